@@ -120,6 +120,7 @@ def part_overload(bench: Bench) -> None:
         most, floor = overload_peak(bench, server)
         # Enough clients that their credit windows together hold more than the queue.
         flags = ["--clients", 32, "--rate", OVERLOAD * most, "--min-pt", floor, "--warm-up", 2, "--timeout", 10]
+        flags.append("--bare")  # libgbts would keep the excess from the daemon
         row = load(bench, server, "overload/3 times the peak", seconds(bench, 10), *flags, bench.event)
     busy = row.get("busy", {})
     answered = row["events_per_second"] + busy.get("events_per_second", 0)

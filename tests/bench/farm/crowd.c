@@ -1,6 +1,5 @@
 #include "tests/bench/farm/crowd.h"
 
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -10,18 +9,23 @@
 
 struct ticket {
     const struct dish *dish; // NULL once it has ended
-    double due;
+    double due, sent;
 };
 
 struct sender {
     struct crowd *crowd;
-    gbts_client *client;
+    void *line;
     pthread_t thread;
     struct random random;
     struct ticket *tickets; // a request's tag is its index here
     size_t ticket_count, ticket_capacity, in_flight;
     bool served;
 };
+
+static const struct line_kind *line_kind(const struct crowd *crowd)
+{
+    return crowd->options.bare ? &bare_line : &library_line;
+}
 
 // Only the first failure is told: the others are most likely its echoes.
 static void stop(struct crowd *crowd, const char *what, const char *cause)
@@ -38,11 +42,11 @@ static bool is_sending(struct crowd *crowd, double due)
 static void send_one(struct sender *sender, double due)
 {
     struct crowd *crowd = sender->crowd;
-    struct ticket ticket = {menu_pick(crowd->menu, &sender->random), due};
-    void *tag = (void *)sender->ticket_count; // NOLINT(performance-no-int-to-ptr)
+    struct ticket ticket = {menu_pick(crowd->menu, &sender->random), due, monotonic_seconds()};
+    size_t tag = sender->ticket_count;
     int code = GBTS_ERROR_NO_MEMORY;
     if (ARRAY_PUSH(sender->tickets, sender->ticket_count, sender->ticket_capacity, ticket))
-        code = gbts_submit(sender->client, ticket.dish->request, milliseconds(crowd->session->timeout), tag);
+        code = line_kind(crowd)->send(sender->line, ticket.dish, tag, milliseconds(crowd->session->timeout));
     if (code != GBTS_OK) {
         stop(crowd, "cannot submit", gbts_strerror(code));
         return;
@@ -51,89 +55,74 @@ static void send_one(struct sender *sender, double due)
     crowd->events_sent += ticket.dish->event_count;
 }
 
-static enum outcome judge(const struct menu *menu, const struct dish *dish, const gbts_reply *reply)
-{
-    switch (gbts_reply_code(reply)) {
-    case GBTS_ERROR_BUSY:
-        return OUTCOME_BUSY;
-    case GBTS_ERROR_EXPIRED:
-    case GBTS_ERROR_TIMEOUT:
-        return OUTCOME_LATE;
-    case GBTS_ERROR_NO_SERVER:
-    case GBTS_ERROR_LOST:
-    case GBTS_ERROR_SHUTTING_DOWN:
-    case GBTS_ERROR_DEVICE:
-        return OUTCOME_LOST;
-    default:
-        return menu_confirms(menu, dish, reply) ? OUTCOME_RIGHT : OUTCOME_WRONG;
-    }
-}
-
-static void record(struct crowd *crowd, const gbts_reply *reply, enum outcome outcome, double due, double now)
+static void record(struct crowd *crowd, struct ending *ending, double due, double now)
 {
     double latency_ms = (now - due) * 1e3;
     if (due >= crowd->start) {
         crowd->due++;
-        crowd->prompt += outcome == OUTCOME_RIGHT && latency_ms <= crowd->options.prompt_ms;
+        crowd->prompt += ending->outcome == OUTCOME_RIGHT && latency_ms <= crowd->options.prompt_ms;
     }
-    struct sample sample = {
-        .values[SAMPLE_LATENCY_MS] = (float)latency_ms,
-        .values[SAMPLE_QUEUE_MS] = (float)gbts_reply_get(reply, GBTS_REPLY_QUEUE_US) / 1e3F,
-        .values[SAMPLE_COPY_MS] = (float)gbts_reply_get(reply, GBTS_REPLY_COPY_US) / 1e3F,
-        .values[SAMPLE_COMPUTE_MS] = (float)gbts_reply_get(reply, GBTS_REPLY_COMPUTE_US) / 1e3F,
-        .values[SAMPLE_SENT_BYTES] = (float)gbts_reply_get(reply, GBTS_REPLY_SENT_BYTES),
-        .values[SAMPLE_RECEIVED_BYTES] = (float)gbts_reply_get(reply, GBTS_REPLY_RECEIVED_BYTES),
-    };
-    if (outcome > OUTCOME_BUSY || !round_at(&crowd->options.load, now - crowd->start, &sample.round))
+    ending->sample.values[SAMPLE_LATENCY_MS] = (float)latency_ms;
+    if (ending->outcome > OUTCOME_BUSY || !round_at(&crowd->options.load, now - crowd->start, &ending->sample.round))
         return;
-    if (!samples_add(outcome == OUTCOME_RIGHT ? &crowd->right : &crowd->busy, &sample))
+    if (!samples_add(ending->outcome == OUTCOME_RIGHT ? &crowd->right : &crowd->busy, &ending->sample))
         stop(crowd, OUT_OF_MEMORY, "");
 }
 
-static void take(struct sender *sender, const gbts_reply *reply)
+static void trace(const struct sender *sender, const struct ticket *ticket, const struct ending *ending, double now)
+{
+    static const char *const names[OUTCOMES] = {"right", "busy", "late", "lost", "wrong"};
+    const struct crowd *crowd = sender->crowd;
+    const float *values = ending->sample.values;
+    fprintf(crowd->options.trace, "%td,%s,%.3f,%.3f,%.3f,%.3f,%.3f,%.3f\n", sender - crowd->senders,
+            names[ending->outcome], (ticket->due - crowd->start) * 1e3, (ticket->sent - crowd->start) * 1e3,
+            (now - crowd->start) * 1e3, values[SAMPLE_QUEUE_MS], values[SAMPLE_COPY_MS], values[SAMPLE_COMPUTE_MS]);
+}
+
+// Takes one reply, if it comes within that time.
+static bool collect(struct sender *sender, double seconds)
 {
     struct crowd *crowd = sender->crowd;
+    size_t tag;
+    if (!line_kind(crowd)->await(sender->line, seconds, &tag))
+        return false;
     double now = monotonic_seconds();
-    size_t tag = (size_t)gbts_reply_tag(reply);
     if (tag >= sender->ticket_count || !sender->tickets[tag].dish) {
-        stop(crowd, "a request ended twice", "");
-        return;
+        stop(crowd, "a reply came that no request waits for", "");
+        return true;
     }
     struct ticket ticket = sender->tickets[tag];
     sender->tickets[tag].dish = NULL;
     sender->in_flight--;
-    enum outcome outcome = judge(crowd->menu, ticket.dish, reply);
-    if (outcome == OUTCOME_WRONG)
-        stop(crowd, "a reply differs from what its events got alone", gbts_reply_message(reply));
-    crowd->events[outcome] += ticket.dish->event_count;
-    for (size_t i = 0; outcome == OUTCOME_RIGHT && i < ticket.dish->event_count; i++)
-        crowd->bad_events += gbts_result_code(gbts_reply_event(reply, i)) != GBTS_OK;
-    sender->served |= outcome == OUTCOME_RIGHT;
-    record(crowd, reply, outcome, ticket.due, now);
-}
-
-static bool collect(struct sender *sender, int timeout_ms)
-{
-    gbts_reply *reply;
-    if (gbts_collect(sender->client, timeout_ms, &reply) != GBTS_OK)
-        return false;
-    take(sender, reply);
-    gbts_reply_destroy(reply);
+    struct ending ending = {0};
+    line_kind(crowd)->judge(sender->line, crowd->menu, ticket.dish, &ending);
+    if (ending.outcome == OUTCOME_WRONG)
+        stop(crowd, "a reply differs from what its events got alone", ending.message);
+    crowd->events[ending.outcome] += ticket.dish->event_count;
+    crowd->bad_events += ending.bad_events;
+    sender->served |= ending.outcome == OUTCOME_RIGHT;
+    record(crowd, &ending, ticket.due, now);
+    if (crowd->options.trace)
+        trace(sender, &ticket, &ending, now);
     return true;
 }
 
-// gbts_collect counts in milliseconds, which is too coarse for thousands of requests a second.
 static void collect_until(struct sender *sender, double time)
 {
-    struct pollfd replies = {.fd = gbts_descriptor(sender->client), .events = POLLIN};
-    for (;;) {
-        bool took = collect(sender, 0);
-        double left = time - monotonic_seconds();
-        if (left <= 0)
+    do
+        collect(sender, time - monotonic_seconds());
+    while (monotonic_seconds() < time);
+}
+
+// Every request has a deadline, so only a reply that was lost takes twice as long.
+static void collect_one(struct sender *sender)
+{
+    double end = monotonic_seconds() + 2 * sender->crowd->session->timeout;
+    while (!collect(sender, end - monotonic_seconds()))
+        if (monotonic_seconds() > end) {
+            stop(sender->crowd, "a request never ended", "");
             return;
-        if (!took)
-            ppoll(&replies, 1, &(struct timespec){(time_t)left, (long)(fmod(left, 1) * 1e9)}, NULL);
-    }
+        }
 }
 
 static void send_by_the_clock(struct sender *sender)
@@ -156,7 +145,7 @@ static void send_as_replies_come(struct sender *sender)
         if (sender->in_flight < sender->crowd->options.load.in_flight)
             send_one(sender, monotonic_seconds());
         else
-            collect(sender, GBTS_FOREVER);
+            collect_one(sender);
     }
 }
 
@@ -168,7 +157,7 @@ static void *run_sender(void *argument)
     else
         send_as_replies_come(sender);
     while (sender->in_flight > 0 && !sender->crowd->failed)
-        collect(sender, GBTS_FOREVER);
+        collect_one(sender);
     collect(sender, 0); // any reply now is one too many
     return NULL;
 }
@@ -184,12 +173,10 @@ bool crowd_connect(struct crowd *crowd)
     crowd->senders = calloc(crowd->options.load.clients, sizeof *crowd->senders);
     if (!crowd->senders)
         return !message_error(OUT_OF_MEMORY);
-    struct session_options session = *crowd->session;
-    session.busy_tries = 1; // a refusal is counted, not sent again
     for (size_t i = 0; i < crowd->options.load.clients; i++) {
         crowd->senders[i] = (struct sender){.crowd = crowd, .random = random_stream(1, i)};
         char message[GBTS_MESSAGE_BYTES];
-        if (session_try(&session, &crowd->senders[i].client, message) != GBTS_OK)
+        if (!(crowd->senders[i].line = line_kind(crowd)->open(crowd->session, message)))
             return !message_error("client %zu: %s", i, message);
     }
     return true;
@@ -220,7 +207,8 @@ bool crowd_run(struct crowd *crowd)
 void crowd_free(struct crowd *crowd)
 {
     for (size_t i = 0; crowd->senders && i < crowd->options.load.clients; i++) {
-        gbts_client_destroy(crowd->senders[i].client);
+        if (crowd->senders[i].line)
+            line_kind(crowd)->close(crowd->senders[i].line);
         free(crowd->senders[i].tickets);
     }
     free(crowd->senders);

@@ -1,12 +1,14 @@
-// Clients of libgbts, each with a thread and a connection of its own, that send from a menu and check every reply.
+// Clients, each with a thread and a connection of its own, that send from a menu and check every reply.
 #ifndef GBTS_TESTS_BENCH_FARM_CROWD_H
 #define GBTS_TESTS_BENCH_FARM_CROWD_H
 
 #include <stdatomic.h>
+#include <stdio.h>
 
-#include "client/cli/bench/samples.h"
-#include "client/cli/remote/session.h"
-#include "tests/bench/farm/menu.h"
+#include "tests/bench/farm/line.h"
+
+// `due`, `sent` and `ended` count from the start of the rounds.
+#define CROWD_TRACE_COLUMNS "client,outcome,due_ms,sent_ms,ended_ms,queue_ms,copy_ms,compute_ms"
 
 struct crowd_options {
     struct load_options load;
@@ -16,15 +18,8 @@ struct crowd_options {
     bool regular;     // at even intervals instead
     uint64_t events;  // stop once this many are sent; 0: at the end of the rounds
     double prompt_ms; // see crowd.prompt
-};
-
-enum outcome {
-    OUTCOME_RIGHT, // as when sent alone, which for a bad event is its error
-    OUTCOME_BUSY,
-    OUTCOME_LATE, // expired, or timed out
-    OUTCOME_LOST, // with a server that stopped, failed or was not there
-    OUTCOME_WRONG,
-    OUTCOMES
+    bool bare;        // see bare_line
+    FILE *trace;      // gets a row of CROWD_TRACE_COLUMNS for each request, or is NULL
 };
 
 // The caller sets the first three, and the rest to zero.

@@ -11,7 +11,7 @@
 
 struct trial {
     struct session_options session;
-    const char *geometry_path, *reference;
+    const char *geometry_path, *reference, *trace_path;
     struct operands events;
     struct recipe recipe;
     uint64_t mixture, large; // collisions
@@ -131,10 +131,21 @@ static bool write_report(struct trial *trial)
     return output_close(&output) && written;
 }
 
+static bool run_traced(struct trial *trial)
+{
+    struct output trace;
+    if (!output_open(&trace, trial->trace_path))
+        return false;
+    fputs(CROWD_TRACE_COLUMNS "\n", trace.file);
+    trial->crowd.options.trace = trace.file;
+    bool done = run_crowds(trial);
+    return output_close(&trace) && done;
+}
+
 static int run(struct trial *trial)
 {
     keep_freed_memory();
-    bool done = make_menus(trial) && run_crowds(trial) && write_report(trial);
+    bool done = make_menus(trial) && (trial->trace_path ? run_traced : run_crowds)(trial) && write_report(trial);
     crowd_free(&trial->crowd);
     crowd_free(&trial->intruder);
     menu_free(&trial->menu);
@@ -155,6 +166,8 @@ int main(int argc, char **argv)
         LOAD_OPTIONS(crowd->load),
         {"rate", "N", "requests a second at random times, in place of --in-flight", .number = &crowd->rate, .min = 0.01,
          .max = 1e7},
+        {"bare", NULL, "send through bare sockets, which do not hold back from a busy daemon", .flag = &crowd->bare},
+        {"trace", "CSV", "write each request's times there", .text = &trial.trace_path},
         {"events", "N", "stop early, once this many are sent", .integer = &crowd->events, .min = 1, .max = 1e9},
         {"prompt-ms", "MS", "count the replies that take at most this long", .number = &crowd->prompt_ms, .max = 1e6},
         {"min-pt", "MEV", "the pT floor: a lower one costs more for each byte",

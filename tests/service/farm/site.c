@@ -50,7 +50,14 @@ void site_offer(struct site *site, uint32_t collisions)
 
 void site_gather(struct site *site, struct crowd *crowd, uint64_t clients, uint64_t in_flight, uint64_t events)
 {
-    *crowd = (struct crowd){.session = &site->session, .menu = &site->menu, .options.events = events};
+    site_gather_by(site, crowd, false, clients, in_flight, events);
+}
+
+void site_gather_by(struct site *site, struct crowd *crowd, bool bare, uint64_t clients, uint64_t in_flight,
+                    uint64_t events)
+{
+    *crowd =
+        (struct crowd){.session = &site->session, .menu = &site->menu, .options = {.events = events, .bare = bare}};
     crowd->options.load =
         (struct load_options){.clients = clients, .in_flight = in_flight, .duration = HANG_SECONDS, .rounds = 1};
     ck_assert(crowd_connect(crowd));

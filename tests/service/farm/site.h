@@ -20,6 +20,9 @@ void site_stop(struct site *site);
 void site_offer(struct site *site, uint32_t collisions);
 // Connects clients that will send that many events from the menu. The caller runs and frees the crowd.
 void site_gather(struct site *site, struct crowd *crowd, uint64_t clients, uint64_t in_flight, uint64_t events);
+// The same, through bare sockets if `bare` is set.
+void site_gather_by(struct site *site, struct crowd *crowd, bool bare, uint64_t clients, uint64_t in_flight,
+                    uint64_t events);
 // A number from the daemon's status.
 double site_fact(struct site *site, const char *name);
 

@@ -27,7 +27,7 @@ START_TEST(an_overload_is_refused_as_busy_in_level_memory)
     site_offer(&site, 20);
     double before = process_peak_mb(site.daemon);
     struct crowd crowd;
-    site_gather(&site, &crowd, 8, 16, 4000);
+    site_gather_by(&site, &crowd, _i == 1, 8, 16, 4000);
     ck_assert(crowd_run(&crowd));
     size_t right = crowd.events[OUTCOME_RIGHT], busy = crowd.events[OUTCOME_BUSY];
     ck_assert(right > 0 && busy > 0);
@@ -65,7 +65,7 @@ START_TEST(the_crowd_notices_another_result)
     struct site site = site_start(NULL), other = site_start(DAEMON_ARGUMENTS("--hit-reward", "15"));
     site_offer(&site, 1);
     struct crowd crowd;
-    site_gather(&other, &crowd, 1, 1, 1);
+    site_gather_by(&other, &crowd, _i == 1, 1, 1, 1);
     crowd.menu = &site.menu;
     ck_assert(!crowd_run(&crowd));
     ck_assert_uint_eq(crowd.events[OUTCOME_WRONG], 1);
@@ -81,8 +81,8 @@ Suite *test_suite(void)
     process_tell_skipped("the daemon's memory under overload");
     TCase *group = test_case(suite, "crowds");
     tcase_add_test(group, five_hundred_clients_are_all_served);
-    tcase_add_test(group, an_overload_is_refused_as_busy_in_level_memory);
+    tcase_add_loop_test(group, an_overload_is_refused_as_busy_in_level_memory, 0, 2);
     tcase_add_test(group, mixed_events_get_what_they_get_alone);
-    tcase_add_test(group, the_crowd_notices_another_result);
+    tcase_add_loop_test(group, the_crowd_notices_another_result, 0, 2);
     return suite;
 }
