@@ -1,5 +1,5 @@
 // Lines on standard error. Control characters are escaped, so that no text from outside can add a line or steer a
-// terminal. Safe from any thread.
+// terminal. When its reader stalls, lines are lost and counted, and the daemon goes on. Safe from any thread.
 #ifndef GBTS_SERVER_LOG_H
 #define GBTS_SERVER_LOG_H
 
