@@ -35,31 +35,39 @@ static char *stop_reading(struct reading *reading, const char *cause)
     return NULL;
 }
 
-// Left to itself, inih would take the rest of a long line for a new one, and an indented line for more of the value
-// above it.
+static bool has_text_after_section(const char *line)
+{
+    const char *end = line[0] == '[' ? strchr(line, ']') : NULL;
+    return end && !strchr("#;", end[1 + strspn(end + 1, " \t")]);
+}
+
+// Left to itself, inih would take the rest of a long line for a new one and an indented line for more of the value
+// above it, and would pass over whatever follows a section's name. So it gets lines without indent or comment.
 static char *read_line(char *line, int size, void *data)
 {
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
     struct reading *reading = data;
     if (reading->failed_line || feof(reading->stream))
         return NULL;
     reading->line++;
     int length = 0;
+    bool comment = false;
     for (int character; (character = next_character(reading->stream)) != '\n' && character != EOF;) {
         if (character == '\0')
             return stop_reading(reading, "it is not plain text; save it as UTF-8");
-        bool indent = length == 0 && isblank(character);
-        bool comment = length == 1 && (line[0] == '#' || line[0] == ';');
-        if (indent || comment)
+        comment |= strchr("#;", character) && (length == 0 || isblank((unsigned char)line[length - 1]));
+        if (comment || (length == 0 && isblank(character)))
             continue;
         if (length == size - 1)
             return stop_reading(reading, "the line is too long; give this setting as a flag");
-        // After a value, inih knows only the semicolon as the start of a comment.
-        if (character == '#' && length > 0 && isblank((unsigned char)line[length - 1]))
-            character = ';';
         line[length++] = (char)character;
+        if (length == sizeof byte_order_mark - 1 && memcmp(line, byte_order_mark, (size_t)length) == 0)
+            length = 0;
     }
     line[length] = '\0';
-    return ferror(reading->stream) ? stop_reading(reading, strerror(errno)) : line;
+    if (ferror(reading->stream))
+        return stop_reading(reading, strerror(errno));
+    return has_text_after_section(line) ? stop_reading(reading, "a section's name needs a line of its own") : line;
 }
 
 static bool take_setting(struct reading *reading, const char *section, const char *name, const char *value)
@@ -75,7 +83,11 @@ static bool take_setting(struct reading *reading, const char *section, const cha
 
     char unquoted[INI_MAX_LINE];
     size_t length = strlen(value);
-    if (length >= 2 && length < sizeof unquoted && strchr("\"'", value[0]) && value[length - 1] == value[0]) {
+    if (value[0] == '"' || value[0] == '\'') {
+        if (length < 2 || value[length - 1] != value[0])
+            return FAILED(reading->failure,
+                          "the quote after %s is not closed; even within one, a space and # or ; start a comment",
+                          name);
         snprintf(unquoted, sizeof unquoted, "%.*s", (int)length - 2, value + 1);
         value = unquoted;
     }

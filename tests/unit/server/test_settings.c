@@ -131,6 +131,7 @@ static const char *const good_files[] = {
     "geometry = my file\nqueue-mb = 5\n",
     "\xef\xbb\xbf[gbtsd]\r\ngeometry=my file\r\n\r\nqueue-mb=5",
     "# a comment\rgeometry = my file  # one more\rqueue-mb = 5 ; and another\r",
+    "\xef\xbb\xbf  # a comment\n[gbtsd] # one more\n[gbtsd];and another\ngeometry = 'my file' # quoted\nqueue-mb = 5",
     "[GBTSD]\n  Geometry : \"my file\"\n\tQUEUE_MB\t=\t'5'  \n",
 };
 
@@ -151,6 +152,9 @@ static const struct {
     {"min-pt = 900,5\n", "gbtsd.ini:1: min-pt is '900,5'"},
     {"min-pt =\n", "gbtsd.ini:1: min-pt has no value"},
     {"My settings\nqeue-mb = 5\n", "gbtsd.ini:1: expected NAME = VALUE"},
+    {"[gbtsd] min-pt = 500\n", "gbtsd.ini:1: a section's name needs a line of its own"},
+    {"\xef\xbb\xbf[gbtsd]min-pt = 500\n", "gbtsd.ini:1: a section's name needs a line of its own"},
+    {"control = \"run #2\"\n", "gbtsd.ini:1: the quote after control is not closed"},
     {"[other]\nqueue-mb = 5\n", "gbtsd.ini:2: queue-mb stands in the section [other]"},
 };
 
@@ -169,6 +173,9 @@ START_TEST(no_line_is_cut_in_silence)
     ck_assert(!settings_read_file(&settings, write_file(text, size), &failure));
     assert_cause("gbtsd.ini:2: the line is too long");
     ck_assert_uint_ne(settings.queue_mb, 5);
+
+    size = snprintf(text, sizeof text, "\xef\xbb\xbf#%400s\nqueue-mb = 7 #%400s\n", "a", "queue-mb = 5");
+    ck_assert(settings_read_file(&settings, write_file(text, size), &failure) && settings.queue_mb == 7);
 
     ck_assert(!settings_read_file(&settings, write_file("\xff\xfe#\0\n\0", 6), &failure));
     assert_cause("gbtsd.ini:1: it is not plain text");
