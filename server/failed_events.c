@@ -45,7 +45,7 @@ struct failed_events {
     pthread_cond_t changed;
 
     // The thread's own.
-    uint64_t used, next_survey;
+    uint64_t used, next_survey, next_number;
 };
 
 static uint64_t in_whole_blocks(uint64_t bytes)
@@ -72,6 +72,29 @@ static bool survey_folder(struct failed_events *keeper, struct failure *failure)
     return true;
 }
 
+// Daemons in containers can share a folder and a process id. The name is this one's until it removes the claim.
+static bool claim_name(struct failed_events *keeper, char path[PATH_MAX], char claim[PATH_MAX], struct failure *failure)
+{
+    char date[32];
+    struct tm now;
+    strftime(date, sizeof date, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
+    for (;;) {
+        if (snprintf(path, PATH_MAX, "%s/" NAME_START "%s-%d-%" PRIu64 ".gbts", keeper->folder, date, (int)getpid(),
+                     keeper->next_number++) >= PATH_MAX ||
+            snprintf(claim, PATH_MAX, "%s.claim", path) >= PATH_MAX)
+            return FAILED(failure, "%s", strerror(ENAMETOOLONG));
+        int file = open(claim, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
+        if (file < 0 && errno == EEXIST)
+            continue;
+        if (file < 0)
+            return FAILED(failure, "%s: %s", keeper->folder, strerror(errno));
+        close(file);
+        if (access(path, F_OK) != 0)
+            return true;
+        unlink(claim);
+    }
+}
+
 static bool write_file(struct failed_events *keeper, const Gbts__EventFile *file, struct failure *failure)
 {
     if (!survey_folder(keeper, failure))
@@ -79,13 +102,12 @@ static bool write_file(struct failed_events *keeper, const Gbts__EventFile *file
     uint64_t bytes = in_whole_blocks(event_file_size(file));
     if (keeper->used + bytes > keeper->budget)
         return FAILED(failure, "%s would pass failed-events-mb", keeper->folder);
-    char date[32], path[PATH_MAX];
-    struct tm now;
-    strftime(date, sizeof date, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
-    if (snprintf(path, sizeof path, "%s/" NAME_START "%s-%d-%" PRIu64 ".gbts", keeper->folder, date, (int)getpid(),
-                 (uint64_t)keeper->saved) >= (int)sizeof path)
-        return FAILED(failure, "%s", strerror(ENAMETOOLONG));
-    if (!event_file_write(path, file, failure))
+    char path[PATH_MAX], claim[PATH_MAX];
+    if (!claim_name(keeper, path, claim, failure))
+        return false;
+    bool written = event_file_write(path, file, failure);
+    unlink(claim);
+    if (!written)
         return false;
     keeper->used += bytes;
     log_limited(LOG_INFO, "event %" PRIu64 " was saved as %s", file->events[0]->event_id, path);

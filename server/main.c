@@ -1,7 +1,9 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "proto/frame_memory.h"
 #include "server/log.h"
@@ -18,14 +20,25 @@ static void allow_many_clients(void)
         log_line(LOG_WARNING, "cannot raise the limit on open files: %s", strerror(errno));
 }
 
+// Otherwise a socket could get the number of a closed stream, and the log would be written into it.
+static void fill_closed_streams(void)
+{
+    int file;
+    while ((file = open("/dev/null", O_RDWR)) >= 0 && file <= STDERR_FILENO)
+        continue;
+    if (file >= 0)
+        close(file);
+}
+
 static enum exit_status serve(const struct settings *settings)
 {
     log_set_level((enum log_level)settings->log_level);
+    fill_closed_streams();
     keep_freed_memory();
     allow_many_clients();
-    // Losing its log must not end the daemon with requests unanswered, nor a reload that comes during the start.
+    // Neither a lost log nor a file past its size limit may end the daemon with requests unanswered.
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGHUP, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     return server_run(settings);
 }
 
@@ -70,6 +83,7 @@ static int run(struct settings *settings, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    reload_hold_signal(true);
     struct settings settings;
     int status = run(&settings, argc, argv);
     settings_free(&settings);

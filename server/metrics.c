@@ -144,6 +144,8 @@ void metrics_write(FILE *stream, struct server *server)
     write_info(stream, server, &info);
     write_counts(stream, &server->metrics);
     write_gauge(stream, "gbts_ready", !server_is_stopping(server), "1 while the daemon takes new work.");
+    write_gauge(stream, "gbts_reload_owed", reload_is_owed(&server->reload),
+                "1 while the last reload that was asked for has failed or has not ended.");
     write_gauge(stream, "gbts_queued_requests", load.queued_requests, "Requests that wait for a slot.");
     write_gauge(stream, "gbts_queued_bytes", load.queued_bytes, "Size of the requests that wait for a slot.");
     write_gauge(stream, "gbts_clients", server->clients.count, "Clients heard from within client-idle-ms.");
@@ -160,5 +162,7 @@ void metrics_write(FILE *stream, struct server *server)
     write_counter(stream, "gbts_saved_events_total", kept.saved, "Failed events that were written to disk.");
     write_counter(stream, "gbts_unsaved_events_total", kept.left_out,
                   "Failed events that should have been, and were not.");
+    write_gauge(stream, "process_start_time_seconds", (uint64_t)server->metrics.start_date,
+                "When the daemon started, in seconds since 1970.");
     write_resident_memory(stream);
 }

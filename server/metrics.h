@@ -3,6 +3,7 @@
 #define GBTS_SERVER_METRICS_H
 
 #include <stdio.h>
+#include <time.h>
 
 #include "server/request.h"
 
@@ -21,6 +22,7 @@ struct metrics {
     uint64_t events_by_code[CODE_COUNT];
     struct histogram request_seconds, queue_seconds, compute_seconds, batch_events;
     uint64_t reloads, failed_reloads;
+    time_t start_date;
 };
 
 struct server;

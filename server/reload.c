@@ -1,6 +1,7 @@
 #include "server/reload.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "server/log.h"
@@ -58,6 +59,7 @@ static void put_in_service(struct server *server)
     struct loaded_detector *detector = reload->spare->detector;
     reload->spare->detector = server->detector;
     server->detector = detector;
+    reload->succeeded = reload->ended;
     LIST_INSERT_HEAD(&reload->retired, reload->spare, link);
     key_list_free(&server->listener.access.allowed);
     server->listener.access.allowed = reload->keys;
@@ -108,6 +110,19 @@ static void start_if_wanted(struct server *server)
     reload->work.data = server;
     // It fails only for want of a function.
     uv_queue_work(&server->loop, &reload->work, load, on_loaded);
+}
+
+void reload_hold_signal(bool hold)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGHUP);
+    pthread_sigmask(hold ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+}
+
+bool reload_is_owed(const struct reload *reload)
+{
+    return reload->succeeded < reload->wanted;
 }
 
 uint64_t reload_ask(struct server *server)

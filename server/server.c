@@ -2,6 +2,7 @@
 #include "server/server.h"
 
 #include <inttypes.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "server/log.h"
@@ -10,6 +11,7 @@
 enum {
     CUDA_HANG_MS = 10000,
     CPU_HANG_MS = 300000, // one event may take max-work steps in each of several stages, and run more than once
+    CLEAN_UP_SECONDS = 10,
 };
 
 static struct engine *create_engine(const struct settings *settings, struct failure *failure)
@@ -94,22 +96,46 @@ static bool start(struct server *server, struct failure *failure)
            loop_open(server, failure) && http_open(server, failure) && control_open(server, failure);
 }
 
+static void *exit_later(void *status)
+{
+    for (unsigned left = CLEAN_UP_SECONDS; left > 0;)
+        left = sleep(left);
+    log_line(LOG_WARNING, "exiting without waiting any longer for a reload, the saving of events or the device");
+    _exit(*(enum exit_status *)status);
+}
+
+// A read or write on a dead file system cannot be called off, and would keep a successor from starting for ever.
+static void limit_clean_up(enum exit_status status)
+{
+    static enum exit_status kept;
+    kept = status;
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, exit_later, &kept) == 0)
+        pthread_detach(thread);
+}
+
 static enum exit_status serve(struct server *server)
 {
-    if (!loop_run(server)) {
+    reload_hold_signal(false);
+    bool all_ended = loop_run(server);
+    reload_hold_signal(true);
+    enum exit_status status =
+        all_ended && server->stop_code != GBTS__CODE__DEVICE_FAULT ? EXIT_STOPPED : EXIT_DEVICE_FAULT;
+    limit_clean_up(status);
+    if (!all_ended) {
         log_line(LOG_ERROR, "a batch has not ended; its requests have been refused, and the daemon exits without it");
         control_close(&server->control);
         listener_close(&server->listener);
         workers_keep_stalled(server->workers);
         failed_events_finish(server->failed_events);
         // The worker cannot be joined, and exit handlers could wait for the device as well.
-        _exit(EXIT_DEVICE_FAULT);
+        _exit(status);
     }
     if (server->clients.unread.replies > 0)
         log_line(LOG_WARNING, "stopping with %zu replies unread", (size_t)server->clients.unread.replies);
     log_line(LOG_INFO, "stopped after %" PRIu64 " requests and %" PRIu64 " events", server->counts.requests,
              server->counts.events);
-    return server->stop_code == GBTS__CODE__DEVICE_FAULT ? EXIT_DEVICE_FAULT : EXIT_STOPPED;
+    return status;
 }
 
 static void clean_up(struct server *server)
@@ -141,6 +167,7 @@ enum exit_status server_run(const struct settings *settings)
     engine_get_info(server.engine, &info);
     server.terms = choose_terms(settings, &info);
     server.start_time = uv_hrtime();
+    server.metrics.start_date = time(NULL);
     server.hang_time = choose_hang_time(settings, &info);
     clients_init(&server.clients);
     scheduler_init(&server.scheduler, choose_limits(settings, &info), loop_wake, &server);

@@ -15,7 +15,9 @@ groups:
 
       # A failed device ends its daemon, usually before a scrape can see the fault. The restart is what shows.
       - alert: GbtsDaemonRestarting
-        expr: resets(gbts_requests_total{code="ok"}[15m]) >= 2
+        expr: |
+          changes(process_start_time_seconds{job="gbts"}[15m]) >= 2
+            or sum without (code) (resets(gbts_requests_total{code="ok"}[15m])) >= 2
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.instance }} keeps restarting. Look for a device fault in its log."}
 
@@ -43,9 +45,11 @@ groups:
         annotations: {summary: "Over 0.1% of the requests take more than 10 ms on {{ $labels.instance }}."}
 
       - alert: GbtsReloadFailed
-        expr: increase(gbts_reloads_total{result="failed"}[15m]) > 0
+        expr: |
+          min_over_time(gbts_reload_owed[1m]) == 1
+            or sum without (result) (increase(gbts_reloads_total{result="failed"}[15m])) > 0
         labels: {severity: warning}
-        annotations: {summary: "{{ $labels.instance }} refused a reload, and serves its old files."}
+        annotations: {summary: "{{ $labels.instance }} has refused a reload, or is stuck in one."}
 
       - alert: GbtsPhysicsDiffers
         expr: count(count by (geometry, conditions, settings) (gbts_info)) > 1

@@ -2,6 +2,8 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/service/daemon/rig.h"
@@ -144,6 +146,34 @@ START_TEST(text_from_outside_stays_on_its_line)
 }
 END_TEST
 
+START_TEST(no_socket_takes_the_place_of_a_closed_log)
+{
+    char program[PATH_MAX];
+    test_program_path("gbtsd", program, sizeof program);
+    const char *endpoint = ipc_endpoint("socket"), *control = scratch_path("control"),
+               *geometry = telescope_write(NULL);
+    pid_t pid = fork();
+    if (pid == 0) {
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && close(STDERR_FILENO) == 0)
+            execl(program, program, "--geometry", geometry, "--listen", endpoint, "--backend", test_daemon_backend(),
+                  "--control", control, SMALL_ENGINE, NULL);
+        _exit(EXIT_FAILURE);
+    }
+    ck_assert_int_gt(pid, 0);
+    for (unsigned turns = 0; access(control, F_OK) != 0;) // it is made last
+        keep_waiting(&turns);
+    struct peer *peer = peer_connect(endpoint);
+    peer_status(peer);
+    peer_close(peer);
+    char link[64], target[64] = {0};
+    snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)pid, STDERR_FILENO);
+    ck_assert_int_gt(readlink(link, target, sizeof target - 1), 0);
+    ck_assert_str_eq(target, "/dev/null");
+    int status;
+    ck_assert(kill(pid, SIGTERM) == 0 && waitpid(pid, &status, 0) == pid && status == 0);
+}
+END_TEST
+
 static struct rig start_with_work_in_flight(const char *drain_ms)
 {
     struct rig rig = rig_start_held(DAEMON_ARGUMENTS("--slots", "1", "--drain-ms", drain_ms));
@@ -209,6 +239,7 @@ Suite *test_suite(void)
     tcase_add_test(group, without_a_gpu_cuda_fails_and_auto_says_so);
     tcase_add_test(group, the_settings_file_is_used_under_the_flags);
     tcase_add_test(group, text_from_outside_stays_on_its_line);
+    tcase_add_test(group, no_socket_takes_the_place_of_a_closed_log);
     group = test_case(suite, "stopping");
     tcase_add_loop_test(group, a_signal_drains_the_queue_and_refuses_new_work, 0, 2);
     tcase_add_test(group, draining_waits_for_a_slow_reader);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tests/service/daemon/rig.h"
@@ -56,6 +57,7 @@ START_TEST(the_metrics_count_what_happened)
     }
     ck_assert_double_gt(test_daemon_metric(rig.daemon, "gbts_arena_high_water_bytes"), 0);
     ck_assert_double_gt(test_daemon_metric(rig.daemon, "process_resident_memory_bytes"), 1e6);
+    ck_assert_double_eq_tol(test_daemon_metric(rig.daemon, "process_start_time_seconds"), (double)time(NULL), 3600);
     uint64_t version;
     telescope_write(&version);
     char label[64];

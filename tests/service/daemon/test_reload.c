@@ -1,4 +1,5 @@
 // New geometry and conditions under load.
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -112,7 +113,54 @@ START_TEST(a_bad_file_leaves_the_old_ones_serving)
     ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_reloads_total{result=\"failed\"}"), 3);
     peer_send_noise(rig.peer, 1, 7);
     expect_conditions(&rig, 1, old, 7);
+
+    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_reload_owed"), 1);
+    telescope_write(NULL);
+    write_conditions(true, NULL);
+    expect_reload(0, "geometry", "conditions");
+    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_reload_owed"), 0);
     rig_stop(&rig);
+}
+END_TEST
+
+// Returns once the daemon is reading the pipe, where it stays until the descriptor is closed.
+static int catch_reader(const char *fifo)
+{
+    int writer = open(fifo, O_WRONLY | O_CLOEXEC);
+    ck_assert_int_ge(writer, 0);
+    return writer;
+}
+
+START_TEST(a_signal_during_the_start_is_not_lost)
+{
+    const char *settings = scratch_path("slow.ini");
+    ck_assert_int_eq(mkfifo(settings, 0600), 0);
+    struct test_daemon *daemon = test_daemon_spawn(
+        DAEMON_ARGUMENTS("--config", settings, "--geometry", telescope_write(NULL), "--listen", "tcp://127.0.0.1:*",
+                         "--backend", test_daemon_backend(), "--slots", "1", "--arena-mb", "16"));
+    int writer = catch_reader(settings);
+    test_daemon_signal(daemon, SIGHUP);
+    close(writer);
+    test_daemon_wait_for_log(daemon, "info: reloaded");
+    test_daemon_stop(daemon);
+}
+END_TEST
+
+START_TEST(a_reload_that_hangs_is_shown_and_hinders_neither_work_nor_the_exit)
+{
+    const char *conditions = write_conditions(true, NULL), *link = scratch_path("link"), *fifo = scratch_path("fifo");
+    ck_assert(symlink(conditions, link) == 0 && mkfifo(fifo, 0600) == 0);
+    struct rig rig = rig_start(DAEMON_ARGUMENTS(WITH_HTTP, "--conditions", link));
+    ck_assert_int_eq(rename(fifo, link), 0);
+    test_daemon_signal(rig.daemon, SIGHUP);
+    int writer = catch_reader(link);
+    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_reload_owed"), 1);
+    peer_send_tracks(rig.peer, 1, 1);
+    peer_expect_tracks(rig.peer, 1, 1);
+    test_daemon_signal(rig.daemon, SIGTERM);
+    test_daemon_wait_for_log(rig.daemon, "exiting without waiting");
+    rig_expect_end(&rig, 0);
+    close(writer);
 }
 END_TEST
 
@@ -123,5 +171,7 @@ Suite *test_suite(void)
     tcase_add_test(group, work_in_flight_ends_on_the_version_that_it_came_to);
     tcase_add_test(group, no_event_is_lost_while_reloads_follow_each_other);
     tcase_add_test(group, a_bad_file_leaves_the_old_ones_serving);
+    tcase_add_test(group, a_signal_during_the_start_is_not_lost);
+    tcase_add_test(group, a_reload_that_hangs_is_shown_and_hinders_neither_work_nor_the_exit);
     return suite;
 }

@@ -1,6 +1,9 @@
 // Failed events on disk.
 #include <glob.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "proto/event_file.h"
@@ -116,6 +119,42 @@ START_TEST(the_budget_holds_across_restarts_and_nothing_is_deleted)
 }
 END_TEST
 
+START_TEST(a_limit_on_file_size_costs_only_the_file)
+{
+    struct rig rig = start();
+    send_too_many_cells(&rig);
+    wait_for_saver(&rig, 1, 0);
+    ck_assert_int_eq(prlimit(test_daemon_pid(rig.daemon), RLIMIT_FSIZE, &(struct rlimit){100000, 100000}, NULL), 0);
+    send_too_many_cells(&rig);
+    wait_for_saver(&rig, 1, 1);
+    ASSERT_CONTAINS(test_daemon_log(rig.daemon), "File too large");
+    globfree(&saved);
+    ck_assert(glob(scratch_path("failed-*"), 0, NULL, &saved) == 0 && saved.gl_pathc == 1);
+    rig_stop(&rig);
+}
+END_TEST
+
+START_TEST(the_file_of_a_daemon_with_the_same_process_id_is_not_replaced)
+{
+    enum {
+        SECONDS = 40
+    };
+    struct rig rig = start();
+    time_t now = time(NULL);
+    for (time_t second = now; second < now + SECONDS; second++) {
+        char name[64];
+        struct tm date;
+        size_t length = strftime(name, sizeof name, "failed-%Y%m%dT%H%M%SZ", gmtime_r(&second, &date));
+        snprintf(name + length, sizeof name - length, "-%d-0.gbts", (int)test_daemon_pid(rig.daemon));
+        write_scratch(name, "another's");
+    }
+    send_too_many_cells(&rig);
+    wait_for_saver(&rig, 1, 0);
+    ck_assert_uint_eq(saved.gl_pathc, SECONDS + 1);
+    rig_stop(&rig);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("daemon saving");
@@ -123,5 +162,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(group, NULL, remove_saved);
     tcase_add_loop_test(group, a_failed_event_is_saved_as_it_came_and_fails_again, 0, 3);
     tcase_add_test(group, the_budget_holds_across_restarts_and_nothing_is_deleted);
+    tcase_add_test(group, a_limit_on_file_size_costs_only_the_file);
+    tcase_add_test(group, the_file_of_a_daemon_with_the_same_process_id_is_not_replaced);
     return suite;
 }

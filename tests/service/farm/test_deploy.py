@@ -144,6 +144,15 @@ class Systemd(Case):
         self.assertNotIn("gbtsd@", run(analyze, "verify", unit))
         run(analyze, "security", "--offline=true", "--threshold=20", unit)
 
+    def test_the_settings_are_good_with_every_line_in_use(self):
+        text = re.sub(r"(?m)^# (?=[a-z-]+ = )", "", adapted("systemd/gbtsd.ini", {"/etc/gbts": self.work}))
+        for name in ("server", "clients"):
+            run(PROGRAMS / "gbtsctl", "keygen", "-o", self.work / name)
+        masked = self.write("masked.csv", "module,channel0,channel1\n")
+        flags = ["--geometry", self.geometry, "--masked", masked, "-o", self.work / "conditions.gbts"]
+        run(PROGRAMS / "gbtsctl", "conditions", *flags)
+        self.start(PROGRAMS / "gbtsd", "--config", self.write("gbtsd.ini", text), "--check", cwd=self.work).finish()
+
     def test_its_commands_start_and_reload_a_daemon_that_reports_to_systemd(self):
         settings = self.write("gbtsd.ini", adapted("systemd/gbtsd.ini", {"/etc/gbts": self.work}))
         run(PROGRAMS / "gbtsd", "--config", settings, "--check")
@@ -238,6 +247,26 @@ class Prometheus(Case):
         run(promtool, "test", "rules", HERE / "alerts_test.yml")
         alerts = re.findall(r"alert: (\w+)", adapted("monitoring/alerts.yml", {}))
         self.assertCountEqual(alerts, re.findall(r'alertname="(\w+)"', (HERE / "alerts_test.yml").read_text()))
+
+    def test_the_alerts_that_no_counter_would_raise(self):
+        """A daemon that dies before its first reply, and a reload that failed long ago or never ended."""
+        series = {
+            'process_start_time_seconds{job="gbts",instance="dying"}': "1+60x60",
+            'process_start_time_seconds{job="gbts",instance="stale"}': "1x50 2x10",
+            'gbts_reload_owed{instance="stale"}': "1x60",
+            'gbts_reload_owed{instance="dying"}': "1x30 0x30",
+            "gbts_ready": "1x60",
+        }
+        alerts = {"GbtsDaemonRestarting": "dying", "GbtsReloadFailed": "stale"}
+        check = {
+            "expr": 'count by (alertname, instance) (ALERTS{alertstate="firing"})',
+            "eval_time": "59m",
+            "exp_samples": [{"labels": f'{{alertname="{a}",instance="{i}"}}', "value": 1} for a, i in alerts.items()],
+        }
+        inputs = [{"series": name, "values": values} for name, values in series.items()]
+        tests = [{"interval": "1m", "input_series": inputs, "promql_expr_test": [check]}]
+        file = self.write("test.yml", json.dumps({"rule_files": [f"{DEPLOY}/monitoring/alerts.yml"], "tests": tests}))
+        run(self.tool("promtool"), "test", "rules", file)
 
     def scrape(self, daemons):
         changes = {f"127.0.0.1:955{index}": daemon.http() for index, daemon in enumerate(daemons)}
