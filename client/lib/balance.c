@@ -10,22 +10,15 @@ enum {
     FIRST_BUSY_MS = 2,
     LONGEST_BUSY_MS = 64,
     RANK_DOWN = 4,
+    STANDING_NONE = 2 * RANK_DOWN,
 };
 
-// Work goes only to the servers of the lowest rank that any has, even while those are full.
+// A request goes only to the servers of the lowest rank among those that suit it, even while they are full.
 static int rank(const struct server *server)
 {
     if (server->state.code != GBTS_OK || server->send_error)
         return RANK_DOWN;
     return 2 * server->overdue + server->is_fallback;
-}
-
-static int best_rank(const gbts_client *client)
-{
-    int best = RANK_DOWN - 1;
-    for (size_t i = 0; i < client->server_count; i++)
-        best = (int)earlier(best, rank(&client->servers[i]));
-    return best;
 }
 
 static bool has_room(const struct server *server, int64_t now)
@@ -48,20 +41,51 @@ static bool suits(const gbts_client *client, const struct server *server, const 
 
 bool balance_has_taker(const gbts_client *client, const struct submission *submission)
 {
-    int wanted = best_rank(client);
     for (size_t i = 0; i < client->server_count; i++)
-        if (rank(&client->servers[i]) == wanted && suits(client, &client->servers[i], submission))
+        if (rank(&client->servers[i]) != RANK_DOWN && suits(client, &client->servers[i], submission))
             return true;
     return false;
 }
 
 bool balance_has_room(const gbts_client *client, int64_t now)
 {
-    int wanted = best_rank(client);
+    int best = RANK_DOWN - 1;
     for (size_t i = 0; i < client->server_count; i++)
-        if (rank(&client->servers[i]) == wanted && has_room(&client->servers[i], now))
+        best = (int)earlier(best, rank(&client->servers[i]));
+    for (size_t i = 0; i < client->server_count; i++)
+        if (rank(&client->servers[i]) == best && has_room(&client->servers[i], now))
             return true;
     return false;
+}
+
+// Events that go alone begin again whenever the versions change, so they keep to a daemon like the last. NULL if this
+// server has none, or if none of them has been answered.
+static struct link *matching_link(const gbts_client *client, const struct server *server,
+                                  const struct submission *submission)
+{
+    const struct pieces *pieces = submission->reply->pieces;
+    for (unsigned i = 0; pieces && pieces->any_answered && i < client->connection_count; i++)
+        if (versions_equal(&server->links[i].versions, &pieces->versions))
+            return &server->links[i];
+    return NULL;
+}
+
+struct link *balance_choose_link(const gbts_client *client, struct server *server, const struct submission *submission)
+{
+    struct link *link = matching_link(client, server, submission);
+    if (link)
+        return link;
+    if (server->next_link == client->connection_count)
+        server->next_link = 0;
+    return &server->links[server->next_link++];
+}
+
+// The lower, the better.
+static int standing(const gbts_client *client, const struct server *server, const struct submission *submission)
+{
+    if (rank(server) == RANK_DOWN || !suits(client, server, submission))
+        return STANDING_NONE;
+    return 2 * rank(server) + !matching_link(client, server, submission);
 }
 
 static bool is_last_one_up(const gbts_client *client, const struct server *server)
@@ -92,10 +116,12 @@ static double load(const struct server *server)
 struct server *balance_choose(gbts_client *client, const struct submission *submission, int64_t now)
 {
     struct server *best = NULL;
-    int wanted = best_rank(client);
+    int wanted = STANDING_NONE - 1;
+    for (size_t i = 0; i < client->server_count; i++)
+        wanted = (int)earlier(wanted, standing(client, &client->servers[i], submission));
     for (size_t i = 0; i < client->server_count; i++) {
         struct server *server = &client->servers[(client->next_server + i) % client->server_count];
-        if (rank(server) == wanted && has_room(server, now) && suits(client, server, submission) &&
+        if (standing(client, server, submission) == wanted && has_room(server, now) &&
             may_risk(client, server, submission) && (!best || load(server) < load(best)))
             best = server;
     }

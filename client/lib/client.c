@@ -215,10 +215,17 @@ static const struct server *find_dissenter(const gbts_client *client)
     return NULL;
 }
 
+// A daemon that is ending may be back in time, or a load balancer may have another.
+static bool is_worth_waiting(const gbts_client *client)
+{
+    bool one_is_ending = find_state(client, GBTS_ERROR_SHUTTING_DOWN) || find_state(client, GBTS_ERROR_DEVICE);
+    return find_state(client, GBTS_ERROR_NO_SERVER) || (one_is_ending && !find_state(client, GBTS_OK));
+}
+
 static void await_hellos(gbts_client *client, int timeout_ms, struct outcome *outcome)
 {
     int64_t deadline = clock_deadline(timeout_ms);
-    while (find_state(client, GBTS_ERROR_NO_SERVER)) {
+    while (is_worth_waiting(client)) {
         if (find_state(client, GBTS_OK))
             deadline = earlier(deadline, clock_deadline(STRAGGLER_MS));
         if (!clock_wait(&client->server_changed, &client->lock, deadline))

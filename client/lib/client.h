@@ -116,6 +116,8 @@ struct gbts_client {
     pthread_cond_t server_changed, reply_ended;
     bool closed;
     uint64_t last_serial; // of requests and connections
+    bool has_moved_on;    // to `newest`, by a reload or by gbts_server_accept
+    struct versions newest;
     size_t next_server;
     size_t pending;
     struct submission_list waiting;
@@ -172,7 +174,6 @@ void dispatch_close(gbts_client *client);
 // Returns 0 or an errno value.
 int server_open(gbts_client *client, struct server *server);
 void server_close(gbts_client *client, struct server *server);
-struct connection *server_next_connection(const gbts_client *client, struct server *server);
 // Reads what has come, and pings, drops or reopens as time demands. Returns when it next needs a turn.
 int64_t server_turn(gbts_client *client, struct server *server, int64_t now);
 
@@ -187,14 +188,17 @@ void health_take_hello(gbts_client *client, struct server *server, struct link *
                        zmq_msg_t *body);
 // For a reply to anything but the link's own ping.
 void health_note_reply(gbts_client *client, struct server *server, struct link *link, const Gbts__ReplyHeader *header);
+// Judges all servers anew, as each depends on the others.
+void health_review(gbts_client *client);
 // Before any work is sent: if only fallbacks have answered, their versions hold.
 void health_settle(gbts_client *client);
 
 // balance.c
 // NULL when the submission must wait.
 struct server *balance_choose(gbts_client *client, const struct submission *submission, int64_t now);
+struct link *balance_choose_link(const gbts_client *client, struct server *server, const struct submission *submission);
 bool balance_has_room(const gbts_client *client, int64_t now);
-// Whether a server that is being given work could take it, once it has room.
+// Whether a server that is up could take it, once it has room.
 bool balance_has_taker(const gbts_client *client, const struct submission *submission);
 bool balance_fits(const struct server *server, const struct submission *submission);
 // While the request still counts in credit_used.

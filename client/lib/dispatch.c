@@ -103,7 +103,7 @@ static void send_to(gbts_client *client, struct server *server, struct submissio
     if (submission->reply->failed_tries > 0)
         server->suspect = submission;
 
-    struct connection *connection = server_next_connection(client, server);
+    struct connection *connection = &balance_choose_link(client, server, submission)->connection;
     server->send_error = connection_send(connection, submission->header, header_size, part_to_send(submission));
     if (server->send_error || connection->socket_readable)
         loop_wake(client);
@@ -122,6 +122,9 @@ void dispatch_run(gbts_client *client)
     }
     for (submission = TAILQ_FIRST(&client->waiting); submission && balance_has_room(client, now); submission = next) {
         next = TAILQ_NEXT(submission, link);
+        // The server that it was left for has gone. The others are asked again, so that it is served or ends.
+        if (submission->refused_by && !balance_has_taker(client, submission))
+            submission->refused_by = 0;
         struct server *server = balance_choose(client, submission, now);
         if (!server)
             continue;

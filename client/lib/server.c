@@ -10,13 +10,6 @@ enum {
     PING_BYTES = 32,
 };
 
-struct connection *server_next_connection(const gbts_client *client, struct server *server)
-{
-    if (server->next_link == client->connection_count)
-        server->next_link = 0;
-    return &server->links[server->next_link++].connection;
-}
-
 static void send_ping(gbts_client *client, struct server *server, struct link *link, int64_t now)
 {
     Gbts__RequestHeader header = GBTS__REQUEST_HEADER__INIT;
@@ -72,7 +65,7 @@ static void drop(gbts_client *client, struct server *server, const struct outcom
         server->state.code = GBTS_ERROR_NO_SERVER;
     dispatch_recall(client, server, cause);
     server_close(client, server);
-    pthread_cond_broadcast(&client->server_changed);
+    health_review(client);
 }
 
 // False when it cannot be told which request is answered.

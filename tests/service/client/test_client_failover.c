@@ -275,6 +275,38 @@ START_TEST(a_fallback_works_only_while_no_other_does)
 }
 END_TEST
 
+START_TEST(a_request_that_only_the_fallback_can_take_goes_there)
+{
+    struct test_daemon *small = test_daemon_start(bed.geometry_path, DAEMON_ARGUMENTS("--max-events", "1"));
+    gbts_client *client = bed_new_client(test_daemon_endpoint(small));
+    ASSERT_OK(gbts_client_add_fallback(client, bed.endpoint));
+    bed_connect_all(client, 2);
+    gbts_reply *reply = bed_call(client, request_for_all_events(client), GBTS_OK);
+    ck_assert_uint_eq(gbts_reply_get(reply, GBTS_REPLY_SERVER), 1);
+    gbts_reply_destroy(reply);
+    gbts_client_destroy(client);
+    test_daemon_stop(small);
+}
+END_TEST
+
+static enum relay_action be_ending_at_first(struct exchange *exchange)
+{
+    static unsigned hellos;
+    if (hellos++ < 2)
+        exchange->header->code = hellos == 1 ? GBTS__CODE__SHUTTING_DOWN : GBTS__CODE__DEVICE_FAULT;
+    return RELAY_PASS;
+}
+
+START_TEST(connecting_outlasts_a_daemon_that_is_ending)
+{
+    struct relay *relay = relay_start(bed.endpoint, NULL, be_ending_at_first);
+    gbts_client *client = bed_connect(relay_endpoint(relay));
+    bed_assert_served_by(client, 0, 1);
+    gbts_client_destroy(client);
+    relay_stop(relay);
+}
+END_TEST
+
 static enum relay_action be_busy_often(struct exchange *exchange)
 {
     if (exchange->number < 2 * DEFAULT_TRIES)
@@ -348,6 +380,8 @@ Suite *test_suite(void)
     tcase_add_test(group, a_request_that_runs_out_of_time_tells_of_its_failed_try);
     tcase_add_test(group, a_draining_daemon_behind_a_balancer_is_left);
     tcase_add_test(group, a_fallback_works_only_while_no_other_does);
+    tcase_add_test(group, a_request_that_only_the_fallback_can_take_goes_there);
+    tcase_add_test(group, connecting_outlasts_a_daemon_that_is_ending);
     tcase_add_loop_test(group, a_busy_reply_is_no_failed_try, 0, 2);
     tcase_add_test(group, a_server_with_a_long_queue_is_passed_over);
     tcase_add_test(group, reconnections_back_off);

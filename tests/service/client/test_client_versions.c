@@ -153,6 +153,165 @@ START_TEST(events_that_go_alone_are_not_mixed_across_versions)
 }
 END_TEST
 
+static struct test_daemon *farm[BED_ENDPOINTS];
+
+// All serve the same file. The client is not yet connected, and numbers the fallbacks last.
+static gbts_client *start_farm(size_t servers, size_t fallbacks)
+{
+    gbts_client *client;
+    ASSERT_OK(gbts_client_create(&client));
+    ASSERT_OK(gbts_client_set(client, GBTS_CLIENT_PING_MS, BRIEF_MS));
+    ASSERT_OK(gbts_client_set(client, GBTS_CLIENT_RECONNECT_MS, BRIEF_MS));
+    write_geometry(1);
+    for (size_t i = 0; i < servers + fallbacks; i++) {
+        farm[i] = bed_start_daemon(path, bed_numbered_endpoint(i));
+        ASSERT_OK((i < servers ? gbts_client_add_server : gbts_client_add_fallback)(client, bed_numbered_endpoint(i)));
+    }
+    return client;
+}
+
+static void stop_farm(gbts_client *client, size_t count)
+{
+    gbts_client_destroy(client);
+    for (size_t i = 0; i < count; i++)
+        test_daemon_stop(farm[i]);
+}
+
+static void kill_server(gbts_client *client, size_t server)
+{
+    bed_kill(farm[server]);
+    bed_await_state(client, server, GBTS_ERROR_NO_SERVER);
+}
+
+static void restart_server(size_t server)
+{
+    test_daemon_stop(farm[server]);
+    farm[server] = bed_start_daemon(path, bed_numbered_endpoint(server));
+}
+
+// Other versions in a reply bring on a ping, whose answer comes before that of the next call.
+static void let_client_notice(gbts_client *client, size_t server)
+{
+    for (int i = 0; i < 4; i++) {
+        gbts_reply *reply;
+        ASSERT_OK(gbts_ping(client, server, PATIENT_MS, &reply));
+        gbts_reply_destroy(reply);
+    }
+}
+
+START_TEST(a_fallback_s_own_reload_is_followed)
+{
+    gbts_client *client = start_farm(1, 1);
+    bed_connect_all(client, 2);
+    kill_server(client, 0);
+    uint64_t version = write_geometry(3);
+    reload(farm[1]);
+    let_client_notice(client, 1);
+    ASSERT_OK(gbts_server_state(client, 1, NULL, 0));
+    assert_served_with(client, bed_request(client, GBTS_SEED, 0), version);
+    write_geometry(_i ? 3 : 1);
+    restart_server(0);
+    bed_await_state(client, 0, GBTS_OK);
+    stop_farm(client, 2);
+}
+END_TEST
+
+// The farm moves on by a reload, or by a restart that is accepted. The second server dies before its turn.
+START_TEST(a_dead_server_keeps_no_stale_fallback_in_use)
+{
+    gbts_client *client = start_farm(2, 1);
+    bed_connect_all(client, 3);
+    write_geometry(3);
+    if (_i) {
+        restart_server(0);
+        bed_await_state(client, 0, GBTS_ERROR_PHYSICS);
+        ASSERT_OK(gbts_server_accept(client, 0));
+    } else {
+        reload(farm[0]);
+    }
+    let_client_notice(client, 0);
+    ASSERT_OK(gbts_server_state(client, 2, NULL, 0));
+    kill_server(client, 1);
+    kill_server(client, 0);
+    ck_assert_int_eq(gbts_server_state(client, 2, NULL, 0), GBTS_ERROR_PHYSICS);
+    write_geometry(1);
+    restart_server(1);
+    bed_await_state(client, 1, GBTS_OK);
+    stop_farm(client, 3);
+}
+END_TEST
+
+START_TEST(a_server_that_was_down_during_a_reload_brings_nothing_back)
+{
+    gbts_client *client = start_farm(2, 0);
+    bed_connect_all(client, 2);
+    write_geometry(3);
+    reload(farm[0]);
+    let_client_notice(client, 0);
+    kill_server(client, 1);
+    gbts_request *request = bed_request(client, GBTS_SEED, 0);
+    gbts_request_insist(request, write_geometry(4), 0, 0);
+    test_daemon_signal(farm[0], SIGHUP);
+    for (int code = GBTS_ERROR_PHYSICS; code != GBTS_OK;) {
+        gbts_reply *reply;
+        code = gbts_call(client, request, PATIENT_MS, &reply);
+        gbts_reply_destroy(reply);
+    }
+    gbts_request_destroy(request);
+    let_client_notice(client, 0);
+    write_geometry(1);
+    restart_server(1);
+    let_client_notice(client, 1);
+    ck_assert_int_eq(gbts_server_state(client, 1, NULL, 0), GBTS_ERROR_PHYSICS);
+    stop_farm(client, 2);
+}
+END_TEST
+
+// Of two requests, one is first refused by the reloaded server. Both then are with the other when it dies.
+START_TEST(a_request_ends_when_the_last_server_with_its_versions_has_gone)
+{
+    gbts_client *client = start_farm(2, 0);
+    ASSERT_OK(gbts_client_set(client, GBTS_CLIENT_PING_MS, PATIENT_MS));
+    bed_connect_all(client, 2);
+    gbts_request *request = bed_request(client, GBTS_SEED, 0);
+    gbts_request_insist(request, write_geometry(1), 0, 0);
+    write_geometry(3);
+    reload(farm[0]);
+    test_daemon_signal(farm[1], SIGSTOP);
+    for (int i = 0; i < 2; i++)
+        ASSERT_OK(gbts_submit(client, request, GBTS_FOREVER, NULL));
+    gbts_request_destroy(request);
+    let_client_notice(client, 0);
+    kill_server(client, 1);
+    bed_expect(client, GBTS_ERROR_PHYSICS, 2);
+    stop_farm(client, 2);
+}
+END_TEST
+
+// The two servers that are left differ, and take turns when they can.
+START_TEST(events_that_go_alone_get_through_halfway_through_a_reload)
+{
+    gbts_client *client = start_farm(3, 0);
+    ASSERT_OK(gbts_client_set(client, GBTS_CLIENT_PING_MS, PATIENT_MS));
+    bed_connect_all(client, 3);
+    write_geometry(3);
+    reload(farm[1]);
+    let_client_notice(client, 1);
+    gbts_request *request = bed_request(client, GBTS_SEED, 0);
+    for (size_t i = 1; i < 20; i++)
+        bed_add_event(request, i, GBTS_EXACT, &bed.events[0].cells);
+    test_daemon_signal(farm[0], SIGSTOP);
+    ASSERT_OK(gbts_submit(client, request, GBTS_FOREVER, NULL));
+    gbts_request_destroy(request);
+    kill_server(client, 0);
+    gbts_reply *reply = bed_collect(client);
+    ASSERT_OK(gbts_reply_code(reply));
+    ck_assert_uint_eq(gbts_reply_get(reply, GBTS_REPLY_FAILED_TRIES), 1);
+    gbts_reply_destroy(reply);
+    stop_farm(client, 3);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("client versions");
@@ -162,5 +321,10 @@ Suite *test_suite(void)
     tcase_add_test(group, a_reload_is_followed_and_leaves_a_stale_fallback_behind);
     tcase_add_test(group, halfway_through_a_farm_s_reload_a_request_finds_what_it_insists_on);
     tcase_add_test(group, events_that_go_alone_are_not_mixed_across_versions);
+    tcase_add_loop_test(group, a_fallback_s_own_reload_is_followed, 0, 2);
+    tcase_add_loop_test(group, a_dead_server_keeps_no_stale_fallback_in_use, 0, 2);
+    tcase_add_test(group, a_server_that_was_down_during_a_reload_brings_nothing_back);
+    tcase_add_test(group, a_request_ends_when_the_last_server_with_its_versions_has_gone);
+    tcase_add_test(group, events_that_go_alone_get_through_halfway_through_a_reload);
     return suite;
 }
