@@ -130,6 +130,14 @@ struct server *balance_choose(gbts_client *client, const struct submission *subm
     return best;
 }
 
+// Suspects go one at a time, so if each waited behind a full window of newer requests, all would run out of time.
+void balance_note_suspect(struct server *server, const struct submission *suspect)
+{
+    server->suspect = suspect;
+    if (server->last_queue_us >= QUEUE_STEP_US)
+        server->allowance = 1;
+}
+
 void balance_note_reply(struct server *server, const Gbts__ReplyHeader *header, int64_t now)
 {
     if (header->code == GBTS__CODE__BUSY) {

@@ -83,7 +83,7 @@ struct server {
 
     uint32_t last_queue_us;
     double queue_us;  // the recent wait in its queue
-    double allowance; // requests in flight: cut when it is busy, and grown by one for each full round of replies
+    double allowance; // requests in flight: cut for BUSY and for suspects, and grown by one for each round of replies
     int64_t busy_until, busy_ms;
 };
 
@@ -201,6 +201,7 @@ bool balance_has_room(const gbts_client *client, int64_t now);
 // Whether a server that is up could take it, once it has room.
 bool balance_has_taker(const gbts_client *client, const struct submission *submission);
 bool balance_fits(const struct server *server, const struct submission *submission);
+void balance_note_suspect(struct server *server, const struct submission *suspect);
 // While the request still counts in credit_used.
 void balance_note_reply(struct server *server, const Gbts__ReplyHeader *header, int64_t now);
 void balance_note_ping(struct server *server);

@@ -101,7 +101,7 @@ static void send_to(gbts_client *client, struct server *server, struct submissio
     TAILQ_INSERT_TAIL(&server->sent, submission, link);
     server->credit_used += !submission->is_inquiry;
     if (submission->reply->failed_tries > 0)
-        server->suspect = submission;
+        balance_note_suspect(server, submission);
 
     struct connection *connection = &balance_choose_link(client, server, submission)->connection;
     server->send_error = connection_send(connection, submission->header, header_size, part_to_send(submission));

@@ -85,15 +85,15 @@ int gbts_client_create(gbts_client **client);
 // Servers are numbered from 0 in the order in which they were added.
 int gbts_client_set(gbts_client *client, enum gbts_client_setting setting, int64_t value);
 int gbts_client_add_server(gbts_client *client, const char *endpoint);
-// A server, such as a local one on the CPU, that gets work only while no other is healthy.
+// A server, such as a local one on the CPU, that gets a request only while no other healthy one can take it.
 int gbts_client_add_fallback(gbts_client *client, const char *endpoint);
 // Turns on CURVE for all servers, with files from `gbtsctl keygen`. On failure, the cause is copied to `message`, which
 // may be NULL.
 int gbts_client_set_keys(gbts_client *client, const char *secret_path, const char *server_public_path, char *message,
                          size_t message_size);
 // Waits until a server has sent its limits and its module table, which the client keeps for life. Servers that are down
-// join when they come up. On failure, the cause is copied to `message`, which may be NULL; after GBTS_ERROR_NO_SERVER
-// the client goes on trying, and this may be called again.
+// or stopping join when they come up. On failure, the cause is copied to `message`, which may be NULL; after
+// GBTS_ERROR_NO_SERVER, _SHUTTING_DOWN or _DEVICE the client goes on trying, and this may be called again.
 int gbts_connect(gbts_client *client, int timeout_ms, char *message, size_t message_size);
 // Ends every unanswered request with GBTS_ERROR_CLOSED and refuses new ones, for good. Safe from any thread: it is how
 // threads that wait in this client are woken.

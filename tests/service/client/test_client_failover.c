@@ -354,6 +354,37 @@ START_TEST(a_server_with_a_long_queue_is_passed_over)
 }
 END_TEST
 
+static enum relay_action fail_first_with_a_long_queue(struct exchange *exchange)
+{
+    if (exchange->number == 0)
+        exchange->header->code = GBTS__CODE__INTERNAL;
+    return report_a_long_queue(exchange);
+}
+
+// The relay serves in the order of arrival, as the daemon does for one client.
+START_TEST(a_suspect_does_not_queue_behind_a_full_window_for_each_event)
+{
+    const size_t window = 64;
+    struct relay *relay = relay_start(bed.endpoint, fail_first_with_a_long_queue, NULL);
+    gbts_client *client = bed_connect(relay_endpoint(relay));
+    gbts_request *request = request_for_all_events(client);
+    test_daemon_signal(bed.daemon, SIGSTOP);
+    ASSERT_OK(gbts_submit(client, request, PATIENT_MS, client));
+    gbts_request_destroy(request);
+    bed_submit(client, PATIENT_MS, BED_EVENTS * window);
+    test_daemon_signal(bed.daemon, SIGCONT);
+    for (size_t i = 0; i <= BED_EVENTS * window; i++) {
+        gbts_reply *reply = bed_collect(client);
+        ASSERT_OK(gbts_reply_code(reply));
+        if (gbts_reply_tag(reply))
+            ck_assert_uint_lt(i, 2 * window);
+        gbts_reply_destroy(reply);
+    }
+    gbts_client_destroy(client);
+    relay_stop(relay);
+}
+END_TEST
+
 // A slow machine can only make the waits longer.
 START_TEST(reconnections_back_off)
 {
@@ -384,6 +415,7 @@ Suite *test_suite(void)
     tcase_add_test(group, connecting_outlasts_a_daemon_that_is_ending);
     tcase_add_loop_test(group, a_busy_reply_is_no_failed_try, 0, 2);
     tcase_add_test(group, a_server_with_a_long_queue_is_passed_over);
+    tcase_add_test(group, a_suspect_does_not_queue_behind_a_full_window_for_each_event);
     tcase_add_test(group, reconnections_back_off);
     return suite;
 }
