@@ -2,6 +2,9 @@
 #include "server/access.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "server/log.h"
@@ -83,7 +86,7 @@ static void send_field(void *handler, const char *text, size_t size, int flags)
         continue;
 }
 
-// ZeroMQ attaches the user's name to every frame of that peer.
+// ZeroMQ attaches `user` to every frame of that peer. Ours is the key, and then the connection's number.
 static void send_answer(void *handler, const struct zap_field fields[ZAP_FRAMES], bool allowed, const char *user)
 {
     send_field(handler, fields[ZAP_VERSION].text, fields[ZAP_VERSION].size, ZMQ_SNDMORE);
@@ -109,19 +112,28 @@ bool access_answer_next(struct access *access)
         log_limited(LOG_WARNING, "a peer at '%s' was turned away: its key %s is not on the list",
                     fields[ZAP_ADDRESS].text, name);
     }
-    send_answer(access->handler, fields, allowed, allowed ? name : "");
+    char user[KEY_TEXT_BYTES + 20] = "";
+    if (allowed)
+        snprintf(user, sizeof user, "%s%" PRIu64, name, ++access->admissions);
+    send_answer(access->handler, fields, allowed, user);
     return true;
 }
 
-bool access_allows(struct access *access, const zmq_msg_t *frame)
+bool access_allows(struct access *access, const zmq_msg_t *frame, uint64_t *shut_out)
 {
     if (!access_is_restricted(access))
         return true;
-    const char *name = zmq_msg_gets(frame, "User-Id");
+    const char *user = zmq_msg_gets(frame, "User-Id");
+    char name[KEY_TEXT_BYTES];
+    snprintf(name, sizeof name, "%s", user ? user : "");
+    uint64_t connection = user ? strtoull(user + strlen(name), NULL, 10) : 0;
     uint8_t key[KEY_BYTES];
-    if (name && strlen(name) == KEY_TEXT_BYTES - 1 && zmq_z85_decode(key, name) && key_list_has(&access->allowed, key))
+    bool listed = connection > 0 && zmq_z85_decode(key, name) && key_list_has(&access->allowed, key);
+    if (listed && connection != *shut_out)
         return true;
+    *shut_out = connection;
     access->refusals++;
-    log_limited(LOG_WARNING, "a request was ignored: its key %s is no longer on the list", name ? name : "");
+    log_limited(LOG_WARNING, "a request was ignored: its key %s %s", name,
+                listed ? "was off the list for a while, and must connect again" : "is no longer on the list");
     return false;
 }

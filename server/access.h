@@ -13,7 +13,7 @@ struct access {
     struct key_list allowed; // a reload replaces it
     void *handler;           // the socket on which ZeroMQ asks about each new peer
     int descriptor;          // readable when that should be asked for messages
-    uint64_t refusals;
+    uint64_t admissions, refusals;
 };
 
 static inline bool access_is_restricted(const struct access *access)
@@ -30,7 +30,8 @@ void access_close(struct access *access);
 
 // Admits or turns away the next peer that waits. False when there is none.
 bool access_answer_next(struct access *access);
-// For each request, since a connection may outlive its key's place on the list.
-bool access_allows(struct access *access, const zmq_msg_t *frame);
+// For each request, since a connection may outlive its key's place on the list. A connection that had one ignored is
+// noted in *shut_out and stays ignored, or its client would never learn that the request is gone.
+bool access_allows(struct access *access, const zmq_msg_t *frame, uint64_t *shut_out);
 
 #endif

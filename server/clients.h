@@ -32,6 +32,7 @@ struct client {
     uint64_t number; // for the log
     TAILQ_ENTRY(client) link;
     uint64_t last_seen; // uv_hrtime
+    uint64_t shut_out;  // see access_allows
     uint32_t unanswered;
     struct unread unread, *unread_by_all;
     struct client_queue queue;

@@ -78,6 +78,8 @@ static void take_message(struct server *server, struct message *message)
 {
     struct client *client = clients_meet(&server->clients, zmq_msg_data(&message->routing_id),
                                          zmq_msg_size(&message->routing_id), uv_hrtime());
+    if (!access_allows(&server->listener.access, &message->header, client ? &client->shut_out : &(uint64_t){0}))
+        return;
     if (client && client->unread.replies >= MAX_UNREAD_REPLIES) {
         log_limited(LOG_WARNING, "client %" PRIu64 " has left %d replies unread, and is ignored until it reads",
                     client->number, MAX_UNREAD_REPLIES);
@@ -104,7 +106,7 @@ bool intake_next(struct server *server)
     zmq_msg_init(&message.header);
     zmq_msg_init(&message.body);
     bool received = receive_message(server->listener.socket, &message);
-    if (received && access_allows(&server->listener.access, &message.header))
+    if (received)
         take_message(server, &message);
     zmq_msg_close(&message.routing_id);
     zmq_msg_close(&message.header);

@@ -68,7 +68,8 @@ static bool check_endpoint(const struct settings *settings, const char *name, st
     if (address ? !address_check_port(address, failure) : !socket_path_check(path, failure))
         return false;
     return !endpoint_is_remote(name) || settings->secret_key || settings->allow_open_network ||
-           FAILED(failure, "it is not a loopback address, and anyone who can reach it would be served. Set secret-key "
+           FAILED(failure, "it is not a loopback address such as 127.0.0.1 (names do not count), and anyone who can "
+                           "reach it would be served. Set secret-key "
                            "and allowed-keys or, on a network that you trust, allow-open-network");
 }
 

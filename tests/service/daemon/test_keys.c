@@ -94,6 +94,15 @@ START_TEST(a_reload_admits_a_new_key_and_shuts_out_a_connected_one)
     ck_assert_uint_eq(peer_status(second).requests, 1);
     ck_assert(!peer_has_reply(rig.peer));
     peer_close(second);
+
+    allow_only(FIRST);
+    expect_run("gbtsctl", reload, 0, "geometry", "1 allowed keys");
+    peer_send_tracks(rig.peer, 3, 1);
+    test_daemon_wait_for_log(rig.daemon, "must connect again");
+    struct peer *again = connect_as(&rig, FIRST);
+    ck_assert_uint_eq(peer_status(again).requests, 1);
+    ck_assert(!peer_has_reply(rig.peer));
+    peer_close(again);
     rig_stop(&rig);
 }
 END_TEST
