@@ -26,6 +26,11 @@ struct cuts {
     struct region regions[ENGINE_MAX_REGIONS];
 };
 
+static inline float cuts_min_pt(const struct physics *physics, const struct engine_options *options)
+{
+    return options->min_pt != 0 ? options->min_pt : physics->min_pt;
+}
+
 // The options must have passed engine_options_check.
 void cuts_make(struct cuts *cuts, const struct physics *physics, float field, const struct engine_options *options);
 

@@ -80,8 +80,7 @@ static struct region make_region(const struct engine_region *given)
 void cuts_make(struct cuts *cuts, const struct physics *physics, float field, const struct engine_options *options)
 {
     cuts->physics = *physics;
-    if (options->min_pt != 0)
-        cuts->physics.min_pt = options->min_pt;
+    cuts->physics.min_pt = cuts_min_pt(physics, options);
     float curvature = CURVATURE_PER_TESLA * fabsf(field) / cuts->physics.min_pt;
     cuts->max_k = EDGE_CURVATURE_MARGIN * curvature / 2;
     cuts->max_curvature = curvature;

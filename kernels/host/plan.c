@@ -21,7 +21,7 @@ static double size_in_cells(const struct job *job)
 static double usual_edges(const struct job *job, const struct physics *physics)
 {
     double cells = size_in_cells(job);
-    float min_pt = job->event->options->min_pt != 0 ? job->event->options->min_pt : physics->min_pt;
+    float min_pt = cuts_min_pt(physics, job->event->options);
     double widening = fmax(450 * fabsf(job->event->detector->on_host.field) / min_pt, 0.5);
     return 2048 + cells * (0.2 + cells / 1e6) * widening;
 }

@@ -7,9 +7,6 @@
 #include "kernels/host/plan.h"
 #include "kernels/output_layout.h"
 
-enum {
-    MAX_PASS_EVENTS = 64
-}; // the largest batch-events
 // Spare arena is handed out up to this many times the guessed room. Memory that is not touched costs nothing.
 #define MAX_ROOM_FACTOR 8.0
 #define MIN_ROOM_FACTOR 1e-3
@@ -140,7 +137,7 @@ static bool run_some(struct run *run, size_t *next)
 {
     struct engine_slot *slot = run->slot;
     const struct engine *engine = slot->engine;
-    struct job *jobs[MAX_PASS_EVENTS];
+    struct job *jobs[MAX_BATCH_EVENTS];
     uint32_t count = 0;
     size_t bytes = 0;
     for (; *next < run->count && count < engine->backend->pass_events; ++*next) {
