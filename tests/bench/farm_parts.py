@@ -20,7 +20,7 @@ from harness import (
 )
 
 FULL_LOAD = ("--clients", 8, "--in-flight", 4)
-LATENCY_SHARE = 0.8
+LATENCY_LOADS = ((80, False), (80, True), (70, True), (60, True))  # per cent of the peak, and whether large events join
 OVERLOAD = 3
 WIRE_SHARE = 0.7  # of the bare exchange's rate: the most that an overload may ask of the network
 COSTLIER_MIN_PT = (500, 250)
@@ -86,8 +86,10 @@ def require_all_right(row: Row) -> None:
 
 def part_latency(bench: Bench) -> None:
     with daemon(bench) as server:
-        rate = LATENCY_SHARE * peak(bench, server, "latency/peak")["events_per_second"]
-        for name, more in (("80%", []), ("80%, large events", ["--large", 400 if bench.quick else 2000])):
+        most = peak(bench, server, "latency/peak")["events_per_second"]
+        for share, large in bench.scan(list(LATENCY_LOADS), list(LATENCY_LOADS[:2])):
+            rate, name = share / 100 * most, f"{share}%, large events" if large else f"{share}%"
+            more = ["--large", 400 if bench.quick else 2000] if large else []
             flags = ["--clients", 8, "--rate", rate, "--timeout", 10, *more, bench.event]
             row = load(bench, server, f"latency/{name}", seconds(bench, 10), *flags)
             within = round(row["requests_prompt"] / row["requests_due"], 5)
