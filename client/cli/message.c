@@ -2,8 +2,12 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "client/cli/terminal.h"
 #include "proto/escape.h"
+
+static bool transient_is_showing; // guarded by the lock of stderr
 
 void write_escaped(FILE *file, const char *text)
 {
@@ -14,12 +18,36 @@ void write_escaped(FILE *file, const char *text)
     }
 }
 
+void message_transient(const char *text)
+{
+    char line[256];
+    escape_controls(text, line, sizeof line);
+    flockfile(stderr);
+    // A line that wrapped could not be taken back.
+    fprintf(stderr, TERMINAL_CLEAR_LINE "%.*s", terminal_size(STDERR_FILENO).columns - 1, line);
+    fflush(stderr);
+    transient_is_showing = true;
+    funlockfile(stderr);
+}
+
+void message_clear_transient(void)
+{
+    flockfile(stderr);
+    if (transient_is_showing) {
+        fputs(TERMINAL_CLEAR_LINE, stderr);
+        fflush(stderr);
+    }
+    transient_is_showing = false;
+    funlockfile(stderr);
+}
+
 static void write_line(const char *prefix, const char *format, va_list arguments)
 {
     char *text = NULL;
     if (vasprintf(&text, format, arguments) < 0)
         text = NULL;
     flockfile(stderr);
+    message_clear_transient();
     fputs(prefix, stderr);
     write_escaped(stderr, text ? text : "out of memory");
     fputc('\n', stderr);

@@ -1,6 +1,6 @@
 # These parse their command lines as gbtsctl does.
 set(cli ${PROJECT_SOURCE_DIR}/client/cli)
-add_library(gbts_bench_support STATIC ${cli}/message.c ${cli}/options.c ${cli}/output.c)
+add_library(gbts_bench_support STATIC ${cli}/message.c ${cli}/options.c ${cli}/output.c ${cli}/terminal.c)
 target_link_libraries(gbts_bench_support PUBLIC gbts_rig)
 
 add_executable(gbts-engine-bench engine_bench.c driver.c workload.c)

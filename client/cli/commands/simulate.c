@@ -4,11 +4,14 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
+#include "client/cli/progress.h"
+#include "client/cli/report.h"
 #include "client/cli/simulator/simulator.h"
 #include "proto/stored_file.h"
 
@@ -18,23 +21,40 @@ struct job {
     struct simulation settings;
     uint64_t first, count;
     const char *folder;
+    bool as_json;
 };
 
-static bool make_event(const struct simulator *simulator, const struct job *job, uint64_t index, FILE *listing,
-                       struct failure *failure)
+static bool list_event(FILE *listing, const char *prefix, const struct simulated_event *event, bool as_json)
+{
+    if (isatty(fileno(listing)))
+        message_clear_transient();
+    if (!as_json) {
+        write_escaped(listing, prefix);
+        fputc('\n', listing);
+        return true;
+    }
+    struct report report = {0};
+    report_text(&report, "prefix", prefix);
+    report_number(&report, "particles", (double)event->truth.particle_count);
+    report_number(&report, "hits", (double)event->truth.hit_count);
+    report_number(&report, "cells", (double)event->cells.count);
+    return report_write(&report, listing, true);
+}
+
+static bool make_event(const struct simulator *simulator, const struct job *job, uint64_t index, FILE *listing)
 {
     char prefix[PATH_MAX + 32];
     snprintf(prefix, sizeof prefix, "%s/event%09" PRIu64, job->folder, index);
     struct simulated_event event;
-    if (!simulator_run(simulator, &job->settings, index, &event, failure))
-        return false;
-    bool written = simulated_event_write(&event, prefix, failure);
-    if (written) {
-        write_escaped(listing, prefix);
-        fputc('\n', listing);
-    }
+    struct failure failure;
+    bool ok = simulator_run(simulator, &job->settings, index, &event, &failure) &&
+              simulated_event_write(&event, prefix, &failure);
+    if (ok)
+        ok = list_event(listing, prefix, &event, job->as_json);
+    else
+        message_error("%s", failure.message);
     simulated_event_free(&event);
-    return written;
+    return ok;
 }
 
 static int make_events(const Gbts__Geometry *geometry, const struct job *job)
@@ -42,15 +62,20 @@ static int make_events(const Gbts__Geometry *geometry, const struct job *job)
     if (mkdir(job->folder, 0777) != 0 && errno != EEXIST)
         return message_error("cannot make the folder %s: %s", job->folder, strerror(errno));
     struct failure failure;
+    struct simulator *simulator = simulator_create(geometry, &failure);
+    if (!simulator)
+        return message_error("%s", failure.message);
     struct output listing;
     output_open(&listing, NULL);
-    struct simulator *simulator = simulator_create(geometry, &failure);
-    bool ok = simulator != NULL;
-    for (uint64_t i = 0; ok && i < job->count; i++)
-        ok = make_event(simulator, job, job->first + i, listing.file, &failure);
+    struct progress progress;
+    progress_begin(&progress, "events", job->count);
+    bool ok = true;
+    for (uint64_t i = 0; ok && i < job->count; i++) {
+        ok = make_event(simulator, job, job->first + i, listing.file);
+        progress_step(&progress, i + 1);
+    }
+    progress_end(&progress);
     simulator_destroy(simulator);
-    if (!ok)
-        message_error("%s", failure.message);
     return output_close(&listing) && ok ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 
@@ -79,6 +104,7 @@ int command_simulate(int argc, char **argv)
          .max = 10},
         {"fluctuation", "FACTOR", "on the 10% spread of activations", .number = &settings->fluctuation, .max = 10},
         {"all-modules", NULL, "also those outside the seeding layers", .flag = &settings->all_modules},
+        {"json", NULL, "print a line of JSON for each event, with its counts", .flag = &job.as_json},
     };
     const struct command_syntax syntax = {
         "simulate",
