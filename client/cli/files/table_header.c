@@ -76,6 +76,7 @@ static bool accept_header(struct table *table, const struct attempt *attempt, si
         return table_fail(table, "this is the header, but line %zu above it holds numbers", data_line);
     table->header_filled = table->row.filled;
     table->comma_is_decimal = csv_get_delim(&table->parser) == ';';
+    table->point_is_decimal = !table->comma_is_decimal;
     return true;
 }
 

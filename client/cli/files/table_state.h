@@ -36,7 +36,7 @@ struct table {
 
     // The first line on which each was seen in a number, or 0.
     size_t point_line, comma_line;
-    bool comma_is_decimal; // and not a mark of thousands, as it could be in 1,234
+    bool point_is_decimal, comma_is_decimal; // and not a mark of thousands, as in 1.234 or 1,234
 };
 
 const char *row_field(const struct row *row, size_t field);

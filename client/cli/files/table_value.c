@@ -84,17 +84,21 @@ static bool note_mark(struct table *table, size_t column, const char *text, cons
                           table->name_of[column], text, other, *mark == '.' ? "comma" : "point");
     if (!*seen)
         *seen = table->row_line;
-    if (*mark == ',' && !could_mark_thousands(text, mark))
-        table->comma_is_decimal = true;
+    if (!could_mark_thousands(text, mark))
+        *(*mark == '.' ? &table->point_is_decimal : &table->comma_is_decimal) = true;
     return true;
 }
 
 void table_check_numbers(struct table *table)
 {
-    if (!table->comma_line || table->comma_is_decimal)
-        return;
-    table->row_line = table->comma_line;
-    table_fail(table, "the comma in a number could mark decimals or thousands: write numbers with a decimal point");
+    if (table->comma_line && !table->comma_is_decimal) {
+        table->row_line = table->comma_line;
+        table_fail(table, "the comma in a number could mark decimals or thousands: write numbers with a decimal point");
+    } else if (table->point_line && !table->point_is_decimal) {
+        table->row_line = table->point_line;
+        table_fail(table, "between semicolons, the point in a number could mark decimals or thousands: write numbers "
+                          "with a decimal comma, and no other mark");
+    }
 }
 
 double table_any_number(struct table *table, size_t column)

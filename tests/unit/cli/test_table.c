@@ -36,6 +36,7 @@ static const char *const alike[] = {
     "hit_id\tvalue\n7\t1,125\n1000\t-0,5\n",
     "sep=;\nhit_id;value\n7;1,125\n1000;-0,5\n",
     "hit_id,value\n7,\"1,125\"\n1000,\"-0,5\"\n",
+    "hit_id;value\n7;1.125\n1000;-0.5\n",
     "hit_id|value\n7|1.125\n1000|-0.5\n",
     "Note, Activation , Hit ID\n\"two\nlines, \"\"quoted\"\"\", 1.125 , 7\n,-5e-1,+1000\n",
     "Run 12, \"cells\n2024\n\n,,\nhit_id,value,\n\n7,1.125,\n,,\n# a remark\n1000,-0.5,\n\n",
@@ -82,6 +83,7 @@ static const struct {
     {"hit_id;value\n7;0,5\n8;1.500\n", "line 3: value is '1.500', but a number on line 2 has a comma"},
     {"hit_id;value\n7;1.234,5\n", "line 2: value is '1.234,5', not a number"},
     {"hit_id,value\n7,2\n8,\"1,500\"\n", "line 3: the comma in a number could mark decimals or thousands"},
+    {"hit_id;value\n7;800\n8;1.500\n", "line 3: between semicolons, the point in a number could mark"},
     {"hit_id,value,note\n7,1,\"open\n8,2,x\n", "line 2: a quote is never closed"},
     {"hit_id,value,note\n7,1,5\" wide\n", "line 2: a quote stands in the middle"},
 };
