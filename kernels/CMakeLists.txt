@@ -9,7 +9,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
     add_library(gbts_cuda OBJECT device/cuda_backend.cu device/cuda_stages.cu)
     set_target_properties(gbts_cuda PROPERTIES CUDA_STANDARD 17)
     # No implicit FMA, as on the CPU.
-    target_compile_options(gbts_cuda PRIVATE --fmad=false -lineinfo -Xcompiler=-Wall,-Wextra)
+    target_compile_options(gbts_cuda PRIVATE --fmad=false --threads=0 -lineinfo -Xcompiler=-Wall,-Wextra)
     if(GBTS_WERROR)
         target_compile_options(gbts_cuda PRIVATE -Werror=all-warnings)
     endif()

@@ -1,16 +1,29 @@
 // The stages, compiled for the GPU. A row of the grid works on one event.
 #include "kernels/device/cuda_stages.h"
 
+#include <algorithm>
+
 #include "kernels/device/profile_range.h"
 #include "kernels/stages.h"
 
-#define DEFINE_KERNEL(id, function, blocks, wide_blocks, lanes, resident, ...)                                        \
-    static __global__ void __launch_bounds__(lanes, resident) function##_kernel(const pass_entry *__restrict__ first) \
-    {                                                                                                                 \
-        __builtin_assume(blockDim.x == (lanes));                                                                      \
-        const struct event *event = &(first - blockIdx.y)->event;                                                     \
-        if (stage_begins(event, STAGE_##id))                                                                          \
-            function(event);                                                                                          \
+// What a multiprocessor holds at once. The list of stages is written for the largest.
+#if __CUDA_ARCH__ == 750
+constexpr int MOST_LANES = 1024, MOST_BLOCKS = 16;
+#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ / 100 == 9 || __CUDA_ARCH__ / 100 == 10
+constexpr int MOST_LANES = 2048, MOST_BLOCKS = 32;
+#else
+constexpr int MOST_LANES = 1536, MOST_BLOCKS = 16;
+#endif
+template <int lanes, int wanted> constexpr int resident_blocks = std::min({wanted, MOST_LANES / lanes, MOST_BLOCKS});
+
+#define DEFINE_KERNEL(id, function, blocks, wide_blocks, lanes, resident, ...)          \
+    static __global__ void __launch_bounds__(lanes, (resident_blocks<lanes, resident>)) \
+        function##_kernel(const pass_entry *__restrict__ first)                         \
+    {                                                                                   \
+        __builtin_assume(blockDim.x == (lanes));                                        \
+        const struct event *event = &(first - blockIdx.y)->event;                       \
+        if (stage_begins(event, STAGE_##id))                                            \
+            function(event);                                                            \
     }
 STAGE_LIST(DEFINE_KERNEL)
 
