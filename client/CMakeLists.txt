@@ -1,2 +1,4 @@
 add_subdirectory(lib)
-add_subdirectory(cli)
+if(GBTS_CLI)
+    add_subdirectory(cli)
+endif()
