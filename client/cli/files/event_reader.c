@@ -103,6 +103,12 @@ static bool read_cells(const char *path, struct event_cells *cells, struct failu
     return table_close(table) && ready;
 }
 
+bool event_is_cell_table(const char *path)
+{
+    struct failure failure;
+    return table_close(table_open(path, cell_columns, CELL_COLUMNS, &failure));
+}
+
 bool event_read(const char *event, struct event_cells *cells, struct failure *failure)
 {
     *cells = (struct event_cells){0};

@@ -20,6 +20,9 @@ struct event_cells {
 // *cells is overwritten. The caller frees it; after a failure, which names file, line and cause, it is empty.
 bool event_read(const char *event, struct event_cells *cells, struct failure *failure);
 
+// Whether the header of that table names the columns of cells.
+bool event_is_cell_table(const char *path);
+
 // False when memory runs out, and then the cells are as they were.
 bool event_cells_append(struct event_cells *cells, uint64_t module, uint32_t channel0, uint32_t channel1,
                         float activation);
