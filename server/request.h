@@ -7,10 +7,10 @@
 #include <zmq.h>
 
 #include "kernels/engine.h"
+#include "proto/protocol_version.h"
 #include "proto/service.pb-c.h"
 #include "server/detector_files.h"
 
-#define PROTOCOL_VERSION 1
 #define OUTCOME_MESSAGE_BYTES (ENGINE_MESSAGE_BYTES + 64)
 #define NO_DEADLINE UINT64_MAX
 #define NANOSECONDS_PER_MS UINT64_C(1000000)

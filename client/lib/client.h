@@ -15,9 +15,9 @@
 #include "client/lib/connection.h"
 #include "client/lib/error.h"
 #include "client/lib/versions.h"
+#include "proto/protocol_version.h"
 
 enum {
-    PROTOCOL_VERSION = 1,
     HEADER_TAIL_BYTES = 24, // a packed request id, deadline and event count
 };
 

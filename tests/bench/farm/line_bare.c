@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "client/cli/files/array.h"
-#include "client/lib/client.h"
 #include "client/lib/reply.h"
+#include "proto/protocol_version.h"
 #include "tests/bench/farm/line.h"
 
 enum {
