@@ -148,11 +148,11 @@ struct engine_conditions {
 // A geometry with its conditions: uploaded once, never changed, shared by all slots. Several may exist at once.
 struct engine_detector;
 
-// Checks every value and copies what it needs. conditions may be NULL. The caller holds the first reference.
+// Checks every value and copies what it needs. conditions may be NULL.
 struct engine_detector *engine_detector_create(struct engine *engine, const struct engine_geometry *geometry,
                                                const struct engine_conditions *conditions, struct engine_error *error);
-void engine_detector_retain(struct engine_detector *detector);
-void engine_detector_release(struct engine_detector *detector);
+// No event may still be running on it. Takes NULL.
+void engine_detector_destroy(struct engine_detector *detector);
 
 // Events. proto/service.proto explains the fields.
 

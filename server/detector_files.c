@@ -149,7 +149,7 @@ static bool geometry_is_at_fault(struct engine *engine, const struct loaded_dete
     struct engine_detector *alone = upload(engine, loaded->geometry, NULL, failure);
     if (!alone)
         return true;
-    engine_detector_release(alone);
+    engine_detector_destroy(alone);
     return false;
 }
 
@@ -198,7 +198,7 @@ void loaded_detector_release(struct loaded_detector *loaded)
     if (!loaded || atomic_fetch_sub(&loaded->references, 1) > 1)
         return;
     if (loaded->detector)
-        engine_detector_release(loaded->detector);
+        engine_detector_destroy(loaded->detector);
     conditions_free(loaded->conditions);
     geometry_free(loaded->geometry);
     free(loaded);

@@ -43,22 +43,16 @@ struct engine_detector *engine_detector_create(struct engine *engine, const stru
         return NULL;
     }
     detector->engine = engine;
-    atomic_init(&detector->references, 1);
     atomic_init(&detector->edge_density, 1);
     if (detector_build(detector, geometry, conditions, error))
         return detector;
-    engine_detector_release(detector);
+    engine_detector_destroy(detector);
     return NULL;
 }
 
-void engine_detector_retain(struct engine_detector *detector)
+void engine_detector_destroy(struct engine_detector *detector)
 {
-    detector->references++;
-}
-
-void engine_detector_release(struct engine_detector *detector)
-{
-    if (!detector || --detector->references > 0)
+    if (!detector)
         return;
     struct backend *backend = detector->engine->backend;
     if (detector->device_memory) {

@@ -61,7 +61,6 @@ struct engine {
 
 struct engine_detector {
     struct engine *engine;
-    atomic_uint references;
     struct detector on_host, on_device; // the same tables
     char *host_memory, *device_memory;
     size_t bytes;

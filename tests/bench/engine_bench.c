@@ -141,7 +141,7 @@ static bool run(const struct arguments *given, struct workload *workload)
                                .staged = given->staged,
                                .seconds = given->seconds};
     bool done = detector ? measure(given, &plan) : !message_error("%s", error.message);
-    engine_detector_release(detector);
+    engine_detector_destroy(detector);
     engine_destroy(engine);
     return done;
 }

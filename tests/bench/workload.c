@@ -109,7 +109,7 @@ bool workload_learn_results(struct workload *workload, const Gbts__Geometry *geo
     struct engine_event event = {.detector = detector, .options = options};
     for (size_t i = 0; done && i < workload->count; i++)
         done = learn_result(workload, i, geometry, engine_get_slot(engine, 0), &event);
-    engine_detector_release(detector);
+    engine_detector_destroy(detector);
     engine_destroy(engine);
     return done;
 }

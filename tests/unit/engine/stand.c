@@ -105,7 +105,7 @@ struct stand stand_open(int back_end, struct setup setup)
 
 void stand_close(struct stand *stand)
 {
-    engine_detector_release(stand->detector);
+    engine_detector_destroy(stand->detector);
     engine_destroy(stand->engine);
 }
 

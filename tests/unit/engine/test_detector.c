@@ -60,7 +60,7 @@ static void toy_reset(void)
 static void use_toy(struct stand *stand)
 {
     struct engine_error error;
-    engine_detector_release(stand->detector);
+    engine_detector_destroy(stand->detector);
     stand->detector = engine_detector_create(stand->engine, &toy.geometry, &toy.conditions, &error);
     EXPECT(stand->detector, "%s", error.message);
 }
@@ -165,7 +165,7 @@ START_TEST(two_detectors_share_a_batch)
 {
     struct stand stand = toy_stand(_i);
     struct engine_detector *before = stand.detector;
-    engine_detector_retain(before);
+    stand.detector = NULL;
     toy.shift_u[0] = 1;
     use_toy(&stand);
     struct event_cells cells = {0};
@@ -178,7 +178,7 @@ START_TEST(two_detectors_share_a_batch)
     stand_launch(&stand, events, 2, results);
     EXPECT_NEAR(results[0].measurements.u[0], 0.06, 1e-6);
     EXPECT_NEAR(results[1].measurements.u[0], 1.05, 1e-6);
-    engine_detector_release(before);
+    engine_detector_destroy(before);
     event_cells_free(&cells);
     stand_close(&stand);
 }
