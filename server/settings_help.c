@@ -13,7 +13,7 @@ static const char help_head[] = "Usage: gbtsd --geometry FILE [--listen ENDPOINT
                                 "  --config FILE     Read settings from an INI file. Flags override it.\n"
                                 "  --check           Check the settings and the files that they name, and exit.\n"
                                 "  --version         Print the version.\n"
-                                "  --help, -h        Print this text.\n"
+                                "  -h, --help        Print this text.\n"
                                 "  --help-markdown   Print the manual's page on settings.\n";
 
 static const char manual_head[] =

@@ -28,7 +28,7 @@ static void print_commands(FILE *file)
 {
     fputs("Usage: gbtsctl COMMAND [OPTION...] [ARGUMENT...]\n\nCommands:\n", file);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(file, "  %-12s %s\n", commands[i].name, commands[i].summary);
+        fprintf(file, "  %-11s  %s\n", commands[i].name, commands[i].summary);
     fputs("\n'gbtsctl COMMAND --help' explains one, and 'gbtsctl --version' prints the version.\n"
           "Exit status: 0 done, 1 bad input or a failed event, 2 usage, 3 no server.\n",
           file);

@@ -47,7 +47,8 @@ static void print_option(const struct command_option *option)
     if (option->letter)
         snprintf(letter, sizeof letter, "-%c, ", option->letter);
     snprintf(form, sizeof form, "%s--%s %s", letter, option->name, option->value_name ? option->value_name : "");
-    printf("  %-26s %s", form, option->help);
+    // Two spaces end the form, for the man pages and the completion that are made from this text.
+    printf("  %-25s  %s", form, option->help);
     if (option->required)
         printf(" (required)");
     else if (option->text && *option->text)
