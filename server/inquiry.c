@@ -38,6 +38,10 @@ static void fill_status(Gbts__ServerStatus *status, struct server *server, const
     status->arena_bytes = info->arena_bytes;
     status->arena_high_water_bytes = info->arena_high_water_bytes;
     status->device_bytes = info->device_bytes;
+    status->served_requests = histogram_count(&server->metrics.request_seconds);
+    status->served_seconds = server->metrics.request_seconds.sum;
+    status->dequeued_requests = histogram_count(&server->metrics.queue_seconds);
+    status->dequeued_seconds = server->metrics.queue_seconds.sum;
 }
 
 void inquiry_answer(struct server *server, struct request *request)

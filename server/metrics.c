@@ -24,6 +24,14 @@ static void observe(struct histogram *histogram, const double *bounds, double va
     histogram->sum += value;
 }
 
+uint64_t histogram_count(const struct histogram *histogram)
+{
+    uint64_t count = 0;
+    for (size_t bucket = 0; bucket < MAX_BUCKETS; bucket++)
+        count += histogram->counts[bucket];
+    return count;
+}
+
 void metrics_count_reply(struct metrics *metrics, const struct request *request, const struct outcome *outcome)
 {
     if (request_is_inquiry(request))

@@ -27,6 +27,8 @@ struct metrics {
 
 struct server;
 
+uint64_t histogram_count(const struct histogram *histogram);
+
 void metrics_count_reply(struct metrics *metrics, const struct request *request, const struct outcome *outcome);
 // The caller checks the stream for errors.
 void metrics_write(FILE *stream, struct server *server);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/cli/message.h"
+#include "client/cli/output.h"
 
 enum {
     DIGITS = 9
@@ -44,6 +45,11 @@ void report_number(struct report *report, const char *name, double value)
         add(report, name, json_real(value));
 }
 
+void report_flag(struct report *report, const char *name, bool value)
+{
+    add(report, name, json_boolean(value));
+}
+
 static bool write_json(const json_t *value, FILE *file)
 {
     char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
@@ -78,4 +84,12 @@ bool report_write(struct report *report, FILE *file, bool as_json)
     json_decref(report->object);
     *report = (struct report){0};
     return written;
+}
+
+int report_print(struct report *report, bool as_json)
+{
+    struct output output;
+    output_open(&output, NULL);
+    bool written = report_write(report, output.file, as_json);
+    return output_close(&output) && written ? EXIT_DONE : EXIT_BAD_INPUT;
 }

@@ -16,8 +16,11 @@ struct report {
 void report_text(struct report *report, const char *name, const char *text);
 // Whole numbers are written as such.
 void report_number(struct report *report, const char *name, double value);
+void report_flag(struct report *report, const char *name, bool value);
 
 // Writes the report and empties it. False, after a message, when it is not complete.
 bool report_write(struct report *report, FILE *file, bool as_json);
+// The same to standard output, which it closes. Returns an enum exit_status.
+int report_print(struct report *report, bool as_json);
 
 #endif

@@ -12,7 +12,12 @@
 #include "client/cli/options.h"
 #include "client/cli/output.h"
 #include "client/cli/remote/session.h"
+#include "client/cli/report.h"
 #include "proto/control.h"
+
+enum {
+    RESULT_BYTES = CONTROL_LINE_BYTES + 64
+};
 
 // Gives the line without its end. On failure errno says why.
 static bool ask(int connection, const char *path, double seconds, char answer[CONTROL_LINE_BYTES])
@@ -37,26 +42,54 @@ static bool ask(int connection, const char *path, double seconds, char answer[CO
     return end != NULL;
 }
 
-static int show_answer(const char *answer)
+static int report_result(const char *path, const char *key, const char *text)
 {
-    if (strncmp(answer, CONTROL_FAILED, strlen(CONTROL_FAILED)) == 0)
-        return message_error("nothing was reloaded: %s", answer + strlen(CONTROL_FAILED));
-    if (strncmp(answer, CONTROL_OK, strlen(CONTROL_OK)) != 0)
-        return message_error("the answer is not that of gbtsd: '%.100s'", answer);
+    struct report report = {0};
+    report_text(&report, "control", path);
+    report_text(&report, key, text);
+    return report_print(&report, true);
+}
+
+static int print_line(const char *text)
+{
     struct output output;
     output_open(&output, NULL);
-    write_escaped(output.file, answer + strlen(CONTROL_OK));
+    write_escaped(output.file, text);
     fputc('\n', output.file);
     return output_close(&output) ? EXIT_DONE : EXIT_BAD_INPUT;
+}
+
+// Returns an exit status, with the daemon's words or the cause of the failure in `result`.
+static int reload(const char *path, double timeout, char result[RESULT_BYTES])
+{
+    char answer[CONTROL_LINE_BYTES];
+    int status = EXIT_BAD_INPUT, connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (connection < 0 || !ask(connection, path, timeout, answer)) {
+        snprintf(result, RESULT_BYTES, "no answer from %s: %s", path,
+                 errno == EAGAIN ? "the time is up, though the reload may yet happen" : strerror(errno));
+        status = EXIT_NO_SERVER;
+    } else if (strncmp(answer, CONTROL_FAILED, strlen(CONTROL_FAILED)) == 0) {
+        snprintf(result, RESULT_BYTES, "nothing was reloaded: %s", answer + strlen(CONTROL_FAILED));
+    } else if (strncmp(answer, CONTROL_OK, strlen(CONTROL_OK)) != 0) {
+        snprintf(result, RESULT_BYTES, "the answer is not that of gbtsd: '%.100s'", answer);
+    } else {
+        snprintf(result, RESULT_BYTES, "%s", answer + strlen(CONTROL_OK));
+        status = EXIT_DONE;
+    }
+    if (connection >= 0)
+        close(connection);
+    return status;
 }
 
 int command_reload(int argc, char **argv)
 {
     const char *path = NULL;
     double timeout = 60;
+    bool as_json = false;
     const struct command_option options[] = {
         {"control", "PATH", "the socket that gbtsd's setting of this name makes", .required = true, .text = &path},
         SECONDS_OPTION("timeout", "how long to wait for the result", timeout),
+        {"json", NULL, "print the result as JSON", .flag = &as_json},
     };
     const struct command_syntax syntax = {
         .name = "reload",
@@ -69,16 +102,12 @@ int command_reload(int argc, char **argv)
     int status;
     if (!options_parse(&syntax, argc, argv, NULL, &status))
         return status;
-    char answer[CONTROL_LINE_BYTES];
-    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (connection >= 0 && ask(connection, path, timeout, answer)) {
-        status = show_answer(answer);
-    } else {
-        message_error("no answer from %s: %s", path,
-                      errno == EAGAIN ? "the time is up, though the reload may yet happen" : strerror(errno));
-        status = EXIT_NO_SERVER;
-    }
-    if (connection >= 0)
-        close(connection);
+    char result[RESULT_BYTES];
+    status = reload(path, timeout, result);
+    if (status == EXIT_DONE)
+        return as_json ? report_result(path, "message", result) : print_line(result);
+    message_error("%s", result);
+    if (as_json)
+        report_result(path, "error", result);
     return status;
 }

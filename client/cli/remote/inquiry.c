@@ -5,6 +5,13 @@
 #include "client/cli/message.h"
 #include "client/cli/output.h"
 #include "client/cli/report.h"
+#include "client/cli/watch/watch.h"
+
+#define WATCH_TIMEOUT 1.0 // seconds
+
+enum {
+    WATCH_OPTIONS = 3 // they end the table
+};
 
 static bool write_facts(FILE *file, const struct answer *answer, bool as_json)
 {
@@ -76,20 +83,36 @@ static int ask_all(const struct inquiry *inquiry, const struct session_options *
 int inquiry_run(const struct inquiry *inquiry, int argc, char **argv)
 {
     struct session_options session = SESSION_DEFAULTS;
-    bool as_json = false;
+    struct watch watch = {.interval = 1};
+    bool as_json = false, watches = false, has_timeout = false, has_watch_option = false;
     const struct command_option options[] = {
         SERVER_OPTION(session),
         KEY_OPTIONS(session),
-        SECONDS_OPTION("timeout", "how long to wait for each server", session.connect_timeout),
+        {"timeout", "SECONDS", "how long to wait for each server", .number = &session.connect_timeout, .min = 0.001,
+         .max = 1e6, .given = &has_timeout},
         {"json", NULL, "write one line of JSON for each server", .flag = &as_json},
+        {"watch", NULL, "show rate, latency and queue until Ctrl-C; --timeout is then 1", 'w', .flag = &watches},
+        {"interval", "SECONDS", "between the reports of --watch", .number = &watch.interval, .min = 0.01, .max = 86400,
+         .given = &has_watch_option},
+        {"count", "N", "end --watch after this many reports", .integer = &watch.count, .min = 1, .max = 1e15,
+         .given = &has_watch_option},
     };
     const struct command_syntax syntax = {
         .name = inquiry->name,
         .description = inquiry->description,
         .example = inquiry->example,
         .options = options,
-        .option_count = COUNT_OF(options),
+        .option_count = COUNT_OF(options) - (inquiry->can_watch ? 0 : WATCH_OPTIONS),
     };
     int status;
-    return options_parse(&syntax, argc, argv, NULL, &status) ? ask_all(inquiry, &session, as_json) : status;
+    if (!options_parse(&syntax, argc, argv, NULL, &status))
+        return status;
+    if (has_watch_option && !watches)
+        return message_usage(inquiry->name, "--interval and --count go with --watch");
+    if (!watches)
+        return ask_all(inquiry, &session, as_json);
+    if (!has_timeout)
+        session.connect_timeout = WATCH_TIMEOUT;
+    watch.as_json = as_json;
+    return watch_run(&watch, &session);
 }

@@ -17,6 +17,7 @@ struct inquiry {
     int (*ask)(gbts_client *client, size_t server, int timeout_ms, gbts_reply **reply);
     // Writes an answer for people. NULL: every fact, a line each.
     void (*describe)(FILE *file, const struct answer *answer);
+    bool can_watch;
 };
 
 // Returns the exit status.
