@@ -149,7 +149,10 @@ static bool may_run(const struct scheduler *scheduler, const struct client_queue
     uint32_t share = slot_share(scheduler, now);
     if (scheduler->heavy_batches >= share && is_heavy(TAILQ_FIRST(&queue->requests), now))
         return false;
-    return queue->slots < share || batch_has_client(batch, queue);
+    if (batch_has_client(batch, queue))
+        return true;
+    bool has_backlog = TAILQ_NEXT(TAILQ_FIRST(&queue->requests), link) != NULL;
+    return queue->slots < share && !(batch && has_backlog && batch->client_count >= batch->most_clients);
 }
 
 bool scheduler_offer(struct scheduler *scheduler, struct request *request)
@@ -257,6 +260,16 @@ static uint32_t share_of_queue(const struct scheduler *scheduler, uint64_t now)
     return (scheduler->load.queued_requests + sharers - 1) / sharers;
 }
 
+// Each client in a batch spends one slot of its share. If every batch took from all of them, their shares would run out
+// with workers still idle.
+static uint32_t clients_for_a_batch(const struct scheduler *scheduler, uint64_t now)
+{
+    uint32_t count = 0, workers = scheduler->limits.workers;
+    for (const struct client_queue *queue = TAILQ_FIRST(&scheduler->waiting); queue; queue = TAILQ_NEXT(queue, link))
+        count++;
+    return count * slot_share(scheduler, now) / workers;
+}
+
 static void add_to_batch(struct scheduler *scheduler, struct batch *batch, struct request *request)
 {
     struct client_queue *queue = &request->client->queue;
@@ -275,9 +288,10 @@ static void add_to_batch(struct scheduler *scheduler, struct batch *batch, struc
 static bool fill_batch(struct scheduler *scheduler, struct batch *batch, uint64_t now)
 {
     const struct scheduler_limits *limits = &scheduler->limits;
-    struct client_queue *queue = least_served(scheduler, batch, now);
+    struct client_queue *queue = least_served(scheduler, NULL, now);
     if (!queue)
         return false;
+    batch->most_clients = clients_for_a_batch(scheduler, now);
     size_t bytes = 0, events = 0;
     for (uint32_t left = share_of_queue(scheduler, now); queue; queue = least_served(scheduler, batch, now)) {
         struct request *request = TAILQ_FIRST(&queue->requests);

@@ -30,7 +30,7 @@ enum {
 struct batch {
     struct request_list requests;
     bool heavy;
-    uint32_t client_count;
+    uint32_t client_count, most_clients; // from the latter on, no client with a backlog joins
     struct client_queue *clients[MAX_BATCH_CLIENTS];
 };
 
