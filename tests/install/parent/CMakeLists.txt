@@ -1,0 +1,27 @@
+# Another project that takes gbts in, from GBTS_URL, and fails if more of it than libgbts comes along.
+cmake_minimum_required(VERSION 3.25)
+project(parent LANGUAGES C)
+enable_testing()
+
+include(FetchContent)
+FetchContent_Declare(gbts GIT_REPOSITORY ${GBTS_URL} GIT_TAG ${GBTS_COMMIT})
+FetchContent_MakeAvailable(gbts)
+
+add_executable(seed_blocking ${gbts_SOURCE_DIR}/client/examples/seed_blocking.c)
+target_link_libraries(seed_blocking PRIVATE gbts::gbts)
+# Its suffix keeps it from the linters, which would give it the flags of gbts.
+configure_file(untouched.c.in untouched.c COPYONLY)
+add_library(untouched OBJECT untouched.c)
+target_link_libraries(untouched PRIVATE gbts::gbts)
+
+foreach(target gbtsd gbtsctl gbts_test_support)
+    if(TARGET ${target})
+        message(FATAL_ERROR "gbts brought the target ${target}")
+    endif()
+endforeach()
+foreach(variable CMAKE_BUILD_TYPE CMAKE_C_STANDARD CMAKE_EXPORT_COMPILE_COMMANDS CMAKE_RUNTIME_OUTPUT_DIRECTORY
+        CMAKE_CUDA_COMPILER CPACK_GENERATOR)
+    if(${variable})
+        message(FATAL_ERROR "gbts set ${variable}")
+    endif()
+endforeach()
