@@ -1,0 +1,145 @@
+"""The constants of gbts.h, which says what each means. A test holds the two together."""
+
+from enum import IntEnum
+
+FOREVER = -1
+MESSAGE_BYTES = 512
+COVARIANCE_VALUES = 15
+NO_MEASUREMENT = 0xFFFFFFFF
+
+
+class Code(IntEnum):
+    """Why something failed: GBTS_ERROR_* of the C library. Later versions may add codes."""
+
+    OK = 0
+    ARGUMENT = -1
+    NO_MEMORY = -2
+    SYSTEM = -3
+    NO_SERVER = -4
+    TIMEOUT = -5
+    LOST = -6
+    BAD_REPLY = -7
+    QUEUE_FULL = -8
+    NOT_READY = -9
+    CLOSED = -10
+    EVENT = -11
+    KEY = -12
+    MALFORMED = -20
+    VERSION = -21
+    MODULE_TABLE = -22
+    PHYSICS = -23
+    OPTION = -24
+    TOO_LARGE = -25
+    BUSY = -26
+    EXPIRED = -27
+    SHUTTING_DOWN = -28
+    DEVICE = -29
+    SERVER = -30
+    BAD_EVENT = -40
+    WORK_LIMIT = -41
+    MEMORY_LIMIT = -42
+
+
+class ClientSetting(IntEnum):
+    CONNECTIONS = 1
+    IO_THREADS = 2
+    PING_MS = 3
+    SILENCE_MS = 4
+    MAX_PENDING = 5
+    RECONNECT_MS = 6
+    TRIES = 7
+    BUSY_TRIES = 8
+
+
+class ModuleProperty(IntEnum):
+    LAYER = 1
+    CHANNELS0 = 2
+    CHANNELS1 = 3
+    CHANNEL0_BITS = 4
+    CHANNEL1_BITS = 5
+    ACTIVATION_SCALE = 6
+
+
+class Task(IntEnum):
+    SEED = 1
+    CLUSTER = 2
+
+
+class Option(IntEnum):
+    TRIPLETS = 1
+    MIN_HITS = 2
+    MIN_PT = 3
+    BEAM_X = 4
+    BEAM_Y = 5
+    COVARIANCE = 6
+    MEASUREMENTS = 7
+    CELLS = 8
+    STAGE_TIMES = 9
+
+
+class CellForm(IntEnum):
+    EXACT = 1
+    COMPACT = 2
+
+
+class ReplyValue(IntEnum):
+    GEOMETRY = 1
+    CONDITIONS = 2
+    SETTINGS = 3
+    QUEUE_US = 4
+    COPY_US = 5
+    COMPUTE_US = 6
+    SENT_BYTES = 7
+    RECEIVED_BYTES = 8
+    SERVER = 9
+    FAILED_TRIES = 10
+    BUSY_REPLIES = 11
+
+
+class Count(IntEnum):
+    SEEDS = 1
+    HITS = 2
+    MEASUREMENTS = 3
+    CELLS = 4
+    REPEATED_CELLS = 5
+    SUPPRESSED_CELLS = 6
+    CLUSTERS = 7
+    NODES = 8
+    EDGES = 9
+    CONNECTIONS = 10
+    ROOTS = 11
+    CANDIDATES = 12
+    NEIGHBOUR_CAP_HITS = 13
+    LEVEL_CAP_HITS = 14
+    PAIRS_TRIED = 15
+
+
+class FloatColumn(IntEnum):
+    SEED_QUALITY = 1
+    SEED_Q_OVER_PT = 2
+    SEED_PHI = 3
+    SEED_ETA = 4
+    SEED_Z0 = 5
+    SEED_D0 = 6
+    SEED_CHI2 = 7
+    SEED_COVARIANCE = 8
+    HIT_X = 9
+    HIT_Y = 10
+    HIT_Z = 11
+    MEASUREMENT_U = 12
+    MEASUREMENT_V = 13
+    MEASUREMENT_VAR_U = 14
+    MEASUREMENT_VAR_V = 15
+    MEASUREMENT_WIDTH = 16
+    MEASUREMENT_X = 17
+    MEASUREMENT_Y = 18
+    MEASUREMENT_Z = 19
+
+
+class IntegerColumn(IntEnum):
+    SEED_HIT_START = 1
+    HIT_SOURCE = 2
+    MEASUREMENT_CELLS = 3
+    MEASUREMENT_CELL_START = 4
+    CELL_INDEX = 5
+    CELL_LABEL = 6
