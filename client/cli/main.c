@@ -21,6 +21,7 @@ static const struct command {
     {"seed", command_seed, "get the track seeds of events"},
     {"cluster", command_cluster, "get the clusters of events"},
     {"validate", command_validate, "score seeds against the truth"},
+    {"show", command_show, "draw an event with its seeds, or a detector, as SVG"},
     {"bench", command_bench, "measure rate and latency through the socket"},
 };
 

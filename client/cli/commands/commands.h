@@ -6,6 +6,7 @@ int command_geometry(int argc, char **argv);
 int command_conditions(int argc, char **argv);
 int command_simulate(int argc, char **argv);
 int command_validate(int argc, char **argv);
+int command_show(int argc, char **argv);
 int command_keygen(int argc, char **argv);
 int command_ping(int argc, char **argv);
 int command_status(int argc, char **argv);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "client/cli/picture/svg.h"
+#include "client/cli/picture/axis.h"
 
 // In pixels.
 enum {
@@ -16,7 +16,7 @@ enum {
     INSET = 6, // between the frame and the ends of the y axis
     LEGEND_STEP = 170,
     TITLE_FONT = 16,
-    FONT = 12,
+    FONT = AXIS_FONT,
     MARKER = 3,
 };
 
@@ -32,71 +32,6 @@ static const struct {
     const char *colour, *fill;
 } styles[PLOT_MAX_SERIES] = {{"#0072b2", "#0072b2"}, {"#d55e00", "white"}};
 
-struct axis {
-    double min, max;
-    double step;     // between ticks; 0 on a logarithmic axis
-    double from, to; // the pixels of min and max
-};
-
-static double axis_pixel(const struct axis *axis, double value)
-{
-    double share = axis->step > 0 ? (value - axis->min) / (axis->max - axis->min)
-                                  : log(value / axis->min) / log(axis->max / axis->min);
-    return axis->from + share * (axis->to - axis->from);
-}
-
-static void axis_include(struct axis *axis, double low, double high)
-{
-    axis->min = fmin(axis->min, low);
-    axis->max = fmax(axis->max, high);
-}
-
-// The first of 1, 2, 5, 10, 20... times a power of ten that is not under the value, but for rounding.
-static double round_number_from(double value)
-{
-    double power = pow(10, floor(log10(value))), digits = value / power * (1 - 1e-9);
-    return power * (digits <= 1 ? 1 : digits <= 2 ? 2 : digits <= 5 ? 5 : 10);
-}
-
-static void axis_make_linear(struct axis *axis)
-{
-    // A range too narrow for the labels' digits is widened.
-    double size = fmax(fabs(axis->min), fabs(axis->max));
-    double least_span = size > 1e-100 ? 1e-4 * size : 1;
-    axis->max = fmax(axis->max, axis->min + least_span);
-    axis->step = round_number_from((axis->max - axis->min) / MOST_STEPS);
-    axis->min = axis->step * floor(axis->min / axis->step + 1e-9);
-    axis->max = axis->step * ceil(axis->max / axis->step - 1e-9);
-}
-
-// Tick number `index`, which is beyond the axis's end when there are no more.
-static double axis_tick(const struct axis *axis, int index)
-{
-    if (axis->step > 0)
-        return axis->step * (round(axis->min / axis->step) + index);
-    double tick = round_number_from(axis->min);
-    while (index-- > 0)
-        tick = round_number_from(1.5 * tick);
-    return tick;
-}
-
-static void draw_ticks(FILE *file, const struct axis *axis, bool is_x, double near_side, double far_side)
-{
-    for (int i = 0; axis_tick(axis, i) <= axis->max + 1e-9 * (axis->max - axis->min); i++) {
-        char label[32];
-        snprintf(label, sizeof label, "%g", axis_tick(axis, i));
-        double at = axis_pixel(axis, axis_tick(axis, i));
-        if (is_x) {
-            svg_line(file, (struct svg_point){at, near_side}, (struct svg_point){at, far_side}, GRID_COLOUR);
-            svg_text(file, (struct svg_point){at, near_side + FONT + 3}, (struct svg_font){FONT, SVG_MIDDLE, false},
-                     label);
-        } else {
-            svg_line(file, (struct svg_point){near_side, at}, (struct svg_point){far_side, at}, GRID_COLOUR);
-            svg_text(file, (struct svg_point){near_side - 5, at + 4}, (struct svg_font){FONT, SVG_END, false}, label);
-        }
-    }
-}
-
 // False when there is no point.
 static bool fit_axes(const struct plot *plot, struct axis *x, struct axis *y)
 {
@@ -110,8 +45,8 @@ static bool fit_axes(const struct plot *plot, struct axis *x, struct axis *y)
     if (!(x->min < x->max))
         return false;
     if (!plot->logarithmic_x)
-        axis_make_linear(x);
-    axis_make_linear(y);
+        axis_make_linear(x, MOST_STEPS);
+    axis_make_linear(y, MOST_STEPS);
     return true;
 }
 
@@ -148,8 +83,8 @@ static void draw_plot(FILE *file, const struct plot *plot, struct svg_point orig
     const struct svg_font font = {FONT, SVG_MIDDLE, false};
     struct axis x = {.from = first.x, .to = last.x}, y = {.from = last.y - INSET, .to = first.y + INSET};
     if (fit_axes(plot, &x, &y)) {
-        draw_ticks(file, &x, true, last.y, first.y);
-        draw_ticks(file, &y, false, first.x, last.x);
+        axis_draw(file, &x, true, last.y, first.y, GRID_COLOUR);
+        axis_draw(file, &y, false, first.x, last.x, GRID_COLOUR);
         for (size_t series = PLOT_MAX_SERIES; series-- > 0;)
             for (size_t i = 0; i < plot->series[series].count; i++)
                 draw_point(file, &plot->series[series].points[i], &x, &y, series);

@@ -26,12 +26,21 @@ struct svg_font {
 
 // The picture is white. The title is its name, and is not drawn.
 void svg_begin(FILE *file, double width, double height, const char *title);
+// The same in other colours. The ink is that of all text.
+void svg_begin_on(FILE *file, double width, double height, const char *title, const char *paper, const char *ink);
 void svg_end(FILE *file);
 
 void svg_line(FILE *file, struct svg_point from, struct svg_point to, const char *colour);
 void svg_frame(FILE *file, struct svg_point top_left, struct svg_point bottom_right, const char *colour);
+void svg_box(FILE *file, struct svg_point top_left, struct svg_point bottom_right, const char *fill);
 void svg_circle(FILE *file, struct svg_point centre, double radius, const char *colour, const char *fill);
 // `at` is on the baseline.
 void svg_text(FILE *file, struct svg_point at, struct svg_font font, const char *text);
+// Cuts the text to that many characters, with an ellipsis.
+void svg_short_text(FILE *file, struct svg_point at, struct svg_font font, const char *text, size_t most);
+
+// The shapes up to svg_group_end get this id, and a hint that a browser shows under the pointer. Either may be NULL.
+void svg_group_begin(FILE *file, const char *id, const char *hint);
+void svg_group_end(FILE *file);
 
 #endif

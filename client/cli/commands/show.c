@@ -1,0 +1,253 @@
+// gbtsctl show: a picture of an event and its seeds, or of a detector.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/cli/commands/commands.h"
+#include "client/cli/files/array.h"
+#include "client/cli/message.h"
+#include "client/cli/options.h"
+#include "client/cli/report.h"
+#include "client/cli/show/detector_picture.h"
+#include "client/cli/show/event_picture.h"
+#include "proto/atomic_file.h"
+#include "proto/stored_file.h"
+
+#define MAX_LENGTH 1e5 // mm
+#define MIN_SPAN 0.01
+#define FULL_TURN 6.2832 // rounded up, as a user would write it
+
+struct job {
+    const char *geometry_path, *output, *layer;
+    const char *r, *z, *phi, *eta, *beam;
+    struct operands events;
+    struct seeds_source seeds;
+    struct event_picture picture;
+    struct view view;
+    bool has_event_number, has_seed_option, all_modules, is_dark, as_json;
+};
+
+// The picture is drawn in memory first, so that a failure leaves the old file.
+struct sheet {
+    FILE *stream;
+    char *bytes;
+    size_t size;
+};
+
+static bool sheet_save(struct sheet *sheet, bool is_drawn, const char *path, struct failure *failure)
+{
+    bool is_whole = is_drawn && !ferror(sheet->stream);
+    is_whole &= sheet->stream && fclose(sheet->stream) == 0;
+    struct atomic_file file;
+    bool ok = is_whole ? atomic_file_open(&file, path, failure) : FAILED(failure, OUT_OF_MEMORY);
+    if (ok) {
+        fwrite(sheet->bytes, 1, sheet->size, file.stream);
+        ok = atomic_file_commit(&file, failure);
+    }
+    free(sheet->bytes);
+    return ok;
+}
+
+struct figure {
+    const char *name;
+    size_t value;
+};
+
+static int report_picture(const struct job *job, size_t bytes, const struct figure *figures, size_t count)
+{
+    struct report report = {0};
+    report_text(&report, "output", job->output);
+    report_number(&report, "bytes", (double)bytes);
+    for (size_t i = 0; i < count; i++)
+        report_number(&report, figures[i].name, (double)figures[i].value);
+    return report_print(&report, true);
+}
+
+// A name comes before a number.
+static size_t find_layer(const Gbts__Geometry *geometry, const char *text)
+{
+    for (size_t layer = 0; layer < geometry->n_layers; layer++)
+        if (strcmp(geometry->layers[layer]->name, text) == 0)
+            return layer;
+    double number;
+    bool is_number = parse_numbers(text, &number, 1) && number == floor(number);
+    return is_number && number >= 0 && number < (double)geometry->n_layers ? (size_t)number : NO_LAYER;
+}
+
+static int show_detector(const struct job *job, const Gbts__Geometry *geometry)
+{
+    struct detector_picture picture = {geometry, job->layer ? find_layer(geometry, job->layer) : NO_LAYER,
+                                       job->all_modules};
+    if (job->layer && picture.chosen == NO_LAYER)
+        return message_error("%s has no layer '%s': the picture without --layer lists its %zu", job->geometry_path,
+                             job->layer, geometry->n_layers);
+    struct view view = job->view;
+    if (!view.title)
+        view.title = *geometry->name ? geometry->name : job->geometry_path;
+    struct sheet sheet = {0};
+    struct failure failure;
+    size_t links = 0;
+    sheet.stream = open_memstream(&sheet.bytes, &sheet.size);
+    bool is_drawn = sheet.stream && detector_picture_write(sheet.stream, &view, &picture, &links);
+    if (!sheet_save(&sheet, is_drawn, job->output, &failure))
+        return message_error("%s", failure.message);
+    const struct figure figures[] = {{"layers", geometry->n_layers}, {"links", links}};
+    if (job->as_json)
+        return report_picture(job, sheet.size, figures, COUNT_OF(figures));
+    message_note("wrote %s: %zu layers, %zu links", job->output, geometry->n_layers, links);
+    return EXIT_DONE;
+}
+
+static int draw_event(const struct job *job, const struct event_picture *picture)
+{
+    char title[512];
+    const char *name = picture->geometry->name;
+    bool is_numbered = picture->seeds || job->has_event_number;
+    if (is_numbered)
+        snprintf(title, sizeof title, "Event %" PRIu64 "%s%s", job->seeds.event, *name ? " · " : "", name);
+    else
+        snprintf(title, sizeof title, "%s%s%s", job->events.items[0], *name ? " · " : "", name);
+    struct view view = job->view;
+    view.title = view.title ? view.title : title;
+    struct sheet sheet = {0};
+    struct failure failure;
+    struct drawn_counts drawn = {0};
+    sheet.stream = open_memstream(&sheet.bytes, &sheet.size);
+    bool is_drawn = sheet.stream && event_picture_write(sheet.stream, &view, picture, &drawn);
+    if (!sheet_save(&sheet, is_drawn, job->output, &failure))
+        return message_error("%s", failure.message);
+    const struct figure figures[] = {{"hits", picture->hits ? picture->hits->count : 0},
+                                     {"hits_drawn", drawn.hits},
+                                     {"seeds", picture->seeds ? picture->seeds->count : 0},
+                                     {"seeds_drawn", drawn.seeds}};
+    if (job->as_json)
+        return report_picture(job, sheet.size, figures, COUNT_OF(figures));
+    message_note("wrote %s: %zu %s, %zu seeds", job->output, drawn.hits, picture->hits ? picture->hits->kind : "hits",
+                 drawn.seeds);
+    return EXIT_DONE;
+}
+
+// Says what would make the picture mislead. It is drawn all the same.
+static int check_event(const struct job *job, const struct shown_hits *hits, const struct shown_seeds *seeds)
+{
+    if (seeds && seeds->count == 0)
+        message_note("%s has no seeds of event %" PRIu64, job->seeds.path, job->seeds.event);
+    else if (seeds && !seeds->has_parameters)
+        message_note("%s has no track parameters, so pT and eta are rough ones from the hits", job->seeds.path);
+    if (hits && hits->misfits > 0)
+        return message_error("%zu of the event's %s are left out; the first: %s", hits->misfits, hits->kind,
+                             hits->first_misfit.message);
+    if (hits && seeds && !shown_hits_cover(hits, seeds->points, seeds->point_count))
+        return message_error("the seeds of event %" PRIu64 " do not lie on these %s: does --event give the event's "
+                             "place among those that seed was given?",
+                             job->seeds.event, hits->kind);
+    return EXIT_DONE;
+}
+
+static int show_event(struct job *job, const Gbts__Geometry *geometry)
+{
+    const struct hits_source source = {geometry, job->events.items, job->events.count, job->seeds.event,
+                                       job->all_modules};
+    struct shown_hits hits = {0};
+    struct shown_seeds seeds = {0};
+    struct event_picture picture = job->picture;
+    picture.geometry = geometry;
+    picture.hits = job->events.count > 0 ? &hits : NULL;
+    picture.seeds = job->seeds.path ? &seeds : NULL;
+    job->seeds.field = geometry->field;
+    struct failure failure;
+    int status = EXIT_BAD_INPUT;
+    if ((picture.hits && !shown_hits_read(&source, &hits, &failure)) ||
+        (picture.seeds && !shown_seeds_read(&job->seeds, &seeds, &failure))) {
+        message_error("%s", failure.message);
+    } else {
+        status = check_event(job, picture.hits, picture.seeds);
+        status = draw_event(job, &picture) == EXIT_DONE ? status : EXIT_BAD_INPUT;
+    }
+    shown_hits_free(&hits);
+    shown_seeds_free(&seeds);
+    return status;
+}
+
+// Only angles may come in falling order: they then cross pi.
+static bool parse_range(const char *name, const char *text, struct range limits, struct range *range)
+{
+    double ends[2] = {-INFINITY, INFINITY};
+    bool ok = !text || (parse_numbers(text, ends, 2) && range_holds(limits, ends[0]) && range_holds(limits, ends[1]));
+    bool is_angle = limits.high == FULL_TURN;
+    *range = (struct range){ends[0], is_angle && ends[1] < ends[0] ? ends[1] + 2 * M_PI : ends[1]};
+    if (ok && range->high - range->low >= MIN_SPAN * (1 - 1e-6))
+        return true;
+    message_usage("show", "--%s takes MIN,MAX from %g to %g and at least %g apart, not '%s'", name, limits.low,
+                  limits.high, MIN_SPAN, text);
+    return false;
+}
+
+static int finish_options(struct job *job)
+{
+    bool is_event = job->seeds.path || job->events.count > 0;
+    if (job->has_seed_option && !job->seeds.path)
+        return message_usage("show", "--min-pt, --eta and --beam go with --seeds");
+    if (job->has_event_number && !is_event)
+        return message_usage("show", "--event goes with --seeds or an EVENT");
+    if (job->layer && is_event)
+        return message_usage("show", "--layer is for the picture of a detector, which takes no seeds or EVENT");
+    if (job->as_json && strcmp(job->output, "-") == 0)
+        return message_usage("show", "--json and -o - would both write to standard output");
+    double *beam = job->seeds.beam;
+    if (job->beam && (!parse_numbers(job->beam, beam, 2) || hypot(beam[0], beam[1]) > MAX_LENGTH))
+        return message_usage("show", "--beam takes X,Y in mm, not '%s'", job->beam);
+    job->view.theme = job->is_dark ? &dark_theme : &light_theme;
+    bool ok = parse_range("r", job->r, (struct range){0, MAX_LENGTH}, &job->view.r) &&
+              parse_range("z", job->z, (struct range){-MAX_LENGTH, MAX_LENGTH}, &job->view.z) &&
+              parse_range("phi", job->phi, (struct range){-FULL_TURN, FULL_TURN}, &job->view.phi) &&
+              parse_range("eta", job->eta, (struct range){-100, 100}, &job->picture.eta);
+    return ok ? EXIT_DONE : EXIT_USAGE;
+}
+
+int command_show(int argc, char **argv)
+{
+    struct job job = {0};
+    const struct command_option options[] = {
+        {"geometry", "FILE", "from 'gbtsctl geometry'", .required = true, .text = &job.geometry_path},
+        {"output", "SVG", "the picture; - is standard output", 'o', .required = true, .text = &job.output},
+        {"seeds", "CSV", "from 'gbtsctl seed'", .text = &job.seeds.path},
+        {"event", "N", "which event of the seeds, and of several EVENTs, from 0", .integer = &job.seeds.event,
+         .max = 1e15, .given = &job.has_event_number},
+        {"min-pt", "MEV", "only the seeds from this pT on", .number = &job.picture.min_pt, .max = 1e7,
+         .given = &job.has_seed_option},
+        {"eta", "MIN,MAX", "only the seeds in this range", .text = &job.eta, .given = &job.has_seed_option},
+        {"r", "MIN,MAX", "zoom in on these radii, in mm", .text = &job.r},
+        {"z", "MIN,MAX", "zoom in on this stretch of the beam, in mm", .text = &job.z},
+        {"phi", "MIN,MAX", "zoom in on this sector, anticlockwise, in rad", .text = &job.phi},
+        {"beam", "X,Y", "as given to seed", .text = &job.beam, .given = &job.has_seed_option},
+        {"layer", "NAME", "bring out this layer's links; its number does too", .text = &job.layer},
+        {"all-modules", NULL, "also take in those outside the seeding layers", .flag = &job.all_modules},
+        {"title", "TEXT", "in place of the event's and the geometry's names", .text = &job.view.title},
+        {"dark", NULL, "light lines on a dark ground", .flag = &job.is_dark},
+        {"json", NULL, "print what was drawn as JSON", .flag = &job.as_json},
+    };
+    const struct command_syntax syntax = {
+        .name = "show",
+        .operands = "[EVENT...]",
+        .max_operands = SIZE_MAX,
+        .description = "Draws an event's hits, its seeds or both, in x-y and r-z, as SVG. With neither, it draws the\n"
+                       "detector's layers and links. It needs no server. EVENT is as for seed.",
+        .example = "gbtsctl show --geometry detector.geometry --seeds seeds.csv -o event.svg events/event000000000",
+        .options = options,
+        .option_count = COUNT_OF(options),
+    };
+    int status;
+    if (!options_parse(&syntax, argc, argv, &job.events, &status))
+        return status;
+    status = finish_options(&job);
+    if (status != EXIT_DONE)
+        return status;
+    struct failure failure;
+    Gbts__Geometry *geometry = geometry_read(job.geometry_path, NULL, &failure);
+    if (!geometry)
+        return message_error("%s", failure.message);
+    status = job.seeds.path || job.events.count > 0 ? show_event(&job, geometry) : show_detector(&job, geometry);
+    geometry_free(geometry);
+    return status;
+}

@@ -1,0 +1,31 @@
+// A geometry's layers as lines in r-z, and the links between whole layers.
+#ifndef GBTS_CLIENT_CLI_SHOW_LAYERS_H
+#define GBTS_CLIENT_CLI_SHOW_LAYERS_H
+
+#include "client/cli/show/view.h"
+
+struct layer_shape {
+    size_t modules; // without any, the outline means nothing
+    struct outline outline;
+};
+
+// One for each layer. NULL when memory runs out; the caller frees.
+struct layer_shape *layer_shapes(const Gbts__Geometry *geometry);
+struct extent layers_extent(const Gbts__Geometry *geometry, const struct layer_shape *shapes);
+
+// The point of the outline's middle line at a place along it.
+struct panel_point outline_point(const struct outline *outline, double along);
+// Draws that line.
+void outline_draw(const struct outline *outline, const struct panel *rz, struct pen *pen);
+
+struct layer_link {
+    uint32_t inner, outer;
+    size_t bin_pairs;
+    struct panel_point ends[2]; // the mean places of the linked bins
+};
+
+// Sorted by inner and outer layer. False when memory runs out. Either way the caller frees *links.
+bool layer_links(const Gbts__Geometry *geometry, const struct layer_shape *shapes, struct layer_link **links,
+                 size_t *count);
+
+#endif
