@@ -81,7 +81,8 @@ static char *write_truth(const struct fuzz_input *input)
 static void read_seeds(const struct fuzz_input *input)
 {
     char *events[] = {write_truth(input), fuzz_path("event")};
-    struct validation_input order = {geometry, write_first("seeds.csv", input), events, 2, .min_pt = 900};
+    struct validation_input order = {
+        geometry, write_first("seeds.csv", input), {.names = events, .count = 2}, .min_pt = 900};
     struct validation validation;
     fuzz_explained(validation_run(&order, &validation, &failure), &failure);
     residuals_free(&validation.residuals);
@@ -91,7 +92,8 @@ static void learn(const struct fuzz_input *input)
 {
     write_first("event-cells.csv", input);
     char *event = write_truth(input);
-    struct layer_shift *shifts = learn_shifts(geometry, &event, 1, &failure);
+    const struct true_events events = {.names = &event, .count = 1};
+    struct layer_shift *shifts = learn_shifts(geometry, &events, &failure);
     fuzz_explained(shifts, &failure);
     free(shifts);
 
@@ -100,7 +102,7 @@ static void learn(const struct fuzz_input *input)
     struct learning settings = learning_defaults();
     settings.learns_links = true;
     struct lessons lessons;
-    if (fuzz_explained(geometry_learn(pupil, &settings, &event, 1, &lessons, &failure), &failure))
+    if (fuzz_explained(geometry_learn(pupil, &settings, &events, &lessons, &failure), &failure))
         REQUIRE(geometry_check(pupil, &failure));
     geometry_free(pupil);
 }

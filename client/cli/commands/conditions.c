@@ -4,8 +4,17 @@
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/detector/conditions_reader.h"
+#include "client/cli/files/event_files.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
+#include "client/cli/progress.h"
+#include "client/cli/report_list.h"
+
+struct order {
+    const char *geometry, *modules, *masked, *label, *output;
+    bool learns, json;
+    struct operands events;
+};
 
 static void list_shifts(const Gbts__Geometry *geometry, const struct layer_shift *shifts)
 {
@@ -15,17 +24,87 @@ static void list_shifts(const Gbts__Geometry *geometry, const struct layer_shift
                      shifts[i].shift[0], shifts[i].spread[0], shifts[i].shift[1], shifts[i].spread[1]);
 }
 
+static void report_shifts(struct report *report, const Gbts__Geometry *geometry, const struct layer_shift *shifts)
+{
+    for (size_t i = 0; i < geometry->n_layers; i++) {
+        struct report layer = {0};
+        report_text(&layer, "name", geometry->layers[i]->name);
+        report_number(&layer, "hits", (double)shifts[i].hits);
+        report_number(&layer, "shift_u", shifts[i].shift[0]);
+        report_number(&layer, "spread_u", shifts[i].spread[0]);
+        report_number(&layer, "shift_v", shifts[i].shift[1]);
+        report_number(&layer, "spread_v", shifts[i].spread[1]);
+        report_append(report, "layers", &layer);
+    }
+}
+
+static int write_results(const struct order *order, const Gbts__Geometry *geometry, const Gbts__Conditions *conditions,
+                         const struct layer_shift *shifts)
+{
+    struct failure failure;
+    uint64_t version;
+    if (!conditions_write(order->output, conditions, &version, &failure))
+        return message_error("%s", failure.message);
+    if (!order->json) {
+        if (order->learns)
+            list_shifts(geometry, shifts);
+        message_note("wrote %s: %zu modules, %zu masked channels, version %016" PRIx64, order->output,
+                     conditions->n_module, conditions->n_masked_module, version);
+        return EXIT_DONE;
+    }
+    struct report report = {0};
+    report_text(&report, "label", conditions->label);
+    report_hash(&report, "version", version);
+    report_hash(&report, "fingerprint", conditions->fingerprint);
+    report_number(&report, "modules", (double)conditions->n_module);
+    report_number(&report, "masked_channels", (double)conditions->n_masked_module);
+    if (order->learns)
+        report_shifts(&report, geometry, shifts);
+    return report_print(&report, true);
+}
+
+static struct layer_shift *learn(const struct order *order, const Gbts__Geometry *geometry, struct failure *failure)
+{
+    struct event_list list = {0};
+    struct layer_shift *shifts = NULL;
+    if (event_list_expand(&list, order->events.items, order->events.count, failure)) {
+        struct progress progress;
+        progress_begin(&progress, "events", list.count);
+        shifts =
+            learn_shifts(geometry, &(struct true_events){list.items, list.count, progress_step, &progress}, failure);
+        progress_end(&progress);
+    }
+    event_list_free(&list);
+    return shifts;
+}
+
+static int make_conditions(const struct order *order)
+{
+    struct failure failure;
+    Gbts__Geometry *geometry = geometry_read(order->geometry, NULL, &failure);
+    struct layer_shift *shifts = geometry ? learn(order, geometry, &failure) : NULL;
+    const char *label = order->label ? order->label : "";
+    Gbts__Conditions *conditions =
+        shifts ? conditions_from_tables(geometry->modules, label, order->modules, order->masked, shifts, &failure)
+               : NULL;
+    int status = conditions ? write_results(order, geometry, conditions, shifts) : message_error("%s", failure.message);
+    conditions_free(conditions);
+    free(shifts);
+    geometry_free(geometry);
+    return status;
+}
+
 int command_conditions(int argc, char **argv)
 {
-    const char *geometry_path = NULL, *modules = NULL, *masked = NULL, *label = NULL, *path = NULL;
-    bool learns = false;
+    struct order order = {0};
     const struct command_option options[] = {
-        {"geometry", "FILE", "the geometry that they are for", .required = true, .text = &geometry_path},
-        {"modules", "CSV", "a table of module and any of threshold, shift_u, shift_v", .text = &modules},
-        {"masked", "CSV", "a table of module, channel0, channel1", .text = &masked},
-        {"learn-shifts", NULL, "give each layer the mean shift of its true hits in the EVENTs", .flag = &learns},
-        {"label", "TEXT", "a name for this set, such as a run number", .text = &label},
-        {"output", "FILE", "the conditions file to write", 'o', .required = true, .text = &path},
+        {"geometry", "FILE", "the geometry that they are for", .required = true, .text = &order.geometry},
+        {"modules", "CSV", "a table of module and any of threshold, shift_u, shift_v", .text = &order.modules},
+        {"masked", "CSV", "a table of module, channel0, channel1", .text = &order.masked},
+        {"learn-shifts", NULL, "give each layer the mean shift of its true hits in the EVENTs", .flag = &order.learns},
+        {"label", "TEXT", "a name for this set, such as a run number", .text = &order.label},
+        {"output", "FILE", "the conditions file to write", 'o', .required = true, .text = &order.output},
+        {"json", NULL, "print what was written and learned as one JSON object", .flag = &order.json},
     };
     const struct command_syntax syntax = {
         "conditions",
@@ -37,28 +116,10 @@ int command_conditions(int argc, char **argv)
         "gbtsctl conditions --geometry detector.geometry --masked hot.csv --label run-7 -o run-7.conditions",
         options,
         COUNT_OF(options)};
-    struct operands events;
     int status;
-    if (!options_parse(&syntax, argc, argv, &events, &status))
+    if (!options_parse(&syntax, argc, argv, &order.events, &status))
         return status;
-    if (learns != (events.count > 0))
+    if (order.learns != (order.events.count > 0))
         return message_usage(syntax.name, "--learn-shifts and events with truth go together");
-
-    struct failure failure;
-    uint64_t version;
-    Gbts__Geometry *geometry = geometry_read(geometry_path, NULL, &failure);
-    struct layer_shift *shifts = geometry ? learn_shifts(geometry, events.items, events.count, &failure) : NULL;
-    Gbts__Conditions *conditions =
-        shifts ? conditions_from_tables(geometry->modules, label ? label : "", modules, masked, shifts, &failure)
-               : NULL;
-    bool written = conditions && conditions_write(path, conditions, &version, &failure);
-    if (written && learns)
-        list_shifts(geometry, shifts);
-    if (written)
-        message_note("wrote %s: %zu modules, %zu masked channels, version %016" PRIx64, path, conditions->n_module,
-                     conditions->n_masked_module, version);
-    conditions_free(conditions);
-    free(shifts);
-    geometry_free(geometry);
-    return written ? EXIT_DONE : message_error("%s", failure.message);
+    return make_conditions(&order);
 }

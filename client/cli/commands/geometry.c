@@ -1,67 +1,54 @@
 // gbtsctl geometry: the file that gbtsd serves, from a table of modules or a built-in detector.
-#include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/commands/geometry_report.h"
 #include "client/cli/detector/builtin.h"
 #include "client/cli/detector/detector_reader.h"
-#include "client/cli/detector/layer_tables.h"
-#include "client/cli/detector/learn.h"
 #include "client/cli/detector/tables_json.h"
+#include "client/cli/files/event_files.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
-#include "proto/module_table.h"
+#include "client/cli/progress.h"
+
+// mm. The short strips of the Open Data Detector are 0.5 mm long, and would just pass for pixels under the usual limit.
+#define ACTS_MAX_PITCH 0.45
 
 struct order {
     const char *table, *builtin, *from; // one of them is the source
-    const char *tables, *name;
+    const char *digitization, *tables, *name;
     const char *output, *exported;
-    bool field_given, shape_given, lists_layers;
+    bool field_given, pitch_given, shape_given, lists_layers, json;
     struct derivation derivation;
     struct learning learning;
     struct operands events;
 };
 
-static size_t count_modules(const Gbts__ModuleTable *table, int32_t layer)
+static bool read_modules(const struct order *order, struct module_list *list, struct geometry_facts *facts,
+                         struct failure *failure)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < table->n_id; i++)
-        count += table->layer[i] == layer;
-    return count;
+    if (order->builtin)
+        return builtin_modules(order->builtin, list, failure);
+    if (!order->digitization)
+        return detector_read(order->table, list, failure);
+    if (!acts_detector_read(order->table, order->digitization, list, &facts->findings, failure))
+        return false;
+    geometry_warn_of(&facts->findings);
+    return true;
 }
 
-static void list_layers(const Gbts__Geometry *geometry)
-{
-    for (size_t i = 0; i < geometry->n_layers; i++) {
-        const Gbts__Layer *layer = geometry->layers[i];
-        message_note("%4zu  %-22s %6zu modules, %3" PRIu32 " bins from eta %5.2f to %5.2f%s", i, layer->name,
-                     count_modules(geometry->modules, (int32_t)i), layer->bin_count, layer->eta_min,
-                     layer->eta_min + (double)layer->bin_count * layer->eta_bin_width,
-                     layer->tau_table ? ", own width table" : "");
-    }
-}
-
-static void summarise(const Gbts__Geometry *geometry)
-{
-    const Gbts__ModuleTable *table = geometry->modules;
-    message_note("%zu modules, %zu of them in %zu seeding layers; %zu eta bins, %zu layer links, %zu bin pairs",
-                 table->n_id, table->n_id - count_modules(table, -1), geometry->n_layers, geometry_bin_count(geometry),
-                 geometry_layer_links(geometry), geometry->n_link_inner);
-    if (geometry->n_link_inner == 0)
-        message_note("warning: no two layers are linked, so this geometry gives clusters but no seeds");
-}
-
-static Gbts__Geometry *open_source(const struct order *order, struct failure *failure)
+static Gbts__Geometry *open_source(const struct order *order, struct geometry_facts *facts, struct failure *failure)
 {
     if (order->from)
         return geometry_read(order->from, NULL, failure);
-    const char *source = order->builtin ? order->builtin : order->table;
     struct module_list list;
-    if (!(order->builtin ? builtin_modules : detector_read)(source, &list, failure))
+    if (!read_modules(order, &list, facts, failure))
         return NULL;
     Gbts__Geometry *geometry = geometry_derive(&list, &order->derivation, failure);
     module_list_free(&list);
     if (!geometry)
-        failure_prefix(failure, "%s", source);
+        failure_prefix(failure, "%s", order->builtin ? order->builtin : order->table);
     return geometry;
 }
 
@@ -78,47 +65,37 @@ static bool load_tables(const struct order *order, Gbts__Geometry *geometry, str
     return true;
 }
 
-static bool learn(const struct order *order, Gbts__Geometry *geometry, struct failure *failure)
+static bool learn(const struct order *order, Gbts__Geometry *geometry, struct geometry_facts *facts,
+                  struct failure *failure)
 {
-    const struct learning *settings = &order->learning;
-    size_t links_before = geometry->n_link_inner;
-    struct lessons lessons;
-    if (!geometry_learn(geometry, settings, order->events.items, order->events.count, &lessons, failure))
-        return false;
-    message_note("learned from %zu tracks; %zu of %zu layers have a mirror image in z", lessons.tracks,
-                 lessons.mirrored_layers, geometry->n_layers);
-    if (settings->prunes_links || settings->learns_links)
-        message_note("%zu bin pairs became %zu; that will leave about %.3f%% of other tracks' steps without a link",
-                     links_before, geometry->n_link_inner, 100 * lessons.unlinked_share);
-    if (settings->learns_widths)
-        message_note("%zu layers got a width table", lessons.width_tables);
-    return true;
-}
-
-static bool write_results(const struct order *order, const Gbts__Geometry *geometry, struct failure *failure)
-{
-    uint64_t version = 0;
-    if ((order->exported && !tables_export(order->exported, geometry, failure)) ||
-        (order->output && !geometry_write(order->output, geometry, &version, failure)))
-        return false;
-    if (order->lists_layers)
-        list_layers(geometry);
-    summarise(geometry);
-    if (order->output)
-        message_note("wrote %s: version %016" PRIx64 ", fingerprint %016" PRIx64, order->output, version,
-                     module_table_fingerprint(geometry->modules));
-    return true;
+    facts->learning = &order->learning;
+    facts->links_before = geometry->n_link_inner;
+    struct event_list list = {0};
+    bool ok = event_list_expand(&list, order->events.items, order->events.count, failure);
+    if (ok) {
+        struct progress progress;
+        const struct true_events events = {list.items, list.count, progress_step, &progress};
+        progress_begin(&progress, "events", list.count);
+        ok = geometry_learn(geometry, &order->learning, &events, &facts->lessons, failure);
+        progress_end(&progress);
+    }
+    event_list_free(&list);
+    return ok;
 }
 
 static int make_geometry(const struct order *order)
 {
     struct failure failure;
-    Gbts__Geometry *geometry = open_source(order, &failure);
+    struct geometry_facts facts = {.output = order->output, .is_of_acts = order->digitization != NULL};
+    Gbts__Geometry *geometry = open_source(order, &facts, &failure);
     bool done = geometry && (!order->tables || load_tables(order, geometry, &failure)) &&
-                (order->events.count == 0 || learn(order, geometry, &failure)) &&
-                write_results(order, geometry, &failure);
+                (order->events.count == 0 || learn(order, geometry, &facts, &failure)) &&
+                (!order->exported || tables_export(order->exported, geometry, &failure)) &&
+                (!order->output || geometry_write(order->output, geometry, &facts.version, &failure));
+    int status = done ? geometry_report(geometry, &facts, order->lists_layers, order->json)
+                      : message_error("%s", failure.message);
     geometry_free(geometry);
-    return done ? EXIT_DONE : message_error("%s", failure.message);
+    return status;
 }
 
 static bool parse(int argc, char **argv, struct order *order, int *status)
@@ -128,6 +105,8 @@ static bool parse(int argc, char **argv, struct order *order, int *status)
     bool *shape = &order->shape_given;
     const struct command_option options[] = {
         {"output", "FILE", "the geometry file to write", 'o', .text = &order->output},
+        {"digitization", "JSON", "the cells of a table that ACTS or traccc wrote; --max-pitch is then 0.45",
+         .text = &order->digitization},
         {"builtin", "NAME", "a built-in detector in place of a table: " BUILTIN_NAMES, .text = &order->builtin},
         {"from", "FILE", "a geometry file in place of a table", .text = &order->from},
         {"name", "TEXT", "what servers call this geometry", .text = &order->name, .given = shape},
@@ -135,7 +114,7 @@ static bool parse(int argc, char **argv, struct order *order, int *status)
          .max = MAX_FIELD, .given = &order->field_given},
         {"z0", "MM", "link for tracks that start within this |z|", .number = &settings->z0, .max = 2000},
         {"max-pitch", "MM", "modules with coarser cells give no seeds", .number = &settings->max_pitch, .min = 0.001,
-         .max = 1000, .given = shape},
+         .max = 1000, .given = &order->pitch_given},
         {"layer-gap", "MM", "modules this near in r-z share a layer", .number = &settings->layer_gap, .min = 0.1,
          .max = 1000, .given = shape},
         {"eta-bin-width", "ETA", "about how wide the bins are", .number = &settings->eta_bin_width, .min = 0.05,
@@ -158,6 +137,7 @@ static bool parse(int argc, char **argv, struct order *order, int *status)
         {"tau-margin", "SHARE", "widen each learned range by this share of 1 + |tau|", .number = &learning->tau_margin,
          .max = 1},
         {"list", NULL, "list the layers", .flag = &order->lists_layers},
+        {"json", NULL, "print the summary and the list as one JSON object", .flag = &order->json},
     };
     const struct command_syntax syntax = {
         "geometry",
@@ -165,7 +145,8 @@ static bool parse(int argc, char **argv, struct order *order, int *status)
         0,
         SIZE_MAX,
         "Derives seeding layers, eta bins and links from a table of modules, and writes the file that gbtsd serves.\n"
-        "They can be exported, edited and loaded again, or learned from events with truth.",
+        "The table is TrackML's, or ACTS's together with --digitization.\n"
+        "Layers and links can be exported, edited and loaded again, or learned from events with truth.",
         "gbtsctl geometry detectors.csv.gz --field 2 -o detector.geometry",
         options,
         COUNT_OF(options)};
@@ -178,6 +159,11 @@ static bool differs_in_links(const struct derivation *settings)
     return settings->z0 != defaults.z0 || settings->min_layers != defaults.min_layers;
 }
 
+static bool is_standard_stream(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
 // NULL when the options go together.
 static const char *find_conflict(const struct order *order)
 {
@@ -185,13 +171,20 @@ static const char *find_conflict(const struct order *order)
     bool learns_links = learning->prunes_links || learning->learns_links;
     if ((order->table != NULL) + (order->builtin != NULL) + (order->from != NULL) != 1)
         return "give one of a table of modules, --builtin NAME and --from FILE";
-    if (!order->output && !order->exported && !order->lists_layers)
-        return "give --output, --export-tables or --list";
+    if (!order->output && !order->exported && !order->lists_layers && !order->json)
+        return "give --output, --export-tables, --list or --json";
+    if (order->digitization && !order->table)
+        return "--digitization goes with a table of modules";
+    if (is_standard_stream(order->table) + is_standard_stream(order->digitization) + is_standard_stream(order->tables) >
+        1)
+        return "only one file can come from standard input";
+    if (order->json && is_standard_stream(order->exported))
+        return "--json and --export-tables cannot both write to standard output";
     if (learning->prunes_links && learning->learns_links)
         return "--prune-links and --learn-links exclude each other";
     if ((learns_links || learning->learns_widths) != (order->events.count > 0))
         return "events with truth go together with --prune-links, --learn-links or --learn-widths";
-    if ((order->from || order->tables) && (order->shape_given || order->field_given))
+    if ((order->from || order->tables) && (order->shape_given || order->pitch_given || order->field_given))
         return "with --from or --tables, the file decides the name, field, layers, bins and material";
     if (order->from && order->derivation.max_activation != derivation_defaults().max_activation)
         return "with --from, the file decides the compact form";
@@ -216,6 +209,8 @@ int command_geometry(int argc, char **argv)
     if (conflict)
         return message_usage("geometry", "%s", conflict);
 
+    if (order.digitization && !order.pitch_given)
+        order.derivation.max_pitch = ACTS_MAX_PITCH;
     if (order.builtin && !order.field_given)
         order.derivation.field = builtin_derivation(order.builtin).field;
     if (order.name || order.builtin)

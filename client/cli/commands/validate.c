@@ -2,9 +2,11 @@
 #include <stdlib.h>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/files/event_files.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
+#include "client/cli/progress.h"
 #include "client/cli/report.h"
 #include "client/cli/validation/validation.h"
 #include "proto/stored_file.h"
@@ -69,7 +71,7 @@ static bool print_summary(const struct job *job, const struct validation *valida
     if (!output_open(&output, job->output_path))
         return false;
     struct report report = {0};
-    report_score(&report, &validation->score, job->input.event_count);
+    report_score(&report, &validation->score, job->input.events.count);
     report_parameters(&report, &validation->residuals);
     bool written = report_write(&report, output.file, job->json);
     return output_close(&output) && written;
@@ -89,7 +91,7 @@ static bool write_folder(const struct job *job, const struct validation *validat
     return false;
 }
 
-static int validate(struct job *job)
+static int validate(struct job *job, const struct event_list *events)
 {
     struct failure failure;
     Gbts__Geometry *geometry = geometry_read(job->geometry_path, NULL, &failure);
@@ -97,7 +99,11 @@ static int validate(struct job *job)
         return message_error("%s", failure.message);
     job->input.geometry = geometry;
     struct validation validation;
+    struct progress progress;
+    job->input.events = (struct true_events){events->items, events->count, progress_step, &progress};
+    progress_begin(&progress, "events", events->count);
     bool ok = validation_run(&job->input, &validation, &failure);
+    progress_end(&progress);
     if (ok) {
         bool printed = print_summary(job, &validation);
         ok = (!job->folder || write_folder(job, &validation)) && printed;
@@ -116,7 +122,8 @@ int command_validate(int argc, char **argv)
     const char *beam = "0,0";
     const struct command_option options[] = {
         {"geometry", "FILE", "it gives the seeding layers and the field", .required = true, .text = &job.geometry_path},
-        {"seeds", "CSV", "from 'gbtsctl seed'; - is standard input", .required = true, .text = &input->seeds},
+        {"seeds", "CSV", "from 'gbtsctl seed', or a folder of ACTS's -seed files; - is standard input",
+         .required = true, .text = &input->seeds},
         {"min-pt", "MEV", "the particles above this pT are the targets", .number = &input->min_pt, .min = 10,
          .max = 1e7},
         {"beam", "X,Y", "the beam that 'gbtsctl seed' was given, in mm", .text = &beam},
@@ -132,9 +139,9 @@ int command_validate(int argc, char **argv)
         SIZE_MAX,
         "Prints the efficiency, fake rate and duplicate rate of seeds, and how near their parameters are to the "
         "truth.\n"
-        "Each EVENT is a TrackML prefix with -hits, -truth and -particles files, in the order in which 'gbtsctl seed'\n"
-        "was given them.",
-        "gbtsctl validate --geometry detector.geometry --seeds seeds.csv --plots plots events/event000000000",
+        "Each EVENT is a prefix with TrackML's or ACTS's truth files, or a folder of them, in the order in which\n"
+        "'gbtsctl seed' was given them.",
+        "gbtsctl validate --geometry detector.geometry --seeds seeds.csv --plots plots events",
         options,
         COUNT_OF(options)};
     struct operands events;
@@ -143,7 +150,10 @@ int command_validate(int argc, char **argv)
         return status;
     if (!parse_numbers(beam, input->beam, COUNT_OF(input->beam)))
         return message_usage(syntax.name, "--beam is '%s', not X,Y", beam);
-    input->events = events.items;
-    input->event_count = events.count;
-    return validate(&job);
+    struct event_list list = {0};
+    struct failure failure;
+    status = event_list_expand(&list, events.items, events.count, &failure) ? validate(&job, &list)
+                                                                            : message_error("%s", failure.message);
+    event_list_free(&list);
+    return status;
 }

@@ -83,8 +83,8 @@ static bool add_disk(struct builder *builder, uint32_t layer, double z, double i
 static bool build_small(struct builder *builder)
 {
     static const struct sensor barrel_sensor = {
-        {{0, 3, {{1, 0.075}, {318, 0.05}, {1, 0.075}}}, {0, 3, {{1, 0.075}, {1198, 0.05}, {1, 0.075}}}}, 0.15};
-    static const struct sensor disk_sensor = {{{0, 1, {{320, 0.05}}}, {0, 1, {{1000, 0.05}}}}, 0.15};
+        {{0, 3, {{1, 0.075}, {318, 0.05}, {1, 0.075}}}, {0, 3, {{1, 0.075}, {1198, 0.05}, {1, 0.075}}}}, 0.15, false};
+    static const struct sensor disk_sensor = {{{0, 1, {{320, 0.05}}}, {0, 1, {{1000, 0.05}}}}, 0.15, false};
     static const double barrel_r[] = {33, 62, 96, 134, 176}, disk_z[] = {440, 560, 720, 920, 1180};
     for (uint32_t i = 0; i < 5; i++)
         if (!add_barrel(builder, 2 * i + 2, barrel_r[i], 12, &barrel_sensor) ||
@@ -115,8 +115,8 @@ static bool add_ring_row(struct builder *builder, uint32_t layer, double r, doub
 
 static bool build_inclined(struct builder *builder)
 {
-    static const struct sensor narrow = {{{0, 1, {{720, 0.025}}}, {0, 1, {{420, 0.1}}}}, 0.1};
-    static const struct sensor wide = {{{0, 1, {{1440, 0.025}}}, {0, 1, {{420, 0.1}}}}, 0.1};
+    static const struct sensor narrow = {{{0, 1, {{720, 0.025}}}, {0, 1, {{420, 0.1}}}}, 0.1, false};
+    static const struct sensor wide = {{{0, 1, {{1440, 0.025}}}, {0, 1, {{420, 0.1}}}}, 0.1, false};
     static const double outer_r[] = {146, 208, 272};
     static const double disk_z[] = {275, 345, 435, 550, 700, 890, 1130, 1420, 1760, 2150, 2600};
     const double outer_barrel_end = 368, row_end = 2700;

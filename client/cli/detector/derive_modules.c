@@ -75,7 +75,7 @@ static bool is_pixel_sensor(const struct sensor *sensor, const struct derivation
     for (int i = 0; i < 2; i++)
         if (sensor_axis_length(&sensor->axis[i]) > settings->max_pitch * sensor_axis_channels(&sensor->axis[i]))
             return false;
-    return true;
+    return !sensor->is_placeholder;
 }
 
 static bool allocate_columns(const struct module_list *list, Gbts__Geometry *geometry)

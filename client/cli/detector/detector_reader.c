@@ -5,17 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/files/module_id.h"
+#include "client/cli/detector/placement.h"
 #include "proto/module_table.h"
 
 // In channels: what the rounding of a printed width or pitch may add to their count.
 #define CHANNEL_ROUNDING 0.02
 
 enum {
-    CENTRE = MODULE_COLUMN_COUNT,
-    AXIS_U = CENTRE + 3,
-    AXIS_V = AXIS_U + 3,
-    THICKNESS = AXIS_V + 3,
+    THICKNESS = PLACEMENT_COLUMN_COUNT,
     HALF_LENGTH,
     PITCH = HALF_LENGTH + 2,
     PITCH_RUNS = PITCH + 2,
@@ -24,13 +21,10 @@ enum {
 
 // clang-format off
 static const struct table_column columns[COLUMNS] = {
-    MODULE_COLUMNS,
-    {"cx", NULL, true}, {"cy", NULL, true}, {"cz", NULL, true},
-    {"rot_xu", NULL, true}, {"rot_yu", NULL, true}, {"rot_zu", NULL, true},
-    {"rot_xv", NULL, true}, {"rot_yv", NULL, true}, {"rot_zv", NULL, true},
-    {"module_t", NULL, true},
-    {"module_maxhu", NULL, true}, {"module_hv", NULL, true},
-    {"pitch_u", NULL, true}, {"pitch_v", NULL, true},
+    PLACEMENT_COLUMNS,
+    {"module_t", NULL, false},
+    {"module_maxhu", NULL, false}, {"module_hv", NULL, false},
+    {"pitch_u", NULL, false}, {"pitch_v", NULL, false},
     {"pitches_u", NULL, false}, {"pitches_v", NULL, false},
 };
 // clang-format on
@@ -90,12 +84,7 @@ static void read_axis(struct table *table, int which, struct sensor_axis *axis)
 
 static void read_module(struct table *table, struct module_list *list)
 {
-    struct placed_module module = {.id = table_module(table)};
-    for (int i = 0; i < 3; i++) {
-        module.centre[i] = table_number(table, CENTRE + i);
-        module.axis_u[i] = table_number(table, AXIS_U + i);
-        module.axis_v[i] = table_number(table, AXIS_V + i);
-    }
+    struct placed_module module = table_placement(table);
     struct sensor sensor = {.thickness = table_number(table, THICKNESS)};
     for (int i = 0; i < 2; i++)
         read_axis(table, i, &sensor.axis[i]);
@@ -104,14 +93,26 @@ static void read_module(struct table *table, struct module_list *list)
         table_fail(table, "%s", cause.message);
 }
 
+static void check_header(struct table *table)
+{
+    if (!table_has(table, HALF_LENGTH) && !table_has(table, HALF_LENGTH + 1))
+        table_fail(table, "the header has no column module_maxhu or module_hv. A table of ACTS or traccc does not "
+                          "describe the cells: give its digitisation JSON with --digitization");
+    for (size_t i = THICKNESS; i < PITCH_RUNS; i++)
+        if (!table_has(table, i))
+            table_fail(table, "the header has no column %s", columns[i].name);
+    static const char *const stems[] = {"pitches", NULL};
+    const char *stray = table_unknown_column(table, stems);
+    if (stray)
+        table_fail(table, "the column '%.60s' is neither pitches_u nor pitches_v", stray);
+}
+
 bool detector_read(const char *path, struct module_list *list, struct failure *failure)
 {
     *list = (struct module_list){0};
     struct table *table = table_open_with_modules(path, columns, COLUMNS, failure);
-    static const char *const stems[] = {"pitches", NULL};
-    const char *stray = table ? table_unknown_column(table, stems) : NULL;
-    if (stray)
-        table_fail(table, "the column '%.60s' is neither pitches_u nor pitches_v", stray);
+    if (table)
+        check_header(table);
     while (table_next(table))
         read_module(table, list);
     if (table_close(table))

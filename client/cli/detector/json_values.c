@@ -5,34 +5,60 @@
 #include <math.h>
 #include <string.h>
 
-// Editors on Windows put one before the text. Anything else that begins with its first byte is no JSON anyway.
-static void skip_byte_order_mark(FILE *file)
+#include "client/cli/files/lines.h"
+
+enum {
+    MAX_JSON_MIB = 256
+};
+
+struct source {
+    gzFile file;
+    size_t bytes;
+    bool failed;
+    struct failure *failure;
+};
+
+static bool check_source(struct source *source, int got)
 {
-    for (const char *mark = "\xEF\xBB\xBF"; *mark; mark++) {
-        int byte = getc(file);
-        if (byte != (unsigned char)*mark) {
-            ungetc(byte, file);
-            return;
-        }
-    }
+    int cause = errno, code;
+    gzerror(source->file, &code);
+    if (code == Z_ERRNO)
+        return FAILED(source->failure, "cannot read it: %s", strerror(cause));
+    if (code != Z_OK || got < 0)
+        return FAILED(source->failure, "its compressed data are %s", code == Z_BUF_ERROR ? "cut off" : "damaged");
+    source->bytes += got;
+    return source->bytes >> 20 < MAX_JSON_MIB || FAILED(source->failure, "it is longer than %d MiB", MAX_JSON_MIB);
+}
+
+static size_t read_source(void *buffer, size_t size, void *context)
+{
+    struct source *source = context;
+    bool is_first = source->bytes == 0;
+    int got = gzread(source->file, buffer, size);
+    source->failed = source->failed || !check_source(source, got);
+    if (source->failed)
+        return SIZE_MAX;
+    // Editors on Windows put a byte-order mark before the text.
+    if (is_first && got >= 3 && memcmp(buffer, "\xEF\xBB\xBF", 3) == 0)
+        memset(buffer, ' ', 3);
+    return got;
 }
 
 json_t *value_load(const char *path, struct failure *failure)
 {
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    if (!file) {
-        failure_set(failure, "cannot read it: %s", strerror(errno));
+    struct lines input; // it knows gzip and standard input, but JSON can be one line of any length
+    struct source source = {.failed = !lines_open(&input, path, failure), .failure = failure};
+    source.file = input.file;
+    json_error_t error;
+    size_t flags = JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL;
+    json_t *value = source.failed ? NULL : json_load_callback(read_source, &source, flags, &error);
+    lines_close(&input);
+    if (source.failed) {
+        json_decref(value);
         return NULL;
     }
-    skip_byte_order_mark(file);
-    json_error_t error;
-    json_t *value = json_loadf(file, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
-    if (!value && ferror(file))
-        failure_set(failure, "cannot read it: %s", strerror(errno));
-    else if (!value)
+    if (!value)
         failure_set(failure, "line %d, column %d: it is not JSON in UTF-8: %s", error.line, error.column, error.text);
-    if (file != stdin)
-        fclose(file);
     return value;
 }
 

@@ -7,7 +7,7 @@
 
 #include "proto/failure.h"
 
-// The whole file, in the form that the functions below need. "-" is standard input. Failures do not name the file.
+// The whole file, plain or gzip, as the functions below need it. "-" is standard input. Failures do not name the file.
 json_t *value_load(const char *path, struct failure *failure);
 
 // Says that the value is missing, or is not what was expected. Gives false.

@@ -82,18 +82,19 @@ static bool take_examples(const Gbts__Geometry *geometry, const struct true_clus
     return true;
 }
 
-bool geometry_learn(Gbts__Geometry *geometry, const struct learning *settings, char *const *events, size_t count,
+bool geometry_learn(Gbts__Geometry *geometry, const struct learning *settings, const struct true_events *events,
                     struct lessons *lessons, struct failure *failure)
 {
     *lessons = (struct lessons){0};
     struct examples examples = {0};
     bool ok = find_mirrors(geometry, &examples, lessons) || FAILED(failure, OUT_OF_MEMORY);
-    for (size_t i = 0; ok && i < count; i++) {
+    for (size_t i = 0; ok && i < events->count; i++) {
         struct true_clusters clusters;
-        ok = true_clusters_read(events[i], geometry, &clusters, failure) &&
+        ok = true_clusters_read(events->names[i], geometry, &clusters, failure) &&
              (take_examples(geometry, &clusters, settings->min_pt, &examples, lessons) ||
               FAILED(failure, OUT_OF_MEMORY));
         true_clusters_free(&clusters);
+        true_events_step(events, i + 1);
     }
     if (ok && lessons->tracks == 0)
         ok = FAILED(failure, "the events have no track from the beam above %g MeV to learn from", settings->min_pt);

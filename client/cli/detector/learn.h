@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "client/cli/detector/true_events.h"
 #include "proto/detector.pb-c.h"
 #include "proto/failure.h"
 
@@ -24,8 +25,8 @@ struct lessons {
 
 struct learning learning_defaults(void);
 
-// The events are TrackML prefixes. After a failure the geometry can only be freed.
-bool geometry_learn(Gbts__Geometry *geometry, const struct learning *settings, char *const *events, size_t count,
+// After a failure the geometry can only be freed.
+bool geometry_learn(Gbts__Geometry *geometry, const struct learning *settings, const struct true_events *events,
                     struct lessons *lessons, struct failure *failure);
 
 #endif

@@ -37,17 +37,18 @@ static void finish_layer(struct layer_shift *layer)
     }
 }
 
-struct layer_shift *learn_shifts(const Gbts__Geometry *geometry, char *const *events, size_t count,
+struct layer_shift *learn_shifts(const Gbts__Geometry *geometry, const struct true_events *events,
                                  struct failure *failure)
 {
     struct layer_shift *layers = calloc(geometry->n_layers + 1, sizeof *layers);
     bool ok = layers || FAILED(failure, OUT_OF_MEMORY);
-    for (size_t event = 0; ok && event < count; event++) {
+    for (size_t event = 0; ok && event < events->count; event++) {
         struct true_clusters clusters;
-        ok = true_clusters_read(events[event], geometry, &clusters, failure);
+        ok = true_clusters_read(events->names[event], geometry, &clusters, failure);
         for (size_t i = 0; ok && i < clusters.count; i++)
             add_cluster(geometry, &clusters.items[i], &layers[clusters.items[i].layer]);
         true_clusters_free(&clusters);
+        true_events_step(events, event + 1);
     }
     if (!ok) {
         free(layers);

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "client/cli/detector/true_events.h"
 #include "proto/detector.pb-c.h"
 #include "proto/failure.h"
 
@@ -13,8 +14,8 @@ struct layer_shift {
     float shift[2];            // the mean, or 0 where the hits cannot tell it from 0
 };
 
-// One for each of the geometry's layers, from malloc. The events are TrackML prefixes.
-struct layer_shift *learn_shifts(const Gbts__Geometry *geometry, char *const *events, size_t count,
+// One for each of the geometry's layers, from malloc.
+struct layer_shift *learn_shifts(const Gbts__Geometry *geometry, const struct true_events *events,
                                  struct failure *failure);
 
 #endif

@@ -67,8 +67,8 @@ static size_t find_sensor(const struct module_list *list, const struct sensor *s
 {
     for (size_t i = list->sensor_count; i-- > 0;) {
         const struct sensor *known = &list->sensors[i];
-        if (known->thickness == sensor->thickness && same_axis(&known->axis[0], &sensor->axis[0]) &&
-            same_axis(&known->axis[1], &sensor->axis[1]))
+        if (known->thickness == sensor->thickness && known->is_placeholder == sensor->is_placeholder &&
+            same_axis(&known->axis[0], &sensor->axis[0]) && same_axis(&known->axis[1], &sensor->axis[1]))
             return i;
     }
     return list->sensor_count;

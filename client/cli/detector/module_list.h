@@ -2,6 +2,7 @@
 #ifndef GBTS_CLIENT_CLI_DETECTOR_MODULE_LIST_H
 #define GBTS_CLIENT_CLI_DETECTOR_MODULE_LIST_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -29,6 +30,7 @@ struct sensor_axis {
 struct sensor {
     struct sensor_axis axis[2]; // channel0 along u, channel1 along v
     double thickness;
+    bool is_placeholder; // one cell that stands for a module whose cells cannot be placed: it never gives seeds
 };
 
 struct placed_module {

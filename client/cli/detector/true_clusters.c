@@ -11,6 +11,7 @@
 
 // mm. A hit further than this from its own cells was made for another geometry.
 #define MAX_DISTANCE 1.0
+#define SHARED UINT64_MAX
 
 enum {
     HIT,
@@ -19,10 +20,12 @@ enum {
     COLUMNS,
 };
 
-static const struct table_column columns[COLUMNS] = {
-    {"hit_id", NULL, true}, {"ch0", "channel0", true}, {"ch1", "channel1", true}, {"value", "activation", true}};
+static const struct table_column columns[COLUMNS] = {{"hit_id", "measurement_id", true},
+                                                     {"ch0", "channel0", true},
+                                                     {"ch1", "channel1", true},
+                                                     {"value", "activation", true}};
 
-// One cluster for each row of the -hits file, with no cells yet.
+// One cluster for each true hit, with no cells yet.
 static bool start_clusters(const char *event, const Gbts__ModuleTable *table, struct true_clusters *clusters,
                            struct failure *failure)
 {
@@ -42,18 +45,31 @@ static bool start_clusters(const char *event, const Gbts__ModuleTable *table, st
     return true;
 }
 
-static bool read_hit_rows(const char *event, size_t count, struct hit_map *rows, struct failure *failure)
+// Cells that several hits of ACTS share belong to none of them alone.
+static void mark_shared(struct hit_map *rows)
+{
+    size_t kept = 0;
+    array_sort(rows->entries, rows->count, sizeof *rows->entries, compare_ids);
+    for (size_t i = 0; i < rows->count; i++)
+        if (kept > 0 && rows->entries[kept - 1].id == rows->entries[i].id)
+            rows->entries[kept - 1].value = SHARED;
+        else
+            rows->entries[kept++] = rows->entries[i];
+    rows->count = kept;
+}
+
+// From the id that cells carry to the row of their hit.
+static bool index_hits(const char *event, const struct truth *truth, struct hit_map *rows, struct failure *failure)
 {
     char path[PATH_MAX];
-    if (!event_find_file(event, "hits", path, failure))
+    if (!event_find_file(event, truth->is_of_acts ? TRUTH_ACTS_MAP : "hits", path, failure))
         return false;
-    struct table *table = table_open(path, columns, HIT + 1, failure);
-    while (table_next(table))
-        if (rows->count == count)
-            table_fail(table, "the file has grown while it was read");
-        else if (!hit_map_add(rows, table_integer(table, HIT, UINT64_MAX), rows->count))
-            table_fail(table, OUT_OF_MEMORY);
-    return table_close(table) && hit_map_finish(rows, path, failure);
+    for (size_t i = 0; i < truth->hit_count; i++)
+        if (!hit_map_add(rows, truth->hits[i].cells_id, i))
+            return FAILED(failure, OUT_OF_MEMORY);
+    if (truth->is_of_acts)
+        mark_shared(rows);
+    return hit_map_finish(rows, path, failure);
 }
 
 static void add_cell(struct table *table, const Gbts__ModuleDesign *design, struct true_cluster *cluster)
@@ -72,18 +88,21 @@ static void add_cell(struct table *table, const Gbts__ModuleDesign *design, stru
 }
 
 static bool read_cells(const char *event, const Gbts__Geometry *geometry, const struct hit_map *rows,
-                       struct true_cluster *items, struct failure *failure)
+                       struct true_clusters *clusters, struct failure *failure)
 {
     char path[PATH_MAX];
     if (!event_find_file(event, "cells", path, failure))
         return false;
+    struct true_cluster *items = clusters->items;
     struct table *table = table_open(path, columns, COLUMNS, failure);
     while (table_next(table)) {
         uint64_t hit = table_integer(table, HIT, UINT64_MAX);
         const uint64_t *row = hit_map_find(rows, hit);
-        if (!row)
+        if (!row && clusters->truth.is_of_acts)
+            table_fail(table, "measurement %" PRIu64 " is not in the event's -" TRUTH_ACTS_MAP " file", hit);
+        else if (!row)
             table_fail(table, "hit_id %" PRIu64 " is not in the event's -hits file", hit);
-        else if (items[*row].layer >= 0)
+        else if (*row != SHARED && items[*row].layer >= 0)
             add_cell(table, module_design(geometry, items[*row].module), &items[*row]);
     }
     return table_close(table);
@@ -96,6 +115,13 @@ static int along_tracks(const void *left, const void *right)
         return ORDER(a->particle->id, b->particle->id);
     int by_radius = ORDER(vector_radius(a->position), vector_radius(b->position));
     return by_radius ? by_radius : ORDER(a->module, b->module);
+}
+
+// A true point can lie anywhere in a long cluster that the module's edge has cut short.
+static double cluster_diagonal(const Gbts__ModuleDesign *design, const struct true_cluster *cluster)
+{
+    return hypot(axis_edge(design->axis0, cluster->high[0] + 1) - axis_edge(design->axis0, cluster->low[0]),
+                 axis_edge(design->axis1, cluster->high[1] + 1) - axis_edge(design->axis1, cluster->low[1]));
 }
 
 static bool finish_clusters(const char *event, const Gbts__Geometry *geometry, struct true_clusters *clusters,
@@ -111,7 +137,9 @@ static bool finish_clusters(const char *event, const Gbts__Geometry *geometry, s
         struct plane plane = module_plane(geometry, cluster.module);
         struct vector at = cluster.position, measured = plane_point(&plane, cluster.centre[0], cluster.centre[1]);
         double distance = vector_length(vector_minus(at, measured));
-        if (!(distance <= MAX_DISTANCE))
+        double slack =
+            clusters->truth.is_of_acts ? cluster_diagonal(module_design(geometry, cluster.module), &cluster) : 0;
+        if (!(distance <= MAX_DISTANCE + slack))
             return FAILED(failure,
                           "%s: the hit at %g, %g, %g lies %.3g mm from its cells: is the event of this geometry?",
                           event, at.x, at.y, at.z, distance);
@@ -127,11 +155,10 @@ bool true_clusters_read(const char *event, const Gbts__Geometry *geometry, struc
 {
     *clusters = (struct true_clusters){0};
     struct hit_map rows = {0};
-    bool ok = truth_read(event, &clusters->truth, failure) &&
-              start_clusters(event, geometry->modules, clusters, failure) &&
-              read_hit_rows(event, clusters->count, &rows, failure) &&
-              read_cells(event, geometry, &rows, clusters->items, failure) &&
-              finish_clusters(event, geometry, clusters, failure);
+    bool ok =
+        truth_read(event, &clusters->truth, failure) && start_clusters(event, geometry->modules, clusters, failure) &&
+        index_hits(event, &clusters->truth, &rows, failure) && read_cells(event, geometry, &rows, clusters, failure) &&
+        finish_clusters(event, geometry, clusters, failure);
     hit_map_free(&rows);
     return ok;
 }

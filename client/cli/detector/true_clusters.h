@@ -19,10 +19,10 @@ struct true_cluster {
 struct true_clusters {
     struct truth truth;
     size_t count;
-    struct true_cluster *items; // by particle, then from the inside out; none of noise, and none without cells
+    struct true_cluster *items; // by particle, then from the inside out; none of noise, none without own cells
 };
 
-// Reads all four files of a TrackML prefix. Fails when they do not fit the geometry. Either way the caller frees.
+// Reads the truth and the cells of a prefix. Fails when they do not fit the geometry. Either way the caller frees.
 bool true_clusters_read(const char *event, const Gbts__Geometry *geometry, struct true_clusters *clusters,
                         struct failure *failure);
 void true_clusters_free(struct true_clusters *clusters);

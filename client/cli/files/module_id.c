@@ -27,10 +27,14 @@ struct module_numbers module_id_unpack(uint64_t id)
     return (struct module_numbers){id >> VOLUME_SHIFT, id >> LAYER_SHIFT & LAYER_MAX, id >> MODULE_SHIFT & MODULE_MAX};
 }
 
+bool table_has_module_numbers(const struct table *table)
+{
+    return table_has(table, VOLUME) && table_has(table, LAYER) && table_has(table, MODULE);
+}
+
 bool table_names_modules(const struct table *table)
 {
-    return table_has(table, WHOLE_ID) ||
-           (table_has(table, VOLUME) && table_has(table, LAYER) && table_has(table, MODULE));
+    return table_has(table, WHOLE_ID) || table_has_module_numbers(table);
 }
 
 struct table *table_open_with_modules(const char *path, const struct table_column *columns, size_t count,
@@ -44,13 +48,17 @@ struct table *table_open_with_modules(const char *path, const struct table_colum
     return NULL;
 }
 
-uint64_t table_module(struct table *table)
+struct module_numbers table_module_numbers(struct table *table)
 {
-    if (table_has(table, WHOLE_ID))
-        return table_integer(table, WHOLE_ID, UINT64_MAX);
     struct module_numbers numbers;
     numbers.volume = table_integer(table, VOLUME, VOLUME_MAX);
     numbers.layer = table_integer(table, LAYER, LAYER_MAX);
     numbers.module = table_integer(table, MODULE, MODULE_MAX);
-    return module_id_pack(numbers);
+    return numbers;
+}
+
+uint64_t table_module(struct table *table)
+{
+    return table_has(table, WHOLE_ID) ? table_integer(table, WHOLE_ID, UINT64_MAX)
+                                      : module_id_pack(table_module_numbers(table));
 }

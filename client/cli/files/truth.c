@@ -7,8 +7,18 @@
 #include "client/cli/files/array.h"
 #include "client/cli/files/event_files.h"
 #include "client/cli/files/module_id.h"
+#include "client/cli/files/truth_parts.h"
 
-static bool read_owners(const char *event, struct hit_map *owners, struct failure *failure)
+bool truth_find_file(const char *event, const char *const *parts, char path[PATH_MAX], struct failure *failure)
+{
+    struct failure later;
+    for (const char *const *part = parts; *part; part++)
+        if (event_find_file(event, *part, path, part == parts ? failure : &later))
+            return true;
+    return false;
+}
+
+static bool read_owners(const char *path, struct hit_map *owners, struct failure *failure)
 {
     enum {
         HIT,
@@ -16,9 +26,6 @@ static bool read_owners(const char *event, struct hit_map *owners, struct failur
         COLUMNS
     };
     static const struct table_column columns[COLUMNS] = {{"hit_id", NULL, true}, {"particle_id", NULL, true}};
-    char path[PATH_MAX];
-    if (!event_find_file(event, "truth", path, failure))
-        return false;
     struct table *table = table_open(path, columns, COLUMNS, failure);
     while (table_next(table)) {
         uint64_t hit = table_integer(table, HIT, UINT64_MAX);
@@ -43,8 +50,10 @@ static bool read_hits(const char *event, const struct hit_map *owners, struct tr
     size_t capacity = 0;
     struct table *table = table_open_with_modules(path, columns, COLUMNS, failure);
     while (table_next(table)) {
-        const uint64_t *owner = hit_map_find(owners, table_integer(table, HIT, UINT64_MAX));
-        struct truth_hit hit = {.module = table_module(table), .particle = owner ? *owner : TRUTH_UNKNOWN};
+        struct truth_hit hit = {.cells_id = table_integer(table, HIT, UINT64_MAX)};
+        const uint64_t *owner = hit_map_find(owners, hit.cells_id);
+        hit.module = table_module(table);
+        hit.particle = owner ? *owner : TRUTH_UNKNOWN;
         for (int i = 0; i < 3; i++)
             hit.position[i] = table_number(table, POSITION + i);
         if (!ARRAY_PUSH(truth->hits, truth->hit_count, capacity, hit))
@@ -61,30 +70,32 @@ static int read_small_integer(struct table *table, size_t column, const char *na
     return (int)value;
 }
 
-static bool read_particles(const char *path, struct truth *truth, struct failure *failure)
+struct truth_particle table_particle(struct table *table)
 {
     enum {
-        ID,
         VERTEX,
         MOMENTUM = VERTEX + 3,
         CHARGE = MOMENTUM + 3,
         TYPE,
-        COLUMNS
     };
-    static const struct table_column columns[COLUMNS] = {
-        {"particle_id", NULL, true}, {"vx", NULL, true}, {"vy", NULL, true},
-        {"vz", NULL, true},          {"px", NULL, true}, {"py", NULL, true},
-        {"pz", NULL, true},          {"q", NULL, false}, {"particle_type", NULL, false}};
+    struct truth_particle particle = {0};
+    for (int i = 0; i < 3; i++) {
+        particle.vertex[i] = table_number(table, VERTEX + i);
+        particle.momentum[i] = table_number(table, MOMENTUM + i) * MEV_PER_GEV;
+    }
+    particle.charge = read_small_integer(table, CHARGE, "q");
+    particle.type = read_small_integer(table, TYPE, "particle_type");
+    return particle;
+}
+
+static bool read_particles(const char *path, struct truth *truth, struct failure *failure)
+{
+    static const struct table_column columns[] = {PARTICLE_COLUMNS, {"particle_id", NULL, true}};
     size_t capacity = 0;
-    struct table *table = table_open(path, columns, COLUMNS, failure);
+    struct table *table = table_open(path, columns, PARTICLE_COLUMN_COUNT + 1, failure);
     while (table_next(table)) {
-        struct truth_particle particle = {.id = table_integer(table, ID, TRUTH_UNKNOWN - 1)};
-        for (int i = 0; i < 3; i++) {
-            particle.vertex[i] = table_number(table, VERTEX + i);
-            particle.momentum[i] = table_number(table, MOMENTUM + i) * MEV_PER_GEV;
-        }
-        particle.charge = read_small_integer(table, CHARGE, columns[CHARGE].name);
-        particle.type = read_small_integer(table, TYPE, columns[TYPE].name);
+        struct truth_particle particle = table_particle(table);
+        particle.id = table_integer(table, PARTICLE_COLUMN_COUNT, TRUTH_UNKNOWN - 1);
         if (particle.id == 0)
             table_fail(table, "particle_id is 0, which stands for noise");
         if (!ARRAY_PUSH(truth->particles, truth->particle_count, capacity, particle))
@@ -102,15 +113,26 @@ static bool sort_particles(const char *path, struct truth *truth, struct failure
     return true;
 }
 
+// `path` is that of the -truth file, and becomes that of the particles. The first versions of ACTS wrote this layout
+// too.
+static bool read_trackml(const char *event, struct truth *truth, char path[PATH_MAX], struct failure *failure)
+{
+    static const char *const parts[] = {"particles", "particles_initial", NULL};
+    struct hit_map owners = {0};
+    bool ok = read_owners(path, &owners, failure) && read_hits(event, &owners, truth, failure) &&
+              truth_find_file(event, parts, path, failure) && read_particles(path, truth, failure);
+    hit_map_free(&owners);
+    return ok;
+}
+
 bool truth_read(const char *event, struct truth *truth, struct failure *failure)
 {
     *truth = (struct truth){0};
-    struct hit_map owners = {0};
     char path[PATH_MAX];
-    bool ok = read_owners(event, &owners, failure) && read_hits(event, &owners, truth, failure) &&
-              event_find_file(event, "particles", path, failure) && read_particles(path, truth, failure) &&
+    struct failure absent;
+    bool is_trackml = event_find_file(event, "truth", path, &absent);
+    bool ok = (is_trackml ? read_trackml : truth_read_acts)(event, truth, path, failure) &&
               sort_particles(path, truth, failure);
-    hit_map_free(&owners);
     if (!ok)
         truth_free(truth);
     return ok;

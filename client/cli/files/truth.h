@@ -2,6 +2,7 @@
 #ifndef GBTS_CLIENT_CLI_FILES_TRUTH_H
 #define GBTS_CLIENT_CLI_FILES_TRUTH_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,7 +11,7 @@
 #define MEV_PER_GEV 1000.0 // files hold momenta in GeV
 
 struct truth_particle {
-    uint64_t id; // never 0
+    uint64_t id; // never 0. ACTS's particles are numbered anew, from 1
     double vertex[3], momentum[3];
     int charge;
     int type; // the Particle Data Group's number
@@ -19,8 +20,9 @@ struct truth_particle {
 struct truth_hit {
     uint64_t module;      // its id
     uint64_t particle;    // its id; 0 for noise
-    double position[3];   // as measured: the activation-weighted mean of the hit's own cells
-    double true_point[3]; // where the particle crossed the sensor's middle plane; only from the simulator
+    double position[3];   // the activation-weighted mean of the hit's own cells; from ACTS, the true point
+    double true_point[3]; // where the particle crossed the sensor's middle plane; not from TrackML's files
+    uint64_t cells_id;    // from files: the id that its cells carry, or TRUTH_UNKNOWN. ACTS's merged hits share one
 };
 
 // All zero is empty.
@@ -28,11 +30,14 @@ struct truth {
     size_t particle_count, hit_count;
     struct truth_particle *particles; // by rising id
     struct truth_hit *hits;
+    bool is_of_acts;
 };
 
-// Reads the -hits, -truth and -particles files of a TrackML prefix. Hits that the -truth file lacks have the particle
-// TRUTH_UNKNOWN. *truth is overwritten. The caller frees it; after a failure it is empty.
 #define TRUTH_UNKNOWN UINT64_MAX
+#define TRUTH_ACTS_MAP "measurement-simhit-map" // the file that gives ACTS's hits their cells_id
+
+// Reads the truth of a prefix: TrackML's where it has a -truth file, and else ACTS's (docs/acts.md). Hits that a -truth
+// file lacks have the particle TRUTH_UNKNOWN. *truth is overwritten. The caller frees it; after a failure it is empty.
 bool truth_read(const char *event, struct truth *truth, struct failure *failure);
 void truth_free(struct truth *truth);
 

@@ -1,15 +1,16 @@
-// Holds a table of seeds, as `gbtsctl seed` writes it, against the truth, with one event in memory at a time.
+// Holds a table of seeds, as `gbtsctl seed` or ACTS writes it, against the truth, with one event in memory at a time.
 #ifndef GBTS_CLIENT_CLI_VALIDATION_VALIDATION_H
 #define GBTS_CLIENT_CLI_VALIDATION_VALIDATION_H
 
+#include "client/cli/detector/true_events.h"
 #include "client/cli/validation/rates.h"
 #include "client/cli/validation/residuals.h"
 
 struct validation_input {
     const Gbts__Geometry *geometry;
-    const char *seeds;   // the table's path. Its `event` column counts through `events`
-    char *const *events; // TrackML prefixes. One without rows has no seeds
-    size_t event_count;
+    // A table whose `event` column counts through the events, or a folder with a NAME-seed.csv for each event's NAME.
+    const char *seeds;
+    struct true_events events; // one without rows has no seeds
     double min_pt;
     double beam[2];
 };

@@ -172,7 +172,7 @@ START_TEST(the_order_of_modules_does_not_matter)
 }
 
 // Its long side is u, along the layer: the other way round from TrackML's.
-static const struct sensor thin_sensor = {{{0, 1, {{400, 0.1}}}, {0, 1, {{800, 0.025}}}}, 0.1};
+static const struct sensor thin_sensor = {{{0, 1, {{400, 0.1}}}, {0, 1, {{800, 0.025}}}}, 0.1, false};
 
 static void add_ring(struct module_list *list, double r, double z, double lean)
 {

@@ -149,7 +149,7 @@ START_TEST(no_option_is_overruled_in_silence)
     GBTSCTL(2, "geometry", MODULES, "--field", "0", "--list");
     GBTSCTL(2, "geometry", MODULES);
     struct printed printed = GBTSCTL(1, "geometry", MODULES, "--tables", "absent.json", "--list");
-    ASSERT_CONTAINS(printed.err, "absent.json: cannot read it");
+    ASSERT_CONTAINS(printed.err, "absent.json: cannot open it");
 }
 
 Suite *test_suite(void)
