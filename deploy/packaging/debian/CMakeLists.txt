@@ -6,6 +6,11 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The gbts project <gbts@gbts.invalid>" CACHE STRING "The Debian packages' maintainer")
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/complete.cmake)
 
+# Left to itself, CPack takes a lone component for none.
+set(CPACK_COMPONENTS_ALL client)
+if(GBTS_DAEMON)
+    list(APPEND CPACK_COMPONENTS_ALL daemon)
+endif()
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
