@@ -14,6 +14,7 @@ static const struct command {
     {"geometry", command_geometry, "make the geometry file that gbtsd serves"},
     {"conditions", command_conditions, "make a file of thresholds, shifts and masked channels"},
     {"simulate", command_simulate, "make events, with their truth"},
+    {"convert", command_convert, "make event files, which load faster than CSV"},
     {"keygen", command_keygen, "make a pair of keys for a server or a client"},
     {"ping", command_ping, "check that servers answer"},
     {"status", command_status, "show what servers run, and their counters"},

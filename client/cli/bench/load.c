@@ -1,12 +1,19 @@
 #include "client/cli/bench/load.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "client/cli/message.h"
+#include "client/cli/progress.h"
+
+enum {
+    PROGRESS_US = 100000
+};
 
 struct load {
     const struct load_options *options;
@@ -138,6 +145,19 @@ static int connect_senders(struct load *load, struct sender *senders)
     return EXIT_DONE;
 }
 
+// Off a terminal it returns at once, and takes no time from the senders.
+static void show_progress(const struct load *load)
+{
+    double begin = load->start - load->options->warm_up;
+    struct progress progress;
+    progress_begin(&progress, "seconds", (size_t)ceil(load->end - begin));
+    while (progress.is_shown && !load->failed && monotonic_seconds() < load->end) {
+        progress_step(&progress, (size_t)(monotonic_seconds() - begin));
+        usleep(PROGRESS_US);
+    }
+    progress_end(&progress);
+}
+
 static int run_senders(struct load *load, struct sender *senders)
 {
     load->start = monotonic_seconds() + load->options->warm_up;
@@ -152,6 +172,7 @@ static int run_senders(struct load *load, struct sender *senders)
             break;
         }
     }
+    show_progress(load);
     for (size_t i = 0; i < started; i++) {
         pthread_join(senders[i].thread, NULL);
         if (senders[i].status != EXIT_DONE)

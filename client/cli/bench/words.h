@@ -5,9 +5,7 @@
 #include "client/cli/remote/event_input.h"
 
 struct event_words {
-    size_t run_count;
-    uint64_t *run_module;
-    uint32_t *run_length;
+    Gbts__Event runs;
     uint32_t *words; // one a cell
 };
 

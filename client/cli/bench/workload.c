@@ -4,13 +4,18 @@
 #include <string.h>
 
 #include "client/cli/message.h"
+#include "client/cli/progress.h"
 
 static int get_references(struct workload *workload, const struct session_options *session, gbts_client *client,
                           char **names)
 {
     const struct workload_options *options = workload->options;
     int status = EXIT_DONE;
+    unsigned told = 0;
+    struct progress progress;
+    progress_begin(&progress, "events", workload->argument_count);
     for (size_t i = 0; i < workload->argument_count && status <= EXIT_BAD_INPUT; i++) {
+        progress_step(&progress, i);
         struct event_input *input = &workload->inputs[workload->event_count];
         int event_status = EXIT_BAD_INPUT;
         if (event_input_read(input, names[i], i, client, options->keep_order ? SEEDING_CELLS : SORTED_SEEDING_CELLS))
@@ -21,10 +26,13 @@ static int get_references(struct workload *workload, const struct session_option
             status = event_status;
             continue;
         }
+        const gbts_result *result = gbts_reply_event(workload->references[i], 0);
+        event_tell_caveats(names[i], i, event_input_caveats(input, client, GBTS_COMPACT, result), &told);
         workload->event_count++;
         workload->cells += input->cells.count;
-        workload->seeds += gbts_result_count(gbts_reply_event(workload->references[i], 0), GBTS_COUNT_SEEDS);
+        workload->seeds += gbts_result_count(result, GBTS_COUNT_SEEDS);
     }
+    progress_end(&progress);
     return status;
 }
 
@@ -38,10 +46,10 @@ static int add_event(const struct workload *workload, size_t index, gbts_request
 {
     const struct event_input *input = &workload->inputs[index];
     const struct event_words *ready = &workload->words[index];
-    if (workload->options->packing != PACK_WORDS)
+    if (workload->options->packing != PACK_WORDS || input->is_points)
         return event_input_add(input, GBTS_COMPACT, request);
-    return gbts_request_add_compact(request, input->number, ready->run_count, ready->run_module, ready->run_length,
-                                    input->cells.count, ready->words);
+    return gbts_request_add_compact(request, input->number, ready->runs.n_run_module, ready->runs.run_module,
+                                    ready->runs.run_length, input->cells.count, ready->words);
 }
 
 // Every request is full: the last takes up the first events again.
@@ -73,7 +81,7 @@ static int prepare_requests(struct workload *workload, gbts_client *client)
 }
 
 int workload_make(struct workload *workload, const struct workload_options *options,
-                  const struct session_options *session, gbts_client *client, const struct operands *events)
+                  const struct session_options *session, gbts_client *client, const struct event_list *events)
 {
     *workload = (struct workload){
         .options = options,

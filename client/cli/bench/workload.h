@@ -35,7 +35,7 @@ struct workload {
 // Returns an enum exit_status. After EXIT_BAD_INPUT there may still be requests, made of the events that are good.
 // Either way the caller frees *workload.
 int workload_make(struct workload *workload, const struct workload_options *options,
-                  const struct session_options *session, gbts_client *client, const struct operands *events);
+                  const struct session_options *session, gbts_client *client, const struct event_list *events);
 void workload_free(struct workload *workload);
 
 // Both return a code of the library. The first makes an empty request, which the caller frees whatever the code. The

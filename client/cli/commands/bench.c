@@ -98,10 +98,14 @@ static int run(struct bench *bench, const struct operands *events)
         status = session_open("bench", &bench->session, &client);
     if (status != EXIT_DONE)
         return status;
-    struct workload workload;
-    status = workload_make(&workload, &bench->workload, &bench->session, client, events);
+    struct event_list list;
+    struct workload workload = {0};
+    status = event_input_list(&list, events)
+                 ? workload_make(&workload, &bench->workload, &bench->session, client, &list)
+                 : EXIT_BAD_INPUT;
     int measured = workload.request_count > 0 ? measure(bench, client, &workload) : EXIT_DONE;
     workload_free(&workload);
+    event_list_free(&list);
     gbts_client_destroy(client);
     return measured == EXIT_DONE ? status : measured;
 }
@@ -134,7 +138,8 @@ int command_bench(int argc, char **argv)
         .max_operands = SIZE_MAX,
         .description = "Asks for the events' seeds over and over, and reports the rate, the latency and where the\n"
                        "server's time went. It sends the cells of the seeding layers, in the compact form. Every\n"
-                       "result must equal the one that its event got when sent alone.",
+                       "result must equal the one that its event got when sent alone.\n"
+                       "EVENT is a table, a prefix, a converted event file, or a folder of them.",
         .example = "gbtsctl bench --server tcp://127.0.0.1:5555 --clients 8 --batch 4 events/event000000000",
         .options = options,
         .option_count = COUNT_OF(options),

@@ -45,9 +45,10 @@ int command_cluster(int argc, char **argv)
         .min_operands = 1,
         .max_operands = SIZE_MAX,
         .description = "Sends the cells of all modules, and writes CSV with a row for each cluster, in mm.\n"
-                       "EVENT is a cell file, a TrackML prefix, or an event file, which is sent as it was saved.\n"
+                       "EVENT is a table of cells, a TrackML or ACTS prefix, an event file, a folder of those, or -\n"
+                       "for standard input. Files may be gzipped.\n"
                        "An event that fails does not stop the others.",
-        .example = "gbtsctl cluster --server tcp://127.0.0.1:5555 -o clusters.csv events/event000000000",
+        .example = "gbtsctl cluster --server tcp://127.0.0.1:5555 -o clusters.csv events",
         .options = options,
         .option_count = COUNT_OF(options),
     };

@@ -14,5 +14,6 @@ int command_reload(int argc, char **argv);
 int command_seed(int argc, char **argv);
 int command_cluster(int argc, char **argv);
 int command_bench(int argc, char **argv);
+int command_convert(int argc, char **argv);
 
 #endif

@@ -70,10 +70,11 @@ int command_seed(int argc, char **argv)
         .min_operands = 1,
         .max_operands = SIZE_MAX,
         .description = "Sends the cells of the seeding layers, and writes CSV with a row for each hit of each seed.\n"
-                       "EVENT is a cell file, a TrackML prefix, or an event file, which is sent as it was saved.\n"
+                       "EVENT is a table of cells or space points, a TrackML or ACTS prefix, an event file, a folder\n"
+                       "of those, or - for standard input. Files may be gzipped.\n"
                        "An event that fails does not stop the others.\n"
                        "Units: mm, rad, MeV.",
-        .example = "gbtsctl seed --server tcp://127.0.0.1:5555 --triplets -o seeds.csv events/event000000000",
+        .example = "gbtsctl seed --server tcp://127.0.0.1:5555 --triplets -o seeds.csv events",
         .options = options,
         .option_count = COUNT_OF(options),
     };

@@ -71,6 +71,16 @@ bool event_is_folder(const char *event)
            !event_find_file(event, "cells", path, &(struct failure){0});
 }
 
+bool event_make_folder(const char *folder, struct failure *failure)
+{
+    struct stat status;
+    if (mkdir(folder, 0777) == 0)
+        return true;
+    int cause = errno;
+    return (stat(folder, &status) == 0 && S_ISDIR(status.st_mode)) ||
+           FAILED(failure, "cannot make the folder %s: %s", folder, strerror(cause));
+}
+
 bool hit_map_add(struct hit_map *map, uint64_t id, uint64_t value)
 {
     struct hit_entry entry = {id, value};

@@ -42,6 +42,8 @@ size_t event_stem_length(const char *event);
 uint64_t event_number(const char *event);
 // Finds PREFIX-PART.csv, or else PREFIX-PART.csv.gz. `event` is a prefix or one of the three files above.
 bool event_find_file(const char *event, const char *part, char path[PATH_MAX], struct failure *failure);
+// Makes the folder, but not its parents, unless it is there.
+bool event_make_folder(const char *folder, struct failure *failure);
 // The length of the name without its ending, and without a ".gz" after that. 0 when it does not end so.
 size_t length_before(const char *name, const char *ending);
 

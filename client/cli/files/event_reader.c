@@ -7,7 +7,10 @@
 
 #include "client/cli/files/array.h"
 #include "client/cli/files/event_files.h"
+#include "client/cli/files/event_source.h"
+#include "client/cli/files/event_store.h"
 #include "client/cli/files/module_id.h"
+#include "proto/event_file.h"
 
 enum {
     HIT_ID = MODULE_COLUMN_COUNT,
@@ -24,10 +27,9 @@ static const struct table_column cell_columns[CELL_COLUMNS] = {MODULE_COLUMNS,
                                                                {"ch1", "channel1", true},
                                                                {"value", "activation", true}};
 
-static bool grow_cells(struct event_cells *cells)
+bool event_cells_reserve(struct event_cells *cells, size_t needed)
 {
     size_t capacity[] = {cells->capacity, cells->capacity, cells->capacity, cells->capacity};
-    size_t needed = cells->count + 1;
     return ARRAY_RESERVE(cells->module, capacity[0], needed) && ARRAY_RESERVE(cells->channel0, capacity[1], needed) &&
            ARRAY_RESERVE(cells->channel1, capacity[2], needed) &&
            ARRAY_RESERVE(cells->activation, cells->capacity, needed);
@@ -36,7 +38,7 @@ static bool grow_cells(struct event_cells *cells)
 bool event_cells_append(struct event_cells *cells, uint64_t module, uint32_t channel0, uint32_t channel1,
                         float activation)
 {
-    if (cells->count == cells->capacity && !grow_cells(cells))
+    if (cells->count == cells->capacity && !event_cells_reserve(cells, cells->count + 1))
         return false;
     cells->module[cells->count] = module;
     cells->channel0[cells->count] = channel0;
@@ -86,15 +88,12 @@ static void read_cell(struct table *table, const struct hit_map *modules, struct
         table_fail(table, OUT_OF_MEMORY);
 }
 
-static bool read_cells(const char *path, struct event_cells *cells, struct failure *failure)
+static bool read_cells(struct table *table, const char *name, struct event_cells *cells, struct failure *failure)
 {
-    struct table *table = table_open(path, cell_columns, CELL_COLUMNS, failure);
-    if (!table)
-        return false;
     struct hit_map modules = {0};
     bool ready = table_names_modules(table);
-    if (!ready && table_has(table, HIT_ID) && event_prefix_length(path) < strlen(path))
-        ready = read_hit_modules(path, &modules, failure);
+    if (!ready && table_has(table, HIT_ID) && length_before(name, "-cells.csv"))
+        ready = read_hit_modules(name, &modules, failure);
     else if (!ready)
         table_fail(table, "the header needs a column module, or hit_id in a PREFIX-cells.csv beside a PREFIX-hits.csv");
     while (ready && table_next(table))
@@ -109,20 +108,98 @@ bool event_is_cell_table(const char *path)
     return table_close(table_open(path, cell_columns, CELL_COLUMNS, &failure));
 }
 
+// That is no fault, for events may be overlaid on purpose. So a faulty column of event numbers is none either.
+static bool mixes_events(const char *path)
+{
+    static const struct table_column columns[] = {{"ch0", "channel0", true}, {"event", "event_id", true}};
+    struct failure failure;
+    struct table *table = table_open(path, columns, 2, &failure);
+    bool differs = false;
+    uint64_t first = table_next(table) ? table_integer(table, 1, UINT64_MAX) : 0;
+    while (!differs && table_next(table))
+        differs = table_integer(table, 1, UINT64_MAX) != first;
+    return table_close(table) && differs;
+}
+
+static bool read_table(const struct event_source *source, struct event_data *data, struct failure *failure)
+{
+    struct table *table = table_open(source->path, cell_columns, CELL_COLUMNS, failure);
+    if (table) {
+        if (table_unknown_column(table, (const char *const[]){"event", NULL}) && mixes_events(source->path))
+            data->caveats |= CAVEAT_MERGED;
+        return read_cells(table, source->name, &data->cells, failure);
+    }
+    struct failure as_cells = *failure;
+    bool is_truth = false;
+    table = event_points_open(source->path, &is_truth, failure);
+    if (!table) {
+        bool lacks_header = strstr(as_cells.message, "has no column") || strstr(as_cells.message, "has no header");
+        return FAILED(failure, "%s%s", as_cells.message,
+                      lacks_header ? "; nor is it a table of space points, with one each of x, y and z" : "");
+    }
+    data->is_points = true;
+    data->caveats |= is_truth ? CAVEAT_TRUTH : 0;
+    return event_points_read(table, &data->points);
+}
+
+// The file that holds the event: itself, or the one in `path`. NULL after a failure.
+static const char *find_file(const char *event, char path[PATH_MAX], struct failure *failure)
+{
+    struct stat status;
+    struct failure other;
+    if (strcmp(event, "-") == 0 || (stat(event, &status) == 0 && !S_ISDIR(status.st_mode)) ||
+        event[event_prefix_length(event)])
+        return event;
+    if (event_find_file(event, "cells", path, failure) || event_find_file(event, "spacepoint", path, &other))
+        return path;
+    struct event_list list = {0};
+    if (event_find_file(event, "hits", path, &other))
+        failure_set(failure, "%s: it has no -cells or -spacepoint file; to take its hits as space points, name %s",
+                    event, path);
+    else if (!event_is_folder(event))
+        failure_prefix(failure, "%s: no such file or prefix", event);
+    else if (event_list_add(&list, event, failure))
+        failure_set(failure, "%s: it is a folder, and no prefix", event);
+    event_list_free(&list);
+    return NULL;
+}
+
+bool event_load(const char *event, const struct module_lookup *modules, struct event_data *data,
+                struct failure *failure)
+{
+    *data = (struct event_data){.number = event_number(event)};
+    char path[PATH_MAX];
+    const char *name = find_file(event, path, failure);
+    if (!name)
+        return false;
+    struct event_source source;
+    bool loaded = event_source_open(&source, name, failure) &&
+                  (source.is_event_file ? event_store_read(source.path, modules, data, failure)
+                                        : read_table(&source, data, failure));
+    event_source_close(&source, loaded ? NULL : failure);
+    if (!loaded)
+        event_data_free(data);
+    else if (!data->saved && data->cells.count + data->points.count == 0)
+        data->caveats |= CAVEAT_EMPTY;
+    return loaded;
+}
+
+void event_data_free(struct event_data *data)
+{
+    event_cells_free(&data->cells);
+    free(data->points.items);
+    event_file_free(data->saved);
+    *data = (struct event_data){0};
+}
+
 bool event_read(const char *event, struct event_cells *cells, struct failure *failure)
 {
-    *cells = (struct event_cells){0};
-    struct stat status;
-    char path[PATH_MAX];
-    bool exists = stat(event, &status) == 0;
-    bool is_file =
-        strcmp(event, "-") == 0 || (exists && !S_ISDIR(status.st_mode)) || event_prefix_length(event) < strlen(event);
-    if (!is_file && !event_find_file(event, "cells", path, failure)) {
-        failure_prefix(failure, "%s: %s", event, exists ? "it is a folder, and no prefix" : "no such file or prefix");
-        return false;
-    }
-    if (read_cells(is_file ? event : path, cells, failure))
-        return true;
-    event_cells_free(cells);
-    return false;
+    struct event_data data;
+    bool read = event_load(event, NULL, &data, failure);
+    if (read && (data.is_points || data.saved))
+        read = FAILED(failure, "%s: %s", event, data.saved ? ONLY_FOR_REPLAY : "it holds space points, not cells");
+    *cells = data.cells;
+    data.cells = (struct event_cells){0};
+    event_data_free(&data);
+    return read;
 }

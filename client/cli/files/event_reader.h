@@ -1,11 +1,13 @@
-// Reads the cells of one EVENT argument. Safe from any thread.
+// Reads one EVENT argument. Safe from any thread.
 #ifndef GBTS_CLIENT_CLI_FILES_EVENT_READER_H
 #define GBTS_CLIENT_CLI_FILES_EVENT_READER_H
 
 #include <stddef.h>
 #include <stdint.h>
 
+#include "client/cli/files/event_points.h"
 #include "proto/failure.h"
+#include "proto/service.pb-c.h"
 
 // Columns with one value a cell. All zero is an event with no cells, whose columns are NULL.
 struct event_cells {
@@ -15,15 +17,45 @@ struct event_cells {
     float *activation;
 };
 
-// `event` is a cell file with a module id in each row, a TrackML prefix, or the -cells file of such a prefix. Cells
-// keep the file's order. Modules, channels and activations (NaN too) are not judged: the daemon names a bad cell.
-// *cells is overwritten. The caller frees it; after a failure, which names file, line and cause, it is empty.
+// What is no error, but may well not be what the user meant.
+enum event_caveat {
+    CAVEAT_EMPTY = 1 << 0,
+    CAVEAT_TRUTH = 1 << 1,   // the points are simulated hits
+    CAVEAT_MERGED = 1 << 2,  // the cells are of several events
+    CAVEAT_COARSE = 1 << 3,  // see event_cells_round_coarsely
+    CAVEAT_NONE_ON = 1 << 4, // no cell passed its threshold
+};
+
+// One of three things: cells, space points, or a file of events to send again as they were saved.
+struct event_data {
+    struct event_cells cells;
+    struct event_points points;
+    bool is_points;
+    Gbts__EventFile *saved;
+
+    uint64_t number; // as in the name of its source, or NO_EVENT_NUMBER
+    unsigned caveats;
+};
+
+#define ONLY_FOR_REPLAY "it holds events saved for a replay, which only seed and cluster take"
+
+struct module_lookup;
+
+// `event` is a table of cells or space points, a prefix, or an event file; "-" is standard input. Rows keep the file's
+// order. Modules, channels and activations (NaN too) are not judged: the daemon names a bad cell. `modules` may be
+// NULL, and then an event file in the compact form fails.
+// *data is overwritten. The caller frees it; after a failure, which names file, line and cause, it is empty.
+bool event_load(const char *event, const struct module_lookup *modules, struct event_data *data,
+                struct failure *failure);
+void event_data_free(struct event_data *data);
+// The same for a caller that takes only cells, and has no module table.
 bool event_read(const char *event, struct event_cells *cells, struct failure *failure);
 
 // Whether the header of that table names the columns of cells.
 bool event_is_cell_table(const char *path);
 
-// False when memory runs out, and then the cells are as they were.
+// Both give false when memory runs out, and then the cells are as they were.
+bool event_cells_reserve(struct event_cells *cells, size_t needed);
 bool event_cells_append(struct event_cells *cells, uint64_t module, uint32_t channel0, uint32_t channel1,
                         float activation);
 // Leaves an event with no cells.

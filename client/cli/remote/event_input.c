@@ -2,12 +2,69 @@
 
 #include <stdlib.h>
 
+#include "client/cli/files/array.h"
+#include "client/cli/files/event_store.h"
 #include "client/cli/message.h"
+#include "proto/event_file.h"
 
-static bool is_only_clustered(const gbts_client *client, uint64_t module)
+static bool find_format(const void *client, uint64_t module, struct compact_format *format)
 {
+    double values[GBTS_MODULE_ACTIVATION_SCALE + 1];
+    for (enum gbts_module_property i = GBTS_MODULE_CHANNELS0; i <= GBTS_MODULE_ACTIVATION_SCALE; i++)
+        if (gbts_module_get(client, module, i, &values[i]) != GBTS_OK)
+            return false;
+    *format = compact_format_of(&(Gbts__ModuleDesign){
+        .axis0 = &(Gbts__Axis){.channels = (uint32_t)values[GBTS_MODULE_CHANNELS0]},
+        .axis1 = &(Gbts__Axis){.channels = (uint32_t)values[GBTS_MODULE_CHANNELS1]},
+        .channel0_bits = (uint32_t)values[GBTS_MODULE_CHANNEL0_BITS],
+        .channel1_bits = (uint32_t)values[GBTS_MODULE_CHANNEL1_BITS],
+        .activation_scale = (float)values[GBTS_MODULE_ACTIVATION_SCALE],
+    });
+    return true;
+}
+
+struct module_lookup module_lookup_of_client(const gbts_client *client)
+{
+    return (struct module_lookup){"the server", gbts_module_fingerprint(client), client, find_format};
+}
+
+bool event_input_list(struct event_list *list, const struct operands *operands)
+{
+    *list = (struct event_list){0};
+    struct failure failure;
+    for (size_t i = 0; i < operands->count; i++) {
+        if (!event_list_add(list, operands->items[i], &failure) && !event_list_push(list, operands->items[i])) {
+            message_error(OUT_OF_MEMORY);
+            return false;
+        }
+    }
+    return true;
+}
+
+// Remembers the last module, as cells mostly come in runs.
+struct chooser {
+    const gbts_client *client;
+    enum cell_choice choice;
+    char *hint;
+    uint64_t module;
+    bool has_module, is_sent, met_unknown;
+};
+
+static bool is_sent(struct chooser *chooser, uint64_t module)
+{
+    if (chooser->has_module && module == chooser->module)
+        return chooser->is_sent;
     double layer;
-    return gbts_module_get(client, module, GBTS_MODULE_LAYER, &layer) == GBTS_OK && layer < 0;
+    bool known = gbts_module_get(chooser->client, module, GBTS_MODULE_LAYER, &layer) == GBTS_OK;
+    if (!known && !chooser->met_unknown) {
+        struct module_lookup lookup = module_lookup_of_client(chooser->client);
+        module_lookup_hint(&lookup, module, chooser->hint, MODULE_HINT_BYTES);
+        chooser->met_unknown = true;
+    }
+    chooser->module = module;
+    chooser->has_module = true;
+    chooser->is_sent = chooser->choice == ALL_CELLS || !known || layer >= 0;
+    return chooser->is_sent;
 }
 
 static int compare_places(const void *left, const void *right, void *context)
@@ -24,18 +81,19 @@ static int compare_places(const void *left, const void *right, void *context)
 }
 
 // False when memory runs out.
-static bool choose_cells(struct event_input *input, struct event_cells *all, const gbts_client *client,
-                         enum cell_choice choice)
+static bool choose_cells(struct event_input *input, struct event_cells *all, struct chooser *chooser)
 {
     input->origin = calloc(all->count + 1, sizeof *input->origin);
     if (!input->origin)
         return false;
     size_t count = 0;
     for (size_t i = 0; i < all->count; i++)
-        if (choice == ALL_CELLS || !is_only_clustered(client, all->module[i]))
+        if (is_sent(chooser, all->module[i]))
             input->origin[count++] = i;
-    if (choice == SORTED_SEEDING_CELLS)
+    if (chooser->choice == SORTED_SEEDING_CELLS)
         qsort_r(input->origin, count, sizeof *input->origin, compare_places, all);
+    if (!event_cells_reserve(&input->cells, count))
+        return false;
     for (size_t i = 0; i < count; i++) {
         size_t at = input->origin[i];
         input->renumbered |= at != i;
@@ -46,28 +104,67 @@ static bool choose_cells(struct event_input *input, struct event_cells *all, con
     return true;
 }
 
-bool event_input_read(struct event_input *input, const char *name, size_t number, const gbts_client *client,
+static void choose_points(struct event_input *input, struct event_points *all, struct chooser *chooser)
+{
+    input->is_points = true;
+    input->points = *all;
+    input->points.count = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        if (!is_sent(chooser, all->items[i].module))
+            continue;
+        input->renumbered |= input->points.count != i;
+        input->points.items[input->points.count++] = all->items[i];
+    }
+    *all = (struct event_points){0};
+}
+
+static bool take_data(struct event_input *input, struct event_data *data, struct chooser *chooser,
+                      struct failure *failure)
+{
+    input->source_number = data->number;
+    input->caveats = data->caveats;
+    input->replay = data->saved;
+    data->saved = NULL;
+    if (!data->is_points)
+        return choose_cells(input, &data->cells, chooser) || FAILED(failure, "%s: " OUT_OF_MEMORY, input->name);
+    if (chooser->choice == ALL_CELLS)
+        return FAILED(failure, "%s: it holds space points, and clusters are made of cells", input->name);
+    choose_points(input, &data->points, chooser);
+    return true;
+}
+
+bool event_input_load(struct event_input *input, const char *name, size_t number, const gbts_client *client,
                       enum cell_choice choice)
 {
     *input = (struct event_input){.name = name, .number = number};
-    struct event_cells all;
+    struct module_lookup modules = module_lookup_of_client(client);
+    struct chooser chooser = {.client = client, .choice = choice, .hint = input->hint};
+    struct event_data data;
     struct failure failure;
-    if (!event_read(name, &all, &failure)) {
+    bool loaded = event_load(name, &modules, &data, &failure) && take_data(input, &data, &chooser, &failure);
+    event_data_free(&data);
+    if (!loaded)
         message_error("event %zu: %s", number, failure.message);
+    return loaded;
+}
+
+bool event_input_read(struct event_input *input, const char *name, size_t number, const gbts_client *client,
+                      enum cell_choice choice)
+{
+    if (!event_input_load(input, name, number, client, choice))
         return false;
-    }
-    bool chosen = choose_cells(input, &all, client, choice);
-    event_cells_free(&all);
-    if (!chosen)
-        event_input_report(input, GBTS_ERROR_NO_MEMORY, "");
-    return chosen;
+    if (input->replay)
+        message_error("event %zu: %s: " ONLY_FOR_REPLAY, number, name);
+    return !input->replay;
 }
 
 void event_input_free(struct event_input *input)
 {
     event_cells_free(&input->cells);
+    free(input->points.items);
     free(input->origin);
-    input->origin = NULL;
+    event_file_free(input->replay);
+    *input = (struct event_input){0};
 }
 
 static int add_saved(const struct event_input *input, gbts_request *request)
@@ -80,10 +177,23 @@ static int add_saved(const struct event_input *input, gbts_request *request)
     return code;
 }
 
+static int add_points(const struct event_input *input, gbts_request *request)
+{
+    Gbts__Event event = GBTS__EVENT__INIT;
+    int code = GBTS_ERROR_NO_MEMORY;
+    if (event_make_points(&event, &input->points))
+        code = gbts_request_add_points(request, input->number, event.n_point_module, event.point_module, event.point_x,
+                                       event.point_y, event.point_z, event.n_point_width ? event.point_width : NULL);
+    event_free_made(&event);
+    return code;
+}
+
 int event_input_add(const struct event_input *input, enum gbts_cell_form form, gbts_request *request)
 {
     if (input->saved)
         return add_saved(input, request);
+    if (input->is_points)
+        return add_points(input, request);
     const struct event_cells *cells = &input->cells;
     return gbts_request_add_cells(request, input->number, form, cells->count, cells->module, cells->channel0,
                                   cells->channel1, cells->activation);
@@ -91,7 +201,40 @@ int event_input_add(const struct event_input *input, enum gbts_cell_form form, g
 
 void event_input_report(const struct event_input *input, int code, const char *cause)
 {
-    bool may_mislead = code == GBTS_ERROR_BAD_EVENT && input->renumbered;
-    message_error("event %zu (%s): %s%s%s%s", input->number, input->name, gbts_strerror(code), *cause ? ": " : "",
-                  cause, may_mislead ? " (cells are counted as sent, not as in the file)" : "");
+    bool is_bad = code == GBTS_ERROR_BAD_EVENT;
+    const char *counting = input->is_points ? " (points are counted as sent, not as in the file)"
+                                            : " (cells are counted as sent, not as in the file)";
+    message_error("event %zu (%s): %s%s%s%s%s", input->number, input->name, gbts_strerror(code), *cause ? ": " : "",
+                  cause, is_bad && input->renumbered ? counting : "", is_bad ? input->hint : "");
+}
+
+void event_tell_caveats(const char *name, size_t number, unsigned caveats, unsigned *told)
+{
+    static const struct {
+        enum event_caveat caveat;
+        const char *text;
+    } notes[] = {
+        {CAVEAT_EMPTY, "it is empty. ACTS writes no cells when it smears hits: name the -spacepoint.csv files then"},
+        {CAVEAT_TRUTH, "its space points are the true positions of simulated hits, and not measured ones"},
+        {CAVEAT_MERGED, "its rows have several event numbers, and are taken as one event"},
+        {CAVEAT_COARSE, "its activations are so small that the compact form rounds most of their differences away; "
+                        "make the geometry with a lower --max-activation"},
+        {CAVEAT_NONE_ON, "all its cells are masked or at or under their thresholds; check the activations' unit"},
+    };
+    for (size_t i = 0; i < COUNT_OF(notes); i++)
+        if (caveats & ~*told & notes[i].caveat)
+            message_note("event %zu (%s), and maybe later ones: %s", number, name, notes[i].text);
+    *told |= caveats;
+}
+
+unsigned event_input_caveats(const struct event_input *input, const gbts_client *client, enum gbts_cell_form form,
+                             const gbts_result *result)
+{
+    struct module_lookup modules = module_lookup_of_client(client);
+    unsigned caveats = input->caveats;
+    if (form == GBTS_COMPACT && event_cells_round_coarsely(&input->cells, &modules))
+        caveats |= CAVEAT_COARSE;
+    if (gbts_result_count(result, GBTS_COUNT_SUPPRESSED_CELLS) && !gbts_result_count(result, GBTS_COUNT_CLUSTERS))
+        caveats |= CAVEAT_NONE_ON;
+    return caveats;
 }

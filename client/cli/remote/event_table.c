@@ -1,17 +1,21 @@
 #include "client/cli/remote/event_table.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "client/cli/message.h"
 #include "client/cli/output.h"
-#include "proto/envelope.h"
-#include "proto/event_file.h"
+#include "client/cli/progress.h"
+#include "client/cli/remote/acts_folder.h"
 
-struct progress {
+struct run {
     const struct event_table *table;
     gbts_client *client;
-    FILE *file;
+    struct output output; // for a table
+    struct acts_folder acts;
     size_t events, good, written;
+    size_t repeated, suppressed; // cells
+    unsigned told;               // caveats
     int status;
 };
 
@@ -44,101 +48,154 @@ void write_cell_indices(FILE *file, const gbts_result *result, size_t measuremen
         fprintf(file, "%c%zu", i == start[0] ? ',' : ' ', input->saved ? index[i] : input->origin[index[i]]);
 }
 
-static bool can_go_on(const struct progress *progress)
+static bool is_acts(const struct event_table *table)
 {
-    return progress->status <= EXIT_BAD_INPUT && !ferror(progress->file);
+    return table->format && strcmp(table->format, "acts") == 0;
 }
 
-static void send_and_write(struct progress *progress, const struct request_options *options,
-                           const struct event_input *input)
+static bool can_go_on(const struct run *run)
 {
-    const struct event_table *table = progress->table;
-    gbts_reply *reply;
-    int status = event_call(&table->session, progress->client, options, input,
-                            table->compact ? GBTS_COMPACT : GBTS_EXACT, &reply);
-    if (status != EXIT_DONE) {
-        progress->status = status;
-        return;
+    return run->status <= EXIT_BAD_INPUT && !(is_acts(run->table) ? run->acts.is_broken : ferror(run->output.file));
+}
+
+static bool write_result(struct run *run, const struct event_input *input, const gbts_result *result)
+{
+    const struct event_table *table = run->table;
+    if (is_acts(table)) {
+        if (!acts_folder_write(&run->acts, &table->request, input, result, run->client))
+            return false;
+        run->written +=
+            gbts_result_count(result, table->request.task == GBTS_SEED ? GBTS_COUNT_SEEDS : GBTS_COUNT_MEASUREMENTS);
+        return true;
     }
-    progress->written +=
-        table->write_event(progress->file, &table->request, input, gbts_reply_event(reply, 0), progress->written);
-    progress->good++;
-    gbts_reply_destroy(reply);
-}
-
-static void take_cell_file(struct progress *progress, const char *name)
-{
-    const struct request_options *options = &progress->table->request;
-    struct event_input input;
-    if (event_input_read(&input, name, progress->events++, progress->client,
-                         options->task == GBTS_SEED ? SEEDING_CELLS : ALL_CELLS))
-        send_and_write(progress, options, &input);
-    else
-        progress->status = EXIT_BAD_INPUT;
-    event_input_free(&input);
-}
-
-// Each event goes alone, so that one which fails hides no other.
-static bool replay(struct progress *progress, const char *name, const Gbts__EventFile *file, struct failure *failure)
-{
-    uint64_t served = gbts_module_fingerprint(progress->client);
-    if (file->fingerprint && file->fingerprint != served)
-        return FAILED(failure, "%s: it was made for the module table %016" PRIx64 ", and the server has %016" PRIx64,
-                      name, file->fingerprint, served);
-    struct request_options options = progress->table->request;
-    if (!request_options_take_saved(&options, file))
-        return FAILED(failure, "%s: it has more than %d regions", name, TEXT_LIST_CAPACITY);
-    if (*file->note)
-        message_note("%s was saved with the note: %s", name, file->note);
-    for (size_t i = 0; i < file->n_events && can_go_on(progress); i++)
-        send_and_write(progress, &options,
-                       &(struct event_input){.name = name, .number = progress->events + i, .saved = file->events[i]});
+    if (run->output.file == stdout)
+        message_clear_transient();
+    run->written += table->write_event(run->output.file, &table->request, input, result, run->written);
     return true;
 }
 
-static void take_event_file(struct progress *progress, const char *name)
+static void send_and_write(struct run *run, const struct request_options *options, const struct event_input *input)
 {
-    struct failure failure;
-    Gbts__EventFile *file = event_file_read(name, &failure);
-    if (!file || !replay(progress, name, file, &failure))
-        progress->status = message_error("event %zu: %s", progress->events, failure.message);
-    progress->events += file ? file->n_events : 1;
-    event_file_free(file);
+    enum gbts_cell_form form = run->table->compact ? GBTS_COMPACT : GBTS_EXACT;
+    gbts_reply *reply;
+    int status = event_call(&run->table->session, run->client, options, input, form, &reply);
+    if (status != EXIT_DONE) {
+        run->status = status;
+        return;
+    }
+    const gbts_result *result = gbts_reply_event(reply, 0);
+    event_tell_caveats(input->name, input->number, event_input_caveats(input, run->client, form, result), &run->told);
+    if (write_result(run, input, result)) {
+        run->good++;
+        run->repeated += gbts_result_count(result, GBTS_COUNT_REPEATED_CELLS);
+        run->suppressed += gbts_result_count(result, GBTS_COUNT_SUPPRESSED_CELLS);
+    } else {
+        run->status = EXIT_BAD_INPUT;
+    }
+    gbts_reply_destroy(reply);
 }
 
-static int write_all(const struct event_table *table, gbts_client *client, const struct operands *names)
+// Each event goes alone, so that one which fails hides no other.
+static bool replay(struct run *run, const char *name, const Gbts__EventFile *file, struct failure *failure)
 {
-    struct output output;
-    if (!output_open(&output, table->path))
-        return EXIT_BAD_INPUT;
-    table->write_header(output.file, &table->request);
-    struct progress progress = {table, client, output.file, .status = EXIT_DONE};
-    size_t taken = 0;
-    for (; taken < names->count && can_go_on(&progress); taken++) {
-        if (envelope_is_at(names->items[taken]))
-            take_event_file(&progress, names->items[taken]);
-        else
-            take_cell_file(&progress, names->items[taken]);
+    struct module_lookup modules = module_lookup_of_client(run->client);
+    if (!module_lookup_check(&modules, file->fingerprint, failure))
+        return false;
+    struct request_options options = run->table->request;
+    if (!request_options_take_saved(&options, file))
+        return FAILED(failure, "it has more than %d regions", TEXT_LIST_CAPACITY);
+    if (*file->note)
+        message_note("%s was saved with the note: %s", name, file->note);
+    for (size_t i = 0; i < file->n_events && can_go_on(run); i++) {
+        struct event_input input = {
+            .name = name, .number = run->events + i, .source_number = NO_EVENT_NUMBER, .saved = file->events[i]};
+        send_and_write(run, &options, &input);
     }
-    if (!output_close(&output))
-        return progress.status == EXIT_DONE ? EXIT_BAD_INPUT : progress.status;
-    message_note("%zu %s from %zu of %zu events", progress.written, table->items, progress.good,
-                 progress.events + names->count - taken);
-    return progress.status;
+    return true;
+}
+
+static void take_event(struct run *run, const char *name)
+{
+    const struct request_options *options = &run->table->request;
+    struct event_input input;
+    struct failure failure;
+    if (!event_input_load(&input, name, run->events, run->client,
+                          options->task == GBTS_SEED ? SEEDING_CELLS : ALL_CELLS))
+        run->status = EXIT_BAD_INPUT;
+    else if (!input.replay)
+        send_and_write(run, options, &input);
+    else if (!replay(run, name, input.replay, &failure))
+        run->status = message_error("event %zu: %s: %s", run->events, name, failure.message);
+    run->events += input.replay ? input.replay->n_events : 1;
+    event_input_free(&input);
+}
+
+static bool open_output(struct run *run, const struct event_list *names)
+{
+    const struct event_table *table = run->table;
+    if (is_acts(table))
+        return acts_folder_open(&run->acts, table->path, table->renumber, names);
+    if (!output_open(&run->output, table->path))
+        return false;
+    table->write_header(run->output.file, &table->request);
+    return true;
+}
+
+static int write_all(const struct event_table *table, gbts_client *client, const struct event_list *names)
+{
+    struct run run = {.table = table, .client = client, .status = EXIT_DONE};
+    if (!open_output(&run, names))
+        return EXIT_BAD_INPUT;
+    struct progress progress;
+    progress_begin(&progress, "events", names->count);
+    size_t taken = 0;
+    while (taken < names->count && can_go_on(&run)) {
+        take_event(&run, names->items[taken++]);
+        progress_step(&progress, taken);
+    }
+    progress_end(&progress);
+    acts_folder_close(&run.acts);
+    if (!output_close(&run.output))
+        return run.status == EXIT_DONE ? EXIT_BAD_INPUT : run.status;
+    if (run.repeated || run.suppressed)
+        message_note("%zu cells repeated a channel and were added to it; %zu channels were masked or not above their "
+                     "thresholds",
+                     run.repeated, run.suppressed);
+    message_note("%zu %s from %zu of %zu events", run.written, table->items, run.good,
+                 run.events + names->count - taken);
+    return run.status;
+}
+
+static int choose_format(const char *command, struct event_table *table)
+{
+    if (!is_acts(table)) {
+        if (table->format && strcmp(table->format, "table") != 0)
+            return message_usage(command, "--format takes table or acts, not '%s'", table->format);
+        return table->renumber ? message_usage(command, "--renumber is for --format acts") : EXIT_DONE;
+    }
+    if (!table->path || strcmp(table->path, "-") == 0)
+        return message_usage(command, "--format acts writes several files, and needs -o FOLDER");
+    if (table->request.task == GBTS_SEED)
+        table->request.measurements = table->request.covariance = true;
+    return EXIT_DONE;
 }
 
 int event_table_run(struct event_table *table, const struct command_syntax *syntax, int argc, char **argv)
 {
-    struct operands events;
+    struct operands operands;
+    struct event_list events = {0};
     gbts_client *client = NULL;
     int status;
-    if (!options_parse(syntax, argc, argv, &events, &status))
+    if (!options_parse(syntax, argc, argv, &operands, &status))
         return status;
     status = request_options_finish(syntax->name, &table->request);
     if (status == EXIT_DONE)
+        status = choose_format(syntax->name, table);
+    if (status == EXIT_DONE)
         status = session_open(syntax->name, &table->session, &client);
     if (status == EXIT_DONE)
-        status = write_all(table, client, &events);
+        status = event_input_list(&events, &operands) ? write_all(table, client, &events) : EXIT_BAD_INPUT;
+    event_list_free(&events);
     gbts_client_destroy(client);
     return status;
 }

@@ -1,4 +1,5 @@
-// What seed and cluster share: each event in turn is read, sent, and written as rows of one CSV table.
+// What seed and cluster share: each event in turn is read, sent, and written as rows of one CSV table or as
+// ACTS's files.
 #ifndef GBTS_CLIENT_CLI_REMOTE_EVENT_TABLE_H
 #define GBTS_CLIENT_CLI_REMOTE_EVENT_TABLE_H
 
@@ -9,8 +10,8 @@
 struct event_table {
     struct session_options session;
     struct request_options request;
-    bool compact;
-    const char *path;
+    bool compact, renumber;
+    const char *path, *format;
 
     void (*write_header)(FILE *file, const struct request_options *request);
     // Returns how many items, seeds or clusters, it wrote. `written` counts those of the events before.
@@ -23,7 +24,10 @@ struct event_table {
 // clang-format off
 #define EVENT_TABLE_OPTIONS(table) \
     SESSION_OPTIONS((table).session), \
-    {"output", "FILE", "where to write (default: standard output)", .letter = 'o', .text = &(table).path}, \
+    {"output", "FILE", "where to write (default: standard output); for --format acts, a folder", .letter = 'o', \
+     .text = &(table).path}, \
+    {"format", "table|acts", "one table (the default), or ACTS's CSV files for each event", .text = &(table).format}, \
+    {"renumber", NULL, "number ACTS's files by the events' places, not as their sources", .flag = &(table).renumber}, \
     {"compact", NULL, "send 4 bytes a cell, with rounded activations", .flag = &(table).compact}
 // clang-format on
 

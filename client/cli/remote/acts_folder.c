@@ -1,0 +1,114 @@
+#include "client/cli/remote/acts_folder.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "client/cli/files/array.h"
+#include "client/cli/message.h"
+#include "client/cli/remote/acts_layouts.h"
+#include "proto/atomic_file.h"
+
+static bool lies_in(const char *event, const struct stat *folder)
+{
+    char parent[PATH_MAX];
+    struct stat status;
+    snprintf(parent, sizeof parent, "%.*s.", (int)(basename(event) - event), event);
+    return strcmp(event, "-") != 0 && !event_is_folder(event) && stat(parent, &status) == 0 &&
+           status.st_dev == folder->st_dev && status.st_ino == folder->st_ino;
+}
+
+bool acts_folder_open(struct acts_folder *folder, const char *path, bool renumber, const struct event_list *inputs)
+{
+    *folder = (struct acts_folder){.path = path, .renumber = renumber};
+    struct failure failure;
+    struct stat status;
+    bool exists = stat(path, &status) == 0, usable = event_make_folder(path, &failure);
+    for (size_t i = 0; usable && exists && i < inputs->count; i++)
+        if (lies_in(inputs->items[i], &status))
+            usable = FAILED(&failure, "%s holds the event %s, whose own files could be replaced: choose another folder",
+                            path, inputs->items[i]);
+    if (!usable)
+        message_error("%s", failure.message);
+    return usable;
+}
+
+void acts_folder_close(struct acts_folder *folder)
+{
+    free(folder->numbers);
+}
+
+static bool claim_number(struct acts_folder *folder, uint64_t number, struct failure *failure)
+{
+    // Numbers mostly rise, and then there is nothing to search.
+    for (size_t i = 0; number <= folder->highest && i < folder->count; i++)
+        if (folder->numbers[i] == number)
+            return FAILED(failure, "an earlier event has the number %" PRIu64 " too: use --renumber", number);
+    folder->highest = number > folder->highest ? number : folder->highest;
+    return ARRAY_PUSH(folder->numbers, folder->count, folder->capacity, number) || FAILED(failure, OUT_OF_MEMORY);
+}
+
+static bool write_files(const struct acts_folder *folder, uint64_t number, const struct request_options *request,
+                        const struct acts_event *event, struct failure *failure)
+{
+    bool seeds = request->task == GBTS_SEED, cells = !acts_event_is_points(event);
+    // The seeds come last, so that what they refer to is there whenever they are.
+    const struct {
+        const char *name;
+        void (*write)(FILE *file, const struct acts_event *event);
+        bool wanted;
+    } parts[] = {
+        {"measurement-simhit-map", acts_write_hit_map, cells},
+        {"cells", acts_write_cells, cells && request->cells},
+        {"measurements", acts_write_measurements, cells},
+        {"spacepoint", acts_write_points, seeds},
+        {"spacepoint_pixel", acts_write_points_for_reader, seeds},
+        {"seed-parameters", acts_write_parameters, seeds},
+        {"seed", acts_write_seeds, seeds},
+    };
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (!parts[i].wanted)
+            continue;
+        char path[PATH_MAX];
+        int length = snprintf(path, sizeof path, "%s/event%09" PRIu64 "-%s.csv", folder->path, number, parts[i].name);
+        if (length < 0 || length >= PATH_MAX)
+            return FAILED(failure, "%.200s...: the path is too long", folder->path);
+        struct atomic_file file;
+        if (!atomic_file_open(&file, path, failure))
+            return false;
+        parts[i].write(file.stream, event);
+        if (!atomic_file_commit(&file, failure))
+            return false;
+    }
+    return true;
+}
+
+static bool write_event(struct acts_folder *folder, const struct request_options *request, struct acts_event *event,
+                        struct failure *failure)
+{
+    const struct event_input *input = event->input;
+    uint64_t number =
+        folder->renumber || input->source_number == NO_EVENT_NUMBER ? input->number : input->source_number;
+    if (input->saved && request->cells && !acts_event_is_points(event))
+        return FAILED(failure, "the cells of a replayed event cannot be written for ACTS: leave out --cells");
+    if (!claim_number(folder, number, failure))
+        return false;
+    if (!acts_event_find_points(event))
+        return FAILED(failure, OUT_OF_MEMORY);
+    folder->is_broken = !write_files(folder, number, request, event, failure);
+    return !folder->is_broken;
+}
+
+bool acts_folder_write(struct acts_folder *folder, const struct request_options *request,
+                       const struct event_input *input, const gbts_result *result, const gbts_client *client)
+{
+    struct module_lookup modules = module_lookup_of_client(client);
+    struct acts_event event = {.input = input, .result = result, .modules = &modules};
+    struct failure failure;
+    bool written = write_event(folder, request, &event, &failure);
+    free(event.first_hit);
+    if (!written)
+        message_error("event %zu (%s): %s", input->number, input->name, failure.message);
+    return written;
+}

@@ -1,0 +1,24 @@
+// A folder of results, with files for each event that are named as ACTS names them.
+#ifndef GBTS_CLIENT_CLI_REMOTE_ACTS_FOLDER_H
+#define GBTS_CLIENT_CLI_REMOTE_ACTS_FOLDER_H
+
+#include "client/cli/remote/event_input.h"
+#include "client/cli/remote/request_options.h"
+
+struct acts_folder {
+    const char *path;
+    bool renumber;
+    bool is_broken; // a file could not be written, so the next is not worth trying
+    size_t count, capacity;
+    uint64_t *numbers, highest; // of the events written
+};
+
+// Both give false after a message. The first refuses a folder that holds any of the inputs, whose own files have the
+// same names. The second refuses an event whose number has been written.
+bool acts_folder_open(struct acts_folder *folder, const char *path, bool renumber, const struct event_list *inputs);
+bool acts_folder_write(struct acts_folder *folder, const struct request_options *request,
+                       const struct event_input *input, const gbts_result *result, const gbts_client *client);
+// Takes one that is all zero.
+void acts_folder_close(struct acts_folder *folder);
+
+#endif

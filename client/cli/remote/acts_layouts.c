@@ -1,0 +1,226 @@
+#include "client/cli/remote/acts_layouts.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "client/cli/remote/event_table.h"
+
+#define MEV_PER_GEV 1000.0
+
+enum {
+    // The bits of local_key, which ACTS writes and reads as one raw byte.
+    MEASURES_LOCAL0 = 2,
+    MEASURES_LOCAL1 = 4,
+    PARAMETERS = 5,
+};
+
+// The order of our covariance.
+enum {
+    Q_OVER_PT,
+    PHI,
+    ETA,
+    Z0,
+    D0
+};
+
+static const enum gbts_float_column hit_position[] = {GBTS_HIT_X, GBTS_HIT_Y, GBTS_HIT_Z};
+
+static float value_at(const struct acts_event *event, enum gbts_float_column column, size_t row)
+{
+    return gbts_result_floats(event->result, column, NULL)[row];
+}
+
+bool acts_event_is_points(const struct acts_event *event)
+{
+    return event->input->is_points || (event->input->saved && event->input->saved->n_point_module);
+}
+
+bool acts_event_find_points(struct acts_event *event)
+{
+    size_t hits;
+    const uint32_t *source = gbts_result_integers(event->result, GBTS_HIT_SOURCE, &hits);
+    for (size_t hit = 0; hit < hits; hit++)
+        if (source[hit] >= event->source_count)
+            event->source_count = (size_t)source[hit] + 1;
+    event->first_hit = calloc(event->source_count + 1, sizeof *event->first_hit);
+    if (!event->first_hit)
+        return false;
+    for (size_t i = 0; i < event->source_count; i++)
+        event->first_hit[i] = SIZE_MAX;
+    for (size_t hit = hits; hit-- > 0;)
+        event->first_hit[source[hit]] = hit;
+    return true;
+}
+
+static uint64_t id_of(const struct acts_event *event, size_t source)
+{
+    return event->input->is_points ? event->input->points.items[source].id : source;
+}
+
+static uint64_t module_of(const struct acts_event *event, size_t source)
+{
+    if (!acts_event_is_points(event))
+        return gbts_result_modules(event->result, NULL)[source];
+    return event->input->saved ? event->input->saved->point_module[source] : event->input->points.items[source].module;
+}
+
+// A strip measures nothing along its length.
+static int local_key(const struct acts_event *event, uint64_t module)
+{
+    struct compact_format format;
+    if (!event->modules->find(event->modules->context, module, &format) ||
+        (format.channels0 > 1) == (format.channels1 > 1))
+        return MEASURES_LOCAL0 | MEASURES_LOCAL1;
+    return format.channels0 > 1 ? MEASURES_LOCAL0 : MEASURES_LOCAL1;
+}
+
+// The five of local0, local1, phi, theta and time. As in ACTS, one that is not measured is 0.
+static void write_bound(FILE *file, int key, float local0, float local1)
+{
+    write_float(file, key & MEASURES_LOCAL0 ? local0 : 0);
+    write_float(file, key & MEASURES_LOCAL1 ? local1 : 0);
+    fputs(",0,0,0", file);
+}
+
+void acts_write_measurements(FILE *file, const struct acts_event *event)
+{
+    static const enum gbts_float_column position[] = {GBTS_MEASUREMENT_X, GBTS_MEASUREMENT_Y, GBTS_MEASUREMENT_Z};
+    fputs("measurement_id,geometry_id,local_key,local0,local1,phi,theta,time,var_local0,var_local1,var_phi,var_theta,"
+          "var_time,global_x,global_y,global_z\n",
+          file);
+    size_t count;
+    const uint64_t *modules = gbts_result_modules(event->result, &count);
+    for (size_t i = 0; i < count; i++) {
+        int key = local_key(event, modules[i]);
+        fprintf(file, "%zu,%" PRIu64 ",%c", i, modules[i], key);
+        write_bound(file, key, value_at(event, GBTS_MEASUREMENT_U, i), value_at(event, GBTS_MEASUREMENT_V, i));
+        write_bound(file, key, value_at(event, GBTS_MEASUREMENT_VAR_U, i), value_at(event, GBTS_MEASUREMENT_VAR_V, i));
+        write_floats(file, event->result, position, COUNT_OF(position), i);
+        fputc('\n', file);
+    }
+}
+
+void acts_write_hit_map(FILE *file, const struct acts_event *event)
+{
+    (void)event;
+    fputs("measurement_id,hit_id\n", file);
+}
+
+void acts_write_cells(FILE *file, const struct acts_event *event)
+{
+    const struct event_cells *cells = &event->input->cells;
+    const uint32_t *start = gbts_result_integers(event->result, GBTS_MEASUREMENT_CELL_START, NULL);
+    const uint32_t *index = gbts_result_integers(event->result, GBTS_CELL_INDEX, NULL);
+    fputs("geometry_id,measurement_id,channel0,channel1,timestamp,value\n", file);
+    for (size_t i = 0; i < gbts_result_count(event->result, GBTS_COUNT_MEASUREMENTS); i++)
+        for (const uint32_t *cell = index + start[i]; cell < index + start[i + 1]; cell++)
+            fprintf(file, "%" PRIu64 ",%zu,%" PRIu32 ",%" PRIu32 ",0,%.9g\n", cells->module[*cell], i,
+                    cells->channel0[*cell], cells->channel1[*cell], cells->activation[*cell]);
+}
+
+void acts_write_seeds(FILE *file, const struct acts_event *event)
+{
+    static const enum gbts_float_column direction[] = {GBTS_SEED_ETA, GBTS_SEED_PHI};
+    static const enum gbts_float_column ranking[] = {GBTS_SEED_Z0, GBTS_SEED_QUALITY};
+    const uint32_t *start = gbts_result_integers(event->result, GBTS_SEED_HIT_START, NULL);
+    const uint32_t *source = gbts_result_integers(event->result, GBTS_HIT_SOURCE, NULL);
+    fputs("seed_id,particleId,pT,eta,phi,bX,bY,bZ,mX,mY,mZ,tX,tY,tZ,good/duplicate/fake,vertexZ,quality,Hits_ID\n",
+          file);
+    for (size_t seed = 0; seed < gbts_result_count(event->result, GBTS_COUNT_SEEDS); seed++) {
+        fprintf(file, "%zu,", seed);
+        write_float(file, (float)(1 / (MEV_PER_GEV * fabsf(value_at(event, GBTS_SEED_Q_OVER_PT, seed)))));
+        write_floats(file, event->result, direction, COUNT_OF(direction), seed);
+        const size_t three[] = {start[seed], ((size_t)start[seed] + start[seed + 1]) / 2, start[seed + 1] - 1};
+        for (size_t i = 0; i < COUNT_OF(three); i++)
+            write_floats(file, event->result, hit_position, COUNT_OF(hit_position), three[i]);
+        fputc(',', file);
+        write_floats(file, event->result, ranking, COUNT_OF(ranking), seed);
+        fputs(",\"[", file);
+        for (size_t hit = start[seed]; hit < start[seed + 1]; hit++)
+            fprintf(file, "%" PRIu64 ",", id_of(event, source[hit]));
+        fputs("]\"\n", file);
+    }
+}
+
+// `slopes` are the derivatives of ACTS's parameters by ours.
+static double covariance_of(const float *triangle, const double *slopes_a, const double *slopes_b)
+{
+    double sum = 0;
+    for (size_t i = 0; i < PARAMETERS; i++)
+        for (size_t j = 0; j < PARAMETERS; j++)
+            sum += slopes_a[i] * slopes_b[j] * triangle[i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i];
+    return sum;
+}
+
+static void write_seed_parameters(FILE *file, const struct acts_event *event, size_t seed)
+{
+    double eta = value_at(event, GBTS_SEED_ETA, seed), sin_theta = 1 / cosh(eta);
+    double q_over_p = value_at(event, GBTS_SEED_Q_OVER_PT, seed) * MEV_PER_GEV * sin_theta;
+    const double slopes[PARAMETERS][PARAMETERS] = {
+        {[D0] = 1},
+        {[Z0] = 1},
+        {[PHI] = 1},
+        {[ETA] = -sin_theta},
+        {[Q_OVER_PT] = MEV_PER_GEV * sin_theta, [ETA] = -q_over_p * tanh(eta)},
+    };
+    const float *triangle =
+        gbts_result_floats(event->result, GBTS_SEED_COVARIANCE, NULL) + seed * GBTS_COVARIANCE_VALUES;
+    fprintf(file, "%zu,%.9g,%.9g,%.9g,%.9g,%.9g", seed, value_at(event, GBTS_SEED_D0, seed),
+            value_at(event, GBTS_SEED_Z0, seed), value_at(event, GBTS_SEED_PHI, seed), 2 * atan(exp(-eta)), q_over_p);
+    for (size_t i = 0; i < PARAMETERS; i++)
+        fprintf(file, ",%.9g", covariance_of(triangle, slopes[i], slopes[i]));
+    for (size_t i = 0; i < PARAMETERS; i++)
+        for (size_t j = 0; j < PARAMETERS; j++)
+            if (i != j)
+                fprintf(file, ",%.9g", covariance_of(triangle, slopes[i], slopes[j]));
+    fputc('\n', file);
+}
+
+void acts_write_parameters(FILE *file, const struct acts_event *event)
+{
+    static const char *const names[PARAMETERS] = {"d0", "z0", "phi", "theta", "qop"};
+    fputs("trackId,d0,z0,phi,theta,qop,var_d0,var_z0,var_phi,var_theta,var_qop", file);
+    for (size_t i = 0; i < PARAMETERS; i++)
+        for (size_t j = 0; j < PARAMETERS; j++)
+            if (i != j)
+                fprintf(file, ",cov_%s%s", names[i], names[j]);
+    fputc('\n', file);
+    for (size_t seed = 0; seed < gbts_result_count(event->result, GBTS_COUNT_SEEDS); seed++)
+        write_seed_parameters(file, event, seed);
+}
+
+void acts_write_points(FILE *file, const struct acts_event *event)
+{
+    fputs("measurement_id_1,measurement_id_2,geometry_id_1,geometry_id_2,x,y,z,t,var_r,var_z\n", file);
+    for (size_t i = 0; i < event->source_count; i++) {
+        if (event->first_hit[i] == SIZE_MAX)
+            continue;
+        // All ones and 0 are how ACTS says that there is no second measurement.
+        fprintf(file, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",0", id_of(event, i), UINT64_MAX, module_of(event, i));
+        write_floats(file, event->result, hit_position, COUNT_OF(hit_position), event->first_hit[i]);
+        fputs(",nan,nan,nan\n", file);
+    }
+}
+
+void acts_write_points_for_reader(FILE *file, const struct acts_event *event)
+{
+    static const char *const strip_vectors[] = {"topStripDirection", "bottomStripDirection", "stripCenterDistance",
+                                                "topStripCenterPosition"};
+    fputs("measurement_id,sp_x,sp_y,sp_z,sp_radius,sp_covr,sp_covz,sp_topHalfStripLength,sp_bottomHalfStripLength",
+          file);
+    for (size_t i = 0; i < 3 * COUNT_OF(strip_vectors); i++)
+        fprintf(file, ",sp_%s_%zu", strip_vectors[i / 3], i % 3);
+    fputc('\n', file);
+    for (size_t i = 0; i < event->source_count; i++) {
+        size_t hit = event->first_hit[i];
+        if (hit == SIZE_MAX)
+            continue;
+        fprintf(file, "%" PRIu64, id_of(event, i));
+        write_floats(file, event->result, hit_position, COUNT_OF(hit_position), hit);
+        write_float(file, hypotf(value_at(event, GBTS_HIT_X, hit), value_at(event, GBTS_HIT_Y, hit)));
+        for (size_t unknown = 0; unknown < 4 + 3 * COUNT_OF(strip_vectors); unknown++)
+            fputs(",nan", file);
+        fputc('\n', file);
+    }
+}
