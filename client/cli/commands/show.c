@@ -82,8 +82,9 @@ static int show_detector(const struct job *job, const Gbts__Geometry *geometry)
         return message_error("%s has no layer '%s': the picture without --layer lists its %zu", job->geometry_path,
                              job->layer, geometry->n_layers);
     struct view view = job->view;
-    if (!view.title)
-        view.title = *geometry->name ? geometry->name : job->geometry_path;
+    char title[512];
+    snprintf(title, sizeof title, "Detector %s", *geometry->name ? geometry->name : job->geometry_path);
+    view.title = view.title ? view.title : title;
     struct sheet sheet = {0};
     struct failure failure;
     size_t links = 0;
@@ -104,9 +105,9 @@ static int draw_event(const struct job *job, const struct event_picture *picture
     const char *name = picture->geometry->name;
     bool is_numbered = picture->seeds || job->has_event_number;
     if (is_numbered)
-        snprintf(title, sizeof title, "Event %" PRIu64 "%s%s", job->seeds.event, *name ? " · " : "", name);
+        snprintf(title, sizeof title, "Event %" PRIu64 "%s%s", job->seeds.event, *name ? " · detector " : "", name);
     else
-        snprintf(title, sizeof title, "%s%s%s", job->events.items[0], *name ? " · " : "", name);
+        snprintf(title, sizeof title, "%s%s%s", job->events.items[0], *name ? " · detector " : "", name);
     struct view view = job->view;
     view.title = view.title ? view.title : title;
     struct sheet sheet = {0};

@@ -6,7 +6,8 @@
 // In pixels.
 enum {
     TICK_LENGTH = 5,
-    LEAST_TICK_SPACING = 44,
+    LEAST_X_TICK_SPACING = 54,
+    LEAST_Y_TICK_SPACING = 44,
     LABEL_FONT = 14,
     X_LABEL_DROP = 36,
     Y_LABEL_SHIFT = 42,
@@ -16,8 +17,8 @@ struct panel panel_make(struct svg_point corner, int width, int height, struct p
 {
     struct panel panel = {{low.x, high.x, .from = corner.x, .to = corner.x + width},
                           {low.y, high.y, .from = corner.y + height, .to = corner.y}};
-    axis_choose_step(&panel.x, (double)width / LEAST_TICK_SPACING);
-    axis_choose_step(&panel.y, (double)height / LEAST_TICK_SPACING);
+    axis_choose_step(&panel.x, (double)width / LEAST_X_TICK_SPACING);
+    axis_choose_step(&panel.y, (double)height / LEAST_Y_TICK_SPACING);
     return panel;
 }
 

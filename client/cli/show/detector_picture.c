@@ -10,6 +10,7 @@ enum {
     RZ_WIDTH = 1184,
     RZ_HEIGHT = 420,
     LEGEND_TOP = VIEW_TOP + RZ_HEIGHT + 36,
+    LEGEND_STEP = 105,
     LOWER_TOP = 566,
     SQUARE = 340,
     MATRIX_LEFT = 484,
@@ -17,12 +18,14 @@ enum {
     LIST_WIDTH = 416,
     LIST_HEIGHT = 380,
     NUMBER_FONT = 11,
+    ARROW = 8,
 };
 
 enum {
     ARC_PIECES = 8,
     LIST_ROWS = 34,
     LIST_COLUMNS = 3,
+    MOST_ARROWS = 150,
     MOST_NUMBERED = 300, // more layers' numbers would hide the layers
 };
 
@@ -33,17 +36,23 @@ struct drawing {
     const struct view *view;
     const Gbts__Geometry *geometry;
     size_t chosen;
+    bool all_modules;
     struct layer_shape *shapes;
     struct layer_link *links;
     size_t link_count;
     struct panel rz, xy, matrix;
 };
 
+static unsigned type_of(const struct drawing *drawing, size_t layer)
+{
+    return (unsigned)drawing->geometry->layers[layer]->type % LAYER_TYPES;
+}
+
 static const char *layer_colour(const struct drawing *drawing, size_t layer)
 {
     if (layer == drawing->chosen)
         return drawing->view->theme->chosen;
-    return drawing->view->theme->layers[(unsigned)drawing->geometry->layers[layer]->type % LAYER_TYPES];
+    return drawing->view->theme->layers[type_of(drawing, layer)];
 }
 
 static bool is_chosen(const struct drawing *drawing, const struct layer_link *link)
@@ -51,7 +60,16 @@ static bool is_chosen(const struct drawing *drawing, const struct layer_link *li
     return link->inner == drawing->chosen || link->outer == drawing->chosen;
 }
 
-static void draw_arc(const struct panel *panel, struct pen *pen, const struct layer_link *link)
+static void draw_arrowhead(const struct panel *panel, struct pen *pen, struct svg_point from, struct svg_point tip)
+{
+    double back = atan2(from.y - tip.y, from.x - tip.x);
+    for (int side = -1; side <= 1; side += 2)
+        panel_line(
+            panel, pen, tip,
+            (struct svg_point){tip.x + ARROW * cos(back + 0.35 * side), tip.y + ARROW * sin(back + 0.35 * side)});
+}
+
+static void draw_arc(const struct panel *panel, struct pen *pen, const struct layer_link *link, bool has_arrowhead)
 {
     struct svg_point from = panel_pixel(panel, link->ends[0]), to = panel_pixel(panel, link->ends[1]), last = from;
     struct svg_point span = {to.x - from.x, to.y - from.y};
@@ -59,6 +77,8 @@ static void draw_arc(const struct panel *panel, struct pen *pen, const struct la
         double share = (double)i / ARC_PIECES, bulge = copysign(4 * ARC_BULGE * share * (1 - share), span.x + 0.5);
         struct svg_point next = {from.x + share * span.x + bulge * span.y, from.y + share * span.y - bulge * span.x};
         panel_line(panel, pen, last, next);
+        if (i == ARC_PIECES && has_arrowhead)
+            draw_arrowhead(panel, pen, last, next);
         last = next;
     }
 }
@@ -76,30 +96,48 @@ static void draw_links(const struct drawing *drawing)
         for (const struct layer_link *link = drawing->links; link < drawing->links + drawing->link_count; link++)
             if (is_chosen(drawing, link) == pass && drawing->shapes[link->inner].modules &&
                 drawing->shapes[link->outer].modules)
-                draw_arc(&drawing->rz, pen, link);
+                draw_arc(&drawing->rz, pen, link, pass || drawing->link_count <= MOST_ARROWS);
         pen_lift(pen);
     }
     svg_group_end(drawing->file);
 }
 
-// A barrel's number stands above its left end, and any other above its top.
-static void draw_number(const struct drawing *drawing, size_t layer)
+struct numbers {
+    size_t count;
+    struct svg_point places[MOST_NUMBERED];
+};
+
+static bool has_room(const struct numbers *numbers, struct svg_point at)
+{
+    for (size_t i = 0; i < numbers->count; i++)
+        if (fabs(numbers->places[i].x - at.x) < 1.45 * NUMBER_FONT && fabs(numbers->places[i].y - at.y) < NUMBER_FONT)
+            return false;
+    return true;
+}
+
+// Near a barrel's middle or above any other layer's top, and a line higher if another number is in the way.
+static void draw_number(const struct drawing *drawing, size_t layer, struct numbers *numbers)
 {
     const struct outline *outline = &drawing->shapes[layer].outline;
     struct svg_point low = panel_pixel(&drawing->rz, outline_point(outline, outline->along.low));
     struct svg_point high = panel_pixel(&drawing->rz, outline_point(outline, outline->along.high));
     struct svg_point at = high.y < low.y ? high : low;
     if (outline->type == GBTS__LAYER__TYPE__BARREL)
-        at.x = fmin(fmax(low.x, drawing->rz.x.from) + NUMBER_FONT, high.x);
+        at.x = fmax(low.x, (fmax(low.x, drawing->rz.x.from) + fmin(high.x, drawing->rz.x.to)) / 2 - 2.5 * NUMBER_FONT);
     at.y -= 5;
+    if (!has_room(numbers, at))
+        at.y -= NUMBER_FONT + 0.5;
+    if (!has_room(numbers, at) || !panel_holds(&drawing->rz, at))
+        return;
     char text[24];
     snprintf(text, sizeof text, "%zu", layer);
-    if (panel_holds(&drawing->rz, at))
-        svg_text(drawing->file, at, (struct svg_font){NUMBER_FONT, SVG_MIDDLE, false}, text);
+    svg_text(drawing->file, at, (struct svg_font){NUMBER_FONT, SVG_MIDDLE, false}, text);
+    numbers->places[numbers->count++] = at;
 }
 
 static void draw_layers(const struct drawing *drawing)
 {
+    struct numbers numbers = {0};
     svg_group_begin(drawing->file, "layers", NULL);
     for (size_t layer = 0; layer < drawing->geometry->n_layers; layer++) {
         if (drawing->shapes[layer].modules == 0)
@@ -109,13 +147,13 @@ static void draw_layers(const struct drawing *drawing)
         outline_draw(&drawing->shapes[layer].outline, &drawing->rz, &pen);
         pen_lift(&pen);
         if (drawing->geometry->n_layers <= MOST_NUMBERED)
-            draw_number(drawing, layer);
+            draw_number(drawing, layer, &numbers);
         svg_group_end(drawing->file);
     }
     svg_group_end(drawing->file);
 }
 
-// The modules of a ring fall on one line in r-z, and those of a stave on one shape in x-y: dots drop the repeats.
+// The modules of a ring fall on one line in r-z: dots drop the repeats.
 static void add_edge(struct dots *dots, struct panel_point from, struct panel_point to)
 {
     struct svg_point a = panel_pixel(dots->panel, from), b = panel_pixel(dots->panel, to);
@@ -144,7 +182,7 @@ static bool draw_other_modules(const struct drawing *drawing)
     return ok;
 }
 
-// A module that repeats the one before it but for z is not drawn again.
+// Seen from its end, a module is as long as its diagonal.
 static void draw_barrel_modules(const struct drawing *drawing, bool of_seeding_layers)
 {
     const struct theme *theme = drawing->view->theme;
@@ -208,13 +246,20 @@ static void draw_legend(const struct drawing *drawing)
 {
     static const char *const types[LAYER_TYPES] = {"barrel", "end cap", "inclined"};
     const struct theme *theme = drawing->view->theme;
-    for (int type = 0; type < LAYER_TYPES; type++)
-        view_draw_key((struct pen){drawing->file, theme->layers[type], 3.5, 1, .steps = 4},
-                      (struct svg_point){VIEW_LEFT + 105 * type, LEGEND_TOP}, 18, types[type]);
-    view_draw_key((struct pen){drawing->file, theme->links, 1, 1, .steps = 4},
-                  (struct svg_point){VIEW_LEFT + 105 * LAYER_TYPES, LEGEND_TOP}, 18, "link");
-    view_draw_key((struct pen){drawing->file, theme->hits, 1.5, 1, .steps = 4},
-                  (struct svg_point){LIST_LEFT, LEGEND_TOP}, 18, "not used for seeds");
+    bool has_type[LAYER_TYPES] = {false};
+    for (size_t layer = 0; layer < drawing->geometry->n_layers; layer++)
+        has_type[type_of(drawing, layer)] = true;
+    struct svg_point at = {VIEW_LEFT, LEGEND_TOP};
+    for (int type = 0; type < LAYER_TYPES; type++) {
+        if (!has_type[type])
+            continue;
+        view_draw_key((struct pen){drawing->file, theme->layers[type], 3.5, 1, .steps = 4}, at, 18, types[type]);
+        at.x += LEGEND_STEP;
+    }
+    view_draw_key((struct pen){drawing->file, theme->links, 1, 1, .steps = 4}, at, 18, "link");
+    if (drawing->all_modules)
+        view_draw_key((struct pen){drawing->file, theme->hits, 1.5, 1, .steps = 4},
+                      (struct svg_point){LIST_LEFT, LEGEND_TOP}, 18, "not used for seeds");
     if (drawing->chosen == NO_LAYER)
         return;
     char text[64];
@@ -223,17 +268,17 @@ static void draw_legend(const struct drawing *drawing)
                   (struct svg_point){LIST_LEFT + 190, LEGEND_TOP}, 18, text);
 }
 
-static void place_panels(struct drawing *drawing, bool all_modules)
+static void place_panels(struct drawing *drawing)
 {
     const Gbts__Geometry *geometry = drawing->geometry;
     struct extent extent = layers_extent(geometry, drawing->shapes);
-    for (size_t module = 0; all_modules && module < geometry->modules->n_id; module++) {
+    for (size_t module = 0; drawing->all_modules && module < geometry->modules->n_id; module++) {
         struct plane plane = module_plane(geometry, module);
         for (int corner = 0; corner < 4; corner++)
             extent_include(&extent, plane_corner(&plane, corner));
     }
     drawing->xy = view_panel_xy(drawing->view, extent, (struct svg_point){VIEW_LEFT, LOWER_TOP}, SQUARE);
-    extent.r.high *= 1.03; // for the numbers
+    extent.r.high *= 1.05; // for the numbers
     drawing->rz = view_panel_rz(drawing->view, extent, (struct svg_point){VIEW_LEFT, VIEW_TOP}, RZ_WIDTH, RZ_HEIGHT);
     double margin = fmax(0.7, 0.02 * (double)geometry->n_layers), end = (double)geometry->n_layers - 1 + margin;
     drawing->matrix = panel_make((struct svg_point){MATRIX_LEFT, LOWER_TOP}, SQUARE, SQUARE,
@@ -248,13 +293,14 @@ static bool draw(const struct drawing *drawing)
     snprintf(caption, sizeof caption, "%zu modules · %zu seeding layers · %zu links, of %zu pairs of η bins · %g T",
              geometry->modules->n_id, geometry->n_layers, drawing->link_count, geometry->n_link_inner, geometry->field);
     view_begin(drawing->file, drawing->view, HEIGHT, caption);
-    if (!draw_other_modules(drawing))
+    if (drawing->all_modules && !draw_other_modules(drawing))
         return false;
     draw_links(drawing);
     draw_layers(drawing);
     panel_draw_axes(drawing->file, &drawing->rz, "z (mm)", "r (mm)", drawing->view->theme->frame);
     draw_legend(drawing);
-    draw_barrel_modules(drawing, false);
+    if (drawing->all_modules)
+        draw_barrel_modules(drawing, false);
     draw_barrel_modules(drawing, true);
     panel_draw_axes(drawing->file, &drawing->xy, "x (mm), barrel modules", "y (mm)", drawing->view->theme->frame);
     draw_matrix(drawing);
@@ -266,11 +312,15 @@ static bool draw(const struct drawing *drawing)
 bool detector_picture_write(FILE *file, const struct view *view, const struct detector_picture *picture,
                             size_t *link_count)
 {
-    struct drawing drawing = {file, view, picture->geometry, picture->chosen,
+    struct drawing drawing = {file,
+                              view,
+                              picture->geometry,
+                              picture->chosen,
+                              picture->all_modules,
                               .shapes = layer_shapes(picture->geometry)};
     bool ok = drawing.shapes && layer_links(drawing.geometry, drawing.shapes, &drawing.links, &drawing.link_count);
     if (ok)
-        place_panels(&drawing, picture->all_modules);
+        place_panels(&drawing);
     ok = ok && draw(&drawing);
     *link_count = drawing.link_count;
     free(drawing.shapes);

@@ -9,7 +9,7 @@
 struct detector_picture {
     const Gbts__Geometry *geometry;
     size_t chosen;    // the layer whose links stand out, or NO_LAYER
-    bool all_modules; // the frames also take in those outside the seeding layers
+    bool all_modules; // also those outside the seeding layers
 };
 
 // Gives the number of links between layers. False when memory runs out. The caller checks the stream.

@@ -14,6 +14,7 @@ enum {
     RZ_WIDTH = 632,
     LEGEND_TOP = 622,
     LEGEND_STEP = 150,
+    NOTE_FONT = 11,
 };
 
 enum {
@@ -23,7 +24,7 @@ enum {
 };
 
 // In GeV. They are fixed, so that pictures can be compared.
-static const double band_floors[PT_BANDS] = {0, 1, 1.4, 2, 3, 10};
+static const double band_floors[PT_BANDS] = {0, 1, 2, 3, 5, 10};
 
 struct drawing {
     FILE *file;
@@ -168,9 +169,10 @@ static void draw_seeds(const struct drawing *drawing, const struct projection *p
     double crowd = crowding(drawing->counts.seeds, 50, 2000);
     begin_group(drawing, names[part], projection);
     for (int band = 0; band < PT_BANDS; band++) {
-        double width = (1.2 - 0.75 * crowd) * (1 + 0.05 * band * band), opacity = band < 4 ? 1 - 0.2 * crowd : 1;
+        double width = (1.1 + 0.2 * band) * (1 - crowd * (0.68 - 0.08 * band)),
+               opacity = band < 2 ? 1 - 0.2 * crowd : 1;
         struct pen pen = {drawing->file, drawing->view->theme->pt[band], width, opacity, .steps = 2};
-        pen.width = part == ON_HITS ? 1.6 + 2 * width : part == FROM_BEAM ? 0.7 * width : width;
+        pen.width = part == ON_HITS ? 2 + 1.5 * width : part == FROM_BEAM ? 0.7 * width : width;
         pen.opacity *= part == FROM_BEAM ? 0.45 : 1;
         for (size_t i = 0; i < seeds->count; i++)
             if (drawing->bands[i] == band)
@@ -193,15 +195,19 @@ static void draw_legend(const struct drawing *drawing)
     if (drawing->counts.seeds == 0)
         return;
     svg_text(drawing->file, at, (struct svg_font){VIEW_FONT, SVG_START, false}, "seeds by pT in GeV:");
+    if (drawing->picture->seeds->has_parameters)
+        svg_text(drawing->file, (struct svg_point){RZ_LEFT + RZ_WIDTH, VIEW_TOP + SQUARE + 36},
+                 (struct svg_font){NOTE_FONT, SVG_END, false}, "pale: from the fit's d0, z0 to the first hit");
     for (int band = 0; band < PT_BANDS; band++) {
         char text[64];
         size_t count = drawing->band_counts[band];
-        if (band == 0)
+        double low = fmax(band_floors[band], drawing->picture->min_pt / MEV_PER_GEV);
+        if (low == 0)
             snprintf(text, sizeof text, "under %g (%zu)", band_floors[1], count);
         else if (band + 1 == PT_BANDS)
-            snprintf(text, sizeof text, "over %g (%zu)", band_floors[band], count);
+            snprintf(text, sizeof text, "over %g (%zu)", low, count);
         else
-            snprintf(text, sizeof text, "%g–%g (%zu)", band_floors[band], band_floors[band + 1], count);
+            snprintf(text, sizeof text, "%g–%g (%zu)", low, band_floors[band + 1], count);
         if (count == 0)
             continue;
         at.x += LEGEND_STEP;
@@ -209,13 +215,27 @@ static void draw_legend(const struct drawing *drawing)
     }
 }
 
+// With commas between the thousands.
+static void write_grouped(FILE *text, size_t number)
+{
+    size_t unit = 1;
+    while (number / unit >= 1000)
+        unit *= 1000;
+    fprintf(text, "%zu", number / unit);
+    for (unit /= 1000; unit > 0; unit /= 1000)
+        fprintf(text, ",%03zu", number / unit % 1000);
+}
+
 static void write_count(FILE *text, size_t drawn, size_t all, const char *what)
 {
     if (ftell(text) > 0)
         fputs(" · ", text);
-    if (drawn < all)
-        fprintf(text, "%zu of ", drawn);
-    fprintf(text, "%zu %s", all, what);
+    if (drawn < all) {
+        write_grouped(text, drawn);
+        fputs(" of ", text);
+    }
+    write_grouped(text, all);
+    fprintf(text, " %s", what);
 }
 
 static bool begin(const struct drawing *drawing)

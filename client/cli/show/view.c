@@ -11,16 +11,16 @@ enum {
     KEY_WIDTH = 22,
 };
 
-// The colours of pT grow steadily further from the paper's lightness, so they also read in grey.
+// The colours of pT stand out more as it rises, as the lines also do by their width.
 const struct theme light_theme = {
     .paper = "#ffffff",
     .ink = "#1b1f24",
     .frame = "#57606a",
     .faint = "#e6e9ed",
-    .hits = "#b4bac2",
+    .hits = "#8c949e",
     .links = "#57606a",
     .chosen = "#d7191c",
-    .pt = {"#8fd0d8", "#3fa7d6", "#2f6fd0", "#8a3fc0", "#d7191c", "#1b1f24"},
+    .pt = {"#93d3dc", "#4aa8dc", "#2456c4", "#9c2fb5", "#e0201c", "#1b1f24"},
     .layers = {"#0072b2", "#e08a00", "#009e73"},
 };
 
@@ -29,7 +29,7 @@ const struct theme dark_theme = {
     .ink = "#e6edf3",
     .frame = "#8b949e",
     .faint = "#21272f",
-    .hits = "#4a535e",
+    .hits = "#69737f",
     .links = "#aab4bf",
     .chosen = "#ff6b6b",
     .pt = {"#4b4fb0", "#2f7fd0", "#22b8b0", "#8fd744", "#ffc933", "#ffffff"},
