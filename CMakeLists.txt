@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(gbts VERSION 0.1.0 DESCRIPTION "Track seeding for particle-physics trigger farms" LANGUAGES C)
+project(gbts VERSION 0.2.0 DESCRIPTION "Track seeding for particle-physics trigger farms" LANGUAGES C)
 
 # Inside another project, libgbts alone is built unless that project asks for more.
 option(GBTS_DAEMON "Build gbtsd" ${PROJECT_IS_TOP_LEVEL})
