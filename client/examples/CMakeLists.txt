@@ -13,5 +13,5 @@ add_executable(seed_blocking seed_blocking.c)
 target_link_libraries(seed_blocking PRIVATE gbts::gbts)
 
 add_executable(seed_async seed_async.cpp)
-target_compile_features(seed_async PRIVATE cxx_std_17)
+set_target_properties(seed_async PROPERTIES CXX_STANDARD 17 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF)
 target_link_libraries(seed_async PRIVATE gbts::gbts Threads::Threads)

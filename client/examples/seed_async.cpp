@@ -20,11 +20,21 @@ using Reply = std::unique_ptr<gbts_reply, decltype(&gbts_reply_destroy)>;
 
 constexpr int connect_ms = 5000, reply_ms = 30000, worker_count = 4;
 
-struct Error : std::runtime_error {
-    int code; // docs/c-api.md says which are worth sending again
-    Error(int error, const char *cause) : std::runtime_error(*cause ? cause : gbts_strerror(error)), code(error)
+class Error : public std::runtime_error
+{
+  public:
+    Error(int code, const char *cause) : std::runtime_error(*cause ? cause : gbts_strerror(code)), error(code)
     {
     }
+
+    // docs/c-api.md says which codes are worth sending again.
+    int code() const
+    {
+        return error;
+    }
+
+  private:
+    int error;
 };
 
 static void check(int code, const char *cause = "")
