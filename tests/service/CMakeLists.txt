@@ -1,9 +1,12 @@
 add_library(gbts_test_daemon STATIC ../support/daemon.c)
 target_link_libraries(gbts_test_daemon PUBLIC gbts_test_support)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/client/CMakeLists.txt)
-    add_subdirectory(client)
-endif()
+add_subdirectory(client)
 add_subdirectory(daemon)
 add_subdirectory(physics)
 add_subdirectory(farm)
+
+find_program(PYTHON3 python3)
+if(PYTHON3)
+    add_test(NAME test_tutorial COMMAND ${PYTHON3} ${CMAKE_CURRENT_SOURCE_DIR}/test_tutorial.py ${PROJECT_BINARY_DIR})
+endif()
