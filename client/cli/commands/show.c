@@ -5,8 +5,10 @@
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/files/array.h"
+#include "client/cli/files/event_files.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
+#include "client/cli/remote/event_input.h"
 #include "client/cli/report.h"
 #include "client/cli/show/detector_picture.h"
 #include "client/cli/show/event_picture.h"
@@ -99,15 +101,19 @@ static int show_detector(const struct job *job, const Gbts__Geometry *geometry)
     return EXIT_DONE;
 }
 
+// The number in a file's name says more than its place does.
+static void make_title(char *title, size_t size, const struct job *job, const struct event_picture *picture)
+{
+    uint64_t number = picture->hits ? event_number(picture->hits->name) : NO_EVENT_NUMBER;
+    const char *detector = picture->geometry->name;
+    snprintf(title, size, "Event %" PRIu64 "%s%s", number == NO_EVENT_NUMBER ? job->seeds.event : number,
+             *detector ? " · detector " : "", detector);
+}
+
 static int draw_event(const struct job *job, const struct event_picture *picture)
 {
     char title[512];
-    const char *name = picture->geometry->name;
-    bool is_numbered = picture->seeds || job->has_event_number;
-    if (is_numbered)
-        snprintf(title, sizeof title, "Event %" PRIu64 "%s%s", job->seeds.event, *name ? " · detector " : "", name);
-    else
-        snprintf(title, sizeof title, "%s%s%s", job->events.items[0], *name ? " · detector " : "", name);
+    make_title(title, sizeof title, job, picture);
     struct view view = job->view;
     view.title = view.title ? view.title : title;
     struct sheet sheet = {0};
@@ -131,6 +137,9 @@ static int draw_event(const struct job *job, const struct event_picture *picture
 // Says what would make the picture mislead. It is drawn all the same.
 static int check_event(const struct job *job, const struct shown_hits *hits, const struct shown_seeds *seeds)
 {
+    unsigned told = 0;
+    if (hits)
+        event_tell_caveats(hits->name, job->seeds.event, hits->caveats, &told);
     if (seeds && seeds->count == 0)
         message_note("%s has no seeds of event %" PRIu64, job->seeds.path, job->seeds.event);
     else if (seeds && !seeds->has_parameters)
@@ -158,8 +167,9 @@ static int show_event(struct job *job, const Gbts__Geometry *geometry)
     job->seeds.field = geometry->field;
     struct failure failure;
     int status = EXIT_BAD_INPUT;
-    if ((picture.hits && !shown_hits_read(&source, &hits, &failure)) ||
-        (picture.seeds && !shown_seeds_read(&job->seeds, &seeds, &failure))) {
+    bool has_hits = !picture.hits || shown_hits_read(&source, &hits, &failure);
+    job->seeds.event_name = hits.name;
+    if (!has_hits || (picture.seeds && !shown_seeds_read(&job->seeds, &seeds, &failure))) {
         message_error("%s", failure.message);
     } else {
         status = check_event(job, picture.hits, picture.seeds);
@@ -212,7 +222,7 @@ int command_show(int argc, char **argv)
     const struct command_option options[] = {
         {"geometry", "FILE", "from 'gbtsctl geometry'", .required = true, .text = &job.geometry_path},
         {"output", "SVG", "the picture; - is standard output", 'o', .required = true, .text = &job.output},
-        {"seeds", "CSV", "from 'gbtsctl seed'", .text = &job.seeds.path},
+        {"seeds", "CSV", "from 'gbtsctl seed' or ACTS; also a folder of ACTS's", .text = &job.seeds.path},
         {"event", "N", "which event of the seeds, and of several EVENTs, from 0", .integer = &job.seeds.event,
          .max = 1e15, .given = &job.has_event_number},
         {"min-pt", "MEV", "only the seeds from this pT on", .number = &job.picture.min_pt, .max = 1e7,
@@ -234,7 +244,7 @@ int command_show(int argc, char **argv)
         .max_operands = SIZE_MAX,
         .description = "Draws an event's hits, its seeds or both, in x-y and r-z, as SVG. With neither, it draws the\n"
                        "detector's layers and links. It needs no server. EVENT is as for seed.",
-        .example = "gbtsctl show --geometry detector.geometry --seeds seeds.csv -o event.svg events/event000000000",
+        .example = "gbtsctl show --geometry detector.geometry --seeds seeds.csv -o event.svg events",
         .options = options,
         .option_count = COUNT_OF(options),
     };

@@ -113,7 +113,7 @@ int command_simulate(int argc, char **argv)
         0,
         "Writes events in the TrackML layout, FOLDER/eventNNNNNNNNN-{cells,hits,truth,particles}.csv, and prints\n"
         "each one's prefix. The same options give the same bytes.",
-        "gbtsctl simulate --geometry detector.geometry --events 10 --collisions 200 -o events",
+        "gbtsctl simulate --geometry detector.geometry --events 3 --collisions 200 -o events",
         options,
         COUNT_OF(options)};
     int status;

@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "client/cli/detector/plane.h"
 #include "client/cli/files/array.h"
 #include "client/cli/files/event_files.h"
-#include "client/cli/files/event_reader.h"
+#include "client/cli/files/event_modules.h"
+#include "proto/envelope.h"
 #include "proto/module_table.h"
 
 #define NEAR 0.5 // mm, from a cluster's centre to one of its cells
@@ -51,31 +53,123 @@ static bool add_cell(const struct hits_source *source, struct shown_hits *hits, 
                       plane_point(&plane, cell_middle(design->axis0, channel0), cell_middle(design->axis1, channel1)));
 }
 
-static bool read_event(const struct hits_source *source, const char *name, struct shown_hits *hits,
-                       struct failure *failure)
+static bool add_cells(const struct hits_source *source, struct shown_hits *hits, const struct event_cells *cells)
 {
-    struct event_cells cells;
-    bool ok = event_read(name, &cells, failure);
-    hits->kind = "cells";
-    for (size_t i = 0; ok && i < cells.count; i++)
-        ok = add_cell(source, hits, cells.module[i], cells.channel0[i], cells.channel1[i]) ||
-             FAILED(failure, OUT_OF_MEMORY);
+    bool ok = true;
+    for (size_t i = 0; ok && i < cells->count; i++)
+        ok = add_cell(source, hits, cells->module[i], cells->channel0[i], cells->channel1[i]);
+    return ok;
+}
+
+static bool add_point(const struct hits_source *source, struct shown_hits *hits, uint64_t id, struct vector point)
+{
+    hits->kind = "space points";
+    if (find_module(source, hits, id) == MODULE_NOT_FOUND)
+        return true;
+    if (isfinite(vector_length(point)))
+        return ARRAY_PUSH(hits->points, hits->count, hits->capacity, point);
+    if (hits->misfits++ == 0)
+        failure_set(&hits->first_misfit, "a point of module %" PRIu64 " is not finite", id);
+    return true;
+}
+
+// An event that a daemon saved may be malformed in any way.
+static bool unpack_cells(const Gbts__Event *event, const struct module_lookup *modules, struct event_cells *cells,
+                         struct failure *failure)
+{
+    bool is_compact = event->n_compact > 0;
+    size_t count = is_compact ? event->n_compact : event->n_channel0, in_runs = 0;
+    for (size_t run = 0; run < event->n_run_length; run++)
+        in_runs += event->run_length[run];
+    if (in_runs != count || event->n_run_module != event->n_run_length || event->n_channel1 != event->n_channel0)
+        return FAILED(failure, "the columns of its cells differ in length");
+    for (size_t run = 0; run < event->n_run_length; run++)
+        for (size_t end = cells->count + event->run_length[run], i = cells->count; i < end; i++)
+            if (!event_cells_append(cells, event->run_module[run], is_compact ? 0 : event->channel0[i],
+                                    is_compact ? 0 : event->channel1[i], 0))
+                return FAILED(failure, OUT_OF_MEMORY);
+    return !is_compact || event_cells_decode(cells, modules, event->compact, failure);
+}
+
+static bool add_saved(const struct hits_source *source, struct shown_hits *hits, const Gbts__Event *event,
+                      const struct module_lookup *modules, struct failure *failure)
+{
+    size_t points = event->n_point_module;
+    if (event->n_point_x != points || event->n_point_y != points || event->n_point_z != points)
+        return FAILED(failure, "the columns of its space points differ in length");
+    for (size_t i = 0; i < points; i++)
+        if (!add_point(source, hits, event->point_module[i],
+                       (struct vector){event->point_x[i], event->point_y[i], event->point_z[i]}))
+            return FAILED(failure, OUT_OF_MEMORY);
+    struct event_cells cells = {0};
+    bool ok = unpack_cells(event, modules, &cells, failure) &&
+              (add_cells(source, hits, &cells) || FAILED(failure, OUT_OF_MEMORY));
     event_cells_free(&cells);
     return ok;
 }
 
+// `index` counts within a file of saved events.
+static bool add_event(const struct hits_source *source, struct shown_hits *hits, const struct event_data *data,
+                      size_t index, const struct module_lookup *modules, struct failure *failure)
+{
+    hits->caveats = data->caveats;
+    if (data->saved)
+        return module_lookup_check(modules, data->saved->fingerprint, failure) &&
+               add_saved(source, hits, data->saved->events[index], modules, failure);
+    bool ok = add_cells(source, hits, &data->cells);
+    for (size_t i = 0; ok && i < data->points.count; i++)
+        ok = add_point(source, hits, data->points.items[i].module, VECTOR_OF(data->points.items[i].position));
+    return ok || FAILED(failure, OUT_OF_MEMORY);
+}
+
+static bool may_hold_several(const char *name)
+{
+    return length_before(name, EVENT_FILE_EXTENSION) > 0 || envelope_is_at(name);
+}
+
+// Events are counted as seed counts them: an argument that cannot be read is one.
+static bool read_from(const struct hits_source *source, const struct event_list *list, struct shown_hits *hits,
+                      struct failure *failure)
+{
+    const struct module_lookup modules = module_lookup_of_table(source->geometry->modules);
+    uint64_t passed = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const char *name = list->items[i];
+        uint64_t index = source->event - passed;
+        struct event_data data = {0};
+        bool ok =
+            (index == 0 || list->count == 1 || may_hold_several(name)) && event_load(name, &modules, &data, failure);
+        size_t count = data.saved ? data.saved->n_events : 1;
+        bool is_wanted = index < count || (list->count == 1 && count == 1);
+        if (ok && is_wanted) {
+            hits->name = strdup(name);
+            ok = hits->name ? add_event(source, hits, &data, index % count, &modules, failure)
+                            : FAILED(failure, OUT_OF_MEMORY);
+            if (!ok)
+                failure_prefix(failure, "%s", name);
+        }
+        event_data_free(&data);
+        if (is_wanted)
+            return ok;
+        passed += count;
+    }
+    return FAILED(failure, "--event is %" PRIu64 ", but the events given end with number %" PRIu64, source->event,
+                  passed - 1);
+}
+
 bool shown_hits_read(const struct hits_source *source, struct shown_hits *hits, struct failure *failure)
 {
-    *hits = (struct shown_hits){0};
+    *hits = (struct shown_hits){.kind = "cells"};
     struct event_list list = {0};
     bool ok = event_list_expand(&list, source->arguments, source->argument_count, failure) &&
-              read_event(source, list.items[list.count == 1 ? 0 : source->event], hits, failure);
+              read_from(source, &list, hits, failure);
     event_list_free(&list);
     return ok;
 }
 
 void shown_hits_free(struct shown_hits *hits)
 {
+    free(hits->name);
     free(hits->points);
     *hits = (struct shown_hits){0};
 }

@@ -8,6 +8,8 @@
 
 // All zero is empty.
 struct shown_hits {
+    char *name;       // of the file or prefix
+    unsigned caveats; // of enum event_caveat
     const char *kind; // "cells" or "space points"
     size_t count, capacity;
     struct vector *points;

@@ -25,9 +25,10 @@ struct shown_seeds {
 };
 
 struct seeds_source {
-    const char *path;
+    const char *path; // a table, or a folder of ACTS's tables
     uint64_t event;
-    double field; // tesla
+    const char *event_name; // or NULL. In a folder, a number in it comes before `event`
+    double field;           // tesla
     double beam[2];
 };
 
