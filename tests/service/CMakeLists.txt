@@ -4,6 +4,7 @@ target_link_libraries(gbts_test_daemon PUBLIC gbts_test_support)
 add_subdirectory(client)
 add_subdirectory(daemon)
 add_subdirectory(physics)
+add_subdirectory(seeing)
 add_subdirectory(farm)
 
 find_program(PYTHON3 python3)
