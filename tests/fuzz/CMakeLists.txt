@@ -18,7 +18,7 @@ find_package(ZLIB REQUIRED)
 gbts_add_fuzzer(tables gbts_validation ZLIB::ZLIB)
 gbts_add_fuzzer(geometry gbts_rig)
 gbts_add_fuzzer(requests gbts_server)
-gbts_add_fuzzer(files gbts_server)
+gbts_add_fuzzer(files gbts_server gbts_files ZLIB::ZLIB)
 # The library exports only its public functions, so this target takes its objects.
 gbts_add_fuzzer(replies $<TARGET_OBJECTS:gbts> PkgConfig::ZMQ Threads::Threads)
 add_dependencies(fuzz_replies gbts)

@@ -137,7 +137,7 @@ static bool survey_folder(struct survey *survey, const char *folder, struct fail
 
 static bool fail_as_ambiguous(const char *one, const char *other, struct failure *failure)
 {
-    return FAILED(failure, "the folder holds events of two kinds, such as %s and %s: name the files that you mean",
+    return FAILED(failure, "it is a folder with events of two kinds, such as %s and %s: name the files that you mean",
                   basename(one), basename(other));
 }
 

@@ -36,3 +36,7 @@ set_target_properties(test_client_from_cxx PROPERTIES
 target_compile_options(test_client_from_cxx PRIVATE -Wall -Wextra -Wshadow -pedantic-errors)
 target_link_libraries(test_client_from_cxx PRIVATE gbts)
 add_test(NAME test_client_from_cxx COMMAND test_client_from_cxx)
+
+gbts_add_test(test_cli_formats SOURCES test_cli_formats.c LIBRARIES gbts_test_bed gbts_test_sample)
+add_dependencies(test_cli_formats gbtsd gbtsctl)
+set_tests_properties(test_cli_formats PROPERTIES LABELS client)

@@ -23,3 +23,6 @@ foreach(name acts_detector acts_truth)
         LIBRARIES gbts_test_sample gbts_detector PkgConfig::JANSSON ZLIB::ZLIB)
     add_dependencies(test_${name} gbtsctl)
 endforeach()
+
+find_package(ZLIB REQUIRED)
+gbts_add_test(test_event_sources SOURCES test_event_sources.c LIBRARIES gbts_test_sample gbts_files ZLIB::ZLIB)

@@ -1,0 +1,211 @@
+// Folders, converted files and ACTS's layouts, through gbtsctl and the daemon.
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/service/client/bed.h"
+#include "tests/service/client/command.h"
+#include "tests/unit/cli/sample.h"
+
+#define SEED(status, ...) GBTSCTL(status, "seed", "--server", bed.endpoint, __VA_ARGS__)
+#define CLUSTER(status, ...) GBTSCTL(status, "cluster", "--server", bed.endpoint, __VA_ARGS__)
+
+// The bed's first two events, numbered 9 and 10.
+static struct path make_folder(void)
+{
+    char path[PATH_MAX];
+    struct path folder = scratch("in");
+    mkdir(folder.text, 0777);
+    bed_write_cells(&bed.events[0].cells, "in/event9-cells.csv", path);
+    bed_write_cells(&bed.events[1].cells, "in/event10-cells.csv", path);
+    return folder;
+}
+
+// The list of hits, which has quotes and commas, becomes one field with spaces.
+static struct sheet read_sheet(const char *name)
+{
+    char *text = read_bytes(scratch(name).text, NULL);
+    bool quoted = false;
+    for (char *at = text; *at; at++) {
+        quoted ^= *at == '"';
+        if (strchr("\"[]", *at) || (quoted && *at == ','))
+            *at = ' ';
+    }
+    struct sheet sheet = sheet_parse(text);
+    free(text);
+    ck_assert_uint_gt(sheet.rows, 0);
+    return sheet;
+}
+
+START_TEST(a_folder_and_its_conversion_give_the_bytes_of_their_sources)
+{
+    struct path in = make_folder(), exact = scratch("exact"), compact = scratch("compact");
+    GBTSCTL(0, "convert", "-o", exact.text, in.text);
+    GBTSCTL(0, "convert", "--compact", "--geometry", bed.geometry_path, "-o", compact.text, in.text);
+    const char *command = _i ? "cluster" : "seed", *first = bed.event_paths[0], *second = bed.event_paths[1];
+    for (int is_compact = 0; is_compact < 2; is_compact++) {
+        const char *form = is_compact ? "--compact" : "--format=table";
+        struct printed printed = GBTSCTL(0, command, "--server", bed.endpoint, "--cells", form, first, second);
+        char *out = strdup(printed.out), *err = strdup(printed.err);
+        ASSERT_HAS(out, "\n1,");
+        const char *same[][2] = {{form, in.text}, {form, exact.text}, {"--format=table", compact.text}};
+        for (int i = 0; i < 2 + is_compact; i++) {
+            printed = GBTSCTL(0, command, "--server", bed.endpoint, "--cells", same[i][0], same[i][1]);
+            ck_assert(strcmp(printed.out, out) == 0 && strcmp(printed.err, err) == 0);
+        }
+        free(out);
+        free(err);
+    }
+}
+
+START_TEST(a_bad_folder_is_one_failed_event)
+{
+    struct path empty = scratch("empty");
+    ck_assert_int_eq(mkdir(empty.text, 0777), 0);
+    struct printed printed = SEED(1, empty.text, bed.event_paths[0]);
+    ASSERT_HAS(printed.err, "a folder with no events");
+    ASSERT_HAS(printed.out, "\n1,0,");
+}
+
+START_TEST(convert_refuses_what_would_lose_an_event)
+{
+    struct path in = make_folder(), one = scratch("one.gbts"), out = scratch("refused");
+    const char *first = bed.event_paths[0];
+    ASSERT_HAS(GBTSCTL(2, "convert", "-o", one.text, in.text).err, "a file holds one event, and there are 2");
+    ASSERT_HAS(GBTSCTL(2, "convert", "-o", out.text, in.text, in.text).err, "two events would become");
+    ASSERT_HAS(GBTSCTL(2, "convert", "-o", first, first).err, "named like a table");
+    ASSERT_HAS(GBTSCTL(2, "convert", "--compact", "-o", one.text, first).err, "needs --geometry");
+    ASSERT_HAS(GBTSCTL(1, "convert", "-o", "/dev/full", first).err, "/dev/full");
+    ASSERT_HAS(GBTSCTL(1, "convert", "-o", one.text, "tests/data/format-1.events").err, "saved for a replay");
+    struct path bad = write_text("bad.csv", "module,ch0,ch1,value\n5,0,0,1\n");
+    ASSERT_HAS(GBTSCTL(1, "convert", "--geometry", bed.geometry_path, "-o", out.text, bad.text, in.text).err,
+               "cell 0: module 5 is unknown");
+    ck_assert(access(scratch("refused/bad.gbts").text, F_OK) && !access(scratch("refused/event10.gbts").text, F_OK));
+    ASSERT_HAS(SEED(1, "tests/data/format-1.compact.events").err, "convert its source again");
+}
+
+START_TEST(activations_in_another_unit_are_noted)
+{
+    char path[PATH_MAX];
+    struct event_cells *cells = &bed.events[0].cells;
+    ck_assert(!strstr(SEED(0, "--compact", bed.event_paths[0]).err, "activations"));
+    for (size_t i = 0; i < cells->count; i++)
+        cells->activation[i] *= _i ? 0 : 1e-6F;
+    bed_write_cells(cells, "faint.csv", path);
+    ASSERT_HAS(SEED(0, "--compact", path).err, _i ? "at or under their thresholds" : "lower --max-activation");
+}
+
+START_TEST(clusters_serve_as_space_points)
+{
+    struct path points = scratch("event5-spacepoint.csv"), file = scratch("points.gbts");
+    CLUSTER(0, "-o", points.text, bed.event_paths[0]);
+    char *expected = strdup(SEED(0, bed.event_paths[0]).out);
+    ASSERT_HAS(expected, "\n0,0,");
+    ck_assert(strcmp(SEED(0, points.text).out, expected) == 0);
+    GBTSCTL(0, "convert", "-o", file.text, points.text);
+    ck_assert(strcmp(SEED(0, file.text).out, expected) == 0);
+    free(expected);
+    ASSERT_HAS(CLUSTER(1, file.text).err, "it holds space points");
+
+    SEED(0, "--format", "acts", "-o", scratch("of-points").text, file.text);
+    struct sheet all = read_sheet("event5-spacepoint.csv");
+    struct sheet used = read_sheet("of-points/event000000005-spacepoint.csv");
+    for (size_t row = 0; row < used.rows; row++) {
+        size_t source = (size_t)sheet_number(&used, row, "measurement_id_1");
+        ck_assert_str_eq(sheet_text(&used, row, "geometry_id_1"), sheet_text(&all, source, "module"));
+        ck_assert_str_eq(sheet_text(&used, row, "z"), sheet_text(&all, source, "z"));
+    }
+    sheet_free(&all);
+    sheet_free(&used);
+
+    GBTSCTL(0, "convert", "-o", scratch("cells.gbts").text, bed.event_paths[0]);
+    json_t *figures = json_line(GBTSCTL(0, "bench", "--server", bed.endpoint, "--json", "--pack=words", "--clients=1",
+                                        "--warm-up=0", "--rounds=1", "--duration=2", "--in-flight=1", "--region",
+                                        "0,1,0,1,-200,200", file.text, scratch("cells.gbts").text)
+                                    .out,
+                                0);
+    ck_assert(json_number_at(figures, "events") == 2);
+    json_decref(figures);
+}
+
+static void assert_near(double value, double expected)
+{
+    ck_assert_double_le(fabs(value - expected), 1e-5 * fabs(expected));
+}
+
+static void assert_parameters(const struct sheet *acts, size_t seed, const struct sheet *ours, size_t row)
+{
+    double eta = sheet_number(ours, row, "eta"), q_over_pt = sheet_number(ours, row, "q_over_pt");
+    double theta = sheet_number(acts, seed, "theta"), by_q = 1000 * sin(theta);
+    double by_eta = -by_q * q_over_pt * cos(theta);
+    assert_near(sinh(eta) * sin(theta), cos(theta));
+    assert_near(sheet_number(acts, seed, "qop"), by_q * q_over_pt);
+    assert_near(sheet_number(acts, seed, "var_d0"), sheet_number(ours, row, "cov_d0_d0"));
+    assert_near(sheet_number(acts, seed, "cov_z0theta"), -sin(theta) * sheet_number(ours, row, "cov_z0_eta"));
+    assert_near(sheet_number(acts, seed, "cov_qopz0"),
+                by_q * sheet_number(ours, row, "cov_z0_q_over_pt") + by_eta * sheet_number(ours, row, "cov_z0_eta"));
+}
+
+START_TEST(seeds_for_acts_say_what_the_table_says)
+{
+    struct path in = make_folder();
+    SEED(0, "--format", "acts", "-o", scratch("seeds").text, in.text);
+    struct sheet ours = sheet_parse(SEED(0, "--covariance", "--measurements", bed.event_paths[1]).out);
+    struct sheet sheets[] = {
+        read_sheet("seeds/event000000010-seed.csv"), read_sheet("seeds/event000000010-seed-parameters.csv"),
+        read_sheet("seeds/event000000010-measurements.csv"), read_sheet("seeds/event000000010-spacepoint_pixel.csv")};
+    const struct sheet *seeds = &sheets[0], *measurements = &sheets[2];
+    size_t row = 0;
+    for (size_t seed = 0; seed < seeds->rows; seed++) {
+        assert_parameters(&sheets[1], seed, &ours, row);
+        assert_near(sheet_number(seeds, seed, "pT"), 1e-3 / fabs(sheet_number(&ours, row, "q_over_pt")));
+        ck_assert_str_eq(sheet_text(seeds, seed, "bX"), sheet_text(&ours, row, "x"));
+        ck_assert_str_eq(sheet_text(seeds, seed, "vertexZ"), sheet_text(&ours, row, "z0"));
+        char *end;
+        const char *list = sheet_text(seeds, seed, "Hits_ID");
+        for (size_t id; id = strtoul(list, &end, 10), end != list; list = end, row++) {
+            ck_assert(sheet_number(&ours, row, "seed_id") == (double)seed);
+            ck_assert_str_eq(sheet_text(measurements, id, "geometry_id"), sheet_text(&ours, row, "module"));
+            ck_assert_str_eq(sheet_text(measurements, id, "local1"), sheet_text(&ours, row, "v"));
+            ck_assert_str_eq(sheet_text(measurements, id, "local_key"), "\x06");
+            ck_assert_str_eq(sheet_text(&sheets[3], id, "sp_y"), sheet_text(&ours, row, "y"));
+        }
+        ck_assert_str_eq(sheet_text(seeds, seed, "tZ"), sheet_text(&ours, row - 1, "z"));
+    }
+    ck_assert_uint_eq(row, ours.rows);
+    sheet_free(&ours);
+    for (int i = 0; i < COUNT(sheets); i++)
+        sheet_free(&sheets[i]);
+}
+
+START_TEST(clusters_for_acts_read_back_and_replace_nothing)
+{
+    struct path in = make_folder(), out = scratch("clusters");
+    CLUSTER(0, "--format", "acts", "--cells", "-o", out.text, in.text);
+    char *expected = strdup(CLUSTER(0, in.text).out);
+    ck_assert(strcmp(CLUSTER(0, out.text).out, expected) == 0);
+    free(expected);
+    ASSERT_HAS(CLUSTER(1, "--format", "acts", "-o", in.text, in.text).err, "choose another folder");
+    ASSERT_HAS(CLUSTER(1, "--format", "acts", "-o", out.text, in.text, in.text).err, "from 2 of 4 events");
+    CLUSTER(0, "--format", "acts", "--renumber", "-o", out.text, in.text, in.text);
+    assert_same_bytes(scratch("clusters/event000000003-measurements.csv").text,
+                      scratch("clusters/event000000010-measurements.csv").text);
+    ASSERT_HAS(CLUSTER(1, "--format", "acts", "-o", bed.geometry_path, in.text).err, "cannot make the folder");
+    ASSERT_HAS(CLUSTER(2, "--format", "acts", in.text).err, "needs -o FOLDER");
+    ASSERT_HAS(CLUSTER(2, "--format", "root", in.text).err, "table or acts");
+}
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("gbtsctl with folders and other formats");
+    TCase *group = bed_case(suite, "formats");
+    tcase_add_loop_test(group, a_folder_and_its_conversion_give_the_bytes_of_their_sources, 0, 2);
+    tcase_add_test(group, a_bad_folder_is_one_failed_event);
+    tcase_add_test(group, convert_refuses_what_would_lose_an_event);
+    tcase_add_loop_test(group, activations_in_another_unit_are_noted, 0, 2);
+    tcase_add_test(group, clusters_serve_as_space_points);
+    tcase_add_test(group, seeds_for_acts_say_what_the_table_says);
+    tcase_add_test(group, clusters_for_acts_read_back_and_replace_nothing);
+    return suite;
+}
