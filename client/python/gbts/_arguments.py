@@ -90,6 +90,8 @@ def integer_column(name: str, values: ArrayLike, dtype: type[Unsigned]) -> NDArr
         raise bad_argument(f"{name}[{vector.argmin()}] is {vector.min()}, but must not be negative")
     if vector.itemsize > np.dtype(dtype).itemsize and vector.max() > np.iinfo(dtype).max:
         raise bad_argument(f"{name}[{vector.argmax()}] is {vector.max()}, which is too large for {np.dtype(dtype)}")
+    if vector.itemsize == np.dtype(dtype).itemsize and vector.dtype.isnative:
+        vector = vector.view(dtype)  # none is negative, so the bits are right already
     return _for_c(vector, dtype)
 
 
