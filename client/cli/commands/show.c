@@ -129,8 +129,11 @@ static int draw_event(const struct job *job, const struct event_picture *picture
                                      {"seeds_drawn", drawn.seeds}};
     if (job->as_json)
         return report_picture(job, sheet.size, figures, COUNT_OF(figures));
-    message_note("wrote %s: %zu %s, %zu seeds", job->output, drawn.hits, picture->hits ? picture->hits->kind : "hits",
-                 drawn.seeds);
+    if (picture->hits && picture->seeds)
+        message_note("wrote %s: %zu %s, %zu seeds", job->output, drawn.hits, picture->hits->kind, drawn.seeds);
+    else
+        message_note("wrote %s: %zu %s", job->output, drawn.hits + drawn.seeds,
+                     picture->hits ? picture->hits->kind : "seeds");
     return EXIT_DONE;
 }
 
