@@ -192,7 +192,7 @@ static void draw_legend(const struct drawing *drawing)
             drawing->picture->hits->kind);
         at.x += LEGEND_STEP;
     }
-    if (drawing->counts.seeds == 0)
+    if (!drawing->picture->seeds || drawing->counts.seeds == 0)
         return;
     svg_text(drawing->file, at, (struct svg_font){VIEW_FONT, SVG_START, false}, "seeds by pT in GeV:");
     if (drawing->picture->seeds->has_parameters)

@@ -127,6 +127,7 @@ START_TEST(it_outlives_a_server_that_returns_with_another_detector)
     struct test_daemon *daemon = bed_start_daemon(bed.geometry_path, endpoint);
     screen_await(&screen, " 0/2\n");
     bed_kill(daemon);
+    test_daemon_stop(daemon);
     screen_await(&screen, " down: ");
     daemon = bed_start_daemon(other, endpoint);
     screen_await(&screen, " 0/2 restarted\n");
