@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "client/cli/detector/acts_detector.h"
 #include "client/cli/detector/conditions_reader.h"
 #include "client/cli/detector/derive.h"
 #include "client/cli/detector/detector_reader.h"
@@ -17,6 +18,9 @@ enum mode {
     CONDITIONS,
     SEEDS,
     LEARNING,
+    ACTS_DETECTOR,
+    ACTS_SEEDS,
+    ACTS_LEARNING,
     READERS,
     COMPRESSED = 0x80, // the first part is compressed on its way; any part may also be gzip as it stands
 };
@@ -34,17 +38,31 @@ static char *write_first(const char *name, const struct fuzz_input *input)
     return fuzz_path(name);
 }
 
-static void read_detector(const struct fuzz_input *input)
+static void derive(struct module_list *list)
 {
-    struct module_list list;
-    if (!fuzz_explained(detector_read(write_first("detector.csv", input), &list, &failure), &failure))
-        return;
     struct derivation settings = derivation_defaults();
-    Gbts__Geometry *derived = geometry_derive(&list, &settings, &failure);
+    Gbts__Geometry *derived = geometry_derive(list, &settings, &failure);
     if (fuzz_explained(derived, &failure))
         fuzz_explained(geometry_check(derived, &failure), &failure);
     geometry_free(derived);
-    module_list_free(&list);
+    module_list_free(list);
+}
+
+static void read_detector(const struct fuzz_input *input)
+{
+    struct module_list list;
+    if (fuzz_explained(detector_read(write_first("detector.csv", input), &list, &failure), &failure))
+        derive(&list);
+}
+
+static void read_acts_detector(const struct fuzz_input *input)
+{
+    struct module_list list;
+    struct acts_findings findings;
+    const char *digitization = write_first("digitization.json", input),
+               *table = fuzz_write("detector.csv", input->parts[1]);
+    if (fuzz_explained(acts_detector_read(table, digitization, &list, &findings, &failure), &failure))
+        derive(&list);
 }
 
 static void read_cells(const struct fuzz_input *input)
@@ -70,8 +88,19 @@ static void read_conditions(const struct fuzz_input *input)
     conditions_free(conditions);
 }
 
+static enum mode mode_of(const struct fuzz_input *input)
+{
+    return (input->mode & ~COMPRESSED) % READERS;
+}
+
 static char *write_truth(const struct fuzz_input *input)
 {
+    if (mode_of(input) >= ACTS_SEEDS) {
+        fuzz_write("acts-hits.csv", input->parts[1]);
+        fuzz_write("acts-" TRUTH_ACTS_MAP ".csv", input->parts[2]);
+        fuzz_write("acts-particles_simulated.csv", input->parts[3]);
+        return fuzz_path("acts");
+    }
     fuzz_write("event-hits.csv", input->parts[1]);
     fuzz_write("event-truth.csv", input->parts[2]);
     fuzz_write("event-particles.csv", input->parts[3]);
@@ -80,9 +109,11 @@ static char *write_truth(const struct fuzz_input *input)
 
 static void read_seeds(const struct fuzz_input *input)
 {
-    char *events[] = {write_truth(input), fuzz_path("event")};
+    char *event = write_truth(input);
+    char *events[] = {event, event};
+    size_t count = mode_of(input) == ACTS_SEEDS ? 1 : 2;
     struct validation_input order = {
-        geometry, write_first("seeds.csv", input), {.names = events, .count = 2}, .min_pt = 900};
+        geometry, write_first("seeds.csv", input), {.names = events, .count = count}, .min_pt = 900};
     struct validation validation;
     fuzz_explained(validation_run(&order, &validation, &failure), &failure);
     residuals_free(&validation.residuals);
@@ -90,7 +121,7 @@ static void read_seeds(const struct fuzz_input *input)
 
 static void learn(const struct fuzz_input *input)
 {
-    write_first("event-cells.csv", input);
+    write_first(mode_of(input) == ACTS_LEARNING ? "acts-cells.csv" : "event-cells.csv", input);
     char *event = write_truth(input);
     const struct true_events events = {.names = &event, .count = 1};
     struct layer_shift *shifts = learn_shifts(geometry, &events, &failure);
@@ -109,9 +140,9 @@ static void learn(const struct fuzz_input *input)
 
 void fuzz_run(const struct fuzz_input *input)
 {
-    static void (*const readers[READERS])(const struct fuzz_input *) = {read_detector, read_cells, read_conditions,
-                                                                        read_seeds, learn};
-    readers[(input->mode & ~COMPRESSED) % READERS](input);
+    static void (*const readers[READERS])(const struct fuzz_input *) = {
+        read_detector, read_cells, read_conditions, read_seeds, learn, read_acts_detector, read_seeds, learn};
+    readers[mode_of(input)](input);
 }
 
 static void seed_with_truth(enum mode mode, const char *first)
@@ -124,12 +155,46 @@ static void seed_with_truth(enum mode mode, const char *first)
     fuzz_seed((struct fuzz_input){mode, {fuzz_text(first), fuzz_text(hits), fuzz_text(truth), fuzz_text(particles)}});
 }
 
+#define BARCODE "particle_id_pv,particle_id_sv,particle_id_part,particle_id_gen,particle_id_subpart,"
+
+static void seed_with_acts_truth(enum mode mode, const char *first)
+{
+    const char *hits = BARCODE "geometry_id,tx,ty,tz\n1,0,7,0,0,576460889742377216,30.5,0.1,0.5\n"
+                               "1,0,7,0,0,576461027181330688,60.5,0.1,1\n1,0,7,0,0,576461164620284160,90.5,0.1,1.5\n"
+                               "1,0,7,0,0,576461302059237632,120.5,0.1,2\n1,0,7,1,1,576461302059237632,120.5,0.1,2\n";
+    const char *map = "measurement_id,hit_id\n0,0\n1,1\n2,2\n3,3\n3,4\n";
+    const char *particles = BARCODE "particle_type,vx,vy,vz,px,py,pz,q\n1,0,7,0,0,211,0,0,0,9,0.01,0.15,1\n";
+    fuzz_seed((struct fuzz_input){mode, {fuzz_text(first), fuzz_text(hits), fuzz_text(map), fuzz_text(particles)}});
+}
+
+static void seed_acts(void)
+{
+    const char *digitization =
+        "{\"acts-geometry-hierarchy-map\":{\"format-version\":0,\"value-identifier\":\"digitization-configuration\"},"
+        "\"entries\":[{\"volume\":9,\"layer\":2,\"sensitive\":1,\"extra\":0,\"value\":{\"smearing\":[]}},"
+        "{\"volume\":8,\"value\":{\"geometric\":{\"thickness\":0.15,\"segmentation\":{\"binningdata\":["
+        "{\"value\":\"binX\",\"type\":\"equidistant\",\"bins\":336,\"min\":-8.4,\"max\":8.4},"
+        "{\"value\":\"AxisY\",\"type\":\"arbitrary\",\"bins\":3,\"boundaries\":[-0.2,-0.1,0,0.3]}]}}}}]}";
+    const char *surfaces = "geometry_id,cx,cy,cz,rot_xu,rot_yu,rot_zu,rot_xv,rot_yv,rot_zv,bounds_type,bound_param0,"
+                           "bound_param1,bound_param2,bound_param3,module_t\n"
+                           "576460889742377216,30,0,0,0,1,0,0,0,1,6,-8.4,-0.2,8.4,0.3,0.15\n"
+                           "576461027181330688,60,0,0,0,1,0,0,0,1,7,6,8.4,0.3,0,0.15\n"
+                           "648518483780305152,0,0,600,1,0,0,0,1,0,11,380,400,-0.1,0.1,0.3\n";
+    fuzz_seed((struct fuzz_input){ACTS_DETECTOR, {fuzz_text(digitization), fuzz_text(surfaces)}});
+    fuzz_seed((struct fuzz_input){ACTS_DETECTOR | COMPRESSED, {fuzz_text(digitization), fuzz_text(surfaces)}});
+    seed_with_acts_truth(ACTS_SEEDS, "seed_id,bX,bY,bZ,mX,mY,mZ,tX,tY,tZ,quality,Hits_ID\n"
+                                     "0,30.5,0.1,0.5,60.5,0.1,1,90.5,0.1,1.5,-inf,\"[0,1,2,]\"\n");
+    seed_with_acts_truth(ACTS_LEARNING, "measurement_id,channel0,channel1,value\n0,160,810,0.1\n0,161,810,0.1\n"
+                                        "1,160,820,0.1\n2,160,830,1\n3,160,840,1\n");
+}
+
 #define FIT ",1e-4,0,0.02,0,0,1e-9,1e-6,1e-6,0.01,0.01\n"
 
 void fuzz_prepare(void)
 {
     geometry = geometry_read(SAMPLE_GEOMETRY, NULL, &failure);
     REQUIRE(geometry);
+    seed_acts();
     fuzz_seed((struct fuzz_input){DETECTOR, {fuzz_read("tests/data/detector.csv")}});
     fuzz_seed((struct fuzz_input){CELLS, {fuzz_read(SAMPLE_CELLS)}});
     fuzz_seed((struct fuzz_input){

@@ -104,6 +104,8 @@ static int validate(struct job *job, const struct event_list *events)
     progress_begin(&progress, "events", events->count);
     bool ok = validation_run(&job->input, &validation, &failure);
     progress_end(&progress);
+    if (ok && validation.score.targets_3 == 0)
+        message_note("warning: the truth has no target above %g MeV on three seeding layers", job->input.min_pt);
     if (ok) {
         bool printed = print_summary(job, &validation);
         ok = (!job->folder || write_folder(job, &validation)) && printed;

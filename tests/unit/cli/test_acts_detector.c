@@ -10,6 +10,7 @@
 #include "proto/module_table.h"
 #include "proto/stored_file.h"
 #include "tests/service/client/command.h"
+#include "tests/support/daemon.h"
 #include "tests/unit/cli/sample.h"
 
 #define MAP(entries)                                                                                                   \
@@ -109,6 +110,17 @@ START_TEST(the_most_specific_entry_wins_in_every_layout)
     ck_assert(findings.has_old_ids == (_i == OLD_IDS || _i == BARE_OLD_IDS));
 }
 
+// As pyacts 48.1.0 digitises: a layer's largest extra number wins, and a module's own entry must not be above its id.
+START_TEST(extra_numbers_count_as_in_acts)
+{
+    // clang-format off
+    ASSERT_WORKS(read_detector(NEWEST, one_module, 1, MAP(
+        ENTRY(VOLUME(8) LAYER(2), 0.1, PIXELS) "," ENTRY(VOLUME(8) LAYER(2) "\"extra\": 2,", 0.2, PIXELS) ","
+        ENTRY(VOLUME(8) LAYER(2) SENSITIVE(1) "\"extra\": 1,", 0.3, PIXELS))));
+    // clang-format on
+    ck_assert_double_eq(sensor_at(0)->thickness, 0.2);
+}
+
 static Gbts__Geometry *make_geometry(const char *json)
 {
     struct path table = write_surfaces(NEWEST, one_module, 1), digitization = write_text("digi.json", json);
@@ -206,6 +218,22 @@ START_TEST(what_cannot_be_served_is_named_and_gives_no_seeds)
     ASSERT_CONTAINS(printed.out, "\"seeding_modules\": 3,");
 }
 
+START_TEST(cells_that_cannot_be_placed_stop_only_clustering)
+{
+    static const struct row rows[] = {
+        {{1, 2, 1}, RECTANGLE}, {{1, 4, 1}, RECTANGLE}, {{2, 2, 1}, "11,380,400,-0.1,0.1"}};
+    struct path table = write_surfaces(NEWEST, rows, COUNT(rows)), geometry = scratch("mixed.geometry");
+    struct path json = write_text("digi.json", MAP(ENTRY("", 0.1, PIXELS)));
+    struct path cells =
+        write_text("cells.csv", "volume_id,layer_id,module_id,channel0,channel1,value\n1,2,1,5,5,1\n2,2,1,0,700,1\n");
+    GBTSCTL(0, "geometry", table.text, "--digitization", json.text, "-o", geometry.text);
+    struct test_daemon *daemon = test_daemon_start(geometry.text, NULL);
+    const char *server = test_daemon_endpoint(daemon);
+    GBTSCTL(0, "seed", "--server", server, cells.text);
+    ASSERT_CONTAINS(GBTSCTL(1, "cluster", "--server", server, cells.text).err, "700");
+    test_daemon_stop(daemon);
+}
+
 static const struct {
     const char *json, *cause;
 } faults[] = {
@@ -248,10 +276,12 @@ Suite *test_suite(void)
     Suite *suite = suite_create("acts_detector");
     TCase *tests = test_case(suite, "acts_detector");
     tcase_add_loop_test(tests, the_most_specific_entry_wins_in_every_layout, 0, LAYOUTS);
+    tcase_add_test(tests, extra_numbers_count_as_in_acts);
     tcase_add_test(tests, cells_lie_where_the_binning_says);
     tcase_add_loop_test(tests, a_long_list_of_edges_is_followed, 0, 3);
     tcase_add_test(tests, spelling_precision_and_gzip_change_nothing);
     tcase_add_test(tests, what_cannot_be_served_is_named_and_gives_no_seeds);
+    tcase_add_test(tests, cells_that_cannot_be_placed_stop_only_clustering);
     tcase_add_loop_test(tests, a_fault_is_named, 0, COUNT(faults));
     tcase_add_test(tests, the_command_says_what_it_needs);
     return suite;
