@@ -151,8 +151,9 @@ static void show_progress(const struct load *load)
     double begin = load->start - load->options->warm_up;
     struct progress progress;
     progress_begin(&progress, "seconds", (size_t)ceil(load->end - begin));
-    while (progress.is_shown && !load->failed && monotonic_seconds() < load->end) {
-        progress_step(&progress, (size_t)(monotonic_seconds() - begin));
+    for (size_t seconds = 0; progress.is_shown && !load->failed && monotonic_seconds() < load->end;) {
+        if (monotonic_seconds() - begin >= (double)seconds + 1)
+            progress_step(&progress, ++seconds);
         usleep(PROGRESS_US);
     }
     progress_end(&progress);

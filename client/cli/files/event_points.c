@@ -43,7 +43,10 @@ struct table *event_points_open(const char *path, bool *is_truth, struct failure
     struct table *table = open_unless(path, measured_columns, stems + 3, failure);
     if (table)
         return table;
+    struct failure as_measured = *failure;
     table = open_unless(path, true_columns, stems, failure);
+    if (!table)
+        *failure = as_measured;
     *is_truth = table != NULL;
     return table;
 }

@@ -17,8 +17,8 @@ struct event_points {
     bool has_widths;
 };
 
-// A table with x, y and z, or else with the tx, ty and tz of simulated hits, which sets *is_truth. NULL for any other,
-// with no failure: one that has a column of channels is a table of cells, however faulty.
+// A table with x, y and z, or else with the tx, ty and tz of simulated hits, which sets *is_truth. NULL for any other.
+// One that has a column of channels is a table of cells, however faulty, and leaves *failure as it was.
 struct table *event_points_open(const char *path, bool *is_truth, struct failure *failure);
 // Reads all its rows, and closes it.
 bool event_points_read(struct table *table, struct event_points *points);

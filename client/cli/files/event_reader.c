@@ -121,6 +121,12 @@ static bool mixes_events(const char *path)
     return table_close(table) && differs;
 }
 
+// As opposed to a fault that was found in the file or its header.
+static bool lacks_columns(const struct failure *failure)
+{
+    return strstr(failure->message, "has no column") || strstr(failure->message, "has no header");
+}
+
 static bool read_table(const struct event_source *source, struct event_data *data, struct failure *failure)
 {
     struct table *table = table_open(source->path, cell_columns, CELL_COLUMNS, failure);
@@ -129,14 +135,15 @@ static bool read_table(const struct event_source *source, struct event_data *dat
             data->caveats |= CAVEAT_MERGED;
         return read_cells(table, source->name, &data->cells, failure);
     }
+    if (!lacks_columns(failure))
+        return false;
     struct failure as_cells = *failure;
     bool is_truth = false;
     table = event_points_open(source->path, &is_truth, failure);
-    if (!table) {
-        bool lacks_header = strstr(as_cells.message, "has no column") || strstr(as_cells.message, "has no header");
-        return FAILED(failure, "%s%s", as_cells.message,
-                      lacks_header ? "; nor is it a table of space points, with one each of x, y and z" : "");
-    }
+    if (!table && lacks_columns(failure))
+        failure_set(failure, "%s; nor is it a table of space points, with x, y and z", as_cells.message);
+    if (!table)
+        return false;
     data->is_points = true;
     data->caveats |= is_truth ? CAVEAT_TRUTH : 0;
     return event_points_read(table, &data->points);

@@ -130,6 +130,7 @@ static const struct {
     const char *text, *message;
 } bad_tables[] = {
     {"x,y,z\n1,2,3\n", "line 1: space points need a column module"},
+    {"module,x,y,z,X\n1,1,2,3,4\n", "two columns for x"},
     {"module,x,y,z\n1,1,nan,3\n", "line 2: y is 'nan'"},
     {"module,x,y,z\n1,1,1e39,3\n", "line 2: 1e+39 is too large"},
     {"event,module,x,y,z\n0,1,1,2,3\n1,1,1,2,3\n", "line 3: a second event begins here"},
