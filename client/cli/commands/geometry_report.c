@@ -21,7 +21,7 @@ void geometry_warn_of(const struct acts_findings *findings)
 {
     for (int kind = 0; kind < ACTS_DOUBTS; kind++) {
         const struct acts_doubted *doubted = &findings->doubted[kind];
-        char volumes[sizeof doubted->in_volume * sizeof ", 255"];
+        char volumes[(UINT8_MAX + 1) * sizeof ", 255"];
         size_t used = 0;
         for (size_t i = 0; i < sizeof doubted->in_volume; i++)
             if (doubted->in_volume[i])

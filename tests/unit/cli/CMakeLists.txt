@@ -20,7 +20,7 @@ endforeach()
 find_package(ZLIB REQUIRED)
 foreach(name acts_detector acts_truth)
     gbts_add_test(test_${name} SOURCES test_${name}.c ${PROJECT_SOURCE_DIR}/tests/service/client/command.c
-        LIBRARIES gbts_test_sample gbts_detector PkgConfig::JANSSON ZLIB::ZLIB)
+        LIBRARIES gbts_test_sample gbts_test_daemon gbts_detector PkgConfig::JANSSON ZLIB::ZLIB)
     add_dependencies(test_${name} gbtsctl gbtsd)
 endforeach()
 
