@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,9 +14,9 @@
 size_t length_before(const char *name, const char *ending)
 {
     size_t length = strlen(name), tail = strlen(ending);
-    if (length > 3 && strcmp(name + length - 3, ".gz") == 0)
+    if (length > 3 && strcasecmp(name + length - 3, ".gz") == 0)
         length -= 3;
-    return length > tail && strncmp(name + length - tail, ending, tail) == 0 ? length - tail : 0;
+    return length > tail && strncasecmp(name + length - tail, ending, tail) == 0 ? length - tail : 0;
 }
 
 static size_t length_before_any(const char *name, const char *const *endings)

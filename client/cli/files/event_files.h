@@ -44,7 +44,7 @@ uint64_t event_number(const char *event);
 bool event_find_file(const char *event, const char *part, char path[PATH_MAX], struct failure *failure);
 // Makes the folder, but not its parents, unless it is there.
 bool event_make_folder(const char *folder, struct failure *failure);
-// The length of the name without its ending, and without a ".gz" after that. 0 when it does not end so.
+// The length of the name without its ending and any ".gz" after that, in either case. 0 when it does not end so.
 size_t length_before(const char *name, const char *ending);
 
 // A value for each hit id. All zero is empty.

@@ -202,9 +202,12 @@ void event_data_free(struct event_data *data)
 bool event_read(const char *event, struct event_cells *cells, struct failure *failure)
 {
     struct event_data data;
-    bool read = event_load(event, NULL, &data, failure);
-    if (read && (data.is_points || data.saved))
-        read = FAILED(failure, "%s: %s", event, data.saved ? ONLY_FOR_REPLAY : "it holds space points, not cells");
+    *cells = (struct event_cells){0};
+    if (!event_load(event, NULL, &data, failure))
+        return false;
+    bool read = !data.is_points && !data.saved;
+    if (!read)
+        failure_set(failure, "%s: %s", event, data.saved ? ONLY_FOR_REPLAY : "it holds space points, not cells");
     *cells = data.cells;
     data.cells = (struct event_cells){0};
     event_data_free(&data);

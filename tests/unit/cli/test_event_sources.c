@@ -36,7 +36,7 @@ static const struct {
     const char *files, *expected;
 } folders[] =
     {
-        {"e10.csv e9.csv.gz e009b.tsv e9.csv .hidden.csv notes.txt sub.csv/", "e9.csv e009b.tsv e10.csv "},
+        {"e10.CSV e9.csv.gz e009b.tsv e9.csv .hidden.csv notes.txt sub.csv/", "e9.csv e009b.tsv e10.CSV "},
         {"e10-cells.csv e10-hits.csv e2-cells.csv.gz e2-spacepoint.csv Detectors.csv",
          "e2-cells.csv.gz e10-cells.csv "},
         {"e1-cells.csv e2-spacepoint.csv e3-cells.csv", "e1-cells.csv e2-cells.csv e3-cells.csv "},
