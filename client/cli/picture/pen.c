@@ -2,9 +2,10 @@
 
 #include <math.h>
 
+// An element costs a browser more than a stroke does, but a renderer works out every crossing within one.
 enum {
-    // An element costs a browser far more than a stroke does, but some renderers slow down on very long paths.
-    STROKES_PER_ELEMENT = 500
+    STROKES_PER_ELEMENT = 500,
+    LENGTH_PER_ELEMENT = 15000, // pixels
 };
 
 static void begin_element(struct pen *pen)
@@ -39,13 +40,14 @@ void pen_line(struct pen *pen, struct svg_point from, struct svg_point to)
 {
     long x = lround(from.x * pen->steps), y = lround(from.y * pen->steps);
     if (pen->strokes == 0 || x != pen->x || y != pen->y) {
-        if (pen->strokes == STROKES_PER_ELEMENT)
+        if (pen->strokes == STROKES_PER_ELEMENT || pen->length > LENGTH_PER_ELEMENT)
             pen_lift(pen);
         if (pen->strokes++ == 0)
             begin_element(pen);
         write_step(pen, 'm', x, y);
     }
     write_step(pen, 'l', lround(to.x * pen->steps), lround(to.y * pen->steps));
+    pen->length += hypot(to.x - from.x, to.y - from.y);
 }
 
 void pen_lift(struct pen *pen)
@@ -53,4 +55,5 @@ void pen_lift(struct pen *pen)
     if (pen->strokes > 0)
         fputs("\"/>\n", pen->file);
     pen->strokes = 0;
+    pen->length = 0;
 }

@@ -11,8 +11,9 @@ struct pen {
     double width, opacity;
     int steps; // places are rounded to this many in a pixel
 
-    int strokes; // in the element that is open
-    long x, y;   // in steps
+    int strokes;   // in the element that is open
+    double length; // of those strokes
+    long x, y;     // in steps
     char command;
 };
 
