@@ -1,8 +1,11 @@
-add_library(gbts_test_support STATIC support/runner.c)
-target_link_libraries(gbts_test_support PUBLIC PkgConfig::CHECK m)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-add_library(gbts_rig STATIC support/rig.c)
-target_link_libraries(gbts_rig PUBLIC gbts_detector_files gbts_simulator gbts_detector gbts_files)
+add_library(gbts_test_support STATIC support/command.c support/daemon.c support/runner.c support/scratch.c)
+target_link_libraries(gbts_test_support PUBLIC PkgConfig::CHECK PkgConfig::JANSSON m)
+
+# Without Check, so that benchmarks and fuzz targets can use it too.
+add_library(gbts_feed STATIC support/feed.c support/snapshot.c)
+target_link_libraries(gbts_feed PUBLIC gbts_detector_files gbts_simulator gbts_detector gbts_files)
 
 # gbts_add_test(NAME SOURCES ... LIBRARIES ...): one Check program, run from the project's root.
 function(gbts_add_test name)

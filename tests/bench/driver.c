@@ -52,8 +52,8 @@ static bool worker_prepare(struct worker *worker, const struct driver_plan *plan
     worker->input = engine_slot_take_input(worker->slot, 0);
     for (size_t i = 0; i < worker->held; i++) {
         worker->events[i] = plan->blank;
-        if (!rig_load_cells(worker->slot, &plan->workload->cells[workload_index(worker, i)], plan->geometry,
-                            &worker->events[i]))
+        if (!feed_cells(worker->slot, &plan->workload->cells[workload_index(worker, i)], plan->geometry,
+                        &worker->events[i]))
             return !message_error("a slot cannot hold %zu events: raise input-mb", worker->held);
         worker->input_start[i + 1] = engine_slot_input_mark(worker->slot);
     }
@@ -85,7 +85,7 @@ static bool worker_call(struct worker *worker, size_t first)
         return !message_error("%s", error.message);
     uint64_t returned = host_clock_ns();
     for (size_t i = 0; i < plan->batch; i++)
-        if (!rig_matches(plan->workload->expected[workload_index(worker, first + i)], &worker->results[i]))
+        if (!snapshot_matches(plan->workload->expected[workload_index(worker, first + i)], &worker->results[i]))
             return !message_error("event %zu differs from the CPU's result. %s", workload_index(worker, first + i),
                                   worker->results[i].message);
     if (began >= worker->begin_ns) {

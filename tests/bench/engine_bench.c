@@ -66,7 +66,7 @@ static bool configure(const struct arguments *given, struct engine_config *confi
     engine_config_defaults(config, cuda ? ENGINE_BACKEND_CUDA : ENGINE_BACKEND_CPU);
     struct engine_error error;
     for (size_t i = 0; i < given->settings.count; i++)
-        if (!rig_apply_setting(config, given->settings.items[i], &error))
+        if (!feed_setting(config, given->settings.items[i], &error))
             return !message_error("%s", error.message);
     double v[6] = {0};
     if (given->region && !parse_numbers(given->region, v, COUNT_OF(v)))

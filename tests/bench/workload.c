@@ -43,7 +43,7 @@ static bool gather(struct workload *workload, const struct workload_source *sour
 {
     size_t capacity = source->files.count + source->simulated + 1;
     workload->cells = calloc(capacity, sizeof *workload->cells);
-    workload->expected = calloc(capacity, sizeof(struct rig_snapshot *));
+    workload->expected = calloc(capacity, sizeof(struct snapshot *));
     if (!workload->cells || !workload->expected)
         return FAILED(failure, "out of memory");
     for (size_t i = 0; i < source->files.count; i++)
@@ -65,11 +65,11 @@ bool workload_make(struct workload *workload, const struct workload_source *sour
         return !message_error("%s", failure.message);
     struct random random = {1};
     for (size_t i = 0; i < workload->count; i++) {
-        rig_keep_seeding_cells(&workload->cells[i], source->geometry);
-        if (!rig_sort_cells(&workload->cells[i]))
+        feed_keep_seeding_cells(&workload->cells[i], source->geometry);
+        if (!feed_sort_cells(&workload->cells[i]))
             return !message_error("out of memory");
         if (source->shuffled)
-            rig_shuffle_cells(&workload->cells[i], true, &random);
+            feed_shuffle_cells(&workload->cells[i], true, &random);
     }
     return true;
 }
@@ -80,7 +80,7 @@ static bool learn_result(struct workload *workload, size_t index, const Gbts__Ge
     struct engine_result result;
     struct engine_error error;
     engine_slot_reset(slot);
-    if (!rig_load_cells(slot, &workload->cells[index], geometry, event))
+    if (!feed_cells(slot, &workload->cells[index], geometry, event))
         return !message_error("event %zu does not fit the input buffer or the compact form", index);
     if (!engine_run(slot, event, 1, &result, NULL, &error))
         return !message_error("%s", error.message);
@@ -92,7 +92,7 @@ static bool learn_result(struct workload *workload, size_t index, const Gbts__Ge
     workload->mean_edges += share * result.counts.edges;
     workload->mean_candidates += share * result.counts.candidates;
     workload->mean_seeds += share * result.seeds.count;
-    workload->expected[index] = rig_snapshot(&result);
+    workload->expected[index] = snapshot_take(&result);
     return workload->expected[index] || !message_error("out of memory");
 }
 

@@ -3,7 +3,8 @@
 #define GBTS_TESTS_BENCH_WORKLOAD_H
 
 #include "client/cli/options.h"
-#include "tests/support/rig.h"
+#include "tests/support/feed.h"
+#include "tests/support/snapshot.h"
 
 struct workload_source {
     const Gbts__Geometry *geometry;
@@ -17,7 +18,7 @@ struct workload_source {
 struct workload {
     size_t count;
     struct event_cells *cells;
-    struct rig_snapshot **expected;
+    struct snapshot **expected;
     double mean_cells, mean_pairs, mean_edges, mean_candidates, mean_seeds;
 };
 

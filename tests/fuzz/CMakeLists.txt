@@ -16,7 +16,7 @@ endfunction()
 
 find_package(ZLIB REQUIRED)
 gbts_add_fuzzer(tables gbts_validation ZLIB::ZLIB)
-gbts_add_fuzzer(geometry gbts_rig)
+gbts_add_fuzzer(geometry gbts_feed)
 gbts_add_fuzzer(requests gbts_server)
 gbts_add_fuzzer(files gbts_server gbts_files ZLIB::ZLIB)
 # The library exports only its public functions, so this target takes its objects.

@@ -7,7 +7,8 @@
 #include "server/detector_files.h"
 #include "tests/fuzz/samples.h"
 #include "tests/fuzz/small_engine.h"
-#include "tests/support/rig.h"
+#include "tests/support/feed.h"
+#include "tests/support/snapshot.h"
 
 enum mode {
     PAYLOADS, // of a geometry and of conditions, which get a checksum and a fingerprint that fit
@@ -44,9 +45,9 @@ static uint32_t count_seeds(const struct engine_detector *detector, const Gbts__
     struct engine_result result;
     struct engine_error error;
     engine_slot_reset(slot);
-    REQUIRE(rig_load_cells(slot, &cells, NULL, &event) && engine_run(slot, &event, 1, &result, NULL, &error));
+    REQUIRE(feed_cells(slot, &cells, NULL, &event) && engine_run(slot, &event, 1, &result, NULL, &error));
     REQUIRE(result.status == ENGINE_OK || strlen(result.message) > 0);
-    free(rig_snapshot(&result));
+    free(snapshot_take(&result));
     event_cells_free(&cells);
     return result.seeds.count;
 }

@@ -1,6 +1,3 @@
-add_library(gbts_test_daemon STATIC ../support/daemon.c)
-target_link_libraries(gbts_test_daemon PUBLIC gbts_test_support)
-
 add_subdirectory(client)
 add_subdirectory(daemon)
 add_subdirectory(physics)

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "tests/support/expect.h"
+
 // Each test program defines this. It returns NULL, after test_skip, when nothing in it can run here.
 Suite *test_suite(void);
 

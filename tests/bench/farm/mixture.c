@@ -3,7 +3,7 @@
 #include "client/cli/options.h"
 #include "client/cli/simulator/simulator.h"
 #include "tests/bench/farm/menu.h"
-#include "tests/support/rig.h"
+#include "tests/support/feed.h"
 
 // Most events are small, or a million of them would take minutes of a card.
 static const struct {
@@ -92,7 +92,7 @@ static bool add_unusual_requests(struct menu *menu, struct event_cells events[SI
     if (!menu_add(menu, &recipes[0], batch, COUNT_OF(batch), 0.03) ||
         !menu_add(menu, &bad_option, &(struct portion){&events[SMALL], GBTS_ERROR_OPTION}, 1, 0.008))
         return false;
-    rig_shuffle_cells(&events[SMALL], false, &(struct random){1});
+    feed_shuffle_cells(&events[SMALL], false, &(struct random){1});
     return menu_add(menu, &exact, &(struct portion){&events[SMALL], GBTS_OK}, 1, 0.03) &&
            add_flaws(menu, &events[SMALL - 1], &events[SMALL]);
 }

@@ -10,7 +10,7 @@
 #include "proto/stored_file.h"
 #include "server/detector_files.h"
 #include "tests/bench/losses/trace.h"
-#include "tests/support/rig.h"
+#include "tests/support/feed.h"
 
 // Targets lie this far above the request's floor, as 1 GeV does above the default.
 #define TARGET_PT_FACTOR (SCORE_DEFAULT_MIN_PT / 900)
@@ -83,8 +83,8 @@ static bool study_event(struct study *study, struct event_cells *cells, const st
     struct engine_result result;
     struct engine_error error;
     engine_slot_reset(slot);
-    rig_keep_seeding_cells(cells, study->loaded->geometry);
-    if (!rig_load_cells(slot, cells, NULL, &given))
+    feed_keep_seeding_cells(cells, study->loaded->geometry);
+    if (!feed_cells(slot, cells, NULL, &given))
         return FAILED(failure, "the event does not fit: raise input-mb");
     if (!engine_run(slot, &given, 1, &result, NULL, &error) || result.status != ENGINE_OK)
         return FAILED(failure, "%s", result.message);
@@ -155,7 +155,7 @@ static bool open_engine(struct study *study, struct failure *failure)
     engine_config_defaults(&config, ENGINE_BACKEND_CPU);
     engine_config_set(&config, "cpu-threads", 1, &error);
     for (size_t i = 0; i < study->settings.count; i++)
-        if (!rig_apply_setting(&config, study->settings.items[i], &error))
+        if (!feed_setting(&config, study->settings.items[i], &error))
             return FAILED(failure, "%s", error.message);
     study->engine = engine_create(&config, &error);
     if (!study->engine)

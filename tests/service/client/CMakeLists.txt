@@ -1,8 +1,6 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-
-add_library(gbts_test_bed STATIC bed.c cable.c command.c relay.c)
+add_library(gbts_test_bed STATIC bed.c cable.c relay.c)
 target_link_libraries(gbts_test_bed
-    PUBLIC gbts gbts_simulator gbts_detector gbts_test_daemon PkgConfig::JANSSON PkgConfig::ZMQ Threads::Threads)
+    PUBLIC gbts gbts_simulator gbts_detector gbts_test_support PkgConfig::ZMQ Threads::Threads)
 
 # The label picks the tests that follow GBTS_TEST_BACKEND.
 foreach(name test_client_events test_client_delivery test_client_replies test_cli_events test_cli_reports
@@ -37,6 +35,6 @@ target_compile_options(test_client_from_cxx PRIVATE -Wall -Wextra -Wshadow -peda
 target_link_libraries(test_client_from_cxx PRIVATE gbts)
 add_test(NAME test_client_from_cxx COMMAND test_client_from_cxx)
 
-gbts_add_test(test_cli_formats SOURCES test_cli_formats.c LIBRARIES gbts_test_bed gbts_test_sample)
+gbts_add_test(test_cli_formats SOURCES test_cli_formats.c LIBRARIES gbts_test_bed)
 add_dependencies(test_cli_formats gbtsd gbtsctl)
 set_tests_properties(test_cli_formats PROPERTIES LABELS client)

@@ -18,17 +18,9 @@ enum {
 
 struct bed bed;
 
-const char *bed_back_end(void)
-{
-    const char *name = getenv("GBTS_TEST_BACKEND");
-    return name && *name ? name : "cpu";
-}
-
 struct test_daemon *bed_start_daemon(const char *geometry_path, const char *listen)
 {
-    // Without `listen`, the list ends early.
-    return test_daemon_start(geometry_path,
-                             DAEMON_ARGUMENTS("--backend", bed_back_end(), listen ? "--listen" : NULL, listen));
+    return test_daemon_start(geometry_path, listen ? DAEMON_ARGUMENTS("--listen", listen) : NULL);
 }
 
 const char *bed_numbered_endpoint(size_t number)

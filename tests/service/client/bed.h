@@ -11,7 +11,6 @@
 #include "tests/support/runner.h"
 
 #define ASSERT_OK(call) ck_assert_int_eq(call, GBTS_OK)
-#define ASSERT_HAS(text, part) ck_assert_msg(strstr(text, part), "\"%s\" is not in: %.2000s", part, text)
 
 enum {
     BED_EVENTS = 3,
@@ -35,8 +34,6 @@ extern struct bed {
 // A test case in which each test gets a bed of its own.
 TCase *bed_case(Suite *suite, const char *name);
 
-// The back end that GBTS_TEST_BACKEND names, or "cpu".
-const char *bed_back_end(void);
 // `listen` may be NULL, for a free port.
 struct test_daemon *bed_start_daemon(const char *geometry_path, const char *listen);
 // An endpoint in the scratch folder, on which nothing listens unless a test starts it.

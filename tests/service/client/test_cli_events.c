@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "tests/service/client/bed.h"
-#include "tests/service/client/command.h"
 #include "tests/service/client/relay.h"
+#include "tests/support/command.h"
 
 struct named_column {
     const char *name;
@@ -142,10 +142,10 @@ START_TEST(a_failed_event_does_not_stop_the_others)
     struct sheet alone = sheet_parse(GBTSCTL(0, command, "--server", bed.endpoint, bed.event_paths[0]).out);
     struct printed printed = GBTSCTL(1, command, "--server", bed.endpoint, unknown, bed.event_paths[0], missing,
                                      not_a_number, bed.event_paths[0]);
-    ASSERT_HAS(printed.err, "unknown.csv): bad event: ");
-    ASSERT_HAS(printed.err, "missing\\x1b.csv");
-    ASSERT_HAS(printed.err, "nan.csv): bad event: ");
-    ASSERT_HAS(printed.err, "from 2 of 5 events");
+    ASSERT_CONTAINS(printed.err, "unknown.csv): bad event: ");
+    ASSERT_CONTAINS(printed.err, "missing\\x1b.csv");
+    ASSERT_CONTAINS(printed.err, "nan.csv): bad event: ");
+    ASSERT_CONTAINS(printed.err, "from 2 of 5 events");
     struct sheet sheet = sheet_parse(printed.out);
     ck_assert(alone.rows > 0 && sheet.rows == 2 * alone.rows);
     ck_assert(sheet_number(&sheet, alone.rows - 1, "event") == 1 && sheet_number(&sheet, alone.rows, "event") == 4);
@@ -161,8 +161,9 @@ START_TEST(output_that_cannot_be_written_is_an_error)
     ck_assert_str_eq(GBTSCTL(0, "seed", "--server", bed.endpoint, "-o", path, bed.event_paths[0]).out, "");
     ck_assert_int_eq(unlink(path), 0);
     test_scratch_path("no-folder/seeds.csv", path, sizeof path);
-    ASSERT_HAS(GBTSCTL(1, "seed", "--server", bed.endpoint, "-o", path, bed.event_paths[0]).err, path);
-    ASSERT_HAS(GBTSCTL(1, "seed", "--server", bed.endpoint, "-o", "/dev/full", bed.event_paths[0]).err, "/dev/full");
+    ASSERT_CONTAINS(GBTSCTL(1, "seed", "--server", bed.endpoint, "-o", path, bed.event_paths[0]).err, path);
+    ASSERT_CONTAINS(GBTSCTL(1, "seed", "--server", bed.endpoint, "-o", "/dev/full", bed.event_paths[0]).err,
+                    "/dev/full");
 }
 END_TEST
 
@@ -170,7 +171,7 @@ START_TEST(an_option_that_the_server_refuses_is_a_usage_error)
 {
     struct printed printed =
         GBTSCTL(2, "seed", "--server", bed.endpoint, "--region", "2,1,0,1,0,1", bed.event_paths[0], bed.event_paths[1]);
-    ASSERT_HAS(printed.err, "region");
+    ASSERT_CONTAINS(printed.err, "region");
     ck_assert_ptr_null(strstr(printed.err, "event 1"));
 }
 END_TEST
@@ -185,8 +186,8 @@ START_TEST(a_time_out_fails_one_event_while_the_server_answers)
     struct relay *relay = relay_start(bed.endpoint, drop_first, NULL);
     struct printed printed =
         GBTSCTL(1, "seed", "--server", relay_endpoint(relay), "--timeout", "3", bed.event_paths[0], bed.event_paths[1]);
-    ASSERT_HAS(printed.err, "event0.csv): timed out");
-    ASSERT_HAS(printed.out, "\n1,0,");
+    ASSERT_CONTAINS(printed.err, "event0.csv): timed out");
+    ASSERT_CONTAINS(printed.out, "\n1,0,");
     relay_stop(relay);
 }
 END_TEST
@@ -205,8 +206,8 @@ START_TEST(a_server_that_falls_silent_gives_status_3)
     struct printed printed =
         GBTSCTL(3, "seed", "--server", relay_endpoint(relay), "--timeout", "3", "--connect-timeout", "3",
                 bed.event_paths[0], bed.event_paths[1], bed.event_paths[2]);
-    ASSERT_HAS(printed.out, "\n0,0,");
-    ASSERT_HAS(printed.err, "from 1 of 3 events");
+    ASSERT_CONTAINS(printed.out, "\n0,0,");
+    ASSERT_CONTAINS(printed.err, "from 1 of 3 events");
     ck_assert_ptr_null(strstr(printed.err, "event 2"));
     relay_stop(relay);
 }
@@ -222,7 +223,7 @@ static enum relay_action be_busy_twice(struct exchange *exchange)
 START_TEST(an_event_is_sent_again_while_the_server_is_busy)
 {
     struct relay *relay = relay_start(bed.endpoint, be_busy_twice, NULL);
-    ASSERT_HAS(GBTSCTL(0, "seed", "--server", relay_endpoint(relay), bed.event_paths[0]).out, "\n0,0,");
+    ASSERT_CONTAINS(GBTSCTL(0, "seed", "--server", relay_endpoint(relay), bed.event_paths[0]).out, "\n0,0,");
     relay_stop(relay);
 }
 END_TEST
@@ -231,8 +232,8 @@ START_TEST(one_server_of_two_is_enough)
 {
     struct printed printed =
         GBTSCTL(0, "seed", "--server", bed_private_endpoint(), "--server", bed.endpoint, bed.event_paths[0]);
-    ASSERT_HAS(printed.err, bed_private_endpoint());
-    ASSERT_HAS(printed.out, "\n0,0,");
+    ASSERT_CONTAINS(printed.err, bed_private_endpoint());
+    ASSERT_CONTAINS(printed.out, "\n0,0,");
 }
 END_TEST
 
@@ -240,7 +241,7 @@ START_TEST(the_fallback_serves_when_no_server_does)
 {
     struct printed printed =
         GBTSCTL(0, "seed", "--server", bed_private_endpoint(), "--fallback", bed.endpoint, bed.event_paths[0]);
-    ASSERT_HAS(printed.out, "\n0,0,");
+    ASSERT_CONTAINS(printed.out, "\n0,0,");
 }
 END_TEST
 

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "tests/service/client/bed.h"
-#include "tests/service/client/command.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/command.h"
+#include "tests/support/scratch.h"
 
 #define SEED(status, ...) GBTSCTL(status, "seed", "--server", bed.endpoint, __VA_ARGS__)
 #define CLUSTER(status, ...) GBTSCTL(status, "cluster", "--server", bed.endpoint, __VA_ARGS__)
@@ -48,7 +48,7 @@ START_TEST(a_folder_and_its_conversion_give_the_bytes_of_their_sources)
         const char *form = is_compact ? "--compact" : "--format=table";
         struct printed printed = GBTSCTL(0, command, "--server", bed.endpoint, "--cells", form, first, second);
         char *out = strdup(printed.out), *err = strdup(printed.err);
-        ASSERT_HAS(out, "\n1,");
+        ASSERT_CONTAINS(out, "\n1,");
         const char *same[][2] = {{form, in.text}, {form, exact.text}, {"--format=table", compact.text}};
         for (int i = 0; i < 2 + is_compact; i++) {
             printed = GBTSCTL(0, command, "--server", bed.endpoint, "--cells", same[i][0], same[i][1]);
@@ -64,25 +64,25 @@ START_TEST(a_bad_folder_is_one_failed_event)
     struct path empty = scratch("empty");
     ck_assert_int_eq(mkdir(empty.text, 0777), 0);
     struct printed printed = SEED(1, empty.text, bed.event_paths[0]);
-    ASSERT_HAS(printed.err, "a folder with no events");
-    ASSERT_HAS(printed.out, "\n1,0,");
+    ASSERT_CONTAINS(printed.err, "a folder with no events");
+    ASSERT_CONTAINS(printed.out, "\n1,0,");
 }
 
 START_TEST(convert_refuses_what_would_lose_an_event)
 {
     struct path in = make_folder(), one = scratch("one.gbts"), out = scratch("refused");
     const char *first = bed.event_paths[0];
-    ASSERT_HAS(GBTSCTL(2, "convert", "-o", one.text, in.text).err, "a file holds one event, and there are 2");
-    ASSERT_HAS(GBTSCTL(2, "convert", "-o", out.text, in.text, in.text).err, "two events would become");
-    ASSERT_HAS(GBTSCTL(2, "convert", "-o", first, first).err, "named like a table");
-    ASSERT_HAS(GBTSCTL(2, "convert", "--compact", "-o", one.text, first).err, "needs --geometry");
-    ASSERT_HAS(GBTSCTL(1, "convert", "-o", "/dev/full", first).err, "/dev/full");
-    ASSERT_HAS(GBTSCTL(1, "convert", "-o", one.text, "tests/data/format-1.events").err, "saved for a replay");
+    ASSERT_CONTAINS(GBTSCTL(2, "convert", "-o", one.text, in.text).err, "a file holds one event, and there are 2");
+    ASSERT_CONTAINS(GBTSCTL(2, "convert", "-o", out.text, in.text, in.text).err, "two events would become");
+    ASSERT_CONTAINS(GBTSCTL(2, "convert", "-o", first, first).err, "named like a table");
+    ASSERT_CONTAINS(GBTSCTL(2, "convert", "--compact", "-o", one.text, first).err, "needs --geometry");
+    ASSERT_CONTAINS(GBTSCTL(1, "convert", "-o", "/dev/full", first).err, "/dev/full");
+    ASSERT_CONTAINS(GBTSCTL(1, "convert", "-o", one.text, "tests/data/format-1.events").err, "saved for a replay");
     struct path bad = write_text("bad.csv", "module,ch0,ch1,value\n5,0,0,1\n");
-    ASSERT_HAS(GBTSCTL(1, "convert", "--geometry", bed.geometry_path, "-o", out.text, bad.text, in.text).err,
-               "cell 0: module 5 is unknown");
+    ASSERT_CONTAINS(GBTSCTL(1, "convert", "--geometry", bed.geometry_path, "-o", out.text, bad.text, in.text).err,
+                    "cell 0: module 5 is unknown");
     ck_assert(access(scratch("refused/bad.gbts").text, F_OK) && !access(scratch("refused/event10.gbts").text, F_OK));
-    ASSERT_HAS(SEED(1, "tests/data/format-1.compact.events").err, "convert its source again");
+    ASSERT_CONTAINS(SEED(1, "tests/data/format-1.compact.events").err, "convert its source again");
 }
 
 START_TEST(activations_in_another_unit_are_noted)
@@ -93,7 +93,7 @@ START_TEST(activations_in_another_unit_are_noted)
     for (size_t i = 0; i < cells->count; i++)
         cells->activation[i] *= _i ? 0 : 1e-6F;
     bed_write_cells(cells, "faint.csv", path);
-    ASSERT_HAS(SEED(0, "--compact", path).err, _i ? "at or under their thresholds" : "lower --max-activation");
+    ASSERT_CONTAINS(SEED(0, "--compact", path).err, _i ? "at or under their thresholds" : "lower --max-activation");
 }
 
 START_TEST(clusters_serve_as_space_points)
@@ -101,12 +101,12 @@ START_TEST(clusters_serve_as_space_points)
     struct path points = scratch("event5-spacepoint.csv"), file = scratch("points.gbts");
     CLUSTER(0, "-o", points.text, bed.event_paths[0]);
     char *expected = strdup(SEED(0, bed.event_paths[0]).out);
-    ASSERT_HAS(expected, "\n0,0,");
+    ASSERT_CONTAINS(expected, "\n0,0,");
     ck_assert(strcmp(SEED(0, points.text).out, expected) == 0);
     GBTSCTL(0, "convert", "-o", file.text, points.text);
     ck_assert(strcmp(SEED(0, file.text).out, expected) == 0);
     free(expected);
-    ASSERT_HAS(CLUSTER(1, file.text).err, "it holds space points");
+    ASSERT_CONTAINS(CLUSTER(1, file.text).err, "it holds space points");
 
     SEED(0, "--format", "acts", "-o", scratch("of-points").text, file.text);
     struct sheet all = read_sheet("event5-spacepoint.csv");
@@ -175,7 +175,7 @@ START_TEST(seeds_for_acts_say_what_the_table_says)
     }
     ck_assert_uint_eq(row, ours.rows);
     sheet_free(&ours);
-    for (int i = 0; i < COUNT(sheets); i++)
+    for (size_t i = 0; i < COUNT_OF(sheets); i++)
         sheet_free(&sheets[i]);
 }
 
@@ -186,14 +186,14 @@ START_TEST(clusters_for_acts_read_back_and_replace_nothing)
     char *expected = strdup(CLUSTER(0, in.text).out);
     ck_assert(strcmp(CLUSTER(0, out.text).out, expected) == 0);
     free(expected);
-    ASSERT_HAS(CLUSTER(1, "--format", "acts", "-o", in.text, in.text).err, "choose another folder");
-    ASSERT_HAS(CLUSTER(1, "--format", "acts", "-o", out.text, in.text, in.text).err, "from 2 of 4 events");
+    ASSERT_CONTAINS(CLUSTER(1, "--format", "acts", "-o", in.text, in.text).err, "choose another folder");
+    ASSERT_CONTAINS(CLUSTER(1, "--format", "acts", "-o", out.text, in.text, in.text).err, "from 2 of 4 events");
     CLUSTER(0, "--format", "acts", "--renumber", "-o", out.text, in.text, in.text);
     assert_same_bytes(scratch("clusters/event000000003-measurements.csv").text,
                       scratch("clusters/event000000010-measurements.csv").text);
-    ASSERT_HAS(CLUSTER(1, "--format", "acts", "-o", bed.geometry_path, in.text).err, "cannot make the folder");
-    ASSERT_HAS(CLUSTER(2, "--format", "acts", in.text).err, "needs -o FOLDER");
-    ASSERT_HAS(CLUSTER(2, "--format", "root", in.text).err, "table or acts");
+    ASSERT_CONTAINS(CLUSTER(1, "--format", "acts", "-o", bed.geometry_path, in.text).err, "cannot make the folder");
+    ASSERT_CONTAINS(CLUSTER(2, "--format", "acts", in.text).err, "needs -o FOLDER");
+    ASSERT_CONTAINS(CLUSTER(2, "--format", "root", in.text).err, "table or acts");
 }
 
 Suite *test_suite(void)

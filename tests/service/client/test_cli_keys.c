@@ -4,7 +4,7 @@
 
 #include "proto/keys.h"
 #include "tests/service/client/bed.h"
-#include "tests/service/client/command.h"
+#include "tests/support/command.h"
 
 static struct key_files {
     char secret[PATH_MAX + 8], public_key[PATH_MAX + 8];
@@ -20,7 +20,7 @@ static void make_keys(const char *role, struct key_files *files)
     snprintf(name, sizeof name, "%s-%d", role, (int)getpid());
     test_scratch_path(name, path, sizeof path);
     GBTSCTL(0, "keygen", "-o", path);
-    ASSERT_HAS(GBTSCTL(1, "keygen", "-o", path).err, "never replaced");
+    ASSERT_CONTAINS(GBTSCTL(1, "keygen", "-o", path).err, "never replaced");
     snprintf(files->secret, sizeof files->secret, "%s.secret", path);
     snprintf(files->public_key, sizeof files->public_key, "%s.public", path);
 }
@@ -42,13 +42,13 @@ static void stop(void)
 
 START_TEST(a_listed_key_is_served)
 {
-    ASSERT_HAS(GBTSCTL(0, "ping", "--server", endpoint, KEYS(node, server)).out, "answered");
-    ASSERT_HAS(GBTSCTL(0, "status", "--server", endpoint, KEYS(node, server)).out, "fingerprint");
-    ASSERT_HAS(GBTSCTL(0, "seed", "--server", endpoint, KEYS(node, server), bed.event_paths[0]).out, "\n0,0,");
-    ASSERT_HAS(GBTSCTL(0, "cluster", "--server", endpoint, KEYS(node, server), bed.event_paths[0]).out, "\n0,");
+    ASSERT_CONTAINS(GBTSCTL(0, "ping", "--server", endpoint, KEYS(node, server)).out, "answered");
+    ASSERT_CONTAINS(GBTSCTL(0, "status", "--server", endpoint, KEYS(node, server)).out, "fingerprint");
+    ASSERT_CONTAINS(GBTSCTL(0, "seed", "--server", endpoint, KEYS(node, server), bed.event_paths[0]).out, "\n0,0,");
+    ASSERT_CONTAINS(GBTSCTL(0, "cluster", "--server", endpoint, KEYS(node, server), bed.event_paths[0]).out, "\n0,");
     struct printed printed = GBTSCTL(0, "bench", "--server", endpoint, KEYS(node, server), "--clients", "1",
                                      "--warm-up", "0", "--rounds", "1", "--duration", "2", bed.event_paths[0]);
-    ASSERT_HAS(printed.out, "events_per_second");
+    ASSERT_CONTAINS(printed.out, "events_per_second");
 }
 END_TEST
 
@@ -60,20 +60,21 @@ START_TEST(an_unlisted_key_is_named)
     ck_assert(key_read_public(stranger.public_key, &key, &failure));
     key_to_text(key.bytes, text);
     struct printed printed = GBTSCTL(1, "seed", "--server", endpoint, KEYS(stranger, server), bed.event_paths[0]);
-    ASSERT_HAS(printed.err, "refused the client's key");
-    ASSERT_HAS(printed.err, text);
+    ASSERT_CONTAINS(printed.err, "refused the client's key");
+    ASSERT_CONTAINS(printed.err, text);
     ck_assert_str_eq(printed.out, "");
 }
 END_TEST
 
 START_TEST(missing_and_wrong_keys_are_explained)
 {
-    ASSERT_HAS(GBTSCTL(1, "ping", "--server", endpoint, "--timeout", "300").err, "needs keys");
-    ASSERT_HAS(GBTSCTL(1, "ping", "--server", bed.endpoint, "--timeout", "300", KEYS(node, server)).err,
-               "uses no keys");
-    ASSERT_HAS(GBTSCTL(3, "ping", "--server", endpoint, "--timeout", "2", KEYS(node, stranger)).err, "may be wrong");
-    ASSERT_HAS(GBTSCTL(2, "ping", "--server", endpoint, "--key", node.secret).err, "go together");
-    ASSERT_HAS(
+    ASSERT_CONTAINS(GBTSCTL(1, "ping", "--server", endpoint, "--timeout", "300").err, "needs keys");
+    ASSERT_CONTAINS(GBTSCTL(1, "ping", "--server", bed.endpoint, "--timeout", "300", KEYS(node, server)).err,
+                    "uses no keys");
+    ASSERT_CONTAINS(GBTSCTL(3, "ping", "--server", endpoint, "--timeout", "2", KEYS(node, stranger)).err,
+                    "may be wrong");
+    ASSERT_CONTAINS(GBTSCTL(2, "ping", "--server", endpoint, "--key", node.secret).err, "go together");
+    ASSERT_CONTAINS(
         GBTSCTL(1, "ping", "--server", endpoint, "--key", node.public_key, "--server-key", server.public_key).err,
         "a secret key is needed");
 }

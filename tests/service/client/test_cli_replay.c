@@ -3,8 +3,8 @@
 
 #include "proto/event_file.h"
 #include "tests/service/client/bed.h"
-#include "tests/service/client/command.h"
 #include "tests/service/client/relay.h"
+#include "tests/support/command.h"
 
 static char path[PATH_MAX];
 
@@ -38,13 +38,13 @@ START_TEST(a_replay_has_its_saved_options_unless_others_are_given)
                              .out);
     relay_stop(relay);
     char *plain = strdup(GBTSCTL(0, "seed", "--server", bed.endpoint, "--compact", event).out);
-    ASSERT_HAS(first, "\n0,0,");
+    ASSERT_CONTAINS(first, "\n0,0,");
     ck_assert(strcmp(first, plain) != 0);
     struct printed printed = GBTSCTL(0, "seed", "--server", bed.endpoint, path);
     ck_assert(strcmp(printed.out, first) == 0);
-    ASSERT_HAS(printed.err, "it\\x0afailed");
+    ASSERT_CONTAINS(printed.err, "it\\x0afailed");
     ck_assert(strcmp(GBTSCTL(0, "seed", "--server", bed.endpoint, "--min-hits", "4", path).out, plain) == 0);
-    ASSERT_HAS(GBTSCTL(0, "cluster", "--server", bed.endpoint, "--cells", path).out, "\n0,");
+    ASSERT_CONTAINS(GBTSCTL(0, "cluster", "--server", bed.endpoint, "--cells", path).out, "\n0,");
     free(first);
     free(plain);
 }
@@ -67,9 +67,9 @@ START_TEST(a_bad_event_fails_again_and_space_points_give_seeds)
     gbts_reply_destroy(reply);
 
     struct printed printed = GBTSCTL(1, "seed", "--server", bed.endpoint, "--cells", path, bed.event_paths[0]);
-    ASSERT_HAS(printed.err, "event 0 (");
-    ASSERT_HAS(printed.err, "bad event");
-    ASSERT_HAS(printed.err, "from 2 of 3 events");
+    ASSERT_CONTAINS(printed.err, "event 0 (");
+    ASSERT_CONTAINS(printed.err, "bad event");
+    ASSERT_CONTAINS(printed.err, "from 2 of 3 events");
     struct sheet sheet = sheet_parse(printed.out);
     ck_assert(sheet_number(&sheet, 0, "event") == 1 && sheet_number(&sheet, sheet.rows - 1, "event") == 2);
     ck_assert_str_eq(sheet_text(&sheet, 0, "cell_indices"), "");
@@ -81,9 +81,9 @@ START_TEST(a_file_for_another_detector_or_of_another_kind_is_refused)
 {
     struct printed printed = GBTSCTL(1, "seed", "--server", bed.endpoint, "tests/data/format-1.events",
                                      bed.geometry_path, bed.event_paths[0]);
-    ASSERT_HAS(printed.err, "format-1.events: it was made for the module table 5234fa984ee3d28d");
-    ASSERT_HAS(printed.err, "not an event file");
-    ASSERT_HAS(printed.out, "\n3,0,");
+    ASSERT_CONTAINS(printed.err, "format-1.events: it was made for the module table 5234fa984ee3d28d");
+    ASSERT_CONTAINS(printed.err, "not an event file");
+    ASSERT_CONTAINS(printed.out, "\n3,0,");
 }
 END_TEST
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "tests/service/client/bed.h"
-#include "tests/service/client/command.h"
 #include "tests/service/client/relay.h"
+#include "tests/support/command.h"
 
 #define SHORT_BENCH "--warm-up", "0", "--duration", "0.5", "--rounds", "3"
 
@@ -15,27 +15,27 @@ START_TEST(every_command_has_help_with_an_example)
 {
     char example[64];
     snprintf(example, sizeof example, "Example:\n  gbtsctl %s --server", commands[_i]);
-    ASSERT_HAS(GBTSCTL(0, commands[_i], "--help").out, example);
-    ASSERT_HAS(GBTSCTL(0, "--help").out, commands[_i]);
-    ASSERT_HAS(GBTSCTL(2, commands[_i]).err, "--server is required");
+    ASSERT_CONTAINS(GBTSCTL(0, commands[_i], "--help").out, example);
+    ASSERT_CONTAINS(GBTSCTL(0, "--help").out, commands[_i]);
+    ASSERT_CONTAINS(GBTSCTL(2, commands[_i]).err, "--server is required");
 }
 END_TEST
 
 START_TEST(usage_errors_name_their_cause)
 {
     const char *server = bed_private_endpoint();
-    ASSERT_HAS(GBTSCTL(2, "sede").err, "sede");
-    ASSERT_HAS(GBTSCTL(2, "ping", "--server", "127.0.0.1").err, "tcp://HOST:PORT");
-    ASSERT_HAS(GBTSCTL(2, "ping", "--server", "tcp://127.0.0.1").err, "not a valid endpoint");
-    ASSERT_HAS(GBTSCTL(2, "ping", "--server", server, "--timeout").err, "--timeout needs a value");
-    ASSERT_HAS(GBTSCTL(2, "status", "--server", server, "extra").err, "extra");
-    ASSERT_HAS(GBTSCTL(2, "seed", "--server", server).err, "EVENT");
-    ASSERT_HAS(GBTSCTL(2, "seed", "--server", server, "--triplet", "event").err, "--triplet'");
-    ASSERT_HAS(GBTSCTL(2, "seed", "--server", server, "--min-hits", "5", "event").err, "--min-hits");
-    ASSERT_HAS(GBTSCTL(2, "seed", "--server", server, "--min-pt", "nan", "event").err, "--min-pt");
-    ASSERT_HAS(GBTSCTL(2, "seed", "--server", server, "--beam", "1e99,0", "event").err, "--beam");
-    ASSERT_HAS(GBTSCTL(2, "bench", "--server", server, "--region", "1,2,3", "event").err, "--region");
-    ASSERT_HAS(GBTSCTL(2, "bench", "--server", server, "--clients", "0", "event").err, "--clients");
+    ASSERT_CONTAINS(GBTSCTL(2, "sede").err, "sede");
+    ASSERT_CONTAINS(GBTSCTL(2, "ping", "--server", "127.0.0.1").err, "tcp://HOST:PORT");
+    ASSERT_CONTAINS(GBTSCTL(2, "ping", "--server", "tcp://127.0.0.1").err, "not a valid endpoint");
+    ASSERT_CONTAINS(GBTSCTL(2, "ping", "--server", server, "--timeout").err, "--timeout needs a value");
+    ASSERT_CONTAINS(GBTSCTL(2, "status", "--server", server, "extra").err, "extra");
+    ASSERT_CONTAINS(GBTSCTL(2, "seed", "--server", server).err, "EVENT");
+    ASSERT_CONTAINS(GBTSCTL(2, "seed", "--server", server, "--triplet", "event").err, "--triplet'");
+    ASSERT_CONTAINS(GBTSCTL(2, "seed", "--server", server, "--min-hits", "5", "event").err, "--min-hits");
+    ASSERT_CONTAINS(GBTSCTL(2, "seed", "--server", server, "--min-pt", "nan", "event").err, "--min-pt");
+    ASSERT_CONTAINS(GBTSCTL(2, "seed", "--server", server, "--beam", "1e99,0", "event").err, "--beam");
+    ASSERT_CONTAINS(GBTSCTL(2, "bench", "--server", server, "--region", "1,2,3", "event").err, "--region");
+    ASSERT_CONTAINS(GBTSCTL(2, "bench", "--server", server, "--clients", "0", "event").err, "--clients");
 }
 END_TEST
 
@@ -47,7 +47,7 @@ START_TEST(no_server_gives_status_3)
         struct printed printed =
             _i < 2 ? GBTSCTL(3, commands[_i], "--server", servers[i], "--timeout", "0.05")
                    : GBTSCTL(3, commands[_i], "--server", servers[i], "--connect-timeout", "0.05", bed.event_paths[0]);
-        ASSERT_HAS(printed.err, servers[i]);
+        ASSERT_CONTAINS(printed.err, servers[i]);
         ck_assert_str_eq(printed.out, "");
     }
 }
@@ -56,9 +56,9 @@ END_TEST
 START_TEST(ping_names_the_server_and_its_back_end)
 {
     struct printed printed = GBTSCTL(0, "ping", "--server", bed.endpoint);
-    ASSERT_HAS(printed.out, bed.endpoint);
-    ASSERT_HAS(printed.out, bed_back_end());
-    ASSERT_HAS(GBTSCTL(0, "status", "--server", bed.endpoint).out, "\ncredit_window ");
+    ASSERT_CONTAINS(printed.out, bed.endpoint);
+    ASSERT_CONTAINS(printed.out, test_daemon_backend());
+    ASSERT_CONTAINS(GBTSCTL(0, "status", "--server", bed.endpoint).out, "\ncredit_window ");
 }
 END_TEST
 
@@ -71,7 +71,7 @@ START_TEST(status_writes_a_line_of_json_for_each_server)
     json_t *down = json_line(text, 0), *up = json_line(text, 1);
     ck_assert(json_is_string(json_object_get(down, "error")));
     ck_assert_str_eq(json_string_value(json_object_get(up, "server")), bed.endpoint);
-    ck_assert_str_eq(json_string_value(json_object_get(up, "backend")), bed_back_end());
+    ck_assert_str_eq(json_string_value(json_object_get(up, "backend")), test_daemon_backend());
     ck_assert_double_eq(json_number_at(up, "events"), 2);
     json_decref(down);
     json_decref(up);
@@ -89,10 +89,10 @@ static enum relay_action spoil_the_name(struct exchange *exchange)
 START_TEST(a_server_s_text_stays_text)
 {
     struct relay *relay = relay_start(bed.endpoint, NULL, spoil_the_name);
-    ASSERT_HAS(GBTSCTL(0, "ping", "--server", relay_endpoint(relay)).out, "\\x1b");
-    ASSERT_HAS(GBTSCTL(0, "status", "--server", relay_endpoint(relay)).out, "\\x1b?");
+    ASSERT_CONTAINS(GBTSCTL(0, "ping", "--server", relay_endpoint(relay)).out, "\\x1b");
+    ASSERT_CONTAINS(GBTSCTL(0, "status", "--server", relay_endpoint(relay)).out, "\\x1b?");
     json_t *status = json_line(GBTSCTL(0, "status", "--json", "--server", relay_endpoint(relay)).out, 0);
-    ASSERT_HAS(json_string_value(json_object_get(status, "geometry_name")), "\x1b?");
+    ASSERT_CONTAINS(json_string_value(json_object_get(status, "geometry_name")), "\x1b?");
     json_decref(status);
     relay_stop(relay);
 }
@@ -118,7 +118,7 @@ START_TEST(bench_s_figures_agree_with_one_another_and_with_the_server)
     ck_assert_double_ge(json_number_at(bench, "latency_p50_ms"), json_number_at(bench, "compute_p50_ms"));
     ck_assert_double_ge(json_number_at(bench, "latency_p99_ms"), json_number_at(bench, "latency_p50_ms"));
     ck_assert_double_ge(json_number_at(bench, "latency_max_ms"), json_number_at(bench, "latency_p99_ms"));
-    ck_assert_str_eq(json_string_value(json_object_get(bench, "backend")), bed_back_end());
+    ck_assert_str_eq(json_string_value(json_object_get(bench, "backend")), test_daemon_backend());
     json_decref(bench);
     json_decref(status);
 }
@@ -141,7 +141,8 @@ START_TEST(bench_sends_the_same_however_it_packs)
         ck_assert_ptr_null(json_object_get(bench, "stage_finding_edges_mean_ms"));
         json_decref(bench);
     }
-    ASSERT_HAS(GBTSCTL(2, "bench", "--server", bed.endpoint, "--pack", "never", bed.event_paths[0]).err, "'never'");
+    ASSERT_CONTAINS(GBTSCTL(2, "bench", "--server", bed.endpoint, "--pack", "never", bed.event_paths[0]).err,
+                    "'never'");
 }
 END_TEST
 
@@ -163,7 +164,7 @@ START_TEST(bench_reports_the_stages_under_plain_names)
     ck_assert_double_lt(json_number_at(bench, "stage_finding_edges_mean_ms"), json_number_at(bench, "latency_max_ms"));
     const char *first_stage =
         json_object_iter_key(json_object_iter_next(bench, json_object_iter_at(bench, "compute_p50_ms")));
-    ASSERT_HAS(first_stage, "stage__");
+    ASSERT_CONTAINS(first_stage, "stage__");
     json_decref(bench);
     relay_stop(relay);
 }
@@ -183,7 +184,7 @@ START_TEST(bench_finds_one_changed_bit)
     struct relay *relay = relay_start(bed.endpoint, change_one_bit_late, NULL);
     struct printed printed = GBTSCTL(1, "bench", "--server", relay_endpoint(relay), "--clients", "1", "--in-flight",
                                      "1", "--duration", "60", bed.event_paths[0]);
-    ASSERT_HAS(printed.err, "the result of event 0");
+    ASSERT_CONTAINS(printed.err, "the result of event 0");
     ck_assert_str_eq(printed.out, "");
     relay_stop(relay);
 }
@@ -194,8 +195,8 @@ START_TEST(bench_measures_the_events_that_are_good)
     char missing[PATH_MAX];
     test_scratch_path("missing.csv", missing, sizeof missing);
     struct printed printed = GBTSCTL(1, "bench", "--server", bed.endpoint, SHORT_BENCH, missing, bed.event_paths[0]);
-    ASSERT_HAS(printed.err, missing);
-    ASSERT_HAS(printed.out, "events_per_second ");
+    ASSERT_CONTAINS(printed.err, missing);
+    ASSERT_CONTAINS(printed.out, "events_per_second ");
     ck_assert_str_eq(GBTSCTL(1, "bench", "--server", bed.endpoint, missing).out, "");
 }
 END_TEST

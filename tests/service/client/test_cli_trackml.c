@@ -3,8 +3,8 @@
 
 #include "client/cli/files/module_id.h"
 #include "tests/service/client/bed.h"
-#include "tests/service/client/command.h"
 #include "tests/service/client/relay.h"
+#include "tests/support/command.h"
 
 enum {
     FIRST_PIXEL_VOLUME = 7,

@@ -131,7 +131,7 @@ START_TEST(a_client_outlives_its_daemon)
     ASSERT_OK(gbts_client_set(client, GBTS_CLIENT_TRIES, 1));
     gbts_request *request;
     ck_assert_int_eq(gbts_connect(client, BRIEF_MS, message, sizeof message), GBTS_ERROR_NO_SERVER);
-    ASSERT_HAS(message, bed_private_endpoint());
+    ASSERT_CONTAINS(message, bed_private_endpoint());
     ck_assert_int_eq(gbts_request_create(client, GBTS_SEED, &request), GBTS_ERROR_ARGUMENT);
     struct test_daemon *daemon = bed_start_daemon(bed.geometry_path, bed_private_endpoint());
     ASSERT_OK(gbts_connect(client, PATIENT_MS, NULL, 0));
@@ -262,7 +262,7 @@ START_TEST(a_bad_set_up_is_refused)
     ck_assert_int_eq(gbts_client_add_server(client, "127.0.0.1"), GBTS_ERROR_ARGUMENT);
     ASSERT_OK(gbts_client_add_server(client, "tcp://127.0.0.1"));
     ck_assert_int_eq(gbts_connect(client, BRIEF_MS, message, sizeof message), GBTS_ERROR_ARGUMENT);
-    ASSERT_HAS(message, "tcp://127.0.0.1 is not a valid endpoint");
+    ASSERT_CONTAINS(message, "tcp://127.0.0.1 is not a valid endpoint");
     gbts_client_destroy(client);
     ck_assert_int_eq(gbts_client_set(bed.client, GBTS_CLIENT_CONNECTIONS, 2), GBTS_ERROR_ARGUMENT);
     ck_assert_int_eq(gbts_client_add_server(bed.client, bed.endpoint), GBTS_ERROR_ARGUMENT);

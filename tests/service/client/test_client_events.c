@@ -141,10 +141,10 @@ START_TEST(a_bad_cell_fails_its_event_alone)
         (uint32_t[]){5, bad->channel0}, (uint32_t[]){5, bad->channel1}, (float[]){0.1F, bad->activation}));
     bed_add_event(request, 2, GBTS_EXACT, &bed.events[0].cells);
     gbts_reply *reply = bed_call(bed.client, request, GBTS_ERROR_EVENT);
-    ASSERT_HAS(gbts_reply_message(reply), "event 77");
+    ASSERT_CONTAINS(gbts_reply_message(reply), "event 77");
     const gbts_result *failed = gbts_reply_event(reply, 1);
     ck_assert_int_eq(gbts_result_code(failed), GBTS_ERROR_BAD_EVENT);
-    ASSERT_HAS(gbts_result_message(failed), "cell 1");
+    ASSERT_CONTAINS(gbts_result_message(failed), "cell 1");
     ck_assert_uint_eq(gbts_result_count(failed, GBTS_COUNT_SEEDS), 0);
     assert_same_seeds(gbts_reply_event(reply, 0), gbts_reply_event(reply, 2));
     gbts_reply_destroy(reply);
@@ -254,7 +254,7 @@ START_TEST(bad_options_and_arguments_are_refused)
     gbts_reply *reply = bed_call(bed.client, request, GBTS_ERROR_OPTION);
     ck_assert_uint_eq(gbts_reply_event_count(reply), 1);
     ck_assert_int_eq(gbts_result_code(gbts_reply_event(reply, 0)), GBTS_ERROR_OPTION);
-    ASSERT_HAS(gbts_result_message(gbts_reply_event(reply, 0)), "hits");
+    ASSERT_CONTAINS(gbts_result_message(gbts_reply_event(reply, 0)), "hits");
     gbts_reply_destroy(reply);
 }
 END_TEST
@@ -307,7 +307,7 @@ START_TEST(status_gives_the_server_s_facts)
     gbts_reply *reply;
     double events = 0;
     ASSERT_OK(gbts_status(bed.client, 0, PATIENT_MS, &reply));
-    ck_assert_str_eq(gbts_fact_text(reply, "backend"), bed_back_end());
+    ck_assert_str_eq(gbts_fact_text(reply, "backend"), test_daemon_backend());
     ck_assert_uint_eq(strlen(gbts_fact_text(reply, "fingerprint")), 16);
     ASSERT_OK(gbts_fact_number(reply, "events", &events));
     ck_assert_double_eq(events, 1);

@@ -127,7 +127,7 @@ static void assert_only_poison_failed(const gbts_reply *reply, int code)
     ck_assert_int_eq(gbts_reply_code(reply), GBTS_ERROR_EVENT);
     ck_assert_uint_eq(gbts_reply_get(reply, GBTS_REPLY_FAILED_TRIES), DEFAULT_TRIES);
     ck_assert_int_eq(gbts_result_code(gbts_reply_event(reply, 1)), code);
-    ASSERT_HAS(gbts_result_message(gbts_reply_event(reply, 1)), "given up after 3 tries");
+    ASSERT_CONTAINS(gbts_result_message(gbts_reply_event(reply, 1)), "given up after 3 tries");
     gbts_reply *expected = bed_call(bed.client, request_for_all_events(bed.client), GBTS_OK);
     assert_same_seeds(gbts_reply_event(reply, 0), gbts_reply_event(expected, 0));
     assert_same_seeds(gbts_reply_event(reply, 2), gbts_reply_event(expected, 2));

@@ -134,7 +134,7 @@ START_TEST(a_spoilt_hello_connects_nobody)
     gbts_client *client = bed_new_client(relay_endpoint(relay));
     char message[GBTS_MESSAGE_BYTES];
     ck_assert_int_eq(gbts_connect(client, PATIENT_MS, message, sizeof message), GBTS_ERROR_BAD_REPLY);
-    ASSERT_HAS(message, relay_endpoint(relay));
+    ASSERT_CONTAINS(message, relay_endpoint(relay));
     gbts_client_destroy(client);
     relay_stop(relay);
 }

@@ -45,7 +45,7 @@ START_TEST(servers_that_differ_connect_nobody)
     bed_await_state(client, 1, GBTS_ERROR_PHYSICS);
     char message[GBTS_MESSAGE_BYTES];
     ck_assert_int_eq(gbts_connect(client, PATIENT_MS, message, sizeof message), GBTS_ERROR_PHYSICS);
-    ASSERT_HAS(message, test_daemon_endpoint(other));
+    ASSERT_CONTAINS(message, test_daemon_endpoint(other));
     bed_assert_served_by(client, 0, 8);
     gbts_client_destroy(client);
     test_daemon_stop(other);
@@ -93,7 +93,7 @@ START_TEST(a_reload_is_followed_and_leaves_a_stale_fallback_behind)
     gbts_reply *reply;
     gbts_request *request = bed_request(client, GBTS_SEED, 0);
     ck_assert_int_eq(gbts_call(client, request, BRIEF_MS, &reply), GBTS_ERROR_NO_SERVER);
-    ASSERT_HAS(gbts_reply_message(reply), "has been served with");
+    ASSERT_CONTAINS(gbts_reply_message(reply), "has been served with");
     gbts_reply_destroy(reply);
     reload(fallback);
     assert_served_with(client, request, version);

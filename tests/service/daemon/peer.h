@@ -10,8 +10,6 @@
 #include "tests/support/daemon.h"
 #include "tests/support/runner.h"
 
-#define ASSERT_CONTAINS(text, part) ck_assert_msg(strstr(text, part), "'%.2000s' lacks '%s'", text, part)
-
 struct peer;
 
 struct reply {

@@ -1,5 +1,5 @@
 add_library(gbts_test_process STATIC process.c)
-target_link_libraries(gbts_test_process PUBLIC gbts_test_daemon)
+target_link_libraries(gbts_test_process PUBLIC gbts_test_support)
 target_compile_definitions(gbts_test_process PRIVATE GBTS_SANITIZERS="${GBTS_SANITIZE}")
 
 add_library(gbts_test_site STATIC site.c)

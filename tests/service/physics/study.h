@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#include "tests/service/client/command.h"
+#include "tests/support/command.h"
 #include "tests/support/runner.h"
 
 // Two events, or one and an empty text. So may the conditions be.

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "tests/service/client/bed.h"
-#include "tests/service/client/command.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/command.h"
+#include "tests/support/scratch.h"
 
 enum {
     MOST_WORDS = 32
@@ -124,18 +124,18 @@ START_TEST(keygen_and_reload_say_in_json_what_they_did)
 {
     json_t *key = json_line(GBTSCTL(0, "keygen", "--json", "-o", scratch("node").text).out, 0);
     char *stored = read_bytes(scratch("node.public").text, NULL);
-    ASSERT_HAS(stored, json_string_value(json_object_get(key, "public_key")));
+    ASSERT_CONTAINS(stored, json_string_value(json_object_get(key, "public_key")));
     free(stored);
     json_decref(key);
 
     ck_assert_int_eq(symlink(bed.geometry_path, scratch("link").text), 0);
     test_scratch_path("link", bed.geometry_path, sizeof bed.geometry_path);
     struct test_daemon *daemon = start_daemon();
-    ASSERT_HAS(GBTSCTL(0, "reload", "--json", "--control", control.text).out, "\"message\": ");
+    ASSERT_CONTAINS(GBTSCTL(0, "reload", "--json", "--control", control.text).out, "\"message\": ");
     ck_assert_int_eq(unlink(bed.geometry_path), 0);
-    ASSERT_HAS(GBTSCTL(1, "reload", "--json", "--control", control.text).out, "\"error\": \"nothing was reloaded");
+    ASSERT_CONTAINS(GBTSCTL(1, "reload", "--json", "--control", control.text).out, "\"error\": \"nothing was reloaded");
     test_daemon_stop(daemon);
-    ASSERT_HAS(GBTSCTL(3, "reload", "--json", "--control", control.text).out, "\"error\": \"no answer");
+    ASSERT_CONTAINS(GBTSCTL(3, "reload", "--json", "--control", control.text).out, "\"error\": \"no answer");
 }
 
 Suite *test_suite(void)

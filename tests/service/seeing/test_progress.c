@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "tests/service/client/bed.h"
-#include "tests/service/client/command.h"
 #include "tests/service/seeing/screen.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/command.h"
+#include "tests/support/scratch.h"
 
 static struct screen screen;
 
@@ -53,22 +53,22 @@ static void assert_only_the_listing(const char *text, struct path folder)
 START_TEST(a_terminal_shows_it_for_a_while)
 {
     struct path folder = simulate_slowly("xterm", 80, false);
-    ASSERT_HAS(screen.text, "events: 1 of 2 (50%), ");
-    ASSERT_HAS(screen.text, " s left");
+    ASSERT_CONTAINS(screen.text, "events: 1 of 2 (50%), ");
+    ASSERT_CONTAINS(screen.text, " s left");
     assert_only_the_listing(screen_shown(&screen), folder);
 }
 
 START_TEST(a_narrow_terminal_does_not_wrap_it)
 {
     simulate_slowly("xterm", 15, false);
-    ASSERT_HAS(screen.text, "events: 1 of 2\r\033[K");
+    ASSERT_CONTAINS(screen.text, "events: 1 of 2\r\033[K");
 }
 
 START_TEST(a_message_has_its_line_to_itself)
 {
     simulate_slowly("xterm", 80, true);
-    ASSERT_HAS(screen.text, "events: 1 of 2");
-    ASSERT_HAS(screen_shown(&screen), "event000000000\ngbtsctl: ");
+    ASSERT_CONTAINS(screen.text, "events: 1 of 2");
+    ASSERT_CONTAINS(screen_shown(&screen), "event000000000\ngbtsctl: ");
     ck_assert_ptr_null(strstr(screen_shown(&screen), "events: "));
 }
 

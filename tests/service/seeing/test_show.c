@@ -8,9 +8,9 @@
 #include "proto/event_file.h"
 #include "proto/stored_file.h"
 #include "tests/service/client/bed.h"
-#include "tests/service/client/command.h"
 #include "tests/service/seeing/drawing.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/command.h"
+#include "tests/support/scratch.h"
 
 #define SHOW(status, ...) GBTSCTL(status, "show", "--geometry", bed.geometry_path, "-o", "-", __VA_ARGS__)
 #define SEED_HEADER "event,seed_id,x,y,z,q_over_pt,phi,eta,z0,d0\n"
@@ -67,7 +67,7 @@ START_TEST(the_event_the_beam_and_d0_are_heeded)
         SHOW(0, "--seeds", write_text("seeds.csv", seeds_text).text, "--event", "1", "--beam", "10,20").out;
     assert_key(svg, colour_at(svg, "seeds-xy", XY, 0, -70), ">over 10 (1)<");
     ck_assert_str_ne(colour_at(svg, "origins-xy", XY, 15, 20), ""); // left of a track that goes down is +x
-    ASSERT_HAS(SHOW(0, "--seeds", scratch("seeds.csv").text, "--event", "2").err, "has no seeds of event 2");
+    ASSERT_CONTAINS(SHOW(0, "--seeds", scratch("seeds.csv").text, "--event", "2").err, "has no seeds of event 2");
 }
 
 START_TEST(a_cut_or_a_zoom_keeps_one_seed)
@@ -77,8 +77,8 @@ START_TEST(a_cut_or_a_zoom_keeps_one_seed)
                                           {"--phi", "3,-3", "under 1"},    {"--phi", "0.9,1", "3–5"},
                                           {"--z", "19,21", "3–5"}};
     const char *svg = SHOW(0, "--seeds", write_text("seeds.csv", seeds_text).text, cuts[_i][0], cuts[_i][1]).out;
-    ASSERT_HAS(svg, "1 of 2 seeds");
-    ASSERT_HAS(svg, cuts[_i][2]);
+    ASSERT_CONTAINS(svg, "1 of 2 seeds");
+    ASSERT_CONTAINS(svg, cuts[_i][2]);
 }
 
 START_TEST(a_line_is_cut_at_the_frame)
@@ -164,8 +164,8 @@ START_TEST(events_are_counted_as_seed_counts_them)
     ck_assert_double_eq(reported("hits", bed.event_paths[1], NULL, "5"), bed_seeding_cells(1));
     ck_assert_double_eq(reported("hits", saved.text, NULL, "1"), bed_seeding_cells(1));
     ck_assert_double_eq(reported("hits", saved.text, compact.text, "2"), bed_seeding_cells(2));
-    ASSERT_HAS(SHOW(1, saved.text, compact.text, "--event", "3").err, "end with number 2");
-    ASSERT_HAS(SHOW(1, scratch("malformed").text).err, "differ in length");
+    ASSERT_CONTAINS(SHOW(1, saved.text, compact.text, "--event", "3").err, "end with number 2");
+    ASSERT_CONTAINS(SHOW(1, scratch("malformed").text).err, "differ in length");
 }
 
 START_TEST(what_has_no_place_is_named_and_the_rest_drawn)
@@ -174,17 +174,17 @@ START_TEST(what_has_no_place_is_named_and_the_rest_drawn)
     uint64_t module = bed.geometry->modules->id[1];
     snprintf(text, sizeof text, "module,x,y,z\n%" PRIu64 ",30,40,200\n5,1,1,1\n", module);
     struct printed printed = SHOW(1, "--all-modules", write_text("points.csv", text).text);
-    ASSERT_HAS(printed.err, "1 of the event's space points are left out; the first: module 5 is not in");
+    ASSERT_CONTAINS(printed.err, "1 of the event's space points are left out; the first: module 5 is not in");
     ck_assert_str_ne(colour_at(printed.out, "hits-rz", RZ, 200, 50), "");
     snprintf(text, sizeof text, "module,ch0,ch1,value\n%" PRIu64 ",60000,2,1\n", module);
-    ASSERT_HAS(SHOW(1, "--all-modules", write_text("cells.csv", text).text).err, "has no cell 60000, 2");
+    ASSERT_CONTAINS(SHOW(1, "--all-modules", write_text("cells.csv", text).text).err, "has no cell 60000, 2");
 }
 
 START_TEST(seeds_of_another_event_are_noticed)
 {
     struct path seeds = scratch("found.csv");
     GBTSCTL(0, "seed", "--server", bed.endpoint, "-o", seeds.text, bed.event_paths[0], bed.event_paths[1]);
-    ASSERT_HAS(SHOW(1, "--seeds", seeds.text, bed.event_paths[1]).err, "do not lie on these cells");
+    ASSERT_CONTAINS(SHOW(1, "--seeds", seeds.text, bed.event_paths[1]).err, "do not lie on these cells");
     SHOW(0, "--seeds", seeds.text, "--event", "1", bed.event_paths[1]);
 }
 
@@ -214,7 +214,7 @@ START_TEST(the_matrix_has_every_link)
     assert_key(svg, colour_at(svg, "matrix", 2, 2, 3), ">link<");
     ck_assert_str_eq(colour_at(svg, "matrix", 2, 2, 1), "");
     assert_key(svg, colour_at(svg, "layers", 0, 100, _i ? 38 : 34), ">barrel<");
-    ASSERT_HAS(GBTSCTL(1, "show", "--geometry", path.text, "-o", "-", "--layer", "99").err, "has no layer '99'");
+    ASSERT_CONTAINS(GBTSCTL(1, "show", "--geometry", path.text, "-o", "-", "--layer", "99").err, "has no layer '99'");
 }
 
 START_TEST(names_and_titles_stay_text)
@@ -227,9 +227,9 @@ START_TEST(names_and_titles_stay_text)
     bed.geometry->name = names[0];
     bed.geometry->layers[0]->name = names[1];
     const char *const choices[][2] = {{"--layer", name}, {bed.event_paths[0], NULL}, {"--title", "<b>&\"\xff%n"}};
-    for (int i = 0; i < COUNT(choices); i++) {
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
         const char *svg = SHOW(0, choices[i][0], choices[i][1]).out;
-        ASSERT_HAS(svg, "&#60;b&#62;&#38;&#34;");
+        ASSERT_CONTAINS(svg, "&#60;b&#62;&#38;&#34;");
         ck_assert(!strstr(svg, "<b>") && !strchr(svg, '\xff'));
     }
 }
@@ -253,15 +253,15 @@ START_TEST(bad_input_is_named_and_leaves_the_old_picture)
                                            {"--r", "-1,5", "--r takes"},         {"--phi", "0,90", "--phi takes"},
                                            {"--min-pt", "1", "go with --seeds"}, {"--event", "1", "--event goes"},
                                            {"--json", NULL, "both write"}};
-    for (int i = 0; i < COUNT(usage); i++)
-        ASSERT_HAS(SHOW(2, usage[i][0], usage[i][1]).err, usage[i][2]);
+    for (size_t i = 0; i < COUNT_OF(usage); i++)
+        ASSERT_CONTAINS(SHOW(2, usage[i][0], usage[i][1]).err, usage[i][2]);
     struct path old = write_text("old.svg", "old"), seeds = write_text("bad.csv", "seed_id,x,y,z\n1,2,3,4\n1,2,?,4\n");
-    ASSERT_HAS(GBTSCTL(1, "show", "--geometry", bed.geometry_path, "--seeds", seeds.text, "-o", old.text).err,
-               "bad.csv");
+    ASSERT_CONTAINS(GBTSCTL(1, "show", "--geometry", bed.geometry_path, "--seeds", seeds.text, "-o", old.text).err,
+                    "bad.csv");
     char *kept = read_bytes(old.text, NULL);
     ck_assert_str_eq(kept, "old");
     free(kept);
-    ASSERT_HAS(GBTSCTL(1, "show", "--geometry", bed.geometry_path, "-o", "/dev/full").err, "No space");
+    ASSERT_CONTAINS(GBTSCTL(1, "show", "--geometry", bed.geometry_path, "-o", "/dev/full").err, "No space");
 }
 
 Suite *test_suite(void)

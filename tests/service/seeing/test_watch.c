@@ -4,9 +4,9 @@
 
 #include "client/cli/watch/reading.h"
 #include "tests/service/client/bed.h"
-#include "tests/service/client/command.h"
 #include "tests/service/client/relay.h"
 #include "tests/service/seeing/screen.h"
+#include "tests/support/command.h"
 
 // The time-out is one that a busy machine does not reach.
 #define WATCH(...) DAEMON_ARGUMENTS("status", "--watch", "--interval", "0.05", "--timeout", "100", __VA_ARGS__)
@@ -168,16 +168,16 @@ START_TEST(a_count_ends_it_with_the_status_of_the_last_poll)
                               "0.05", "--server", bed_private_endpoint())
                           .out;
     ck_assert_uint_eq(count_lines(out), 2);
-    ASSERT_HAS(out, "\"error\": ");
+    ASSERT_CONTAINS(out, "\"error\": ");
 }
 
 START_TEST(what_no_wait_can_mend_ends_it_at_once)
 {
-    ASSERT_HAS(gbtsctl(2, WATCH("--server", "nonsense")).err, "--server takes");
-    ASSERT_HAS(gbtsctl(1, WATCH("--server", bed.endpoint, "--key", "no.secret", "--server-key", "no.public")).err,
-               "no.");
-    ASSERT_HAS(GBTSCTL(2, "status", "--count", "1", "--server", bed.endpoint).err, "go with --watch");
-    ASSERT_HAS(GBTSCTL(2, "ping", "--watch", "--server", bed.endpoint).err, "unknown option");
+    ASSERT_CONTAINS(gbtsctl(2, WATCH("--server", "nonsense")).err, "--server takes");
+    ASSERT_CONTAINS(gbtsctl(1, WATCH("--server", bed.endpoint, "--key", "no.secret", "--server-key", "no.public")).err,
+                    "no.");
+    ASSERT_CONTAINS(GBTSCTL(2, "status", "--count", "1", "--server", bed.endpoint).err, "go with --watch");
+    ASSERT_CONTAINS(GBTSCTL(2, "ping", "--watch", "--server", bed.endpoint).err, "unknown option");
 }
 
 Suite *test_suite(void)

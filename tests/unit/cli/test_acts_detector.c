@@ -9,9 +9,9 @@
 #include "client/cli/files/module_id.h"
 #include "proto/module_table.h"
 #include "proto/stored_file.h"
-#include "tests/service/client/command.h"
+#include "tests/support/command.h"
 #include "tests/support/daemon.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/scratch.h"
 
 #define MAP(entries)                                                                                                   \
     "{\"acts-geometry-hierarchy-map\": {\"format-version\": 0, \"value-identifier\": \"digitization-configuration\"}," \
@@ -100,9 +100,9 @@ START_TEST(the_most_specific_entry_wins_in_every_layout)
         ENTRY(VOLUME(8) SENSITIVE(2), 9, PIXELS) "," ENTRY(LAYER(2), 9, PIXELS) ","
         ENTRY(VOLUME(9) "\"boundary\": 1,", 9, PIXELS));
     // clang-format on
-    ASSERT_WORKS(read_detector(_i, rows, COUNT(rows), json));
+    ASSERT_WORKS(read_detector(_i, rows, COUNT_OF(rows), json));
     static const double thickness[] = {0.3, 0.4, 0.3, 0.2, 0.1, 0.1};
-    ck_assert_uint_eq(list.count, COUNT(thickness));
+    ck_assert_uint_eq(list.count, COUNT_OF(thickness));
     for (size_t i = 0; i < list.count; i++) {
         ck_assert_double_eq(sensor_at(i)->thickness, thickness[i]);
         ck_assert_uint_eq(list.modules[i].id, id_in(_i, rows[i].numbers));
@@ -138,7 +138,7 @@ START_TEST(cells_lie_where_the_binning_says)
     const Gbts__ModuleDesign *design = module_design(geometry, 0);
     static const double edges[] = {-1, -0.9, -0.85, -0.8, -0.75, 2};
     ck_assert_uint_eq(design->axis0->channels, 5);
-    for (int i = 0; i < COUNT(edges); i++)
+    for (size_t i = 0; i < COUNT_OF(edges); i++)
         ck_assert_double_eq_tol(axis_edge(design->axis0, i), edges[i], 1e-9);
     ck_assert_double_eq_tol(axis_edge(design->axis1, 1), 10.2, 1e-9);
     ck_assert_float_eq(design->thickness, 0.5F);
@@ -203,7 +203,7 @@ START_TEST(what_cannot_be_served_is_named_and_gives_no_seeds)
         ENTRY(VOLUME(7), 0.1, EQUAL("binX", 336, -8.4, 8.4) "," EQUAL("binY", 144, -36, 36)) ","
         ENTRY(VOLUME(8), 0.1, EQUAL("binY", 1440, -36, 36) "," EQUAL("binX", 336, -8.4, 8.4))));
     // clang-format on
-    struct path table = write_surfaces(NEWEST, rows, COUNT(rows));
+    struct path table = write_surfaces(NEWEST, rows, COUNT_OF(rows));
     struct printed printed = GBTSCTL(0, "geometry", table.text, "--digitization", json.text, "--json", "--list");
     ASSERT_CONTAINS(printed.err, "2 modules (volume 4, 5) have no cells");
     ASSERT_CONTAINS(printed.err, "3 modules (volume 2, 3, 8) are no planes with a grid");
@@ -222,7 +222,7 @@ START_TEST(cells_that_cannot_be_placed_stop_only_clustering)
 {
     static const struct row rows[] = {
         {{1, 2, 1}, RECTANGLE}, {{1, 4, 1}, RECTANGLE}, {{2, 2, 1}, "11,380,400,-0.1,0.1"}};
-    struct path table = write_surfaces(NEWEST, rows, COUNT(rows)), geometry = scratch("mixed.geometry");
+    struct path table = write_surfaces(NEWEST, rows, COUNT_OF(rows)), geometry = scratch("mixed.geometry");
     struct path json = write_text("digi.json", MAP(ENTRY("", 0.1, PIXELS)));
     struct path cells =
         write_text("cells.csv", "volume_id,layer_id,module_id,channel0,channel1,value\n1,2,1,5,5,1\n2,2,1,0,700,1\n");
@@ -282,7 +282,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, spelling_precision_and_gzip_change_nothing);
     tcase_add_test(tests, what_cannot_be_served_is_named_and_gives_no_seeds);
     tcase_add_test(tests, cells_that_cannot_be_placed_stop_only_clustering);
-    tcase_add_loop_test(tests, a_fault_is_named, 0, COUNT(faults));
+    tcase_add_loop_test(tests, a_fault_is_named, 0, COUNT_OF(faults));
     tcase_add_test(tests, the_command_says_what_it_needs);
     return suite;
 }

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "client/cli/files/truth.h"
-#include "tests/service/client/command.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/command.h"
+#include "tests/support/scratch.h"
 
 #define SAMPLE "tests/data/format-1.geometry"
 #define FIVE_PARTS "particle_id_pv,particle_id_sv,particle_id_part,particle_id_gen,particle_id_subpart"
@@ -196,10 +196,10 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("acts_truth");
     TCase *tests = test_case(suite, "acts_truth");
-    tcase_add_loop_test(tests, seeds_are_scored_in_every_layout, 0, COUNT(layouts));
+    tcase_add_loop_test(tests, seeds_are_scored_in_every_layout, 0, COUNT_OF(layouts));
     tcase_add_test(tests, a_folder_counts_its_events_as_seed_does);
     tcase_add_test(tests, a_hit_without_a_measurement_does_not_count);
-    tcase_add_loop_test(tests, a_fault_is_named, 0, COUNT(faults));
+    tcase_add_loop_test(tests, a_fault_is_named, 0, COUNT_OF(faults));
     tcase_add_loop_test(tests, learning_is_the_same_as_from_trackml, 0, 2);
     tcase_add_test(tests, shifts_are_learned_from_unshared_cells);
     return suite;

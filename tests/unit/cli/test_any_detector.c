@@ -8,9 +8,9 @@
 #include "client/cli/detector/truth_index.h"
 #include "client/cli/simulator/simulator.h"
 #include "server/detector_files.h"
-#include "tests/service/client/command.h"
-#include "tests/support/rig.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/command.h"
+#include "tests/support/feed.h"
+#include "tests/support/scratch.h"
 
 static struct failure failure;
 
@@ -40,7 +40,7 @@ static struct outcome seed_event(const char *geometry_path, uint64_t seed)
     struct engine_event given = {.detector = loaded->detector, .options = &options};
     struct engine_result result;
     engine_slot_reset(slot);
-    ck_assert(rig_load_cells(slot, &event.cells, NULL, &given));
+    ck_assert(feed_cells(slot, &event.cells, NULL, &given));
     ck_assert(engine_run(slot, &given, 1, &result, NULL, &error) && result.status == ENGINE_OK);
     const struct engine_seeds *seeds = &result.seeds;
     const struct seed_hits hits = {seeds->count, seeds->hit_start, seeds->hit_x, seeds->hit_y, seeds->hit_z};
@@ -81,7 +81,7 @@ START_TEST(learned_tables_save_edges_on_other_events)
     GBTSCTL(0, "simulate", "--geometry", derived.text, "--seed", "7", "-o", folder.text);
     struct outcome before = seed_event(derived.text, 11);
     static const char *const ways[] = {"--prune-links", "--learn-widths"};
-    for (int i = 0; i < COUNT(ways); i++) {
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
         GBTSCTL(0, "geometry", "--from", derived.text, ways[i], event.text, "-o", learned.text);
         struct outcome after = seed_event(learned.text, 11);
         assert_good(after);

@@ -6,8 +6,8 @@
 
 #include "client/cli/files/truth.h"
 #include "proto/stored_file.h"
-#include "tests/service/client/command.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/command.h"
+#include "tests/support/scratch.h"
 
 #define SAMPLE "tests/data/format-1.geometry"
 #define MODULE "volume_id,layer_id,module_id,"
@@ -139,7 +139,7 @@ Suite *test_suite(void)
     tcase_add_test(group, geometry_takes_its_options);
     tcase_add_test(group, geometry_names_its_faults);
     tcase_add_test(group, conditions_are_the_same_from_rows_in_any_order);
-    tcase_add_loop_test(group, conditions_name_their_faults, 0, COUNT(bad_conditions));
+    tcase_add_loop_test(group, conditions_name_their_faults, 0, COUNT_OF(bad_conditions));
     tcase_add_test(group, simulated_events_can_be_validated);
     return suite;
 }

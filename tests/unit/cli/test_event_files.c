@@ -3,7 +3,7 @@
 
 #include "client/cli/files/event_reader.h"
 #include "client/cli/files/truth.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/scratch.h"
 
 #define HITS_HEADER "hit_id,x,y,z,volume_id,layer_id,module_id\n"
 #define PARTICLES_HEADER "particle_id,vx,vy,vz,px,py,pz\n"
@@ -116,8 +116,8 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(group, write_event, NULL);
     tcase_add_loop_test(group, cells_get_their_hits_modules, 0, 2);
     tcase_add_test(group, a_cell_file_stands_alone);
-    tcase_add_loop_test(group, a_bad_event_is_named, 0, COUNT(event_faults));
+    tcase_add_loop_test(group, a_bad_event_is_named, 0, COUNT_OF(event_faults));
     tcase_add_test(group, truth_joins_its_three_files);
-    tcase_add_loop_test(group, a_bad_truth_is_named, 0, COUNT(truth_faults));
+    tcase_add_loop_test(group, a_bad_truth_is_named, 0, COUNT_OF(truth_faults));
     return suite;
 }

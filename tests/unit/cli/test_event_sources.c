@@ -9,7 +9,7 @@
 #include "client/cli/files/event_store.h"
 #include "proto/event_file.h"
 #include "proto/stored_file.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/scratch.h"
 
 #define CELLS "module,ch0,ch1,value\n5,1,2,0.5\n"
 #define FIRST_MODULE UINT64_C(0x0800002000000100)
@@ -95,7 +95,7 @@ START_TEST(names_give_event_numbers)
     ck_assert_uint_eq(event_number("event7.gbts"), 7);
     ck_assert_uint_eq(event_number("event7"), 7);
     const char *others[] = {"event7/a.csv", "event.csv", "event7b", "event-7", "-", "event99999999999999999999"};
-    for (int i = 0; i < COUNT(others); i++)
+    for (size_t i = 0; i < COUNT_OF(others); i++)
         ck_assert_uint_eq(event_number(others[i]), NO_EVENT_NUMBER);
 }
 
@@ -277,12 +277,12 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("event sources");
     TCase *group = test_case(suite, "event sources");
-    tcase_add_loop_test(group, a_folder_stands_for_its_events, 0, COUNT(folders));
-    tcase_add_loop_test(group, an_empty_or_ambiguous_folder_is_named, 0, COUNT(bad_folders));
+    tcase_add_loop_test(group, a_folder_stands_for_its_events, 0, COUNT_OF(folders));
+    tcase_add_loop_test(group, an_empty_or_ambiguous_folder_is_named, 0, COUNT_OF(bad_folders));
     tcase_add_test(group, a_prefix_comes_before_a_folder_of_its_name);
     tcase_add_test(group, names_give_event_numbers);
-    tcase_add_loop_test(group, space_points_are_read_in_each_layout, 0, COUNT(point_tables));
-    tcase_add_loop_test(group, a_doubtful_table_is_refused, 0, COUNT(bad_tables));
+    tcase_add_loop_test(group, space_points_are_read_in_each_layout, 0, COUNT_OF(point_tables));
+    tcase_add_loop_test(group, a_doubtful_table_is_refused, 0, COUNT_OF(bad_tables));
     tcase_add_test(group, odd_cells_get_a_caveat_and_hits_are_not_taken_unasked);
     tcase_add_test(group, released_converted_files_are_read);
     tcase_add_test(group, an_event_that_does_not_hold_together_is_left_to_the_daemon);

@@ -9,7 +9,7 @@
 #include "client/cli/simulator/simulator.h"
 #include "proto/cell_encoding.h"
 #include "proto/module_table.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/scratch.h"
 
 enum {
     SHOTS = 20000,
@@ -309,7 +309,7 @@ Suite *test_suite(void)
     tcase_add_test(group, the_order_of_modules_does_not_matter);
     tcase_add_test(group, inclined_rings);
     tcase_add_test(group, designs_follow_the_table);
-    tcase_add_loop_test(group, an_impossible_detector_is_named, 0, COUNT(faults));
+    tcase_add_loop_test(group, an_impossible_detector_is_named, 0, COUNT_OF(faults));
     struct path path;
     if (test_data_path("trackml/detectors.csv.gz", path.text, PATH_MAX))
         tcase_add_test(group, trackml);

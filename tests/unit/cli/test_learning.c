@@ -6,8 +6,8 @@
 #include "client/cli/simulator/random.h"
 #include "client/cli/simulator/simulator.h"
 #include "proto/module_table.h"
-#include "tests/service/client/command.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/command.h"
+#include "tests/support/scratch.h"
 
 enum {
     SHOTS = 6000

@@ -1,7 +1,7 @@
 // The scoring rules, on a truth small enough to count by eye. Particle p's hit on layer l lies at (l, p, 0) * 10 mm.
 #include "client/cli/detector/score.h"
 #include "proto/stored_file.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/scratch.h"
 
 enum {
     PARTICLES = 6,
@@ -20,7 +20,7 @@ static struct truth_particle particles[PARTICLES] = {
     {5, .vertex = {10, 0, 0}, .momentum = {2000, 0, 0}}, // not from the beam
     {6, .momentum = {2000, 0, 55000}},                   // beyond eta 4
 };
-static const struct truth truth = {PARTICLES, COUNT(hits), particles, hits, false};
+static const struct truth truth = {PARTICLES, COUNT_OF(hits), particles, hits, false};
 
 static void set_up(void)
 {
@@ -102,7 +102,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("score");
     TCase *group = test_case(suite, "score");
     tcase_add_checked_fixture(group, set_up, tear_down);
-    tcase_add_loop_test(group, one_seed, 0, COUNT(cases));
+    tcase_add_loop_test(group, one_seed, 0, COUNT_OF(cases));
     tcase_add_test(group, rates_add_up_over_events);
     tcase_add_loop_test(group, a_truth_that_does_not_fit_is_refused, 0, 2);
     return suite;

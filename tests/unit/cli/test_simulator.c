@@ -6,7 +6,7 @@
 #include "client/cli/simulator/random.h"
 #include "client/cli/simulator/simulator.h"
 #include "proto/module_table.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/scratch.h"
 
 static struct failure failure;
 static Gbts__Geometry *geometry;
@@ -149,9 +149,9 @@ START_TEST(seed_and_index_decide_the_event)
     other.seed++;
     struct simulated_event events[] = {simulate(settings, 5, 1), simulate(settings, 5, 0), simulate(other, 5, 1),
                                        simulate(other, 5, 0), simulate(settings, 5, 1)};
-    for (int i = 1; i < COUNT(events); i++)
-        ck_assert(same_cells(&events[0].cells, &events[i].cells) == (i == COUNT(events) - 1));
-    for (int i = 0; i < COUNT(events); i++)
+    for (size_t i = 1; i < COUNT_OF(events); i++)
+        ck_assert(same_cells(&events[0].cells, &events[i].cells) == (i == COUNT_OF(events) - 1));
+    for (size_t i = 0; i < COUNT_OF(events); i++)
         simulated_event_free(&events[i]);
 }
 

@@ -6,7 +6,7 @@
 #include "client/cli/files/lines.h"
 #include "client/cli/files/table.h"
 #include "client/cli/simulator/random.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/scratch.h"
 
 static const struct table_column columns[] = {{"hit_id", NULL, true}, {"value", "activation", true}};
 
@@ -19,7 +19,7 @@ struct content {
 static bool read_table(const char *path, struct content *content, struct failure *failure)
 {
     *content = (struct content){0};
-    struct table *table = table_open(path, columns, COUNT(columns), failure);
+    struct table *table = table_open(path, columns, COUNT_OF(columns), failure);
     for (; table_next(table); content->rows++) {
         content->id_sum += table_integer(table, 0, UINT64_MAX);
         content->value_sum += table_number(table, 1);
@@ -160,7 +160,7 @@ START_TEST(any_damage_ends_in_rows_or_a_message)
     struct random random = random_stream(1, 0);
     for (int round = 0; round < 1000; round++) {
         char text[128];
-        size_t size = snprintf(text, sizeof text, "%s", alike[round % COUNT(alike)]);
+        size_t size = snprintf(text, sizeof text, "%s", alike[round % COUNT_OF(alike)]);
         for (int i = 0; i < 3; i++) {
             size_t place = random_bits(&random) % size;
             text[place] = alphabet[random_bits(&random) % sizeof alphabet];
@@ -177,8 +177,8 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("table");
     TCase *group = test_case(suite, "table");
-    tcase_add_loop_test(group, saved_forms_read_alike, 0, COUNT(alike));
-    tcase_add_loop_test(group, faults_are_named, 0, COUNT(faults));
+    tcase_add_loop_test(group, saved_forms_read_alike, 0, COUNT_OF(alike));
+    tcase_add_loop_test(group, faults_are_named, 0, COUNT_OF(faults));
     tcase_add_test(group, what_is_no_table_is_named);
     tcase_add_loop_test(group, rows_survive_the_buffers_end, 0, 8);
     tcase_add_test(group, gzip_must_be_whole);

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "proto/stored_file.h"
-#include "tests/service/client/command.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/command.h"
+#include "tests/support/scratch.h"
 
 #define MODULES "tests/data/detector.csv"
 #define KEPT_GEOMETRY "tests/data/format-1.geometry"
@@ -159,8 +159,8 @@ Suite *test_suite(void)
     tcase_add_test(group, version_1_gives_its_geometry);
     tcase_add_loop_test(group, a_round_trip_keeps_the_bytes, 0, 2);
     tcase_add_test(group, ids_of_any_size_survive);
-    tcase_add_loop_test(group, edits_reach_the_geometry, 0, COUNT(edits));
-    tcase_add_loop_test(group, a_fault_is_named, 0, COUNT(faults));
+    tcase_add_loop_test(group, edits_reach_the_geometry, 0, COUNT_OF(edits));
+    tcase_add_loop_test(group, a_fault_is_named, 0, COUNT_OF(faults));
     tcase_add_test(group, no_option_is_overruled_in_silence);
     return suite;
 }

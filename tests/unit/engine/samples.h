@@ -4,7 +4,7 @@
 
 #include "client/cli/simulator/simulator.h"
 #include "kernels/engine.h"
-#include "tests/unit/engine/expect.h"
+#include "tests/support/expect.h"
 
 // Made on the first call, and kept.
 const Gbts__Geometry *sample_geometry(void);

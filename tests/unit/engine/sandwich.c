@@ -33,7 +33,7 @@ struct engine_result sandwich_run(struct sandwich *sandwich)
     struct engine_result results[3];
     stand_launch(&sandwich->stand, sandwich->events, 3, results);
     for (size_t i = 0; i < 2; i++)
-        EXPECT(results[2 * i].seeds.count > 0 && rig_matches(sandwich->alone[i], &results[2 * i]),
+        EXPECT(results[2 * i].seeds.count > 0 && snapshot_matches(sandwich->alone[i], &results[2 * i]),
                "neighbour %zu (\"%s\") was changed by an event that ended with \"%s\"", i, results[2 * i].message,
                results[1].message);
     return results[1];

@@ -7,7 +7,7 @@
 struct sandwich {
     struct stand stand;
     struct event_cells bread[2];
-    struct rig_snapshot *alone[2];
+    struct snapshot *alone[2];
     struct input inputs[3];
     struct engine_event events[3];
 };

@@ -15,7 +15,7 @@ static void apply_settings(struct engine_config *config, const char *settings)
     char setting[64];
     struct engine_error error;
     for (int length = 0; settings && sscanf(settings, "%63s%n", setting, &length) == 1; settings += length)
-        EXPECT(rig_apply_setting(config, setting, &error), "%s", error.message);
+        EXPECT(feed_setting(config, setting, &error), "%s", error.message);
 }
 
 struct engine_config stand_config(const char *settings)
@@ -112,7 +112,7 @@ void stand_close(struct stand *stand)
 static bool load_column(struct engine_slot *slot, struct engine_column *column, const void *values, size_t length,
                         size_t value_bytes)
 {
-    return rig_take_column(slot, column, values, length, value_bytes) != NULL;
+    return feed_column(slot, column, values, length, value_bytes) != NULL;
 }
 
 static bool load_points(struct engine_slot *slot, const struct points *points, struct engine_event *event)
@@ -133,8 +133,7 @@ static bool load(const struct stand *stand, const struct input *inputs, size_t c
     for (size_t i = 0; i < count; i++) {
         const struct input *input = &inputs[i];
         events[i] = (struct engine_event){.detector = stand->detector, .options = &input->options};
-        if (input->cells &&
-            !rig_load_cells(stand->slot, input->cells, input->compact ? stand->geometry : NULL, &events[i]))
+        if (input->cells && !feed_cells(stand->slot, input->cells, input->compact ? stand->geometry : NULL, &events[i]))
             return false;
         if (input->points && !load_points(stand->slot, input->points, &events[i]))
             return false;
@@ -179,10 +178,10 @@ struct engine_result stand_result(const struct stand *stand, struct input input)
     return result;
 }
 
-struct rig_snapshot *stand_snapshot(const struct stand *stand, struct input input)
+struct snapshot *stand_snapshot(const struct stand *stand, struct input input)
 {
     struct engine_result result = stand_result(stand, input);
-    struct rig_snapshot *snapshot = rig_snapshot(&result);
+    struct snapshot *snapshot = snapshot_take(&result);
     EXPECT(snapshot, "out of memory");
     return snapshot;
 }

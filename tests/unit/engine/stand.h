@@ -2,8 +2,9 @@
 #ifndef GBTS_TESTS_UNIT_ENGINE_STAND_H
 #define GBTS_TESTS_UNIT_ENGINE_STAND_H
 
-#include "tests/support/rig.h"
+#include "tests/support/feed.h"
 #include "tests/support/runner.h"
+#include "tests/support/snapshot.h"
 #include "tests/unit/engine/samples.h"
 
 enum back_end {
@@ -59,7 +60,7 @@ void stand_run(const struct stand *stand, const struct input *inputs, size_t cou
 // The event must succeed. The columns last until the stand runs again.
 struct engine_result stand_result(const struct stand *stand, struct input input);
 // The same, as a snapshot to be freed.
-struct rig_snapshot *stand_snapshot(const struct stand *stand, struct input input);
+struct snapshot *stand_snapshot(const struct stand *stand, struct input input);
 
 // The two halves of stand_run, for a test that alters the events in between. They point at the inputs' options.
 void stand_load(const struct stand *stand, const struct input *inputs, size_t count, struct engine_event *events);

@@ -89,7 +89,7 @@ START_TEST(of_many_bad_cells_the_first_is_named)
             first++;
         sandwich_load(&sandwich, (struct input){.cells = &cells});
         EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell %zu (module %" PRIu64, first, cells.module[first]);
-        rig_shuffle_cells(&cells, false, &random);
+        feed_shuffle_cells(&cells, false, &random);
     }
     event_cells_free(&cells);
     sandwich_close(&sandwich);

@@ -20,17 +20,17 @@ static struct engine_result expect_clusters(const struct stand *stand, struct ev
 {
     struct stand cpu = roomy_stand(ON_CPU);
     struct input input = {cells, .options.clusters_only = true};
-    ck_assert(rig_sort_cells(cells));
-    struct rig_snapshot *expected = stand_snapshot(&cpu, input);
+    ck_assert(feed_sort_cells(cells));
+    struct snapshot *expected = stand_snapshot(&cpu, input);
     struct engine_result result;
     for (int order = 0; order < 2; order++) {
         if (order > 0)
-            rig_shuffle_cells(cells, false, &(struct random){cells->count});
+            feed_shuffle_cells(cells, false, &(struct random){cells->count});
         result = stand_result(stand, input);
         ck_assert_uint_eq(result.counts.clusters, clusters);
         ck_assert_uint_eq(result.measurements.count, clusters);
         ck_assert_uint_eq(result.counts.cells, cells->count);
-        ck_assert(rig_matches(expected, &result));
+        ck_assert(snapshot_matches(expected, &result));
     }
     free(expected);
     event_cells_free(cells);
@@ -160,10 +160,10 @@ START_TEST(a_cluster_split_over_two_runs)
     cells_add_block(&cells, disk_module(1), 10, 10, 1, 3);
     cells_add_block(&cells, disk_module(0), 10, 10, 2, 1);
     struct input input = {&cells, .options.clusters_only = true};
-    struct rig_snapshot *split = stand_snapshot(&stand, input);
-    ck_assert(rig_sort_cells(&cells));
+    struct snapshot *split = stand_snapshot(&stand, input);
+    ck_assert(feed_sort_cells(&cells));
     struct engine_result sorted = stand_result(&stand, input);
-    ck_assert(rig_matches(split, &sorted));
+    ck_assert(snapshot_matches(split, &sorted));
     ck_assert(sorted.measurements.count == 2 && sorted.measurements.cells[0] == 4);
     free(split);
     event_cells_free(&cells);
@@ -177,16 +177,16 @@ START_TEST(runs_of_no_cells_change_nothing)
     struct event_cells cells = {0};
     cells_add_block(&cells, disk_module(1), 10, 10, 2, 2);
     const struct input input = {&cells, .options = with_cells};
-    struct rig_snapshot *plain = stand_snapshot(&stand, input);
+    struct snapshot *plain = stand_snapshot(&stand, input);
     struct engine_event event;
     struct engine_result result;
     stand_load(&stand, &input, 1, &event);
     const uint64_t modules[] = {disk_module(0), disk_module(1), disk_module(1), disk_module(2)};
     const uint32_t lengths[] = {0, 0, 4, 0};
-    ck_assert(rig_take_column(stand.slot, &event.run_module, modules, 4, sizeof *modules));
-    ck_assert(rig_take_column(stand.slot, &event.run_length, lengths, 4, sizeof *lengths));
+    ck_assert(feed_column(stand.slot, &event.run_module, modules, 4, sizeof *modules));
+    ck_assert(feed_column(stand.slot, &event.run_length, lengths, 4, sizeof *lengths));
     stand_launch(&stand, &event, 1, &result);
-    ck_assert(rig_matches(plain, &result));
+    ck_assert(snapshot_matches(plain, &result));
     free(plain);
     event_cells_free(&cells);
     stand_close(&stand);

@@ -3,10 +3,10 @@
 
 #include "tests/unit/engine/sandwich.h"
 
-static struct rig_snapshot *unconstrained(struct input input)
+static struct snapshot *unconstrained(struct input input)
 {
     struct stand cpu = stand_open(ON_CPU, (struct setup){.settings = "arena-mb=256 output-mb=32"});
-    struct rig_snapshot *snapshot = stand_snapshot(&cpu, input);
+    struct snapshot *snapshot = stand_snapshot(&cpu, input);
     stand_close(&cpu);
     return snapshot;
 }
@@ -20,7 +20,7 @@ struct sweep {
 // Raises the limit from where the event fails until it passes. Returns the reruns that the last try took.
 static uint64_t sweep_limit(int back_end, struct input input, struct sweep sweep)
 {
-    struct rig_snapshot *expected = unconstrained(input);
+    struct snapshot *expected = unconstrained(input);
     uint64_t reruns = 0;
     bool passed = false;
     for (int step = 0; !passed; step++) {
@@ -31,7 +31,7 @@ static uint64_t sweep_limit(int back_end, struct input input, struct sweep sweep
         struct engine_result result = sandwich_result(&sandwich, input);
         passed = result.status == ENGINE_OK;
         if (passed)
-            EXPECT(step > 0 && rig_matches(expected, &result), "%s is no limit, or changes the result", setting);
+            EXPECT(step > 0 && snapshot_matches(expected, &result), "%s is no limit, or changes the result", setting);
         else
             expect_failure(&result, sweep.status, sweep.setting);
         reruns = stand_reruns(&sandwich.stand);
@@ -100,8 +100,8 @@ START_TEST(results_that_fill_the_output_buffer_together)
     stand_run(&stand, inputs, EVENTS, results);
     ck_assert_uint_gt(stand_reruns(&stand), 0);
     for (uint32_t i = 0; i < EVENTS; i++) {
-        struct rig_snapshot *expected = unconstrained(inputs[i]);
-        EXPECT(rig_matches(expected, &results[i]), "event %u differs. %s", i, results[i].message);
+        struct snapshot *expected = unconstrained(inputs[i]);
+        EXPECT(snapshot_matches(expected, &results[i]), "event %u differs. %s", i, results[i].message);
         free(expected);
         event_cells_free(&cells[i]);
     }

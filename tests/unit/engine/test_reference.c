@@ -102,9 +102,9 @@ START_TEST(clusters_and_space_points)
         for (uint32_t i = 0; i < PATCHES; i++)
             add_patch(&patches, i, geometry->modules, &random);
         if (seed % 3 == 0)
-            ck_assert(rig_sort_cells(&patches.cells));
+            ck_assert(feed_sort_cells(&patches.cells));
         if (seed % 3 == 1)
-            rig_shuffle_cells(&patches.cells, false, &random);
+            feed_shuffle_cells(&patches.cells, false, &random);
         Gbts__Conditions conditions = conditions_of(&patches, geometry);
         struct stand stand = stand_open(_i, (struct setup){NULL, geometry, &conditions});
         struct input input = {&patches.cells, .options = {.clusters_only = true, .with_cells = true}};

@@ -38,20 +38,20 @@ enum {
 };
 
 // A comparison of two empty results would show nothing.
-static struct rig_snapshot *expected_of(const struct stand *cpu, struct input input)
+static struct snapshot *expected_of(const struct stand *cpu, struct input input)
 {
     struct engine_result result = stand_result(cpu, input);
     EXPECT(result.seeds.count + result.measurements.count > 0, "the sample gives no result");
-    struct rig_snapshot *snapshot = rig_snapshot(&result);
+    struct snapshot *snapshot = snapshot_take(&result);
     EXPECT(snapshot, "out of memory");
     return snapshot;
 }
 
-static void expect_same(const struct stand *stand, struct input input, const struct rig_snapshot *expected,
+static void expect_same(const struct stand *stand, struct input input, const struct snapshot *expected,
                         const char *what)
 {
     struct engine_result result = stand_result(stand, input);
-    EXPECT(rig_matches(expected, &result), "the result differs with %s (%s form)", what,
+    EXPECT(snapshot_matches(expected, &result), "the result differs with %s (%s form)", what,
            input.compact ? "compact" : "exact");
 }
 
@@ -60,15 +60,15 @@ START_TEST(every_option_in_both_forms_and_any_order)
     struct stand cpu = stand_open(ON_CPU, (struct setup){0}), stand = stand_open(_i, (struct setup){0});
     struct event_cells sorted = sample_collisions(6, 1);
     struct random random = {1};
-    ck_assert(rig_sort_cells(&sorted));
+    ck_assert(feed_sort_cells(&sorted));
     for (size_t i = 0; i < 2 * VARIANTS; i++) {
         const struct variant *variant = &variants[i / 2];
         struct event_cells cells = cells_copy(&sorted);
         struct input input = {.cells = &cells, .compact = i % 2, .options = variant->options};
-        struct rig_snapshot *expected = expected_of(&cpu, input);
+        struct snapshot *expected = expected_of(&cpu, input);
         expect_same(&stand, input, expected, variant->name);
         for (int fully = 0; fully < 2; fully++) {
-            rig_shuffle_cells(&cells, !fully, &random);
+            feed_shuffle_cells(&cells, !fully, &random);
             if (input.options.with_cells) { // these are indices in the caller's order
                 free(expected);
                 expected = expected_of(&cpu, input);
@@ -94,7 +94,7 @@ START_TEST(both_forms_agree_on_activations_that_both_can_hold)
         cells.activation[i] = ceilf(cells.activation[i] / scale) * scale;
     }
     struct input input = {.cells = &cells, .options = {.with_cells = true, .with_covariance = true}};
-    struct rig_snapshot *exact = expected_of(&stand, input);
+    struct snapshot *exact = expected_of(&stand, input);
     input.compact = true;
     expect_same(&stand, input, exact, "whole codes");
     free(exact);
@@ -114,7 +114,7 @@ START_TEST(space_points_with_every_option)
         if (input.options.clusters_only)
             continue;
         points.with_widths = i % 2;
-        struct rig_snapshot *expected = expected_of(&cpu, input);
+        struct snapshot *expected = expected_of(&cpu, input);
         expect_same(&stand, input, expected, variants[i / 2].name);
         free(expected);
     }
@@ -132,7 +132,7 @@ START_TEST(a_batch_of_unlike_events)
     struct event_cells cells[VARIANTS];
     struct points cone = sample_cone(20, 0.02, 1);
     struct input inputs[VARIANTS + 1];
-    struct rig_snapshot *expected[VARIANTS + 1];
+    struct snapshot *expected[VARIANTS + 1];
     struct engine_result results[VARIANTS + 1];
     for (size_t i = 0; i < VARIANTS; i++) {
         cells[i] = sample_collisions(2 + i % 5, 10 + i);
@@ -145,7 +145,7 @@ START_TEST(a_batch_of_unlike_events)
     for (size_t first = 0; first < VARIANTS; first += 3) {
         stand_run(&stand, inputs + first, VARIANTS + 1 - first, results + first);
         for (size_t i = first; i <= VARIANTS; i++)
-            EXPECT(rig_matches(expected[i], &results[i]), "event %zu differs in the batch from %zu on", i, first);
+            EXPECT(snapshot_matches(expected[i], &results[i]), "event %zu differs in the batch from %zu on", i, first);
     }
     for (size_t i = 0; i <= VARIANTS; i++)
         free(expected[i]);
@@ -163,8 +163,8 @@ START_TEST(an_event_of_200_collisions)
     struct stand cpu = stand_open(ON_CPU, setup), stand = stand_open(_i, setup);
     struct event_cells cells = sample_collisions(200, 4);
     struct input input = {&cells, .compact = true, .options = {.with_covariance = true, .with_measurements = true}};
-    struct rig_snapshot *expected = expected_of(&cpu, input);
-    rig_shuffle_cells(&cells, true, &(struct random){4});
+    struct snapshot *expected = expected_of(&cpu, input);
+    feed_shuffle_cells(&cells, true, &(struct random){4});
     expect_same(&stand, input, expected, "200 collisions");
     free(expected);
     event_cells_free(&cells);
@@ -182,7 +182,7 @@ START_TEST(a_dense_jet)
         for (uint32_t size = 1; size <= 5; size++) {
             struct points cone = sample_cone(40 + 20 * size, 0.02 * size, size);
             struct input input = {.points = &cone, .options.triplets = i};
-            struct rig_snapshot *expected = expected_of(&cpu, input);
+            struct snapshot *expected = expected_of(&cpu, input);
             expect_same(&stand, input, expected, "a dense jet");
             free(expected);
             points_free(&cone);
@@ -202,7 +202,7 @@ struct driver {
     struct stand stand;
     struct event_cells cells;
     struct random random;
-    const struct rig_snapshot *expected;
+    const struct snapshot *expected;
     int matches;
     struct engine_error error;
 };
@@ -215,10 +215,10 @@ static void *drive_slot(void *argument)
     const struct input input = {.cells = &driver->cells, .options = repeated_options}, batch[] = {input, {0}};
     for (int round = 0; round < REPEATS / SLOTS; round++) {
         struct engine_result results[2];
-        rig_shuffle_cells(&driver->cells, round < REPEATS / SLOTS / 2, &driver->random);
+        feed_shuffle_cells(&driver->cells, round < REPEATS / SLOTS / 2, &driver->random);
         if (!stand_try(&driver->stand, batch, 1 + round % 2, results, &driver->error))
             break;
-        driver->matches += rig_matches(driver->expected, &results[0]);
+        driver->matches += snapshot_matches(driver->expected, &results[0]);
     }
     return NULL;
 }
@@ -227,7 +227,7 @@ static void repeat_on_all_slots(int back_end, const struct event_cells *cells, c
 {
     struct stand cpu = stand_open(ON_CPU, (struct setup){0});
     struct stand stand = stand_open(back_end, (struct setup){.settings = settings});
-    struct rig_snapshot *expected = expected_of(&cpu, (struct input){cells, .options = repeated_options});
+    struct snapshot *expected = expected_of(&cpu, (struct input){cells, .options = repeated_options});
     struct driver drivers[SLOTS];
     pthread_t threads[SLOTS];
     for (uint32_t i = 0; i < SLOTS; i++) {

@@ -30,7 +30,7 @@ START_TEST(empty_and_tiny_events_in_a_batch)
     struct event_cells none = {0}, one = {0}, normal = sample_collisions(4, 1);
     cells_add(&one, sample_module(ENGINE_LAYER_BARREL, 0), 0, 0, 1);
     const struct input inputs[] = {{0}, {.cells = &one}, {.cells = &normal}, {&none, .options.with_cells = true}};
-    struct rig_snapshot *alone = stand_snapshot(&stand, inputs[2]);
+    struct snapshot *alone = stand_snapshot(&stand, inputs[2]);
     struct engine_result results[4];
     stand_run(&stand, inputs, 4, results);
     for (int i = 0; i < 4; i++) {
@@ -39,7 +39,7 @@ START_TEST(empty_and_tiny_events_in_a_batch)
         ck_assert_uint_eq(results[i].seeds.hit_start[0], 0);
     }
     ck_assert(results[0].counts.clusters == 0 && results[1].counts.clusters == 1 && results[3].counts.clusters == 0);
-    ck_assert(rig_matches(alone, &results[2]));
+    ck_assert(snapshot_matches(alone, &results[2]));
     stand_launch(&stand, NULL, 0, NULL);
     free(alone);
     event_cells_free(&one);
@@ -231,7 +231,7 @@ START_TEST(seeds_bring_their_own_measurements_and_cells)
 {
     struct stand stand = stand_open(_i, (struct setup){0}), other = stand_open(_i, (struct setup){0});
     struct event_cells cells = sample_collisions(8, 3);
-    rig_shuffle_cells(&cells, false, &(struct random){3});
+    feed_shuffle_cells(&cells, false, &(struct random){3});
     struct input input = {&cells, .options.with_cells = true};
     struct engine_result result = stand_result(&stand, input);
     input.options.clusters_only = true;

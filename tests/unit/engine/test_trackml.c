@@ -38,24 +38,24 @@ static void expect_counts(int back_end, const struct event_cells *event, struct 
     struct stand stand = stand_open(back_end, (struct setup){ROOMY, geometry, NULL});
     struct event_cells cells = cells_copy(event);
     const struct input input = {&cells, .options.clusters_only = true};
-    struct rig_snapshot *clusters = stand_snapshot(&cpu, input);
+    struct snapshot *clusters = stand_snapshot(&cpu, input);
     for (int order = 0; order < 3; order++) { // the file's, sorted, shuffled
         if (order == 1)
-            ck_assert(rig_sort_cells(&cells));
+            ck_assert(feed_sort_cells(&cells));
         if (order == 2)
-            rig_shuffle_cells(&cells, false, &(struct random){1});
+            feed_shuffle_cells(&cells, false, &(struct random){1});
         struct engine_result result = stand_result(&stand, input);
         ck_assert_mem_eq(&result.counts, &wanted, sizeof wanted);
-        ck_assert(rig_matches(clusters, &result));
+        ck_assert(snapshot_matches(clusters, &result));
     }
 
-    rig_keep_seeding_cells(&cells, geometry);
+    feed_keep_seeding_cells(&cells, geometry);
     const struct input seeding = {&cells, .compact = true, .options.with_covariance = true};
     struct engine_result result = stand_result(&stand, seeding);
-    ck_assert(rig_sort_cells(&cells));
-    struct rig_snapshot *seeds = stand_snapshot(&cpu, seeding);
+    ck_assert(feed_sort_cells(&cells));
+    struct snapshot *seeds = stand_snapshot(&cpu, seeding);
     ck_assert_uint_eq(result.counts.clusters, pixel_clusters);
-    ck_assert(result.seeds.count > 0 && rig_matches(seeds, &result));
+    ck_assert(result.seeds.count > 0 && snapshot_matches(seeds, &result));
     free(seeds);
     free(clusters);
     event_cells_free(&cells);

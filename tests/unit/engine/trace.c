@@ -2,7 +2,7 @@
 
 #include "kernels/host/state.h"
 #include "kernels/stages.h"
-#include "tests/unit/engine/expect.h"
+#include "tests/support/expect.h"
 
 _Static_assert((int)TRACE_MAX_NEIGHBOURS >= MAX_NEIGHBOURS && (int)TRACE_MAX_HITS >= MAX_HITS, "a trace holds any");
 

@@ -3,7 +3,7 @@
 
 #include "proto/event_file.h"
 #include "proto/stored_file.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/scratch.h"
 
 #define EVENTS "tests/data/format-1.events"
 

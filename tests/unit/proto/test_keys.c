@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "proto/keys.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/scratch.h"
 
 // The secret is the bytes 0 to 31.
 #define SECRET "tests/data/format-1.secret"
@@ -93,6 +93,6 @@ Suite *test_suite(void)
     tcase_add_test(group, format_1_keeps_its_meaning);
     tcase_add_test(group, a_new_pair_is_private_and_replaces_nothing);
     tcase_add_test(group, a_list_is_files_joined_as_people_save_them);
-    tcase_add_loop_test(group, a_bad_file_is_refused_and_never_quoted, 0, COUNT(bad));
+    tcase_add_loop_test(group, a_bad_file_is_refused_and_never_quoted, 0, COUNT_OF(bad));
     return suite;
 }

@@ -9,7 +9,7 @@
 #include "proto/hash.h"
 #include "proto/module_table.h"
 #include "proto/stored_file.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/scratch.h"
 
 #define GEOMETRY "tests/data/format-1.geometry"
 #define CONDITIONS "tests/data/format-1.conditions"

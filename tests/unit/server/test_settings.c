@@ -7,7 +7,6 @@
 #include "tests/support/runner.h"
 
 #define FLAGS(...) ((char *[]){"gbtsd", "--geometry", "g", __VA_ARGS__, NULL})
-#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
 
 static struct settings settings;
 static struct failure failure;
@@ -65,7 +64,7 @@ START_TEST(every_row_has_its_own_name_and_takes_its_default_and_limits)
         if (setting.type != SETTING_INTEGER && setting.type != SETTING_NUMBER)
             continue;
         const double values[] = {setting.min, setting.max, setting.default_value, setting.min - 1, setting.max + 1};
-        for (int i = 0; i < COUNT_OF(values); i++) {
+        for (size_t i = 0; i < COUNT_OF(values); i++) {
             char text[32];
             snprintf(text, sizeof text, "%.17g", values[i]);
             ck_assert_msg(settings_set(&settings, &source, row, text, &failure) == (i < 3), "%s=%s", setting.name,

@@ -4,7 +4,7 @@
 
 #include "client/cli/picture/plot.h"
 #include "client/cli/picture/svg.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/scratch.h"
 
 #define BAD "&#xfffd;"
 
@@ -45,7 +45,7 @@ START_TEST(text_stays_text)
     svg_circle(file, (struct svg_point){0, 0}, 1, texts[_i].given, "none");
     ck_assert_int_eq(fflush(file), 0);
     static const char *const settings[][2] = {{"<title>", "</title>"}, {"\">", "</text>"}, {"stroke=\"", "\" fill"}};
-    for (int i = 0; i < COUNT(settings); i++) {
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
         char expected[200];
         snprintf(expected, sizeof expected, "%s%s%s", settings[i][0], texts[_i].written, settings[i][1]);
         ASSERT_CONTAINS(text, expected);
@@ -100,7 +100,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("picture");
     TCase *group = test_case(suite, "picture");
     tcase_add_checked_fixture(group, set_up, tear_down);
-    tcase_add_loop_test(group, text_stays_text, 0, COUNT(texts));
+    tcase_add_loop_test(group, text_stays_text, 0, COUNT_OF(texts));
     tcase_add_loop_test(group, a_point_stands_at_its_ticks, 0, 2);
     tcase_add_loop_test(group, a_flat_series_has_axes, 0, 5);
     tcase_add_test(group, an_empty_plot_says_so);

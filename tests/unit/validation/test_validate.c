@@ -9,8 +9,8 @@
 #include "client/cli/simulator/random.h"
 #include "client/cli/validation/validation.h"
 #include "proto/stored_file.h"
-#include "tests/service/client/command.h"
-#include "tests/unit/cli/sample.h"
+#include "tests/support/command.h"
+#include "tests/support/scratch.h"
 
 #define GEOMETRY "tests/data/format-1.geometry"
 #define HITS "seed_id,x,y,z"
@@ -119,7 +119,7 @@ START_TEST(the_best_seed_is_held_against_the_truth)
     } figures[] = {{"fitted_targets", 100}, {"right_charge", 0.98},    {"phi_bias", 0.002},    {"eta_bias", 0},
                    {"z0_bias", 0.505},      {"z0_resolution", 0.3379}, {"z0_pull_mean", 1.01}, {"d0_bias", 0},
                    {"z0_pull_rms", 0.5773}, {"z0_pull_width", 0.6759}};
-    for (int i = 0; i < COUNT(figures); i++)
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
         ck_assert_double_eq_tol(json_number_at(report, figures[i].name), figures[i].value, 1e-6);
     json_decref(report);
     ASSERT_FILE_HAS(

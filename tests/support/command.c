@@ -1,4 +1,4 @@
-#include "tests/service/client/command.h"
+#include "tests/support/command.h"
 
 #include <limits.h>
 #include <spawn.h>

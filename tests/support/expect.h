@@ -1,11 +1,20 @@
-#ifndef GBTS_TESTS_UNIT_ENGINE_EXPECT_H
-#define GBTS_TESTS_UNIT_ENGINE_EXPECT_H
+// Assertions that Check lacks.
+#ifndef GBTS_TESTS_SUPPORT_EXPECT_H
+#define GBTS_TESTS_SUPPORT_EXPECT_H
 
 #include <check.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "proto/failure.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+// Check refuses a message over 4 KB.
+#define ASSERT_CONTAINS(text, part) ck_assert_msg(strstr(text, part), "'%s' is not in: %.2000s", part, text)
+// The call takes a `struct failure failure` that is in scope.
+#define ASSERT_WORKS(call) ck_assert_msg(call, "%s", failure.message)
 
 // As ck_assert_msg, which writes to a file even when it passes and so is too slow for a loop over cells.
 #define EXPECT(condition, ...)         \

@@ -1,6 +1,6 @@
 // Runs gbtsctl as a user would, and reads what it wrote. Every function fails the test when it cannot do its job.
-#ifndef GBTS_TESTS_SERVICE_CLIENT_COMMAND_H
-#define GBTS_TESTS_SERVICE_CLIENT_COMMAND_H
+#ifndef GBTS_TESTS_SUPPORT_COMMAND_H
+#define GBTS_TESTS_SUPPORT_COMMAND_H
 
 #include <jansson.h>
 #include <stddef.h>

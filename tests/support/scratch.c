@@ -1,4 +1,4 @@
-#include "tests/unit/cli/sample.h"
+#include "tests/support/scratch.h"
 
 #include <stdio.h>
 #include <stdlib.h>

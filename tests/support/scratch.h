@@ -1,13 +1,10 @@
-// Files made for one test, and checks of a failure's words.
-#ifndef GBTS_TESTS_UNIT_CLI_SAMPLE_H
-#define GBTS_TESTS_UNIT_CLI_SAMPLE_H
+// Files made for one test. Every function fails the test when it cannot do its job.
+#ifndef GBTS_TESTS_SUPPORT_SCRATCH_H
+#define GBTS_TESTS_SUPPORT_SCRATCH_H
 
 #include <limits.h>
 
-#include "proto/failure.h"
 #include "tests/support/runner.h"
-
-#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
 struct path {
     char text[PATH_MAX];
@@ -19,9 +16,5 @@ struct path write_text(const char *name, const char *text);
 // The caller frees the bytes, which end with an extra NUL. size may be NULL.
 char *read_bytes(const char *path, size_t *size);
 void assert_same_bytes(const char *path, const char *other_path);
-
-#define ASSERT_CONTAINS(text, part) ck_assert_msg(strstr(text, part), "'%s' is not in: %s", part, text)
-// The call takes a `struct failure failure` that is in scope.
-#define ASSERT_WORKS(call) ck_assert_msg(call, "%s", failure.message)
 
 #endif
