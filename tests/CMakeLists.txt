@@ -5,7 +5,7 @@ target_link_libraries(gbts_test_support PUBLIC PkgConfig::CHECK PkgConfig::JANSS
 
 # Without Check, so that benchmarks and fuzz targets can use it too.
 add_library(gbts_feed STATIC support/feed.c support/snapshot.c)
-target_link_libraries(gbts_feed PUBLIC gbts_detector_files gbts_simulator gbts_detector gbts_files)
+target_link_libraries(gbts_feed PUBLIC gbts_detector_files gbts_simulator gbts_truth gbts_detector gbts_files)
 
 # gbts_add_test(NAME SOURCES ... LIBRARIES ...): one Check program, run from the project's root.
 function(gbts_add_test name)

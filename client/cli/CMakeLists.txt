@@ -1,12 +1,22 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
+# These never print: they give a struct failure.
 add_subdirectory(files)
 add_subdirectory(detector)
+add_subdirectory(truth)
+add_subdirectory(learning)
 add_subdirectory(simulator)
 add_subdirectory(picture)
 add_subdirectory(validation)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c bench/*.c commands/*.c remote/*.c show/*.c watch/*.c)
-add_executable(gbtsctl ${sources})
-target_link_libraries(gbtsctl
-    PRIVATE gbts gbts_validation gbts_simulator gbts_detector gbts_files gbts_proto PkgConfig::JANSSON Threads::Threads m)
+# The programs of tests/bench link these two as well.
+add_library(gbts_console STATIC clock.c message.c options.c output.c progress.c report.c terminal.c)
+target_link_libraries(gbts_console PUBLIC gbts_proto PkgConfig::JANSSON m)
+
+file(GLOB sources CONFIGURE_DEPENDS bench/*.c remote/*.c watch/*.c)
+add_library(gbts_remote STATIC ${sources})
+target_link_libraries(gbts_remote PUBLIC gbts gbts_console gbts_files Threads::Threads)
+
+file(GLOB sources CONFIGURE_DEPENDS commands/*.c show/*.c)
+add_executable(gbtsctl main.c ${sources})
+target_link_libraries(gbtsctl PRIVATE gbts_remote gbts_learning gbts_simulator gbts_validation)

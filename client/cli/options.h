@@ -37,6 +37,11 @@ struct command_option {
     bool *given;     // optional: set when the option is present
 };
 
+// A row of such a table.
+// clang-format off
+#define SECONDS_OPTION(name, help, seconds) {name, "SECONDS", help, .number = &(seconds), .min = 0.001, .max = 1e6}
+// clang-format on
+
 struct command_syntax {
     const char *name;
     const char *operands; // such as "EVENT..."; NULL when there are none

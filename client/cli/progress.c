@@ -3,8 +3,8 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "client/cli/clock.h"
 #include "client/cli/message.h"
-#include "client/cli/remote/session.h"
 #include "client/cli/terminal.h"
 
 // In seconds.

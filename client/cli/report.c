@@ -1,5 +1,6 @@
 #include "client/cli/report.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +49,21 @@ void report_number(struct report *report, const char *name, double value)
 void report_flag(struct report *report, const char *name, bool value)
 {
     add(report, name, json_boolean(value));
+}
+
+void report_hash(struct report *report, const char *name, uint64_t hash)
+{
+    char digits[2 * sizeof hash + 1];
+    snprintf(digits, sizeof digits, "%016" PRIx64, hash);
+    report_text(report, name, digits);
+}
+
+void report_append(struct report *report, const char *name, struct report *item)
+{
+    if (!json_object_get(report->object, name))
+        add(report, name, json_array());
+    report->failed |= json_array_append_new(json_object_get(report->object, name), item->object) != 0 || item->failed;
+    *item = (struct report){0};
 }
 
 static bool write_json(const json_t *value, FILE *file)

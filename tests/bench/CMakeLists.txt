@@ -1,7 +1,6 @@
 # These parse their command lines as gbtsctl does.
-set(cli ${PROJECT_SOURCE_DIR}/client/cli)
-add_library(gbts_bench_support STATIC ${cli}/message.c ${cli}/options.c ${cli}/output.c ${cli}/terminal.c)
-target_link_libraries(gbts_bench_support PUBLIC gbts_feed)
+add_library(gbts_bench_support INTERFACE)
+target_link_libraries(gbts_bench_support INTERFACE gbts_console gbts_feed)
 
 add_executable(gbts-engine-bench engine_bench.c driver.c workload.c)
 target_link_libraries(gbts-engine-bench PRIVATE gbts_bench_support)
@@ -9,8 +8,8 @@ target_link_libraries(gbts-engine-bench PRIVATE gbts_bench_support)
 add_executable(gbts-loss-table losses/main.c losses/trace.c)
 target_link_libraries(gbts-loss-table PRIVATE gbts_bench_support)
 
-add_executable(gbts-bare-bench bare_bench.c ${cli}/bench/figures.c ${cli}/bench/samples.c ${cli}/report.c)
-target_link_libraries(gbts-bare-bench PRIVATE gbts_bench_support gbts_server PkgConfig::JANSSON)
+add_executable(gbts-bare-bench bare_bench.c)
+target_link_libraries(gbts-bare-bench PRIVATE gbts_bench_support gbts_remote gbts_server)
 
 add_subdirectory(farm)
 

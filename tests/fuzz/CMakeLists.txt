@@ -15,7 +15,7 @@ function(gbts_add_fuzzer name)
 endfunction()
 
 find_package(ZLIB REQUIRED)
-gbts_add_fuzzer(tables gbts_validation ZLIB::ZLIB)
+gbts_add_fuzzer(tables gbts_learning gbts_validation ZLIB::ZLIB)
 gbts_add_fuzzer(geometry gbts_feed)
 gbts_add_fuzzer(requests gbts_server)
 gbts_add_fuzzer(files gbts_server gbts_files ZLIB::ZLIB)

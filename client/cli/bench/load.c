@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "client/cli/clock.h"
 #include "client/cli/message.h"
 #include "client/cli/progress.h"
 

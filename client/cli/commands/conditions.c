@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "client/cli/commands/commands.h"
-#include "client/cli/detector/conditions_reader.h"
 #include "client/cli/files/event_files.h"
+#include "client/cli/learning/learn_shifts.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/progress.h"
-#include "client/cli/report_list.h"
+#include "client/cli/report.h"
 
 struct order {
     const char *geometry, *modules, *masked, *label, *output;

@@ -11,7 +11,6 @@
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
-#include "client/cli/remote/session.h"
 #include "client/cli/report.h"
 #include "proto/control.h"
 

@@ -2,8 +2,14 @@
 #ifndef GBTS_CLIENT_CLI_DETECTOR_CONDITIONS_READER_H
 #define GBTS_CLIENT_CLI_DETECTOR_CONDITIONS_READER_H
 
-#include "client/cli/detector/learn_shifts.h"
 #include "proto/stored_file.h"
+
+// How far a layer's true hits lie from the middle of their cells.
+struct layer_shift {
+    size_t hits;
+    double mean[2], spread[2]; // mm, along u and v
+    float shift[2];            // the mean, or 0 where the hits cannot tell it from 0
+};
 
 // Either path may be NULL, and so may the layers' shifts, which hold where the table gives a module none.
 // The order of the rows does not change the result. Free it with conditions_free.

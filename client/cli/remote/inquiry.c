@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "client/cli/clock.h"
 #include "client/cli/message.h"
 #include "client/cli/output.h"
 #include "client/cli/report.h"

@@ -1,20 +1,12 @@
 #include "client/cli/remote/session.h"
 
 #include <math.h>
-#include <time.h>
 
 #include "client/cli/message.h"
 
 int milliseconds(double seconds)
 {
     return (int)ceil(seconds * 1e3);
-}
-
-double monotonic_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 const char *session_endpoint(const struct session_options *options, size_t server)

@@ -25,7 +25,6 @@ struct session_options {
 #define KEY_OPTIONS(session) \
     {"key", "FILE", "this client's secret key, for servers that need one", .text = &(session).key}, \
     {"server-key", "FILE", "the servers' public key", .text = &(session).server_key}
-#define SECONDS_OPTION(name, help, seconds) {name, "SECONDS", help, .number = &(seconds), .min = 0.001, .max = 1e6}
 #define SESSION_OPTIONS(session) \
     SERVER_OPTION(session), \
     {"fallback", "ENDPOINT", "a gbtsd to use only while no other is healthy", .text = &(session).fallback}, \
@@ -37,7 +36,6 @@ struct session_options {
 // clang-format on
 
 int milliseconds(double seconds);
-double monotonic_seconds(void);
 
 // The servers and then the fallback, as the library numbers them. NULL past the last.
 const char *session_endpoint(const struct session_options *options, size_t server);

@@ -2,7 +2,7 @@
 #ifndef GBTS_CLIENT_CLI_VALIDATION_TRACK_H
 #define GBTS_CLIENT_CLI_VALIDATION_TRACK_H
 
-#include "client/cli/detector/score.h"
+#include "client/cli/truth/score.h"
 #include "client/cli/validation/bins.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef GBTS_CLIENT_CLI_VALIDATION_VALIDATION_H
 #define GBTS_CLIENT_CLI_VALIDATION_VALIDATION_H
 
-#include "client/cli/detector/true_events.h"
+#include "client/cli/truth/true_events.h"
 #include "client/cli/validation/rates.h"
 #include "client/cli/validation/residuals.h"
 

@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "client/cli/clock.h"
 #include "client/cli/message.h"
 #include "client/cli/output.h"
 #include "client/cli/watch/display.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "client/cli/clock.h"
 #include "client/cli/files/array.h"
 #include "client/cli/message.h"
 

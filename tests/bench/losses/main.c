@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "client/cli/detector/score.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/simulator/simulator.h"
+#include "client/cli/truth/score.h"
 #include "kernels/host/state.h"
 #include "proto/stored_file.h"
 #include "server/detector_files.h"

@@ -1,6 +1,6 @@
 add_library(gbts_test_bed STATIC bed.c cable.c relay.c)
 target_link_libraries(gbts_test_bed
-    PUBLIC gbts gbts_simulator gbts_detector gbts_test_support PkgConfig::ZMQ Threads::Threads)
+    PUBLIC gbts gbts_simulator gbts_truth gbts_test_support PkgConfig::ZMQ Threads::Threads)
 
 # The label picks the tests that follow GBTS_TEST_BACKEND.
 foreach(name test_client_events test_client_delivery test_client_replies test_cli_events test_cli_reports

@@ -1,6 +1,5 @@
-set(cli ${PROJECT_SOURCE_DIR}/client/cli)
 gbts_add_test(test_show SOURCES test_show.c drawing.c LIBRARIES gbts_test_bed)
-gbts_add_test(test_watch SOURCES test_watch.c screen.c ${cli}/watch/reading.c LIBRARIES gbts_test_bed)
+gbts_add_test(test_watch SOURCES test_watch.c screen.c LIBRARIES gbts_test_bed gbts_remote)
 gbts_add_test(test_progress SOURCES test_progress.c screen.c LIBRARIES gbts_test_bed)
 gbts_add_test(test_help SOURCES test_help.c LIBRARIES gbts_test_bed)
 foreach(name test_show test_watch test_progress test_help)

@@ -1,5 +1,5 @@
 foreach(name table event_files geometry simulator score)
-    gbts_add_test(test_${name} SOURCES test_${name}.c LIBRARIES gbts_simulator)
+    gbts_add_test(test_${name} SOURCES test_${name}.c LIBRARIES gbts_simulator gbts_truth)
 endforeach()
 
 gbts_add_test(test_detector_commands SOURCES test_detector_commands.c LIBRARIES gbts_files)

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "client/cli/detector/builtin.h"
-#include "client/cli/detector/score.h"
-#include "client/cli/detector/truth_index.h"
 #include "client/cli/simulator/simulator.h"
+#include "client/cli/truth/score.h"
+#include "client/cli/truth/truth_index.h"
 #include "server/detector_files.h"
 #include "tests/support/command.h"
 #include "tests/support/feed.h"

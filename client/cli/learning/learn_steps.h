@@ -1,9 +1,9 @@
 // The steps of geometry_learn.
-#ifndef GBTS_CLIENT_CLI_DETECTOR_LEARN_STEPS_H
-#define GBTS_CLIENT_CLI_DETECTOR_LEARN_STEPS_H
+#ifndef GBTS_CLIENT_CLI_LEARNING_LEARN_STEPS_H
+#define GBTS_CLIENT_CLI_LEARNING_LEARN_STEPS_H
 
 #include "client/cli/detector/layer_tables.h"
-#include "client/cli/detector/learn.h"
+#include "client/cli/learning/learn.h"
 
 // What is kept of a true hit.
 struct example {

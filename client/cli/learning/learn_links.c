@@ -1,8 +1,8 @@
 // The links that true tracks use. A step leads from a hit to one on the track's next layer, or on the one after that.
 #include <stdlib.h>
 
-#include "client/cli/detector/learn_steps.h"
 #include "client/cli/files/array.h"
+#include "client/cli/learning/learn_steps.h"
 
 // Links that would fail more of other tracks' steps than this were learned from too little.
 #define MAX_UNLINKED_SHARE 0.002

@@ -1,9 +1,9 @@
-#include "client/cli/detector/score.h"
+#include "client/cli/truth/score.h"
 
 #include <stdlib.h>
 
-#include "client/cli/detector/truth_index.h"
 #include "client/cli/files/array.h"
+#include "client/cli/truth/truth_index.h"
 
 enum {
     FULL_LAYERS = 4,

@@ -1,10 +1,10 @@
-#include "client/cli/detector/learn_shifts.h"
+#include "client/cli/learning/learn_shifts.h"
 
 #include <stdlib.h>
 
 #include "client/cli/detector/plane.h"
-#include "client/cli/detector/true_clusters.h"
 #include "client/cli/files/array.h"
+#include "client/cli/truth/true_clusters.h"
 
 // Shifts are rounded to 0.1 um, which is about how well files state a position.
 #define STEPS_PER_MM 1e4

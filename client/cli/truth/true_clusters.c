@@ -1,4 +1,4 @@
-#include "client/cli/detector/true_clusters.h"
+#include "client/cli/truth/true_clusters.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

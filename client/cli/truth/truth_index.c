@@ -1,4 +1,4 @@
-#include "client/cli/detector/truth_index.h"
+#include "client/cli/truth/truth_index.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

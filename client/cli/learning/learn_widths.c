@@ -1,8 +1,8 @@
 // For each width of cluster, the range of |tau| of the true tracks that made it.
 #include <stdlib.h>
 
-#include "client/cli/detector/learn_steps.h"
 #include "client/cli/files/array.h"
+#include "client/cli/learning/learn_steps.h"
 #include "proto/module_table.h"
 
 // A row is a little narrower than a cell, so that a cluster of n cells falls in row n despite rounding.

@@ -1,6 +1,6 @@
 // An event's true hits on the seeding layers, each with the cluster that its own cells make. Units: mm.
-#ifndef GBTS_CLIENT_CLI_DETECTOR_TRUE_CLUSTERS_H
-#define GBTS_CLIENT_CLI_DETECTOR_TRUE_CLUSTERS_H
+#ifndef GBTS_CLIENT_CLI_TRUTH_TRUE_CLUSTERS_H
+#define GBTS_CLIENT_CLI_TRUTH_TRUE_CLUSTERS_H
 
 #include "client/cli/detector/vector.h"
 #include "client/cli/files/truth.h"

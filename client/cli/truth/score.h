@@ -3,8 +3,8 @@
 // Each hit of a seed takes the particle of the nearest true hit of a seeding layer within 1 mm. A seed matches the
 // particle that gave at least three of its hits and at least 75% of them. Targets are the particles above the pT floor
 // with |eta| < 4 and a vertex within 10 mm of the z axis.
-#ifndef GBTS_CLIENT_CLI_DETECTOR_SCORE_H
-#define GBTS_CLIENT_CLI_DETECTOR_SCORE_H
+#ifndef GBTS_CLIENT_CLI_TRUTH_SCORE_H
+#define GBTS_CLIENT_CLI_TRUTH_SCORE_H
 
 #include "client/cli/files/truth.h"
 #include "proto/detector.pb-c.h"

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 
 #include "client/cli/detector/derive.h"
-#include "client/cli/detector/learn_steps.h"
-#include "client/cli/detector/true_clusters.h"
 #include "client/cli/files/array.h"
+#include "client/cli/learning/learn_steps.h"
+#include "client/cli/truth/true_clusters.h"
 #include "proto/module_table.h"
 
 // mm. A particle that starts further from the z axis is not one that seeding looks for.

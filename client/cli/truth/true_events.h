@@ -1,6 +1,6 @@
 // The events with truth that a long piece of work goes through, and whom it tells how far it has come.
-#ifndef GBTS_CLIENT_CLI_DETECTOR_TRUE_EVENTS_H
-#define GBTS_CLIENT_CLI_DETECTOR_TRUE_EVENTS_H
+#ifndef GBTS_CLIENT_CLI_TRUTH_TRUE_EVENTS_H
+#define GBTS_CLIENT_CLI_TRUTH_TRUE_EVENTS_H
 
 #include <stddef.h>
 

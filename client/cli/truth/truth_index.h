@@ -1,6 +1,6 @@
 // Ties points in space to the particles of an event's truth. score.h states the rules.
-#ifndef GBTS_CLIENT_CLI_DETECTOR_TRUTH_INDEX_H
-#define GBTS_CLIENT_CLI_DETECTOR_TRUTH_INDEX_H
+#ifndef GBTS_CLIENT_CLI_TRUTH_TRUTH_INDEX_H
+#define GBTS_CLIENT_CLI_TRUTH_TRUTH_INDEX_H
 
 #include "client/cli/detector/vector.h"
 #include "client/cli/files/truth.h"

@@ -1,10 +1,10 @@
 // Links and width tables from events with truth. docs/detector.md gives the rules.
-#ifndef GBTS_CLIENT_CLI_DETECTOR_LEARN_H
-#define GBTS_CLIENT_CLI_DETECTOR_LEARN_H
+#ifndef GBTS_CLIENT_CLI_LEARNING_LEARN_H
+#define GBTS_CLIENT_CLI_LEARNING_LEARN_H
 
 #include <stddef.h>
 
-#include "client/cli/detector/true_events.h"
+#include "client/cli/truth/true_events.h"
 #include "proto/detector.pb-c.h"
 #include "proto/failure.h"
 
