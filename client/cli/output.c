@@ -5,9 +5,14 @@
 
 #include "client/cli/message.h"
 
+bool is_standard_stream(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
 bool output_open(struct output *output, const char *path)
 {
-    if (!path || strcmp(path, "-") == 0) {
+    if (!path || is_standard_stream(path)) {
         *output = (struct output){stdout, "standard output"};
         return true;
     }

@@ -10,6 +10,9 @@ struct output {
     const char *name; // for messages
 };
 
+// Whether the path is "-". It may be NULL.
+bool is_standard_stream(const char *path);
+
 // A path of NULL or "-" means standard output. False, after a message, when the file cannot be made.
 bool output_open(struct output *output, const char *path);
 // False, after a message, when any write failed. Does nothing for an output that is zeroed or did not open.

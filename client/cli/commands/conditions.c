@@ -10,7 +10,7 @@
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
 
-struct order {
+struct job {
     const char *geometry, *modules, *masked, *label, *output;
     bool learns, json;
     struct operands events;
@@ -38,17 +38,17 @@ static void report_shifts(struct report *report, const Gbts__Geometry *geometry,
     }
 }
 
-static int write_results(const struct order *order, const Gbts__Geometry *geometry, const Gbts__Conditions *conditions,
+static int write_results(const struct job *job, const Gbts__Geometry *geometry, const Gbts__Conditions *conditions,
                          const struct layer_shift *shifts)
 {
     struct failure failure;
     uint64_t version;
-    if (!conditions_write(order->output, conditions, &version, &failure))
+    if (!conditions_write(job->output, conditions, &version, &failure))
         return message_error("%s", failure.message);
-    if (!order->json) {
-        if (order->learns)
+    if (!job->json) {
+        if (job->learns)
             list_shifts(geometry, shifts);
-        message_note("wrote %s: %zu modules, %zu masked channels, version %016" PRIx64, order->output,
+        message_note("wrote %s: %zu modules, %zu masked channels, version %016" PRIx64, job->output,
                      conditions->n_module, conditions->n_masked_module, version);
         return EXIT_DONE;
     }
@@ -58,16 +58,16 @@ static int write_results(const struct order *order, const Gbts__Geometry *geomet
     report_hash(&report, "fingerprint", conditions->fingerprint);
     report_number(&report, "modules", (double)conditions->n_module);
     report_number(&report, "masked_channels", (double)conditions->n_masked_module);
-    if (order->learns)
+    if (job->learns)
         report_shifts(&report, geometry, shifts);
     return report_print(&report, true);
 }
 
-static struct layer_shift *learn(const struct order *order, const Gbts__Geometry *geometry, struct failure *failure)
+static struct layer_shift *learn(const struct job *job, const Gbts__Geometry *geometry, struct failure *failure)
 {
     struct event_list list = {0};
     struct layer_shift *shifts = NULL;
-    if (event_list_expand(&list, order->events.items, order->events.count, failure)) {
+    if (event_list_expand(&list, job->events.items, job->events.count, failure)) {
         struct progress progress;
         progress_begin(&progress, "events", list.count);
         shifts =
@@ -78,16 +78,15 @@ static struct layer_shift *learn(const struct order *order, const Gbts__Geometry
     return shifts;
 }
 
-static int make_conditions(const struct order *order)
+static int make_conditions(const struct job *job)
 {
     struct failure failure;
-    Gbts__Geometry *geometry = geometry_read(order->geometry, NULL, &failure);
-    struct layer_shift *shifts = geometry ? learn(order, geometry, &failure) : NULL;
-    const char *label = order->label ? order->label : "";
+    Gbts__Geometry *geometry = geometry_read(job->geometry, NULL, &failure);
+    struct layer_shift *shifts = geometry ? learn(job, geometry, &failure) : NULL;
+    const char *label = job->label ? job->label : "";
     Gbts__Conditions *conditions =
-        shifts ? conditions_from_tables(geometry->modules, label, order->modules, order->masked, shifts, &failure)
-               : NULL;
-    int status = conditions ? write_results(order, geometry, conditions, shifts) : message_error("%s", failure.message);
+        shifts ? conditions_from_tables(geometry->modules, label, job->modules, job->masked, shifts, &failure) : NULL;
+    int status = conditions ? write_results(job, geometry, conditions, shifts) : message_error("%s", failure.message);
     conditions_free(conditions);
     free(shifts);
     geometry_free(geometry);
@@ -96,30 +95,31 @@ static int make_conditions(const struct order *order)
 
 int command_conditions(int argc, char **argv)
 {
-    struct order order = {0};
+    struct job job = {0};
     const struct command_option options[] = {
-        {"geometry", "FILE", "the geometry that they are for", .required = true, .text = &order.geometry},
-        {"modules", "CSV", "a table of module and any of threshold, shift_u, shift_v", .text = &order.modules},
-        {"masked", "CSV", "a table of module, channel0, channel1", .text = &order.masked},
-        {"learn-shifts", NULL, "give each layer the mean shift of its true hits in the EVENTs", .flag = &order.learns},
-        {"label", "TEXT", "a name for this set, such as a run number", .text = &order.label},
-        {"output", "FILE", "the conditions file to write", 'o', .required = true, .text = &order.output},
-        {"json", NULL, "print what was written and learned as one JSON object", .flag = &order.json},
+        {"geometry", "FILE", "the geometry that they are for", .required = true, .text = &job.geometry},
+        {"modules", "CSV", "a table of module and any of threshold, shift_u, shift_v", .text = &job.modules},
+        {"masked", "CSV", "a table of module, channel0, channel1", .text = &job.masked},
+        {"learn-shifts", NULL, "give each layer the mean shift of its true hits in the EVENTs", .flag = &job.learns},
+        {"label", "TEXT", "a name for this set, such as a run number", .text = &job.label},
+        {"output", "FILE", "the conditions file to write", 'o', .required = true, .text = &job.output},
+        {"json", NULL, "print what was written and learned as one JSON object", .flag = &job.json},
     };
     const struct command_syntax syntax = {
-        "conditions",
-        "[EVENT...]",
-        0,
-        SIZE_MAX,
-        "Writes thresholds, shifts in mm and masked channels as a versioned file for gbtsd.\n"
-        "A table names a module by its id in a column 'module', or by volume_id, layer_id and module_id.",
-        "gbtsctl conditions --geometry detector.geometry --masked hot.csv --label run-7 -o run-7.conditions",
-        options,
-        COUNT_OF(options)};
+        .name = "conditions",
+        .operands = "[EVENT...]",
+        .max_operands = SIZE_MAX,
+        .description =
+            "Writes thresholds, shifts in mm and masked channels as a versioned file for gbtsd.\n"
+            "A table names a module by its id in a column 'module', or by volume_id, layer_id and module_id.",
+        .example = "gbtsctl conditions --geometry detector.geometry --masked hot.csv --label run-7 -o run-7.conditions",
+        .options = options,
+        .option_count = COUNT_OF(options),
+    };
     int status;
-    if (!options_parse(&syntax, argc, argv, &order.events, &status))
+    if (!options_parse(&syntax, argc, argv, &job.events, &status))
         return status;
-    if (order.learns != (order.events.count > 0))
+    if (job.learns != (job.events.count > 0))
         return message_usage(syntax.name, "--learn-shifts and events with truth go together");
-    return make_conditions(&order);
+    return make_conditions(&job);
 }

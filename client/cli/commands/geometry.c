@@ -13,6 +13,7 @@
 #include "client/cli/learning/learn.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
+#include "client/cli/output.h"
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
 #include "proto/module_table.h"
@@ -20,7 +21,7 @@
 // mm. The short strips of the Open Data Detector are 0.5 mm long, and would just pass for pixels under the usual limit.
 #define ACTS_MAX_PITCH 0.45
 
-struct order {
+struct job {
     const char *table, *builtin, *from; // one of them is the source
     const char *digitization, *tables, *name;
     const char *output, *exported;
@@ -77,11 +78,6 @@ static size_t count_modules(const Gbts__ModuleTable *table, int32_t layer)
     return count;
 }
 
-static double eta_max(const Gbts__Layer *layer)
-{
-    return layer->eta_min + (double)layer->bin_count * layer->eta_bin_width;
-}
-
 static bool changes_links(const struct learning *learning)
 {
     return learning->prunes_links || learning->learns_links;
@@ -107,7 +103,7 @@ static void tell(const Gbts__Geometry *geometry, const struct geometry_facts *fa
     for (size_t i = 0; lists_layers && i < geometry->n_layers; i++) {
         const Gbts__Layer *layer = geometry->layers[i];
         message_note("%4zu  %-22s %6zu modules, %3" PRIu32 " bins from eta %5.2f to %5.2f%s", i, layer->name,
-                     count_modules(table, (int32_t)i), layer->bin_count, layer->eta_min, eta_max(layer),
+                     count_modules(table, (int32_t)i), layer->bin_count, layer->eta_min, layer_eta_max(layer),
                      layer->tau_table ? ", own width table" : "");
     }
     message_note("%zu modules, %zu of them in %zu seeding layers; %zu eta bins, %zu layer links, %zu bin pairs",
@@ -139,7 +135,7 @@ static void report_layers(struct report *report, const Gbts__Geometry *geometry)
         report_number(&item, "modules", (double)count_modules(geometry->modules, (int32_t)i));
         report_number(&item, "eta_bins", layer->bin_count);
         report_number(&item, "eta_min", layer->eta_min);
-        report_number(&item, "eta_max", eta_max(layer));
+        report_number(&item, "eta_max", layer_eta_max(layer));
         report_flag(&item, "has_width_table", layer->tau_table != NULL);
         report_append(report, "layers", &item);
     }
@@ -181,96 +177,96 @@ static int report_geometry(const Gbts__Geometry *geometry, const struct geometry
     return EXIT_DONE;
 }
 
-static bool read_modules(const struct order *order, struct module_list *list, struct geometry_facts *facts,
+static bool read_modules(const struct job *job, struct module_list *list, struct geometry_facts *facts,
                          struct failure *failure)
 {
-    if (order->builtin)
-        return builtin_modules(order->builtin, list, failure);
-    if (!order->digitization)
-        return detector_read(order->table, list, failure);
-    if (!acts_detector_read(order->table, order->digitization, list, &facts->findings, failure))
+    if (job->builtin)
+        return builtin_modules(job->builtin, list, failure);
+    if (!job->digitization)
+        return detector_read(job->table, list, failure);
+    if (!acts_detector_read(job->table, job->digitization, list, &facts->findings, failure))
         return false;
     warn_of(&facts->findings);
     return true;
 }
 
-static Gbts__Geometry *open_source(const struct order *order, struct geometry_facts *facts, struct failure *failure)
+static Gbts__Geometry *open_source(const struct job *job, struct geometry_facts *facts, struct failure *failure)
 {
-    if (order->from)
-        return geometry_read(order->from, NULL, failure);
+    if (job->from)
+        return geometry_read(job->from, NULL, failure);
     struct module_list list;
-    if (!read_modules(order, &list, facts, failure))
+    if (!read_modules(job, &list, facts, failure))
         return NULL;
-    Gbts__Geometry *geometry = geometry_derive(&list, &order->derivation, failure);
+    Gbts__Geometry *geometry = geometry_derive(&list, &job->derivation, failure);
     module_list_free(&list);
     if (!geometry)
-        failure_prefix(failure, "%s", order->builtin ? order->builtin : order->table);
+        failure_prefix(failure, "%s", job->builtin ? job->builtin : job->table);
     return geometry;
 }
 
 // Links name bins by number, so they go stale when a layer's bins are edited.
-static bool load_tables(const struct order *order, Gbts__Geometry *geometry, struct failure *failure)
+static bool load_tables(const struct job *job, Gbts__Geometry *geometry, struct failure *failure)
 {
     size_t missing;
-    if (!tables_load(order->tables, &order->derivation, geometry, &missing, failure))
+    if (!tables_load(job->tables, &job->derivation, geometry, &missing, failure))
         return false;
     if (missing > 0)
         message_note("warning: %s lacks %zu bin pairs that tracks from the beam can cross. If you changed bins and did "
                      "not mean to drop links, set \"links\": \"derive\"",
-                     order->tables, missing);
+                     job->tables, missing);
     return true;
 }
 
-static bool learn(const struct order *order, Gbts__Geometry *geometry, struct geometry_facts *facts,
+static bool learn(const struct job *job, Gbts__Geometry *geometry, struct geometry_facts *facts,
                   struct failure *failure)
 {
-    facts->learning = &order->learning;
+    facts->learning = &job->learning;
     facts->links_before = geometry->n_link_inner;
     struct event_list list = {0};
-    bool ok = event_list_expand(&list, order->events.items, order->events.count, failure);
+    bool ok = event_list_expand(&list, job->events.items, job->events.count, failure);
     if (ok) {
         struct progress progress;
         const struct true_events events = {list.items, list.count, progress_step, &progress};
         progress_begin(&progress, "events", list.count);
-        ok = geometry_learn(geometry, &order->learning, &events, &facts->lessons, failure);
+        ok = geometry_learn(geometry, &job->learning, &events, &facts->lessons, failure);
         progress_end(&progress);
     }
     event_list_free(&list);
     return ok;
 }
 
-static int make_geometry(const struct order *order)
+static int make_geometry(const struct job *job)
 {
     struct failure failure;
-    struct geometry_facts facts = {.output = order->output, .is_of_acts = order->digitization != NULL};
-    Gbts__Geometry *geometry = open_source(order, &facts, &failure);
-    bool done = geometry && (!order->tables || load_tables(order, geometry, &failure)) &&
-                (order->events.count == 0 || learn(order, geometry, &facts, &failure)) &&
-                (!order->exported || tables_export(order->exported, geometry, &failure)) &&
-                (!order->output || geometry_write(order->output, geometry, &facts.version, &failure));
-    int status = done ? report_geometry(geometry, &facts, order->lists_layers, order->json)
-                      : message_error("%s", failure.message);
+    struct geometry_facts facts = {.output = job->output, .is_of_acts = job->digitization != NULL};
+    Gbts__Geometry *geometry = open_source(job, &facts, &failure);
+    bool done = geometry && (!job->tables || load_tables(job, geometry, &failure)) &&
+                (job->events.count == 0 || learn(job, geometry, &facts, &failure)) &&
+                (!job->exported || tables_export(job->exported, geometry, &failure)) &&
+                (!job->output || geometry_write(job->output, geometry, &facts.version, &failure));
+    int status =
+        done ? report_geometry(geometry, &facts, job->lists_layers, job->json) : message_error("%s", failure.message);
     geometry_free(geometry);
     return status;
 }
 
-static bool parse(int argc, char **argv, struct order *order, int *status)
+static bool parse(int argc, char **argv, struct job *job, int *status)
 {
-    struct derivation *settings = &order->derivation;
-    struct learning *learning = &order->learning;
-    bool *shape = &order->shape_given;
+    struct derivation *settings = &job->derivation;
+    struct learning *learning = &job->learning;
+    bool *shape = &job->shape_given;
     const struct command_option options[] = {
-        {"output", "FILE", "the geometry file to write", 'o', .text = &order->output},
+        {"output", "FILE", "the geometry file to write", 'o', .text = &job->output},
         {"digitization", "JSON", "the cells of a table that ACTS or traccc wrote; --max-pitch is then 0.45",
-         .text = &order->digitization},
-        {"builtin", "NAME", "a built-in detector in place of a table: " BUILTIN_NAMES, .text = &order->builtin},
-        {"from", "FILE", "a geometry file in place of a table", .text = &order->from},
-        {"name", "TEXT", "what servers call this geometry", .text = &order->name, .given = shape},
+         .text = &job->digitization},
+        {"builtin", "NAME", "a built-in detector in place of a table: " BUILTIN_NAMES, .text = &job->builtin},
+        {"from", "FILE", "a geometry file in place of a table", .text = &job->from},
+        {"name", "TEXT", "what servers call this geometry", .text = &job->name, .given = shape},
         {"field", "TESLA", "the magnetic field along +z", .number = &settings->field, .min = -MAX_FIELD,
-         .max = MAX_FIELD, .given = &order->field_given},
+         .max = MAX_FIELD, .given = &job->field_given},
         {"z0", "MM", "link for tracks that start within this |z|", .number = &settings->z0, .max = 2000},
         {"max-pitch", "MM", "modules with coarser cells give no seeds", .number = &settings->max_pitch, .min = 0.001,
-         .max = 1000, .given = &order->pitch_given},
+         .max = 1000, .given = &job->pitch_given},
         {"layer-gap", "MM", "modules this near in r-z share a layer", .number = &settings->layer_gap, .min = 0.1,
          .max = 1000, .given = shape},
         {"eta-bin-width", "ETA", "about how wide the bins are", .number = &settings->eta_bin_width, .min = 0.05,
@@ -280,8 +276,8 @@ static bool parse(int argc, char **argv, struct order *order, int *status)
         {"material", "X0", "radiation lengths of a layer", .number = &settings->material, .max = 1, .given = shape},
         {"max-activation", "VALUE", "the largest that the compact form must hold", .number = &settings->max_activation,
          .min = 1e-9, .max = 1e12},
-        {"export-tables", "JSON", "write the layers, bins and links in a form to edit", .text = &order->exported},
-        {"tables", "JSON", "take the name, field, layers, bins and links from this file", .text = &order->tables},
+        {"export-tables", "JSON", "write the layers, bins and links in a form to edit", .text = &job->exported},
+        {"tables", "JSON", "take the name, field, layers, bins and links from this file", .text = &job->tables},
         {"prune-links", NULL, "drop the links that the EVENTs' true tracks do not use",
          .flag = &learning->prunes_links},
         {"learn-links", NULL, "replace the links by those that they use", .flag = &learning->learns_links},
@@ -292,21 +288,22 @@ static bool parse(int argc, char **argv, struct order *order, int *status)
          .max = 2},
         {"tau-margin", "SHARE", "widen each learned range by this share of 1 + |tau|", .number = &learning->tau_margin,
          .max = 1},
-        {"list", NULL, "list the layers", .flag = &order->lists_layers},
-        {"json", NULL, "print the summary and the list as one JSON object", .flag = &order->json},
+        {"list", NULL, "list the layers", .flag = &job->lists_layers},
+        {"json", NULL, "print the summary and the list as one JSON object", .flag = &job->json},
     };
     const struct command_syntax syntax = {
-        "geometry",
-        "[DETECTORS.csv[.gz]] [EVENT...]",
-        0,
-        SIZE_MAX,
-        "Derives seeding layers, eta bins and links from a table of modules, and writes the file that gbtsd serves.\n"
-        "The table is TrackML's, or ACTS's together with --digitization.\n"
-        "Layers and links can be exported, edited and loaded again, or learned from events with truth.",
-        "gbtsctl geometry detectors.csv.gz --field 2 -o detector.geometry",
-        options,
-        COUNT_OF(options)};
-    return options_parse(&syntax, argc, argv, &order->events, status);
+        .name = "geometry",
+        .operands = "[DETECTORS.csv[.gz]] [EVENT...]",
+        .max_operands = SIZE_MAX,
+        .description = "Derives seeding layers, eta bins and links from a table of modules, and writes the file that "
+                       "gbtsd serves.\n"
+                       "The table is TrackML's, or ACTS's together with --digitization.\n"
+                       "Layers and links can be exported, edited and loaded again, or learned from events with truth.",
+        .example = "gbtsctl geometry detectors.csv.gz --field 2 -o detector.geometry",
+        .options = options,
+        .option_count = COUNT_OF(options),
+    };
+    return options_parse(&syntax, argc, argv, &job->events, status);
 }
 
 static bool differs_in_links(const struct derivation *settings)
@@ -315,62 +312,56 @@ static bool differs_in_links(const struct derivation *settings)
     return settings->z0 != defaults.z0 || settings->min_layers != defaults.min_layers;
 }
 
-static bool is_standard_stream(const char *path)
-{
-    return path && strcmp(path, "-") == 0;
-}
-
 // NULL when the options go together.
-static const char *find_conflict(const struct order *order)
+static const char *find_conflict(const struct job *job)
 {
-    const struct learning *learning = &order->learning;
-    bool learns_links = learning->prunes_links || learning->learns_links;
-    if ((order->table != NULL) + (order->builtin != NULL) + (order->from != NULL) != 1)
+    const struct learning *learning = &job->learning;
+    bool learns_links = changes_links(learning);
+    if ((job->table != NULL) + (job->builtin != NULL) + (job->from != NULL) != 1)
         return "give one of a table of modules, --builtin NAME and --from FILE";
-    if (!order->output && !order->exported && !order->lists_layers && !order->json)
+    if (!job->output && !job->exported && !job->lists_layers && !job->json)
         return "give --output, --export-tables, --list or --json";
-    if (order->digitization && !order->table)
+    if (job->digitization && !job->table)
         return "--digitization goes with a table of modules";
-    if (is_standard_stream(order->table) + is_standard_stream(order->digitization) + is_standard_stream(order->tables) >
-        1)
+    if (is_standard_stream(job->table) + is_standard_stream(job->digitization) + is_standard_stream(job->tables) > 1)
         return "only one file can come from standard input";
-    if (order->json && is_standard_stream(order->exported))
+    if (job->json && is_standard_stream(job->exported))
         return "--json and --export-tables cannot both write to standard output";
     if (learning->prunes_links && learning->learns_links)
         return "--prune-links and --learn-links exclude each other";
-    if ((learns_links || learning->learns_widths) != (order->events.count > 0))
+    if ((learns_links || learning->learns_widths) != (job->events.count > 0))
         return "events with truth go together with --prune-links, --learn-links or --learn-widths";
-    if ((order->from || order->tables) && (order->shape_given || order->pitch_given || order->field_given))
+    if ((job->from || job->tables) && (job->shape_given || job->pitch_given || job->field_given))
         return "with --from or --tables, the file decides the name, field, layers, bins and material";
-    if (order->from && order->derivation.max_activation != derivation_defaults().max_activation)
+    if (job->from && job->derivation.max_activation != derivation_defaults().max_activation)
         return "with --from, the file decides the compact form";
-    if (order->from && !order->tables && !learns_links && differs_in_links(&order->derivation))
+    if (job->from && !job->tables && !learns_links && differs_in_links(&job->derivation))
         return "with --from, the file decides the links";
-    if (fabs(order->derivation.field) < MIN_FIELD - 1e-6)
+    if (fabs(job->derivation.field) < MIN_FIELD - 1e-6)
         return "--field must have a size of at least 0.1 tesla";
     return NULL;
 }
 
 int command_geometry(int argc, char **argv)
 {
-    struct order order = {.derivation = derivation_defaults(), .learning = learning_defaults()};
+    struct job job = {.derivation = derivation_defaults(), .learning = learning_defaults()};
     int status;
-    if (!parse(argc, argv, &order, &status))
+    if (!parse(argc, argv, &job, &status))
         return status;
-    if (!order.builtin && !order.from && order.events.count > 0) {
-        order.table = *order.events.items++;
-        order.events.count--;
+    if (!job.builtin && !job.from && job.events.count > 0) {
+        job.table = *job.events.items++;
+        job.events.count--;
     }
-    const char *conflict = find_conflict(&order);
+    const char *conflict = find_conflict(&job);
     if (conflict)
         return message_usage("geometry", "%s", conflict);
 
-    if (order.digitization && !order.pitch_given)
-        order.derivation.max_pitch = ACTS_MAX_PITCH;
-    if (order.builtin && !order.field_given)
-        order.derivation.field = builtin_derivation(order.builtin).field;
-    if (order.name || order.builtin)
-        order.derivation.name = order.name ? order.name : order.builtin;
-    order.learning.min_layers = order.derivation.min_layers;
-    return make_geometry(&order);
+    if (job.digitization && !job.pitch_given)
+        job.derivation.max_pitch = ACTS_MAX_PITCH;
+    if (job.builtin && !job.field_given)
+        job.derivation.field = builtin_derivation(job.builtin).field;
+    if (job.name || job.builtin)
+        job.derivation.name = job.name ? job.name : job.builtin;
+    job.learning.min_layers = job.derivation.min_layers;
+    return make_geometry(&job);
 }

@@ -1,13 +1,13 @@
 // gbtsctl show: a picture of an event and its seeds, or of a detector.
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/files/array.h"
 #include "client/cli/files/event_files.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
+#include "client/cli/output.h"
 #include "client/cli/remote/event_input.h"
 #include "client/cli/report.h"
 #include "client/cli/show/detector_picture.h"
@@ -68,9 +68,9 @@ static int report_picture(const struct job *job, size_t bytes, const struct figu
 // A name comes before a number.
 static size_t find_layer(const Gbts__Geometry *geometry, const char *text)
 {
-    for (size_t layer = 0; layer < geometry->n_layers; layer++)
-        if (strcmp(geometry->layers[layer]->name, text) == 0)
-            return layer;
+    size_t named = geometry_find_layer(geometry, text);
+    if (named != NO_LAYER)
+        return named;
     double number;
     bool is_number = parse_numbers(text, &number, 1) && number == floor(number);
     return is_number && number >= 0 && number < (double)geometry->n_layers ? (size_t)number : NO_LAYER;
@@ -206,7 +206,7 @@ static int finish_options(struct job *job)
         return message_usage("show", "--event goes with --seeds or an EVENT");
     if (job->layer && is_event)
         return message_usage("show", "--layer is for the picture of a detector, which takes no seeds or EVENT");
-    if (job->as_json && strcmp(job->output, "-") == 0)
+    if (job->as_json && is_standard_stream(job->output))
         return message_usage("show", "--json and -o - would both write to standard output");
     double *beam = job->seeds.beam;
     if (job->beam && (!parse_numbers(job->beam, beam, 2) || hypot(beam[0], beam[1]) > MAX_LENGTH))

@@ -1,12 +1,10 @@
 // gbtsctl simulate: events with their truth, for any geometry.
-#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/files/event_files.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
@@ -59,10 +57,9 @@ static bool make_event(const struct simulator *simulator, const struct job *job,
 
 static int make_events(const Gbts__Geometry *geometry, const struct job *job)
 {
-    if (mkdir(job->folder, 0777) != 0 && errno != EEXIST)
-        return message_error("cannot make the folder %s: %s", job->folder, strerror(errno));
     struct failure failure;
-    struct simulator *simulator = simulator_create(geometry, &failure);
+    struct simulator *simulator =
+        event_make_folder(job->folder, &failure) ? simulator_create(geometry, &failure) : NULL;
     if (!simulator)
         return message_error("%s", failure.message);
     struct output listing;
@@ -107,15 +104,14 @@ int command_simulate(int argc, char **argv)
         {"json", NULL, "print a line of JSON for each event, with its counts", .flag = &job.as_json},
     };
     const struct command_syntax syntax = {
-        "simulate",
-        NULL,
-        0,
-        0,
-        "Writes events in the TrackML layout, FOLDER/eventNNNNNNNNN-{cells,hits,truth,particles}.csv, and prints\n"
-        "each one's prefix. The same options give the same bytes.",
-        "gbtsctl simulate --geometry detector.geometry --events 3 --collisions 200 -o events",
-        options,
-        COUNT_OF(options)};
+        .name = "simulate",
+        .description =
+            "Writes events in the TrackML layout, FOLDER/eventNNNNNNNNN-{cells,hits,truth,particles}.csv, and prints\n"
+            "each one's prefix. The same options give the same bytes.",
+        .example = "gbtsctl simulate --geometry detector.geometry --events 3 --collisions 200 -o events",
+        .options = options,
+        .option_count = COUNT_OF(options),
+    };
     int status;
     if (!options_parse(&syntax, argc, argv, NULL, &status))
         return status;

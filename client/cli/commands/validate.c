@@ -135,17 +135,19 @@ int command_validate(int argc, char **argv)
         {"output", "FILE", "write here, not to standard output", 'o', .text = &job.output_path},
     };
     const struct command_syntax syntax = {
-        "validate",
-        "EVENT...",
-        1,
-        SIZE_MAX,
-        "Prints the efficiency, fake rate and duplicate rate of seeds, and how near their parameters are to the "
-        "truth.\n"
-        "Each EVENT is a prefix with TrackML's or ACTS's truth files, or a folder of them, in the order in which\n"
-        "'gbtsctl seed' was given them.",
-        "gbtsctl validate --geometry detector.geometry --seeds seeds.csv --plots plots events",
-        options,
-        COUNT_OF(options)};
+        .name = "validate",
+        .operands = "EVENT...",
+        .min_operands = 1,
+        .max_operands = SIZE_MAX,
+        .description =
+            "Prints the efficiency, fake rate and duplicate rate of seeds, and how near their parameters are to the "
+            "truth.\n"
+            "Each EVENT is a prefix with TrackML's or ACTS's truth files, or a folder of them, in the order in which\n"
+            "'gbtsctl seed' was given them.",
+        .example = "gbtsctl validate --geometry detector.geometry --seeds seeds.csv --plots plots events",
+        .options = options,
+        .option_count = COUNT_OF(options),
+    };
     struct operands events;
     int status;
     if (!options_parse(&syntax, argc, argv, &events, &status))

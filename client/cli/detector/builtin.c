@@ -140,14 +140,9 @@ static const struct builtin {
     bool (*build)(struct builder *builder);
 } builtins[] = {{BUILTIN_SMALL, 2, build_small}, {BUILTIN_INCLINED, 3, build_inclined}};
 
-const char *builtin_name(size_t index)
-{
-    return index < sizeof builtins / sizeof *builtins ? builtins[index].name : NULL;
-}
-
 static const struct builtin *find_builtin(const char *name)
 {
-    for (size_t i = 0; builtin_name(i); i++)
+    for (size_t i = 0; i < sizeof builtins / sizeof *builtins; i++)
         if (strcmp(builtins[i].name, name) == 0)
             return &builtins[i];
     return NULL;

@@ -14,8 +14,6 @@
 // The geometry with the default settings. Free it with geometry_free. NULL for an unknown name, or without memory.
 Gbts__Geometry *builtin_geometry(const char *name, struct failure *failure);
 
-// The names in turn, then NULL.
-const char *builtin_name(size_t index);
 // The modules alone, for a derivation with other settings. *list is overwritten, and the caller frees it.
 bool builtin_modules(const char *name, struct module_list *list, struct failure *failure);
 // The default settings, with that detector's name and field.

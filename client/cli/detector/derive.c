@@ -45,24 +45,3 @@ Gbts__Geometry *geometry_derive(const struct module_list *list, const struct der
     geometry_free(geometry);
     return NULL;
 }
-
-static bool holds_bin(const Gbts__Layer *layer, uint32_t bin)
-{
-    return bin >= layer->first_bin && bin - layer->first_bin < layer->bin_count;
-}
-
-size_t geometry_layer_links(const Gbts__Geometry *geometry)
-{
-    size_t count = 0;
-    for (size_t inner = 0, first = 0, end = 0; inner < geometry->n_layers; inner++, first = end) {
-        while (end < geometry->n_link_inner && holds_bin(geometry->layers[inner], geometry->link_inner[end]))
-            end++;
-        for (size_t outer = 0; outer < geometry->n_layers; outer++) {
-            size_t link = first;
-            while (link < end && !holds_bin(geometry->layers[outer], geometry->link_outer[link]))
-                link++;
-            count += link < end;
-        }
-    }
-    return count;
-}

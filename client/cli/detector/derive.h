@@ -27,7 +27,4 @@ struct derivation derivation_defaults(void);
 Gbts__Geometry *geometry_derive(const struct module_list *list, const struct derivation *settings,
                                 struct failure *failure);
 
-// The pairs of layers between which there is a link.
-size_t geometry_layer_links(const Gbts__Geometry *geometry);
-
 #endif

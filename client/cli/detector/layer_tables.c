@@ -14,6 +14,27 @@ size_t geometry_bin_count(const Gbts__Geometry *geometry)
     return count;
 }
 
+static bool holds_bin(const Gbts__Layer *layer, uint32_t bin)
+{
+    return bin >= layer->first_bin && bin - layer->first_bin < layer->bin_count;
+}
+
+size_t geometry_layer_links(const Gbts__Geometry *geometry)
+{
+    size_t count = 0;
+    for (size_t inner = 0, first = 0, end = 0; inner < geometry->n_layers; inner++, first = end) {
+        while (end < geometry->n_link_inner && holds_bin(geometry->layers[inner], geometry->link_inner[end]))
+            end++;
+        for (size_t outer = 0; outer < geometry->n_layers; outer++) {
+            size_t link = first;
+            while (link < end && !holds_bin(geometry->layers[outer], geometry->link_outer[link]))
+                link++;
+            count += link < end;
+        }
+    }
+    return count;
+}
+
 size_t geometry_find_layer(const Gbts__Geometry *geometry, const char *name)
 {
     for (size_t i = 0; i < geometry->n_layers; i++)
@@ -30,11 +51,16 @@ struct outline *geometry_outlines(const Gbts__Geometry *geometry)
             continue;
         struct outline *outline = &outlines[geometry->modules->layer[module]];
         struct plane plane = module_plane(geometry, module);
-        if (outline->normal_r == 0 && outline->normal_z == 0)
+        if (outline_is_blank(outline))
             *outline = outline_facing(&plane);
         outline_include(outline, &plane);
     }
     return outlines;
+}
+
+double layer_eta_max(const Gbts__Layer *layer)
+{
+    return layer->eta_min + (double)layer->bin_count * layer->eta_bin_width;
 }
 
 uint32_t layer_bin(const Gbts__Layer *layer, double eta)

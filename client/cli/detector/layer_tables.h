@@ -14,11 +14,14 @@ enum {
 #define NO_LAYER SIZE_MAX
 
 size_t geometry_bin_count(const Gbts__Geometry *geometry);
+// The pairs of layers between which there is a link.
+size_t geometry_layer_links(const Gbts__Geometry *geometry);
 // The first layer of that name, or NO_LAYER.
 size_t geometry_find_layer(const Gbts__Geometry *geometry, const char *name);
-// One for each layer, from malloc. NULL without memory.
+// One for each layer, from malloc; that of a layer without modules is blank. NULL without memory.
 struct outline *geometry_outlines(const Gbts__Geometry *geometry);
 
+double layer_eta_max(const Gbts__Layer *layer);
 // Numbered through all layers. Beyond the layer's range, the nearest.
 uint32_t layer_bin(const Gbts__Layer *layer, double eta);
 // Replaces the layer's table by one of zeros. NULL without memory.

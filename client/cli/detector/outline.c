@@ -1,7 +1,5 @@
 #include "client/cli/detector/outline.h"
 
-#include <stdbool.h>
-
 // The sine of the largest lean, 6 degrees, of a module that still counts as part of a barrel or a disk.
 #define MAX_LEAN 0.1
 // mm. A module that touches the beam line still has a finite eta.

@@ -2,6 +2,8 @@
 #ifndef GBTS_CLIENT_CLI_DETECTOR_OUTLINE_H
 #define GBTS_CLIENT_CLI_DETECTOR_OUTLINE_H
 
+#include <stdbool.h>
+
 #include "client/cli/detector/plane.h"
 
 struct range {
@@ -16,6 +18,11 @@ static inline void range_include(struct range *range, double value)
     range->high = value > range->high ? value : range->high;
 }
 
+static inline bool range_holds(struct range range, double value)
+{
+    return value >= range.low && value <= range.high;
+}
+
 static inline double range_middle(struct range range)
 {
     return (range.low + range.high) / 2;
@@ -27,6 +34,12 @@ struct outline {
     struct range across, along; // along the normal, and along the surface
     struct range r, z, eta;
 };
+
+// All zero, which faces nowhere.
+static inline bool outline_is_blank(const struct outline *outline)
+{
+    return outline->normal_r == 0 && outline->normal_z == 0;
+}
 
 static inline double outline_across(const struct outline *outline, double r, double z)
 {

@@ -7,6 +7,11 @@ const Gbts__ModuleDesign *module_design(const Gbts__Geometry *geometry, size_t m
     return geometry->modules->designs[geometry->modules->design[module]];
 }
 
+double channel_centre(const Gbts__Axis *axis, uint32_t channel)
+{
+    return (axis_edge(axis, channel) + axis_edge(axis, channel + 1)) / 2;
+}
+
 struct plane module_plane(const Gbts__Geometry *geometry, size_t module)
 {
     const Gbts__Axis *u = module_design(geometry, module)->axis0, *v = module_design(geometry, module)->axis1;

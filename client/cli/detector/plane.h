@@ -12,6 +12,8 @@ struct plane {
 };
 
 const Gbts__ModuleDesign *module_design(const Gbts__Geometry *geometry, size_t module);
+// The local coordinate of its middle.
+double channel_centre(const Gbts__Axis *axis, uint32_t channel);
 struct plane module_plane(const Gbts__Geometry *geometry, size_t module);
 struct vector plane_point(const struct plane *plane, double u, double v);
 // Corners 0 to 3, in order round the edge.

@@ -171,7 +171,7 @@ static bool load_layers(const json_t *list, Gbts__Geometry *geometry, struct fai
 // Tables of another detector with the same module ids would else pass.
 static bool check_fit(const Gbts__Layer *layer, const struct outline *outline, struct failure *failure)
 {
-    double eta_max = layer->eta_min + (double)layer->bin_count * layer->eta_bin_width;
+    double eta_max = layer_eta_max(layer);
     if (eta_max < outline->eta.low || layer->eta_min > outline->eta.high)
         return FAILED(failure, "its bins cover eta from %.2f to %.2f, but its modules lie from %.2f to %.2f",
                       layer->eta_min, eta_max, outline->eta.low, outline->eta.high);

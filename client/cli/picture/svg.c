@@ -57,6 +57,12 @@ static void write_attribute(FILE *file, const char *name, const char *value)
     fputc('"', file);
 }
 
+static void begin_rectangle(FILE *file, struct svg_point top_left, struct svg_point bottom_right)
+{
+    fprintf(file, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"", top_left.x, top_left.y,
+            bottom_right.x - top_left.x, bottom_right.y - top_left.y);
+}
+
 static void end_shape(FILE *file, const char *colour, const char *fill)
 {
     write_attribute(file, "stroke", colour);
@@ -79,7 +85,8 @@ void svg_begin_on(FILE *file, double width, double height, const char *title, co
     write_attribute(file, "fill", ink);
     fputs(">\n", file);
     write_title(file, title);
-    svg_box(file, (struct svg_point){0, 0}, (struct svg_point){width, height}, paper);
+    begin_rectangle(file, (struct svg_point){0, 0}, (struct svg_point){width, height});
+    end_shape(file, "none", paper);
 }
 
 void svg_end(FILE *file)
@@ -93,22 +100,10 @@ void svg_line(FILE *file, struct svg_point from, struct svg_point to, const char
     end_shape(file, colour, NULL);
 }
 
-static void begin_rectangle(FILE *file, struct svg_point top_left, struct svg_point bottom_right)
-{
-    fprintf(file, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"", top_left.x, top_left.y,
-            bottom_right.x - top_left.x, bottom_right.y - top_left.y);
-}
-
 void svg_frame(FILE *file, struct svg_point top_left, struct svg_point bottom_right, const char *colour)
 {
     begin_rectangle(file, top_left, bottom_right);
     end_shape(file, colour, "none");
-}
-
-void svg_box(FILE *file, struct svg_point top_left, struct svg_point bottom_right, const char *fill)
-{
-    begin_rectangle(file, top_left, bottom_right);
-    end_shape(file, "none", fill);
 }
 
 void svg_circle(FILE *file, struct svg_point centre, double radius, const char *colour, const char *fill)

@@ -32,7 +32,6 @@ void svg_end(FILE *file);
 
 void svg_line(FILE *file, struct svg_point from, struct svg_point to, const char *colour);
 void svg_frame(FILE *file, struct svg_point top_left, struct svg_point bottom_right, const char *colour);
-void svg_box(FILE *file, struct svg_point top_left, struct svg_point bottom_right, const char *fill);
 void svg_circle(FILE *file, struct svg_point centre, double radius, const char *colour, const char *fill);
 // `at` is on the baseline.
 void svg_text(FILE *file, struct svg_point at, struct svg_font font, const char *text);

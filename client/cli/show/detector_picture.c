@@ -37,7 +37,7 @@ struct drawing {
     const Gbts__Geometry *geometry;
     size_t chosen;
     bool all_modules;
-    struct layer_shape *shapes;
+    struct outline *outlines;
     struct layer_link *links;
     size_t link_count;
     struct panel rz, xy, matrix;
@@ -94,8 +94,8 @@ static void draw_links(const struct drawing *drawing)
     for (int pass = 0; pass < 2; pass++) {
         struct pen *pen = pass ? &chosen : &others;
         for (const struct layer_link *link = drawing->links; link < drawing->links + drawing->link_count; link++)
-            if (is_chosen(drawing, link) == pass && drawing->shapes[link->inner].modules &&
-                drawing->shapes[link->outer].modules)
+            if (is_chosen(drawing, link) == pass && !outline_is_blank(&drawing->outlines[link->inner]) &&
+                !outline_is_blank(&drawing->outlines[link->outer]))
                 draw_arc(&drawing->rz, pen, link, pass || drawing->link_count <= MOST_ARROWS);
         pen_lift(pen);
     }
@@ -118,7 +118,7 @@ static bool has_room(const struct numbers *numbers, struct svg_point at)
 // Near a barrel's middle or above any other layer's top, and a line higher if another number is in the way.
 static void draw_number(const struct drawing *drawing, size_t layer, struct numbers *numbers)
 {
-    const struct outline *outline = &drawing->shapes[layer].outline;
+    const struct outline *outline = &drawing->outlines[layer];
     struct svg_point low = panel_pixel(&drawing->rz, outline_point(outline, outline->along.low));
     struct svg_point high = panel_pixel(&drawing->rz, outline_point(outline, outline->along.high));
     struct svg_point at = high.y < low.y ? high : low;
@@ -140,11 +140,11 @@ static void draw_layers(const struct drawing *drawing)
     struct numbers numbers = {0};
     svg_group_begin(drawing->file, "layers", NULL);
     for (size_t layer = 0; layer < drawing->geometry->n_layers; layer++) {
-        if (drawing->shapes[layer].modules == 0)
+        if (outline_is_blank(&drawing->outlines[layer]))
             continue;
         struct pen pen = {drawing->file, layer_colour(drawing, layer), 3.5, 1, .steps = 4};
         svg_group_begin(drawing->file, NULL, drawing->geometry->layers[layer]->name);
-        outline_draw(&drawing->shapes[layer].outline, &drawing->rz, &pen);
+        outline_draw(&drawing->outlines[layer], &drawing->rz, &pen);
         pen_lift(&pen);
         if (drawing->geometry->n_layers <= MOST_NUMBERED)
             draw_number(drawing, layer, &numbers);
@@ -271,7 +271,7 @@ static void draw_legend(const struct drawing *drawing)
 static void place_panels(struct drawing *drawing)
 {
     const Gbts__Geometry *geometry = drawing->geometry;
-    struct extent extent = layers_extent(geometry, drawing->shapes);
+    struct extent extent = layers_extent(geometry, drawing->outlines);
     for (size_t module = 0; drawing->all_modules && module < geometry->modules->n_id; module++) {
         struct plane plane = module_plane(geometry, module);
         for (int corner = 0; corner < 4; corner++)
@@ -317,13 +317,13 @@ bool detector_picture_write(FILE *file, const struct view *view, const struct de
                               picture->geometry,
                               picture->chosen,
                               picture->all_modules,
-                              .shapes = layer_shapes(picture->geometry)};
-    bool ok = drawing.shapes && layer_links(drawing.geometry, drawing.shapes, &drawing.links, &drawing.link_count);
+                              .outlines = geometry_outlines(picture->geometry)};
+    bool ok = drawing.outlines && layer_links(drawing.geometry, drawing.outlines, &drawing.links, &drawing.link_count);
     if (ok)
         place_panels(&drawing);
     ok = ok && draw(&drawing);
     *link_count = drawing.link_count;
-    free(drawing.shapes);
+    free(drawing.outlines);
     free(drawing.links);
     return ok;
 }

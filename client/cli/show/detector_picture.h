@@ -2,9 +2,8 @@
 #ifndef GBTS_CLIENT_CLI_SHOW_DETECTOR_PICTURE_H
 #define GBTS_CLIENT_CLI_SHOW_DETECTOR_PICTURE_H
 
+#include "client/cli/detector/layer_tables.h"
 #include "client/cli/show/view.h"
-
-#define NO_LAYER SIZE_MAX
 
 struct detector_picture {
     const Gbts__Geometry *geometry;

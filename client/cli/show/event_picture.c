@@ -30,7 +30,7 @@ struct drawing {
     FILE *file;
     const struct view *view;
     const struct event_picture *picture;
-    struct layer_shape *shapes;
+    struct outline *outlines;
     int *bands; // of each seed, or LEFT_OUT
     size_t band_counts[PT_BANDS];
     struct drawn_counts counts;
@@ -65,7 +65,7 @@ static void choose(struct drawing *drawing)
 {
     const struct shown_seeds *seeds = drawing->picture->seeds;
     const struct shown_hits *hits = drawing->picture->hits;
-    drawing->extent = layers_extent(drawing->picture->geometry, drawing->shapes);
+    drawing->extent = layers_extent(drawing->picture->geometry, drawing->outlines);
     for (size_t i = 0; hits && i < hits->count; i++) {
         extent_include(&drawing->extent, hits->points[i]);
         drawing->counts.hits += view_holds(drawing->view, hits->points[i]);
@@ -98,8 +98,8 @@ static void draw_layers(const struct drawing *drawing, const struct panel *xy, c
     struct pen pen = {drawing->file, drawing->view->theme->faint, 4, 1, .steps = 4};
     svg_group_begin(drawing->file, "layers", NULL);
     for (size_t layer = 0; layer < drawing->picture->geometry->n_layers; layer++) {
-        const struct outline *outline = &drawing->shapes[layer].outline;
-        if (drawing->shapes[layer].modules == 0)
+        const struct outline *outline = &drawing->outlines[layer];
+        if (outline_is_blank(&drawing->outlines[layer]))
             continue;
         outline_draw(outline, rz, &pen);
         if (outline->type == GBTS__LAYER__TYPE__BARREL)
@@ -289,14 +289,14 @@ static bool draw(const struct drawing *drawing)
 bool event_picture_write(FILE *file, const struct view *view, const struct event_picture *picture,
                          struct drawn_counts *drawn)
 {
-    struct drawing drawing = {file, view, picture, layer_shapes(picture->geometry),
+    struct drawing drawing = {file, view, picture, geometry_outlines(picture->geometry),
                               .bands = calloc(picture->seeds ? picture->seeds->count + 1 : 1, sizeof(int))};
-    bool ok = drawing.shapes && drawing.bands;
+    bool ok = drawing.outlines && drawing.bands;
     if (ok)
         choose(&drawing);
     ok = ok && draw(&drawing);
     *drawn = drawing.counts;
-    free(drawing.shapes);
+    free(drawing.outlines);
     free(drawing.bands);
     return ok;
 }

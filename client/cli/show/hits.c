@@ -8,7 +8,7 @@
 #include "client/cli/files/array.h"
 #include "client/cli/files/event_files.h"
 #include "client/cli/files/event_modules.h"
-#include "proto/envelope.h"
+#include "client/cli/files/event_store.h"
 #include "proto/module_table.h"
 
 #define NEAR 0.5 // mm, from a cluster's centre to one of its cells
@@ -29,11 +29,6 @@ static size_t find_module(const struct hits_source *source, struct shown_hits *h
     return MODULE_NOT_FOUND;
 }
 
-static double cell_middle(const Gbts__Axis *axis, uint32_t channel)
-{
-    return (axis_edge(axis, channel) + axis_edge(axis, channel + 1)) / 2;
-}
-
 // False when memory runs out.
 static bool add_cell(const struct hits_source *source, struct shown_hits *hits, uint64_t id, uint32_t channel0,
                      uint32_t channel1)
@@ -49,8 +44,9 @@ static bool add_cell(const struct hits_source *source, struct shown_hits *hits, 
         return true;
     }
     struct plane plane = module_plane(source->geometry, module);
-    return ARRAY_PUSH(hits->points, hits->count, hits->capacity,
-                      plane_point(&plane, cell_middle(design->axis0, channel0), cell_middle(design->axis1, channel1)));
+    return ARRAY_PUSH(
+        hits->points, hits->count, hits->capacity,
+        plane_point(&plane, channel_centre(design->axis0, channel0), channel_centre(design->axis1, channel1)));
 }
 
 static bool add_cells(const struct hits_source *source, struct shown_hits *hits, const struct event_cells *cells)
@@ -124,7 +120,7 @@ static bool add_event(const struct hits_source *source, struct shown_hits *hits,
 
 static bool may_hold_several(const char *name)
 {
-    return length_before(name, EVENT_FILE_EXTENSION) > 0 || envelope_is_at(name);
+    return length_before(name, EVENT_FILE_EXTENSION) > 0 || event_store_is_at(name);
 }
 
 // Events are counted as seed counts them: an argument that cannot be read is one.

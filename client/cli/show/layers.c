@@ -4,29 +4,14 @@
 
 #include "client/cli/files/array.h"
 
-struct layer_shape *layer_shapes(const Gbts__Geometry *geometry)
-{
-    struct layer_shape *shapes = calloc(geometry->n_layers + 1, sizeof *shapes);
-    for (size_t module = 0; shapes && module < geometry->modules->n_id; module++) {
-        if (geometry->modules->layer[module] < 0)
-            continue;
-        struct layer_shape *shape = &shapes[geometry->modules->layer[module]];
-        struct plane plane = module_plane(geometry, module);
-        if (shape->modules++ == 0)
-            shape->outline = outline_facing(&plane);
-        outline_include(&shape->outline, &plane);
-    }
-    return shapes;
-}
-
-struct extent layers_extent(const Gbts__Geometry *geometry, const struct layer_shape *shapes)
+struct extent layers_extent(const Gbts__Geometry *geometry, const struct outline *outlines)
 {
     struct extent extent = {EMPTY_RANGE, EMPTY_RANGE};
-    for (const struct layer_shape *shape = shapes; shape < shapes + geometry->n_layers; shape++) {
-        if (shape->modules == 0)
+    for (const struct outline *outline = outlines; outline < outlines + geometry->n_layers; outline++) {
+        if (outline_is_blank(outline))
             continue;
-        extent_include(&extent, (struct vector){shape->outline.r.high, 0, shape->outline.z.low});
-        extent_include(&extent, (struct vector){shape->outline.r.high, 0, shape->outline.z.high});
+        extent_include(&extent, (struct vector){outline->r.high, 0, outline->z.low});
+        extent_include(&extent, (struct vector){outline->r.high, 0, outline->z.high});
     }
     return extent;
 }
@@ -78,7 +63,7 @@ static void merge_link(struct layer_link *link, const struct layer_link *pair)
     }
 }
 
-bool layer_links(const Gbts__Geometry *geometry, const struct layer_shape *shapes, struct layer_link **links,
+bool layer_links(const Gbts__Geometry *geometry, const struct outline *outlines, struct layer_link **links,
                  size_t *count)
 {
     struct layer_link *items = *links = calloc(geometry->n_link_inner + 1, sizeof *items);
@@ -91,8 +76,8 @@ bool layer_links(const Gbts__Geometry *geometry, const struct layer_shape *shape
         items[i] = (struct layer_link){inner,
                                        outer,
                                        1,
-                                       {bin_place(geometry->layers[inner], &shapes[inner].outline, inner_bin),
-                                        bin_place(geometry->layers[outer], &shapes[outer].outline, outer_bin)}};
+                                       {bin_place(geometry->layers[inner], &outlines[inner], inner_bin),
+                                        bin_place(geometry->layers[outer], &outlines[outer], outer_bin)}};
     }
     array_sort(items, geometry->n_link_inner, sizeof *items, compare_links);
     for (size_t i = 0; i < geometry->n_link_inner; i++) {

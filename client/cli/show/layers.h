@@ -2,16 +2,11 @@
 #ifndef GBTS_CLIENT_CLI_SHOW_LAYERS_H
 #define GBTS_CLIENT_CLI_SHOW_LAYERS_H
 
+#include "client/cli/detector/layer_tables.h"
 #include "client/cli/show/view.h"
 
-struct layer_shape {
-    size_t modules; // without any, the outline means nothing
-    struct outline outline;
-};
-
-// One for each layer. NULL when memory runs out; the caller frees.
-struct layer_shape *layer_shapes(const Gbts__Geometry *geometry);
-struct extent layers_extent(const Gbts__Geometry *geometry, const struct layer_shape *shapes);
+// `outlines` are those of geometry_outlines, here and below.
+struct extent layers_extent(const Gbts__Geometry *geometry, const struct outline *outlines);
 
 // The point of the outline's middle line at a place along it.
 struct panel_point outline_point(const struct outline *outline, double along);
@@ -25,7 +20,7 @@ struct layer_link {
 };
 
 // Sorted by inner and outer layer. False when memory runs out. Either way the caller frees *links.
-bool layer_links(const Gbts__Geometry *geometry, const struct layer_shape *shapes, struct layer_link **links,
+bool layer_links(const Gbts__Geometry *geometry, const struct outline *outlines, struct layer_link **links,
                  size_t *count);
 
 #endif

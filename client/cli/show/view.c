@@ -36,11 +36,6 @@ const struct theme dark_theme = {
     .layers = {"#56b4e9", "#f0a830", "#2fd0a0"},
 };
 
-bool range_holds(struct range range, double value)
-{
-    return value >= range.low && value <= range.high;
-}
-
 static bool holds_phi(struct range phi, double value)
 {
     return isinf(phi.low) || fmod(value - phi.low + 4 * M_PI, 2 * M_PI) <= phi.high - phi.low;

@@ -38,7 +38,6 @@ struct extent {
     struct range r, z;
 };
 
-bool range_holds(struct range range, double value);
 bool view_holds(const struct view *view, struct vector point);
 void extent_include(struct extent *extent, struct vector point);
 

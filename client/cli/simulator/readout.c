@@ -90,11 +90,6 @@ static void add_cells(struct run *run, size_t module, struct vector point, struc
     }
 }
 
-static double cell_centre(const Gbts__Axis *axis, uint32_t channel)
-{
-    return (axis_edge(axis, channel) + axis_edge(axis, channel + 1)) / 2;
-}
-
 static struct vector measure(const struct run *run, size_t module, const struct made_hit *hit)
 {
     const Gbts__ModuleDesign *design = module_design(run->simulator->geometry, module);
@@ -102,8 +97,8 @@ static struct vector measure(const struct run *run, size_t module, const struct 
     for (size_t i = 0; i < hit->cell_count; i++) {
         const struct made_cell *cell = &run->cells[hit->first_cell + i];
         weight += cell->activation;
-        u += cell->activation * cell_centre(design->axis0, cell->channel0);
-        v += cell->activation * cell_centre(design->axis1, cell->channel1);
+        u += cell->activation * channel_centre(design->axis0, cell->channel0);
+        v += cell->activation * channel_centre(design->axis1, cell->channel1);
     }
     return plane_point(&run->simulator->planes[module], u / weight, v / weight);
 }

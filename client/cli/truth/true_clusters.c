@@ -80,7 +80,7 @@ static void add_cell(struct table *table, const Gbts__ModuleDesign *design, stru
         table_fail(table, "the activation is %g, but must not be negative", weight);
     for (int i = 0; i < 2 && weight > 0; i++) {
         uint32_t channel = table_integer(table, CHANNEL + i, axes[i]->channels - 1);
-        cluster->centre[i] += weight * (axis_edge(axes[i], channel) + axis_edge(axes[i], channel + 1)) / 2;
+        cluster->centre[i] += weight * channel_centre(axes[i], channel);
         cluster->low[i] = channel < cluster->low[i] ? channel : cluster->low[i];
         cluster->high[i] = channel > cluster->high[i] ? channel : cluster->high[i];
     }

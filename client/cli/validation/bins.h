@@ -8,19 +8,19 @@ enum {
     AXIS_PT,
     AXIS_ETA,
     AXES,
-    MAX_BINS = 16,
+    MOST_AXIS_BINS = 16,
     MIN_PLOTTED_ENTRIES = 10,
 };
 
 #define BINS_CAPTION "Bins of under 10 entries are left out, and the outermost hold all beyond."
 
-_Static_assert((int)MAX_BINS <= PLOT_MAX_POINTS, "a plot must hold every bin");
+_Static_assert((int)MOST_AXIS_BINS <= PLOT_MAX_POINTS, "a plot must hold every bin");
 
 struct binning {
     const char *name;
     size_t count;
-    double edges[MAX_BINS + 1]; // as drawn: the first and last bins also hold all that lies beyond
-    double lowest;              // of the quantity
+    double edges[MOST_AXIS_BINS + 1]; // as drawn: the first and last bins also hold all that lies beyond
+    double lowest;                    // of the quantity
     double per_plot_unit;
     bool logarithmic;
 };

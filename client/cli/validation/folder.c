@@ -1,8 +1,5 @@
 // The folder of tables and plots.
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
-
+#include "client/cli/files/event_files.h"
 #include "client/cli/validation/validation.h"
 #include "proto/atomic_file.h"
 
@@ -32,8 +29,8 @@ static void write_part(FILE *file, enum part part, const struct validation *vali
 bool validation_write(const struct validation *validation, const char *folder, const char *title,
                       struct failure *failure)
 {
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-        return FAILED(failure, "cannot make the folder %s: %s", folder, strerror(errno));
+    if (!event_make_folder(folder, failure))
+        return false;
     for (enum part part = 0; part < PARTS; part++) {
         char path[PATH_MAX];
         if (snprintf(path, sizeof path, "%s/%s", folder, names[part]) >= PATH_MAX)

@@ -20,7 +20,7 @@ struct share {
 
 // All zero is empty.
 struct rates {
-    struct share bins[RATES][AXES][MAX_BINS];
+    struct share bins[RATES][AXES][MOST_AXIS_BINS];
 };
 
 void rates_count(struct rates *rates, enum rate rate, struct place place, bool is_part);

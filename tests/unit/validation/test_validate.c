@@ -164,7 +164,7 @@ START_TEST(faults_are_named)
     struct path nowhere = scratch("no/folder");
     ASSERT_CONTAINS(VALIDATE(1, seeds, "--plots", nowhere.text).err, nowhere.text);
     struct printed printed = VALIDATE(1, seeds, "--plots", seeds.text);
-    ASSERT_CONTAINS(printed.err, "seeds.csv/rates.csv");
+    ASSERT_CONTAINS(printed.err, "seeds.csv: File exists");
     ASSERT_CONTAINS(printed.out, "efficiency");
 }
 
