@@ -1,6 +1,8 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+find_program(PYTHON3 python3)
 
-add_library(gbts_test_support STATIC support/command.c support/daemon.c support/runner.c support/scratch.c)
+add_library(gbts_test_support STATIC
+    support/command.c support/daemon.c support/program.c support/runner.c support/scratch.c)
 target_link_libraries(gbts_test_support PUBLIC PkgConfig::CHECK PkgConfig::JANSSON m)
 
 # Without Check, so that benchmarks and fuzz targets can use it too.
@@ -14,6 +16,13 @@ function(gbts_add_test name)
     target_link_libraries(${name} PRIVATE gbts_test_support ${test_LIBRARIES})
     add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+# gbts_add_wrapped_daemon(NAME SOURCE): gbtsd, with its calls of engine_run sent to the wrapper in SOURCE.
+function(gbts_add_wrapped_daemon name source)
+    add_executable(${name} ${PROJECT_SOURCE_DIR}/server/main.c ${source})
+    target_link_libraries(${name} PRIVATE gbts_server)
+    target_link_options(${name} PRIVATE LINKER:--wrap=engine_run)
 endfunction()
 
 add_subdirectory(unit)

@@ -2,7 +2,7 @@
 add_library(gbts_bench_support INTERFACE)
 target_link_libraries(gbts_bench_support INTERFACE gbts_console gbts_feed)
 
-add_executable(gbts-engine-bench engine_bench.c driver.c workload.c)
+add_executable(gbts-engine-bench engine_bench.c driver.c event_set.c)
 target_link_libraries(gbts-engine-bench PRIVATE gbts_bench_support)
 
 add_executable(gbts-loss-table losses/main.c losses/trace.c)
@@ -13,7 +13,6 @@ target_link_libraries(gbts-bare-bench PRIVATE gbts_bench_support gbts_remote gbt
 
 add_subdirectory(farm)
 
-find_program(PYTHON3 python3)
 if(PYTHON3)
     add_test(NAME test_bench_scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_scripts ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endif()

@@ -16,7 +16,7 @@ enum {
 struct worker {
     const struct driver_plan *plan;
     struct engine_slot *slot;
-    size_t first, held; // of the workload's events, going round
+    size_t first, held; // of the set's events, going round
     struct engine_event *events;
     struct engine_result *results;
     char *input, *ordinary_copy;
@@ -31,14 +31,14 @@ struct worker {
     struct engine_timing timing;
 };
 
-static size_t workload_index(const struct worker *worker, size_t held)
+static size_t set_index(const struct worker *worker, size_t held)
 {
-    return (worker->first + held) % worker->plan->workload->count;
+    return (worker->first + held) % worker->plan->set->count;
 }
 
 static bool worker_prepare(struct worker *worker, const struct driver_plan *plan, uint32_t index)
 {
-    size_t share = (plan->workload->count + plan->threads - 1) / plan->threads;
+    size_t share = (plan->set->count + plan->threads - 1) / plan->threads;
     *worker = (struct worker){.plan = plan, .slot = engine_get_slot(plan->engine, index), .first = index * share};
     worker->held = (share + plan->batch - 1) / plan->batch * plan->batch;
     worker->events = calloc(worker->held, sizeof *worker->events);
@@ -52,8 +52,7 @@ static bool worker_prepare(struct worker *worker, const struct driver_plan *plan
     worker->input = engine_slot_take_input(worker->slot, 0);
     for (size_t i = 0; i < worker->held; i++) {
         worker->events[i] = plan->blank;
-        if (!feed_cells(worker->slot, &plan->workload->cells[workload_index(worker, i)], plan->geometry,
-                        &worker->events[i]))
+        if (!feed_cells(worker->slot, &plan->set->cells[set_index(worker, i)], plan->geometry, &worker->events[i]))
             return !message_error("a slot cannot hold %zu events: raise input-mb", worker->held);
         worker->input_start[i + 1] = engine_slot_input_mark(worker->slot);
     }
@@ -85,8 +84,8 @@ static bool worker_call(struct worker *worker, size_t first)
         return !message_error("%s", error.message);
     uint64_t returned = host_clock_ns();
     for (size_t i = 0; i < plan->batch; i++)
-        if (!snapshot_matches(plan->workload->expected[workload_index(worker, first + i)], &worker->results[i]))
-            return !message_error("event %zu differs from the CPU's result. %s", workload_index(worker, first + i),
+        if (!snapshot_matches(plan->set->expected[set_index(worker, first + i)], &worker->results[i]))
+            return !message_error("event %zu differs from the CPU's result. %s", set_index(worker, first + i),
                                   worker->results[i].message);
     if (began >= worker->begin_ns) {
         worker->call_us[worker->calls++] = (float)(returned - began) / 1e3F;

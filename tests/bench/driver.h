@@ -2,13 +2,13 @@
 #ifndef GBTS_TESTS_BENCH_DRIVER_H
 #define GBTS_TESTS_BENCH_DRIVER_H
 
-#include "tests/bench/workload.h"
+#include "tests/bench/event_set.h"
 
 struct driver_plan {
     struct engine *engine;
     const Gbts__Geometry *geometry;
     struct engine_event blank; // the detector and the options
-    const struct workload *workload;
+    const struct event_set *set;
     uint32_t threads, batch;
     bool staged; // also time the copy from ordinary memory to the slot's input
     double seconds;

@@ -14,7 +14,7 @@ enum {
 struct arguments {
     const char *geometry, *backend, *region;
     struct text_list settings;
-    struct workload_source source;
+    struct event_set_source source;
     uint64_t batch, threads, repeats, min_hits;
     double seconds, min_pt;
     bool alone, staged, stages, triplets, clusters;
@@ -22,7 +22,7 @@ struct arguments {
 
 static bool parse(int argc, char **argv, struct arguments *given, int *status)
 {
-    struct workload_source *source = &given->source;
+    struct event_set_source *source = &given->source;
     const struct command_option options[] = {
         {"geometry", "FILE", "the detector", .required = true, .text = &given->geometry},
         {"backend", "NAME", "cuda or cpu", .text = &given->backend},
@@ -90,7 +90,7 @@ static int compare_rates(const void *first, const void *second)
 
 static void print_figures(const struct driver_plan *plan, const struct driver_figures *sorted, size_t count)
 {
-    const struct workload *workload = plan->workload;
+    const struct event_set *set = plan->set;
     const struct driver_figures *median = &sorted[count / 2];
     struct engine_info info;
     engine_get_info(plan->engine, &info);
@@ -99,9 +99,8 @@ static void print_figures(const struct driver_plan *plan, const struct driver_fi
            "arena_high_water_mb=%.1f device_mb=%zu reruns=%llu\n",
            median->events_per_second, sorted[0].events_per_second, sorted[count - 1].events_per_second,
            median->median_us, median->p99_us, median->timing.copy_us, median->timing.compute_us, plan->threads,
-           plan->batch, workload->mean_cells, workload->mean_pairs, workload->mean_edges, workload->mean_candidates,
-           workload->mean_seeds, (double)info.arena_high_water_bytes / (1 << 20), info.device_bytes >> 20,
-           (unsigned long long)info.reruns);
+           plan->batch, set->mean_cells, set->mean_pairs, set->mean_edges, set->mean_candidates, set->mean_seeds,
+           (double)info.arena_high_water_bytes / (1 << 20), info.device_bytes >> 20, (unsigned long long)info.reruns);
 }
 
 static bool measure(const struct arguments *given, struct driver_plan *plan)
@@ -123,13 +122,13 @@ static bool measure(const struct arguments *given, struct driver_plan *plan)
     return true;
 }
 
-static bool run(const struct arguments *given, struct workload *workload)
+static bool run(const struct arguments *given, struct event_set *set)
 {
     struct engine_config config = {0};
     struct engine_options options = {0};
     const Gbts__Geometry *geometry = given->source.geometry;
-    if (!configure(given, &config, &options) || !workload_make(workload, &given->source) ||
-        !workload_learn_results(workload, geometry, config, &options))
+    if (!configure(given, &config, &options) || !event_set_make(set, &given->source) ||
+        !event_set_learn_results(set, geometry, config, &options))
         return false;
     struct engine_error error;
     struct engine *engine = engine_create(&config, &error);
@@ -137,7 +136,7 @@ static bool run(const struct arguments *given, struct workload *workload)
     struct driver_plan plan = {.engine = engine,
                                .geometry = geometry,
                                .blank = {.detector = detector, .options = &options},
-                               .workload = workload,
+                               .set = set,
                                .staged = given->staged,
                                .seconds = given->seconds};
     bool done = detector ? measure(given, &plan) : !message_error("%s", error.message);
@@ -157,9 +156,9 @@ int main(int argc, char **argv)
     if (!geometry)
         return message_error("%s", failure.message);
     given.source.geometry = geometry;
-    struct workload workload = {0};
-    status = run(&given, &workload) ? EXIT_DONE : EXIT_BAD_INPUT;
-    workload_free(&workload);
+    struct event_set set = {0};
+    status = run(&given, &set) ? EXIT_DONE : EXIT_BAD_INPUT;
+    event_set_free(&set);
     geometry_free(geometry);
     return status;
 }

@@ -1,3 +1,1 @@
-add_executable(gbtsd_faulty ${PROJECT_SOURCE_DIR}/server/main.c faulty_engine.cu)
-target_link_libraries(gbtsd_faulty PRIVATE gbts_server)
-target_link_options(gbtsd_faulty PRIVATE LINKER:--wrap=engine_run)
+gbts_add_wrapped_daemon(gbtsd_faulty faulty_engine.cu)

@@ -4,7 +4,6 @@ add_subdirectory(physics)
 add_subdirectory(seeing)
 add_subdirectory(farm)
 
-find_program(PYTHON3 python3)
 if(PYTHON3)
     add_test(NAME test_tutorial COMMAND ${PYTHON3} ${CMAKE_CURRENT_SOURCE_DIR}/test_tutorial.py ${PROJECT_BINARY_DIR})
 endif()

@@ -1,54 +1,19 @@
 #include "tests/support/command.h"
 
-#include <limits.h>
-#include <spawn.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/support/program.h"
 #include "tests/support/runner.h"
-
-enum {
-    MAX_ARGUMENTS = 64
-};
-
-static const char *take_text(int file, char **text)
-{
-    off_t size = lseek(file, 0, SEEK_END);
-    free(*text);
-    *text = calloc((size_t)size + 1, 1);
-    ck_assert_ptr_nonnull(*text);
-    ck_assert_int_eq(pread(file, *text, (size_t)size, 0), size);
-    close(file);
-    return *text;
-}
 
 struct printed gbtsctl(int status, const char *const *arguments)
 {
     static char *out, *err;
-    char program[PATH_MAX];
-    test_program_path("gbtsctl", program, sizeof program);
-    const char *list[MAX_ARGUMENTS] = {program};
-    for (size_t i = 0; arguments[i]; i++) {
-        ck_assert_uint_lt(i + 2, MAX_ARGUMENTS);
-        list[i + 1] = arguments[i];
-    }
-    int out_file = memfd_create("out", MFD_CLOEXEC), err_file = memfd_create("err", MFD_CLOEXEC), ended;
-    posix_spawn_file_actions_t actions;
-    pid_t pid;
-    ck_assert_int_eq(posix_spawn_file_actions_init(&actions), 0);
-    ck_assert_int_eq(posix_spawn_file_actions_adddup2(&actions, out_file, STDOUT_FILENO), 0);
-    ck_assert_int_eq(posix_spawn_file_actions_adddup2(&actions, err_file, STDERR_FILENO), 0);
-    ck_assert_int_eq(posix_spawn(&pid, program, &actions, NULL, (char *const *)list, environ), 0);
-    posix_spawn_file_actions_destroy(&actions);
-    ck_assert_int_eq(waitpid(pid, &ended, 0), pid);
-
-    struct printed printed = {take_text(out_file, &out), take_text(err_file, &err)};
-    // A sanitizer's finding gives status 1, which may be the one expected.
-    bool is_clean = !strstr(printed.err, "Sanitizer") && !strstr(printed.err, "runtime error");
-    ck_assert_msg(is_clean && WIFEXITED(ended) && WEXITSTATUS(ended) == status,
-                  "gbtsctl ended with wait status %#x, not exit status %d:\n%.3000s", ended, status, printed.err);
+    int out_file = program_output_create(), err_file = program_output_create();
+    int ended = program_wait(program_start("gbtsctl", arguments, out_file, err_file));
+    struct printed printed = {program_output_read(out_file, &out), program_output_read(err_file, &err)};
+    close(out_file);
+    close(err_file);
+    program_assert_status("gbtsctl", ended, status, printed.err);
     return printed;
 }
 

@@ -1,28 +1,17 @@
 #include "tests/support/daemon.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <netinet/in.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/support/program.h"
 #include "tests/support/runner.h"
 
 enum {
-    MAX_ARGUMENTS = 96,
-    POLL_MICROSECONDS = 2000,
-    EXIT_NOT_STARTED = 127,
-    EXIT_BY_SIGNAL = 128,
-    QUOTED_LOG_BYTES = 3000, // Check refuses a message over 4 KB
+    POLL_MICROSECONDS = 2000
 };
 
 struct test_daemon {
@@ -35,43 +24,12 @@ struct test_daemon {
     char *answer;
 };
 
-static size_t append_arguments(const char **list, size_t count, const char *const *arguments)
-{
-    for (; arguments && *arguments; arguments++) {
-        ck_assert_uint_lt(count, MAX_ARGUMENTS - 1);
-        list[count++] = *arguments;
-    }
-    return count;
-}
-
-static void become_daemon(const char **list, int log_file, pid_t parent)
-{
-    // The parent may have died before the request took effect.
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
-        _exit(EXIT_NOT_STARTED);
-    if (dup2(log_file, STDOUT_FILENO) >= 0 && dup2(log_file, STDERR_FILENO) >= 0)
-        execv(list[0], (char *const *)list);
-    _exit(EXIT_NOT_STARTED);
-}
-
 struct test_daemon *test_daemon_spawn_program(const char *name, const char *const *arguments)
 {
-    char program[PATH_MAX];
-    test_program_path(name, program, sizeof program);
-    ck_assert_msg(access(program, X_OK) == 0, "%s has not been built", program);
-    const char *list[MAX_ARGUMENTS] = {program};
-    append_arguments(list, 1, arguments);
-
     struct test_daemon *daemon = calloc(1, sizeof *daemon);
     ck_assert_ptr_nonnull(daemon);
-    daemon->log_file = memfd_create("gbtsd-log", MFD_CLOEXEC);
-    ck_assert_int_ge(daemon->log_file, 0);
-    ck_assert_int_eq(fcntl(daemon->log_file, F_SETFL, O_APPEND), 0);
-    pid_t parent = getpid();
-    daemon->pid = fork();
-    if (daemon->pid == 0)
-        become_daemon(list, daemon->log_file, parent);
-    ck_assert_int_gt(daemon->pid, 0);
+    daemon->log_file = program_output_create();
+    daemon->pid = program_start(name, arguments, daemon->log_file, daemon->log_file);
     return daemon;
 }
 
@@ -96,14 +54,14 @@ static bool names_endpoint(const char *const *arguments)
 
 struct test_daemon *test_daemon_start_program(const char *name, const char *geometry_path, const char *const *arguments)
 {
-    const char *list[MAX_ARGUMENTS] = {0};
-    size_t count = append_arguments(list, 0,
-                                    DAEMON_ARGUMENTS("--geometry", geometry_path, "--backend", test_daemon_backend(),
-                                                     "--slots", "2", "--cpu-threads", "2", "--arena-mb", "256",
-                                                     "--input-mb", "32", "--output-mb", "32"));
+    const char *list[PROGRAM_MAX_ARGUMENTS] = {0};
+    size_t count = program_add_arguments(
+        list, 0,
+        DAEMON_ARGUMENTS("--geometry", geometry_path, "--backend", test_daemon_backend(), "--slots", "2",
+                         "--cpu-threads", "2", "--arena-mb", "256", "--input-mb", "32", "--output-mb", "32"));
     if (!names_endpoint(arguments))
-        count = append_arguments(list, count, DAEMON_ARGUMENTS("--listen", "tcp://127.0.0.1:*"));
-    append_arguments(list, count, arguments);
+        count = program_add_arguments(list, count, DAEMON_ARGUMENTS("--listen", "tcp://127.0.0.1:*"));
+    program_add_arguments(list, count, arguments);
     struct test_daemon *daemon = test_daemon_spawn_program(name, list);
     test_daemon_endpoint(daemon);
     return daemon;
@@ -116,27 +74,13 @@ struct test_daemon *test_daemon_start(const char *geometry_path, const char *con
 
 const char *test_daemon_log(struct test_daemon *daemon)
 {
-    struct stat file;
-    ck_assert_int_eq(fstat(daemon->log_file, &file), 0);
-    free(daemon->log);
-    daemon->log = calloc((size_t)file.st_size + 1, 1);
-    ck_assert_ptr_nonnull(daemon->log);
-    ck_assert_int_eq(pread(daemon->log_file, daemon->log, (size_t)file.st_size, 0), file.st_size);
-    return daemon->log;
+    return program_output_read(daemon->log_file, &daemon->log);
 }
 
 static bool has_ended(struct test_daemon *daemon, int wait_flags)
 {
-    if (daemon->ended)
-        return true;
-    int status = 0;
-    pid_t changed = waitpid(daemon->pid, &status, wait_flags);
-    ck_assert_int_ge(changed, 0);
-    if (changed == 0 || WIFSTOPPED(status))
-        return false;
-    daemon->status = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_BY_SIGNAL + WTERMSIG(status);
-    daemon->ended = true;
-    return true;
+    daemon->ended = daemon->ended || program_has_ended(daemon->pid, wait_flags, &daemon->status);
+    return daemon->ended;
 }
 
 void test_daemon_wait_for_log(struct test_daemon *daemon, const char *text)
@@ -148,7 +92,7 @@ void test_daemon_wait_for_log(struct test_daemon *daemon, const char *text)
         if (found && strchr(found, '\n'))
             return;
         ck_assert_msg(!ended, "gbtsd ended with status %d and never said \"%s\":\n%.*s", daemon->status, text,
-                      QUOTED_LOG_BYTES, daemon->log);
+                      PROGRAM_QUOTED_BYTES, daemon->log);
         usleep(POLL_MICROSECONDS);
     }
 }
@@ -228,8 +172,7 @@ void test_daemon_stop(struct test_daemon *daemon)
         test_daemon_signal(daemon, SIGCONT);
         test_daemon_signal(daemon, SIGTERM);
         int status = test_daemon_wait(daemon);
-        ck_assert_msg(status == 0, "gbtsd ended with status %d:\n%.*s", status, QUOTED_LOG_BYTES,
-                      test_daemon_log(daemon));
+        program_assert_status("gbtsd", status, 0, test_daemon_log(daemon));
     }
     close(daemon->log_file);
     free(daemon->log);

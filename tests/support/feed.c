@@ -18,6 +18,17 @@ bool feed_setting(struct engine_config *config, const char *setting, struct engi
     return engine_config_set(config, name, value, error);
 }
 
+bool feed_simulate_cells(const struct simulator *simulator, const struct simulation *settings, uint64_t index,
+                         struct event_cells *cells, struct failure *failure)
+{
+    struct simulated_event event = {0};
+    bool done = simulator_run(simulator, settings, index, &event, failure);
+    *cells = event.cells;
+    event.cells = (struct event_cells){0};
+    simulated_event_free(&event);
+    return done;
+}
+
 struct row {
     uint64_t module;
     struct cell cell;

@@ -4,12 +4,16 @@
 
 #include "client/cli/files/event_reader.h"
 #include "client/cli/simulator/random.h"
+#include "client/cli/simulator/simulator.h"
 #include "kernels/engine.h"
 #include "proto/detector.pb-c.h"
 
 // Applies "NAME=VALUE".
 bool feed_setting(struct engine_config *config, const char *setting, struct engine_error *error);
 
+// The cells of a simulated event, without its truth. Either way the caller frees them.
+bool feed_simulate_cells(const struct simulator *simulator, const struct simulation *settings, uint64_t index,
+                         struct event_cells *cells, struct failure *failure);
 // Drops the cells of modules outside the seeding layers.
 void feed_keep_seeding_cells(struct event_cells *cells, const Gbts__Geometry *geometry);
 // By module, channel1, channel0 and activation. False without memory.

@@ -11,6 +11,14 @@ struct path scratch(const char *name)
     return path;
 }
 
+struct path scratch_endpoint(const char *name)
+{
+    struct path endpoint = {"ipc://"};
+    size_t length = strlen(endpoint.text);
+    test_scratch_path(name, endpoint.text + length, sizeof endpoint.text - length);
+    return endpoint;
+}
+
 struct path write_bytes(const char *name, const void *bytes, size_t size)
 {
     struct path path = scratch(name);

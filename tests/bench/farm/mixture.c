@@ -34,15 +34,12 @@ enum {
 bool simulate_cells(const Gbts__Geometry *geometry, uint32_t collisions, uint64_t index, struct event_cells *cells)
 {
     struct failure failure;
-    struct simulated_event event = {0};
+    *cells = (struct event_cells){0};
     struct simulation settings = simulation_defaults();
     settings.collisions = collisions;
     settings.noise = collisions / 200.0; // so that all cells are in proportion to the collisions
     struct simulator *simulator = simulator_create(geometry, &failure);
-    bool done = simulator && simulator_run(simulator, &settings, index, &event, &failure);
-    *cells = event.cells;
-    event.cells = (struct event_cells){0};
-    simulated_event_free(&event);
+    bool done = simulator && feed_simulate_cells(simulator, &settings, index, cells, &failure);
     simulator_destroy(simulator);
     return done || !message_error("%s", failure.message);
 }

@@ -86,7 +86,9 @@ static bool study_event(struct study *study, struct event_cells *cells, const st
     feed_keep_seeding_cells(cells, study->loaded->geometry);
     if (!feed_cells(slot, cells, NULL, &given))
         return FAILED(failure, "the event does not fit: raise input-mb");
-    if (!engine_run(slot, &given, 1, &result, NULL, &error) || result.status != ENGINE_OK)
+    if (!engine_run(slot, &given, 1, &result, NULL, &error))
+        return FAILED(failure, "%s", error.message);
+    if (result.status != ENGINE_OK)
         return FAILED(failure, "%s", result.message);
     // On the CPU, the last pass's descriptor and buffers are still there to be read.
     const struct event *event = &pass_entry_at(slot->input, 0)->event;

@@ -10,9 +10,7 @@ foreach(name test_client_events test_client_delivery test_client_replies test_cl
     set_tests_properties(${name} PROPERTIES LABELS client)
 endforeach()
 
-add_executable(gbtsd_fragile ${PROJECT_SOURCE_DIR}/server/main.c fragile_engine.c)
-target_link_libraries(gbtsd_fragile PRIVATE gbts_server)
-target_link_options(gbtsd_fragile PRIVATE LINKER:--wrap=engine_run)
+gbts_add_wrapped_daemon(gbtsd_fragile fragile_engine.c)
 
 foreach(name test_client_failover test_client_versions)
     gbts_add_test(${name} SOURCES ${name}.c LIBRARIES gbts_test_bed)

@@ -1,6 +1,4 @@
-add_executable(gbtsd_held ${PROJECT_SOURCE_DIR}/server/main.c held_engine.c)
-target_link_libraries(gbtsd_held PRIVATE gbts_server)
-target_link_options(gbtsd_held PRIVATE LINKER:--wrap=engine_run)
+gbts_add_wrapped_daemon(gbtsd_held held_engine.c)
 
 add_library(gbts_test_rig STATIC peer.c rig.c telescope.c)
 target_link_libraries(gbts_test_rig PUBLIC gbts_test_support gbts_proto PkgConfig::ZMQ)

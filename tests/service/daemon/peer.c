@@ -83,6 +83,15 @@ ProtobufCBinaryData packed_events(Gbts__Event **events, size_t count)
     return packed(&body.base);
 }
 
+void assert_same_message(const ProtobufCMessage *left, const ProtobufCMessage *right)
+{
+    ProtobufCBinaryData a = packed(left), b = packed(right);
+    ck_assert_uint_eq(a.len, b.len);
+    ck_assert(memcmp(a.data, b.data, a.len) == 0);
+    free(a.data);
+    free(b.data);
+}
+
 void peer_send_frames(struct peer *peer, const ProtobufCBinaryData *frames, size_t count)
 {
     for (size_t i = 0; i < count; i++)

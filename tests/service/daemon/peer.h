@@ -28,6 +28,7 @@ Gbts__RequestHeader header_for(Gbts__Call call, uint64_t id, uint32_t event_coun
 // The caller frees the bytes.
 ProtobufCBinaryData packed(const ProtobufCMessage *message);
 ProtobufCBinaryData packed_events(Gbts__Event **events, size_t count);
+void assert_same_message(const ProtobufCMessage *left, const ProtobufCMessage *right);
 
 void peer_send_frames(struct peer *peer, const ProtobufCBinaryData *frames, size_t count);
 void peer_send_body(struct peer *peer, const Gbts__RequestHeader *header, ProtobufCBinaryData body);

@@ -1,15 +1,15 @@
 #include "tests/service/daemon/rig.h"
 
-#include <limits.h>
 #include <stdio.h>
+
+#include "tests/support/program.h"
 
 enum {
     SLOW_REPLIES = 8,
     SLOW_REPLY_CELLS = 20000,
-    MAX_TEXTS = 64,
 };
 
-static struct rig start_program(const char *name, const char *const *arguments)
+struct rig rig_start_program(const char *name, const char *const *arguments)
 {
     struct rig rig = {.daemon = test_daemon_start_program(name, telescope_write(NULL), arguments)};
     rig.peer = rig_connect(&rig);
@@ -18,12 +18,12 @@ static struct rig start_program(const char *name, const char *const *arguments)
 
 struct rig rig_start(const char *const *arguments)
 {
-    return start_program("gbtsd", arguments);
+    return rig_start_program("gbtsd", arguments);
 }
 
 struct rig rig_start_held(const char *const *arguments)
 {
-    return start_program("gbtsd_held", arguments);
+    return rig_start_program("gbtsd_held", arguments);
 }
 
 void rig_stop(struct rig *rig)
@@ -84,41 +84,12 @@ void slow_reader_finish(struct peer *reader)
     peer_close(reader);
 }
 
-static const char *prefixed_path(const char *prefix, const char *name)
-{
-    static char texts[MAX_TEXTS][PATH_MAX];
-    static size_t count;
-    ck_assert_uint_lt(count, MAX_TEXTS);
-    char *text = texts[count++];
-    size_t length = (size_t)snprintf(text, PATH_MAX, "%s", prefix);
-    test_scratch_path(name, text + length, PATH_MAX - length);
-    return text;
-}
-
-const char *scratch_path(const char *name)
-{
-    return prefixed_path("", name);
-}
-
-const char *ipc_endpoint(const char *name)
-{
-    return prefixed_path("ipc://", name);
-}
-
-const char *write_scratch(const char *name, const char *text)
-{
-    const char *path = scratch_path(name);
-    FILE *file = fopen(path, "w");
-    ck_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
-    return path;
-}
-
 void expect_run(const char *program, const char *const *arguments, int status, const char *text, const char *more_text)
 {
     struct test_daemon *daemon = test_daemon_spawn_program(program, arguments);
     int got = test_daemon_wait(daemon);
     const char *log = test_daemon_log(daemon);
-    ck_assert_msg(got == status, "it ended with %d, not %d: %.2000s", got, status, log);
+    program_assert_status(program, got, status, log);
     ASSERT_CONTAINS(log, text);
     ASSERT_CONTAINS(log, more_text);
     ck_assert_ptr_null(strstr(log, "ready on"));

@@ -4,6 +4,7 @@
 
 #include "tests/service/daemon/held.h"
 #include "tests/service/daemon/peer.h"
+#include "tests/support/scratch.h"
 
 #define WITH_HTTP "--http", "127.0.0.1:*"
 
@@ -17,6 +18,8 @@ struct rig {
 struct rig rig_start(const char *const *arguments);
 // Starts gbtsd_held.
 struct rig rig_start_held(const char *const *arguments);
+// Starts any build of the daemon.
+struct rig rig_start_program(const char *name, const char *const *arguments);
 void rig_stop(struct rig *rig);
 // The daemon must end by itself, with this status.
 void rig_expect_end(struct rig *rig, int status);
@@ -36,11 +39,6 @@ void rig_release_slot(struct rig *rig, uint64_t id);
 struct peer *rig_add_slow_reader(struct rig *rig);
 // Reads and checks those replies, and closes it.
 void slow_reader_finish(struct peer *reader);
-
-// Each text lasts as long as the test.
-const char *scratch_path(const char *name);
-const char *write_scratch(const char *name, const char *text);
-const char *ipc_endpoint(const char *name);
 
 // Runs a program that must end with this status, and must have said both texts.
 void expect_run(const char *program, const char *const *arguments, int status, const char *text, const char *more_text);

@@ -1,13 +1,12 @@
 #include "tests/service/daemon/telescope.h"
 
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "proto/cell_encoding.h"
 #include "proto/module_table.h"
 #include "proto/stored_file.h"
-#include "tests/support/runner.h"
+#include "tests/support/scratch.h"
 
 enum {
     TRACK_STEP = 12, // channels between two tracks on the first layer
@@ -85,11 +84,11 @@ Gbts__Geometry *telescope_geometry(void)
 
 const char *telescope_write(uint64_t *version)
 {
-    static char path[PATH_MAX];
-    test_scratch_path("telescope.gbts", path, sizeof path);
+    static struct path path;
+    path = scratch("telescope.gbts");
     struct failure failure;
-    ck_assert_msg(geometry_write(path, telescope_geometry(), version, &failure), "%s", failure.message);
-    return path;
+    ASSERT_WORKS(geometry_write(path.text, telescope_geometry(), version, &failure));
+    return path.text;
 }
 
 uint64_t telescope_fingerprint(void)
@@ -107,11 +106,11 @@ const char *telescope_write_conditions(uint64_t module, uint64_t fingerprint, co
     conditions.module = &module;
     conditions.threshold = &threshold;
     conditions.shift_u = conditions.shift_v = &shift;
-    static char path[PATH_MAX];
-    test_scratch_path("conditions.gbts", path, sizeof path);
+    static struct path path;
+    path = scratch("conditions.gbts");
     struct failure failure;
-    ck_assert_msg(conditions_write(path, &conditions, version, &failure), "%s", failure.message);
-    return path;
+    ASSERT_WORKS(conditions_write(path.text, &conditions, version, &failure));
+    return path.text;
 }
 
 // NULL for none, since protobuf-c frees no empty column.

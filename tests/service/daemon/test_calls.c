@@ -22,15 +22,6 @@ static struct reply call_with(struct peer *peer, Gbts__Call kind, Gbts__Options 
     return reply;
 }
 
-static void assert_same_bytes(const Gbts__EventResult *left, const Gbts__EventResult *right)
-{
-    ProtobufCBinaryData a = packed(&left->base), b = packed(&right->base);
-    ck_assert_uint_eq(a.len, b.len);
-    ck_assert(memcmp(a.data, b.data, a.len) == 0);
-    free(a.data);
-    free(b.data);
-}
-
 START_TEST(hello_gives_the_terms_and_on_request_the_table)
 {
     uint64_t geometry_version;
@@ -89,7 +80,7 @@ START_TEST(every_form_of_an_event_gives_its_tracks)
         ck_assert_ptr_null(results[i]->measurements);
     }
     ck_assert(results[0]->event_id == UINT64_MAX && results[2]->event_id == 0);
-    assert_same_bytes(results[0], results[1]);
+    assert_same_message(&results[0]->base, &results[1]->base);
     const Gbts__Counts *counts = results[0]->counts;
     ck_assert(counts->cells == 20 && counts->clusters == 20 && counts->nodes == 20 && counts->edges >= 15);
     ck_assert(results[0]->seeds->n_hit_source == 0 && results[2]->seeds->n_hit_source == 20);
@@ -169,7 +160,7 @@ START_TEST(empty_events_and_empty_requests_are_good)
         ck_assert_uint_eq(reply.body->results[i]->event_id, i + 1);
         ck_assert_uint_eq(reply.body->results[i]->seeds->n_quality, i == 2 ? 4 : 0);
     }
-    assert_same_bytes(reply.body->results[2], alone.body->results[0]);
+    assert_same_message(&reply.body->results[2]->base, &alone.body->results[0]->base);
     reply_free(alone);
     reply_free(reply);
     rig_stop(&rig);
@@ -196,8 +187,8 @@ START_TEST(bad_events_fail_alone_and_are_counted)
         ASSERT_CONTAINS(result->message, causes[i]);
         ck_assert(!result->seeds && !result->counts);
     }
-    assert_same_bytes(reply.body->results[0], alone.body->results[0]);
-    assert_same_bytes(reply.body->results[7], alone.body->results[0]);
+    assert_same_message(&reply.body->results[0]->base, &alone.body->results[0]->base);
+    assert_same_message(&reply.body->results[7]->base, &alone.body->results[0]->base);
     reply_free(alone);
     reply_free(reply);
 

@@ -38,12 +38,10 @@ static void expect_faults(struct peer *peer, unsigned first_id, unsigned count, 
 
 static struct rig start_for(int fault)
 {
-    const char *const *arguments =
-        DAEMON_ARGUMENTS("--listen", ipc_endpoint("socket"), WITH_HTTP, "--slots", "1", "--merge-mb", "0", "--drain-ms",
-                         "600000", "--hang-ms", faults[fault].hang_ms, "--failed-events", scratch_path(""));
-    struct rig rig = {.daemon = test_daemon_start_program(faults[fault].program, telescope_write(NULL), arguments)};
-    rig.peer = rig_connect(&rig);
-    return rig;
+    return rig_start_program(faults[fault].program,
+                             DAEMON_ARGUMENTS("--listen", scratch_endpoint("socket").text, WITH_HTTP, "--slots", "1",
+                                              "--merge-mb", "0", "--drain-ms", "600000", "--hang-ms",
+                                              faults[fault].hang_ms, "--failed-events", scratch("").text));
 }
 
 static void send_four(struct rig *rig, int fault)
@@ -66,7 +64,7 @@ static void send_four(struct rig *rig, int fault)
 static void expect_one_saved_event(void)
 {
     glob_t saved;
-    ck_assert_int_eq(glob(scratch_path("failed-*"), 0, NULL, &saved), 0);
+    ck_assert_int_eq(glob(scratch("failed-*").text, 0, NULL, &saved), 0);
     ck_assert_uint_eq(saved.gl_pathc, 1);
     ck_assert_int_eq(unlink(saved.gl_pathv[0]), 0);
     globfree(&saved);
@@ -117,7 +115,7 @@ END_TEST
 START_TEST(a_daemon_that_was_idle_or_stopped_is_not_hung)
 {
     struct rig rig = rig_start_held(DAEMON_ARGUMENTS("--hang-ms", "1500"));
-    sleep(2);
+    sleep(2); // longer than a hang, here and below
     rig_hold_slot(&rig, 1);
     test_daemon_signal(rig.daemon, SIGSTOP);
     sleep(2);
@@ -164,7 +162,7 @@ Suite *test_suite(void)
     tcase_add_test(group, a_batch_that_hangs_after_a_fault_is_answered_too);
     if (strcmp(test_daemon_backend(), "cuda") == 0)
         tcase_add_loop_test(test_case(suite, "gpu"), a_fault_answers_all_in_flight_drops_readiness_and_exits,
-                            FIRST_REAL_FAULT, sizeof faults / sizeof *faults);
+                            FIRST_REAL_FAULT, COUNT_OF(faults));
     else
         test_skip("real faults of the GPU", "GBTS_TEST_BACKEND is not cuda");
     return suite;

@@ -154,7 +154,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("daemon isolation");
     TCase *group = test_case(suite, "isolation");
-    tcase_add_loop_test(group, one_client_holds_only_its_share_of_the_slots, 0, sizeof shares / sizeof *shares);
+    tcase_add_loop_test(group, one_client_holds_only_its_share_of_the_slots, 0, COUNT_OF(shares));
     tcase_add_test(group, large_events_of_many_clients_leave_a_slot_for_small_ones);
     tcase_add_test(group, a_client_whose_event_met_a_limit_is_merged_with_no_other);
     tcase_add_loop_test(group, ten_times_the_usual_cells_fit_the_default_limits, 0, 2);

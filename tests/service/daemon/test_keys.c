@@ -1,5 +1,4 @@
 // Who is served. No test here listens beyond loopback.
-#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -13,15 +12,14 @@ enum holder {
 };
 
 static struct key_pair pairs[HOLDERS];
-static char secret_paths[HOLDERS][PATH_MAX];
-static const char *list_path;
+static struct path secret_paths[HOLDERS], list_path;
 
 static void allow_only(enum holder holder)
 {
     char text[KEY_TEXT_BYTES], line[128];
     key_to_text(pairs[holder].public_key.bytes, text);
     snprintf(line, sizeof line, "gbts-public-key 1 %s node\n", text);
-    list_path = write_scratch("allowed", line);
+    list_path = write_text("allowed", line);
 }
 
 static void make_keys(void)
@@ -29,17 +27,16 @@ static void make_keys(void)
     for (int holder = 0; holder < HOLDERS; holder++) {
         char name[32];
         snprintf(name, sizeof name, "key-%d-%d", (int)getpid(), holder);
-        const char *stem = scratch_path(name);
-        snprintf(secret_paths[holder], PATH_MAX, "%s.secret", stem);
         struct failure failure;
-        ck_assert_msg(key_files_create(stem, &pairs[holder].public_key, &failure) &&
-                          key_read_secret(secret_paths[holder], &pairs[holder], &failure),
-                      "%s", failure.message);
+        ASSERT_WORKS(key_files_create(scratch(name).text, &pairs[holder].public_key, &failure));
+        snprintf(name, sizeof name, "key-%d-%d.secret", (int)getpid(), holder);
+        secret_paths[holder] = scratch(name);
+        ASSERT_WORKS(key_read_secret(secret_paths[holder].text, &pairs[holder], &failure));
     }
     allow_only(FIRST);
 }
 
-#define WITH_KEYS "--secret-key", secret_paths[SERVER], "--allowed-keys", list_path
+#define WITH_KEYS "--secret-key", secret_paths[SERVER].text, "--allowed-keys", list_path.text
 
 static struct peer *connect_as(struct rig *rig, enum holder holder)
 {
@@ -50,7 +47,7 @@ static struct rig start(const char *endpoint)
 {
     struct rig rig = {
         .daemon = test_daemon_start(telescope_write(NULL), DAEMON_ARGUMENTS(WITH_KEYS, WITH_HTTP, "--listen", endpoint,
-                                                                            "--control", scratch_path("control")))};
+                                                                            "--control", scratch("control").text))};
     rig.peer = connect_as(&rig, FIRST);
     peer_send_tracks(rig.peer, 1, 3);
     peer_expect_tracks(rig.peer, 1, 3);
@@ -59,7 +56,8 @@ static struct rig start(const char *endpoint)
 
 START_TEST(an_unlisted_key_or_none_gets_nothing)
 {
-    struct rig rig = start(_i ? ipc_endpoint("socket") : "tcp://127.0.0.1:*");
+    struct path local = scratch_endpoint("socket");
+    struct rig rig = start(_i ? local.text : "tcp://127.0.0.1:*");
     // Each sends while its daemon is stopped, since a socket that has been turned away takes no more.
     test_daemon_signal(rig.daemon, SIGSTOP);
     struct peer *strangers[] = {rig_connect(&rig), connect_as(&rig, SECOND)};
@@ -82,8 +80,9 @@ END_TEST
 START_TEST(a_reload_admits_a_new_key_and_shuts_out_a_connected_one)
 {
     struct rig rig = start("tcp://127.0.0.1:*");
-    const char *const *reload = DAEMON_ARGUMENTS("reload", "--control", scratch_path("control"));
-    expect_run("gbtsctl", reload, 1, "nothing was reloaded", write_scratch("allowed", "not a key\n"));
+    struct path control = scratch("control");
+    const char *const *reload = DAEMON_ARGUMENTS("reload", "--control", control.text);
+    expect_run("gbtsctl", reload, 1, "nothing was reloaded", write_text("allowed", "not a key\n").text);
     peer_status(rig.peer);
 
     allow_only(SECOND);
@@ -137,7 +136,7 @@ START_TEST(an_open_network_takes_keys_or_the_setting)
     expect_run("gbtsd", DAEMON_ARGUMENTS(CHECKING, "--listen", endpoint, WITH_KEYS), 0, "good", "");
     // A real start is refused as well. Should that guard fail, the missing geometry stops it before it binds.
     expect_run("gbtsd",
-               DAEMON_ARGUMENTS("--geometry", scratch_path("missing"), "--backend", "cpu", "--listen", endpoint,
+               DAEMON_ARGUMENTS("--geometry", scratch("missing").text, "--backend", "cpu", "--listen", endpoint,
                                 "--allow-open-network=no"),
                1, endpoint, "allow-open-network");
 }
@@ -145,10 +144,13 @@ END_TEST
 
 START_TEST(half_the_keys_or_a_bad_file_stops_the_start)
 {
-    expect_run("gbtsd", DAEMON_ARGUMENTS(CHECKING, "--allowed-keys", list_path), 1, "secret-key", "both or neither");
-    expect_run("gbtsd", DAEMON_ARGUMENTS(CHECKING, "--secret-key", secret_paths[SERVER]), 1, "allowed-keys", "both");
-    expect_run("gbtsd", DAEMON_ARGUMENTS(CHECKING, WITH_KEYS, "--secret-key", list_path), 1, list_path, "secret");
-    expect_run("gbtsd", DAEMON_ARGUMENTS(CHECKING, WITH_KEYS), 1, write_scratch("allowed", "# nobody\n"), "key");
+    expect_run("gbtsd", DAEMON_ARGUMENTS(CHECKING, "--allowed-keys", list_path.text), 1, "secret-key",
+               "both or neither");
+    expect_run("gbtsd", DAEMON_ARGUMENTS(CHECKING, "--secret-key", secret_paths[SERVER].text), 1, "allowed-keys",
+               "both");
+    expect_run("gbtsd", DAEMON_ARGUMENTS(CHECKING, WITH_KEYS, "--secret-key", list_path.text), 1, list_path.text,
+               "secret");
+    expect_run("gbtsd", DAEMON_ARGUMENTS(CHECKING, WITH_KEYS), 1, write_text("allowed", "# nobody\n").text, "key");
 }
 END_TEST
 
@@ -160,8 +162,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, an_unlisted_key_or_none_gets_nothing, 0, 2);
     tcase_add_test(group, a_reload_admits_a_new_key_and_shuts_out_a_connected_one);
     tcase_add_test(group, a_crowd_can_connect_at_once);
-    tcase_add_loop_test(group, an_open_network_takes_keys_or_the_setting, 0,
-                        sizeof open_endpoints / sizeof *open_endpoints);
+    tcase_add_loop_test(group, an_open_network_takes_keys_or_the_setting, 0, COUNT_OF(open_endpoints));
     tcase_add_test(group, half_the_keys_or_a_bad_file_stops_the_start);
     return suite;
 }

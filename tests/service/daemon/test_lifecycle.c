@@ -1,12 +1,9 @@
 // Starting, failing to start, and stopping.
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/service/daemon/rig.h"
+#include "tests/support/program.h"
 
 #define SMALL_ENGINE "--slots", "1", "--arena-mb", "16", "--input-mb", "1", "--output-mb", "1"
 #define FREE_PORT "tcp://127.0.0.1:*"
@@ -43,17 +40,15 @@ END_TEST
 
 START_TEST(a_bad_file_is_named)
 {
-    char path[PATH_MAX];
-    test_scratch_path("missing", path, sizeof path);
-    expect_no_start("--geometry", path, "No such file");
-    expect_no_start("--conditions", path, "No such file");
-    expect_no_start("--config", path, "No such file");
-    expect_no_start("--geometry", write_scratch("table.csv", "volume_id,layer_id\n"), "not a gbts geometry file");
+    struct path missing = scratch("missing"), cut = scratch("cut");
+    expect_no_start("--geometry", missing.text, "No such file");
+    expect_no_start("--conditions", missing.text, "No such file");
+    expect_no_start("--config", missing.text, "No such file");
+    expect_no_start("--geometry", write_text("table.csv", "volume_id,layer_id\n").text, "not a gbts geometry file");
     expect_no_start("--conditions", telescope_write(NULL), "a geometry file, not a conditions file");
 
-    test_scratch_path("cut", path, sizeof path);
-    ck_assert(rename(telescope_write(NULL), path) == 0 && truncate(path, 100) == 0);
-    expect_no_start("--geometry", path, "cut off");
+    ck_assert(rename(telescope_write(NULL), cut.text) == 0 && truncate(cut.text, 100) == 0);
+    expect_no_start("--geometry", cut.text, "cut off");
 
     expect_no_start("--conditions", telescope_write_conditions(TELESCOPE_SPARE_ID, 0xabc, "", NULL),
                     "made for module table 0000000000000abc");
@@ -66,25 +61,25 @@ START_TEST(a_bad_endpoint_is_named)
     expect_no_start("--listen", "127.0.0.1:5555", "tcp://ADDRESS:PORT");
     expect_no_start("--listen", "tcp://127.0.0.1", ":PORT");
     expect_no_start("--listen", "tcp://127.0.0.1:65536", "65535");
-    expect_no_bind("--listen", ipc_endpoint("no/such/folder"), "No such file");
-    const char *precious = write_scratch("precious", "data");
-    expect_no_start("--listen", ipc_endpoint("precious"), "not a socket");
-    expect_no_start("--control", precious, "not a socket");
-    expect_no_start("--failed-events", precious, "Not a directory");
+    expect_no_bind("--listen", scratch_endpoint("no/such/folder").text, "No such file");
+    struct path precious = write_text("precious", "data");
+    expect_no_start("--listen", scratch_endpoint("precious").text, "not a socket");
+    expect_no_start("--control", precious.text, "not a socket");
+    expect_no_start("--failed-events", precious.text, "Not a directory");
     expect_no_start("--http", "9100", ":PORT");
     expect_no_start("--http", ":9100", "must be a number");
-    ck_assert_int_eq(access(precious, R_OK), 0);
+    ck_assert_int_eq(access(precious.text, R_OK), 0);
 
-    struct rig rig = rig_start(DAEMON_ARGUMENTS(WITH_HTTP, "--control", scratch_path("control")));
+    struct rig rig = rig_start(DAEMON_ARGUMENTS(WITH_HTTP, "--control", scratch("control").text));
     expect_no_bind("--listen", test_daemon_endpoint(rig.daemon), "in use");
     expect_no_bind("--http", test_daemon_http(rig.daemon), "in use");
-    expect_no_bind("--control", scratch_path("control"), "another daemon");
+    expect_no_bind("--control", scratch("control").text, "another daemon");
     // A check passes beside the running daemon, and without a GPU.
     ck_assert_int_eq(setenv("CUDA_VISIBLE_DEVICES", "", 1), 0);
     expect_run("gbtsd",
                DAEMON_ARGUMENTS("--check", "--geometry", telescope_write(NULL), "--backend", "cuda", "--listen",
                                 test_daemon_endpoint(rig.daemon), "--http", test_daemon_http(rig.daemon), "--control",
-                                scratch_path("control")),
+                                scratch("control").text),
                0, "settings", "good");
     rig_stop(&rig);
 }
@@ -92,10 +87,10 @@ END_TEST
 
 START_TEST(an_ipc_path_is_kept_from_a_second_daemon_but_not_from_a_successor)
 {
-    const char *endpoint = ipc_endpoint("socket");
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--listen", FREE_PORT, "--listen", endpoint));
-    expect_no_bind("--listen", endpoint, "another daemon");
-    struct peer *local = peer_connect(endpoint);
+    struct path endpoint = scratch_endpoint("socket");
+    struct rig rig = rig_start(DAEMON_ARGUMENTS("--listen", FREE_PORT, "--listen", endpoint.text));
+    expect_no_bind("--listen", endpoint.text, "another daemon");
+    struct peer *local = peer_connect(endpoint.text);
     peer_status(local);
     ck_assert_uint_eq(peer_status(rig.peer).clients, 2);
     peer_close(local);
@@ -103,10 +98,10 @@ START_TEST(an_ipc_path_is_kept_from_a_second_daemon_but_not_from_a_successor)
     test_daemon_wait(rig.daemon);
     rig_stop(&rig);
 
-    rig = rig_start(DAEMON_ARGUMENTS("--listen", endpoint));
+    rig = rig_start(DAEMON_ARGUMENTS("--listen", endpoint.text));
     ck_assert_uint_eq(peer_status(rig.peer).clients, 1);
     rig_stop(&rig);
-    ck_assert_int_ne(access(endpoint + strlen("ipc://"), F_OK), 0);
+    ck_assert_int_ne(access(endpoint.text + strlen("ipc://"), F_OK), 0);
 }
 END_TEST
 
@@ -126,8 +121,8 @@ END_TEST
 
 START_TEST(the_settings_file_is_used_under_the_flags)
 {
-    const char *path = write_scratch("gbtsd.ini", "[gbtsd]\ncredit-window = 5\nmax-events = 6\n");
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--max-events", "7", "--config", path));
+    struct path settings = write_text("gbtsd.ini", "[gbtsd]\ncredit-window = 5\nmax-events = 6\n");
+    struct rig rig = rig_start(DAEMON_ARGUMENTS("--max-events", "7", "--config", settings.text));
     Gbts__RequestHeader header = header_for(GBTS__CALL__HELLO, 1, 0);
     peer_send(rig.peer, &header, NULL, 0);
     struct reply reply = peer_expect(rig.peer, 1, GBTS__CODE__OK);
@@ -148,29 +143,23 @@ END_TEST
 
 START_TEST(no_socket_takes_the_place_of_a_closed_log)
 {
-    char program[PATH_MAX];
-    test_program_path("gbtsd", program, sizeof program);
-    const char *endpoint = ipc_endpoint("socket"), *control = scratch_path("control"),
-               *geometry = telescope_write(NULL);
-    pid_t pid = fork();
-    if (pid == 0) {
-        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && close(STDERR_FILENO) == 0)
-            execl(program, program, "--geometry", geometry, "--listen", endpoint, "--backend", test_daemon_backend(),
-                  "--control", control, SMALL_ENGINE, NULL);
-        _exit(EXIT_FAILURE);
-    }
-    ck_assert_int_gt(pid, 0);
-    for (unsigned turns = 0; access(control, F_OK) != 0;) // it is made last
+    struct path endpoint = scratch_endpoint("socket"), control = scratch("control");
+    pid_t pid =
+        program_start("gbtsd",
+                      DAEMON_ARGUMENTS("--geometry", telescope_write(NULL), "--listen", endpoint.text, "--backend",
+                                       test_daemon_backend(), "--control", control.text, SMALL_ENGINE),
+                      STDOUT_FILENO, PROGRAM_STREAM_CLOSED);
+    for (unsigned turns = 0; access(control.text, F_OK) != 0;) // it is made last
         keep_waiting(&turns);
-    struct peer *peer = peer_connect(endpoint);
+    struct peer *peer = peer_connect(endpoint.text);
     peer_status(peer);
     peer_close(peer);
     char link[64], target[64] = {0};
     snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)pid, STDERR_FILENO);
     ck_assert_int_gt(readlink(link, target, sizeof target - 1), 0);
     ck_assert_str_eq(target, "/dev/null");
-    int status;
-    ck_assert(kill(pid, SIGTERM) == 0 && waitpid(pid, &status, 0) == pid && status == 0);
+    ck_assert_int_eq(kill(pid, SIGTERM), 0);
+    ck_assert_int_eq(program_wait(pid), 0);
 }
 END_TEST
 
@@ -204,8 +193,8 @@ END_TEST
 
 START_TEST(draining_waits_for_a_slow_reader)
 {
-    struct rig rig =
-        rig_start(DAEMON_ARGUMENTS("--listen", ipc_endpoint("socket"), "--slots", "1", "--drain-ms", "600000"));
+    struct rig rig = rig_start(
+        DAEMON_ARGUMENTS("--listen", scratch_endpoint("socket").text, "--slots", "1", "--drain-ms", "600000"));
     struct peer *reader = rig_add_slow_reader(&rig);
     test_daemon_signal(rig.daemon, SIGTERM);
     sleep(1); // longer than the socket lingers when it is closed

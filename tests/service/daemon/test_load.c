@@ -226,8 +226,8 @@ END_TEST
 // Over ipc the kernel buffers little, so unread replies stay in the daemon.
 static struct rig start_on_ipc(const char *flag, const char *value)
 {
-    return rig_start(
-        DAEMON_ARGUMENTS("--listen", ipc_endpoint("socket"), "--slots", "1", "--client-idle-ms", "1", flag, value));
+    return rig_start(DAEMON_ARGUMENTS("--listen", scratch_endpoint("socket").text, "--slots", "1", "--client-idle-ms",
+                                      "1", flag, value));
 }
 
 static void wait_for_answers(struct peer *watcher, uint64_t count)
@@ -328,7 +328,7 @@ Suite *test_suite(void)
     TCase *group = test_case(suite, "queues");
     tcase_add_test(group, many_clients_each_get_their_own_replies_once);
     tcase_add_test(group, a_request_never_waits_while_a_slot_is_idle);
-    tcase_add_loop_test(group, waiting_requests_of_different_clients_merge, 0, sizeof merging / sizeof *merging);
+    tcase_add_loop_test(group, waiting_requests_of_different_clients_merge, 0, COUNT_OF(merging));
     tcase_add_test(group, a_merged_request_is_not_harmed_by_its_neighbours);
     tcase_add_test(group, the_credit_window_is_for_each_client);
     tcase_add_test(group, a_full_queue_refuses_but_keeps_room_for_a_new_client);

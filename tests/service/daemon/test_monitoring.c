@@ -51,7 +51,7 @@ START_TEST(the_metrics_count_what_happened)
     reply_free(peer_expect(rig.peer, 2, GBTS__CODE__OK));
     peer_status(rig.peer);
 
-    for (size_t i = 0; i < sizeof after_four_requests / sizeof *after_four_requests; i++) {
+    for (size_t i = 0; i < COUNT_OF(after_four_requests); i++) {
         double value = test_daemon_metric(rig.daemon, after_four_requests[i].series);
         ck_assert_msg(value == after_four_requests[i].value, "%s is %g", after_four_requests[i].series, value);
     }

@@ -7,7 +7,7 @@
 
 #include "tests/service/daemon/rig.h"
 
-static const char *control;
+static struct path control;
 
 // Every result tells which of the two kinds it was made with: one turns the spare module off, and one another module.
 static const char *write_conditions(bool spare_is_off, uint64_t *version)
@@ -18,14 +18,14 @@ static const char *write_conditions(bool spare_is_off, uint64_t *version)
 
 static struct rig start(uint64_t *conditions_version)
 {
-    control = scratch_path("control");
-    return rig_start_held(DAEMON_ARGUMENTS(WITH_HTTP, "--control", control, "--slots", "1", "--conditions",
+    control = scratch("control");
+    return rig_start_held(DAEMON_ARGUMENTS(WITH_HTTP, "--control", control.text, "--slots", "1", "--conditions",
                                            write_conditions(false, conditions_version)));
 }
 
 static void expect_reload(int status, const char *text, const char *more_text)
 {
-    expect_run("gbtsctl", DAEMON_ARGUMENTS("reload", "--control", control), status, text, more_text);
+    expect_run("gbtsctl", DAEMON_ARGUMENTS("reload", "--control", control.text), status, text, more_text);
 }
 
 static void expect_conditions(struct rig *rig, uint64_t id, uint64_t version, size_t clusters)
@@ -41,7 +41,7 @@ START_TEST(work_in_flight_ends_on_the_version_that_it_came_to)
     uint64_t old, new, geometry;
     struct rig rig = start(&old);
     struct stat socket;
-    ck_assert(stat(control, &socket) == 0 && (socket.st_mode & 0777) == 0600);
+    ck_assert(stat(control.text, &socket) == 0 && (socket.st_mode & 0777) == 0600);
     rig_hold_slot(&rig, 1);
     peer_send_noise(rig.peer, 2, 7);
     ck_assert_uint_eq(peer_status(rig.peer).queued_requests, 1);
@@ -60,8 +60,8 @@ START_TEST(work_in_flight_ends_on_the_version_that_it_came_to)
     expect_conditions(&rig, 2, old, 7);
     expect_conditions(&rig, 3, new, 0);
     rig_stop(&rig);
-    ck_assert_int_ne(access(control, F_OK), 0);
-    expect_reload(3, control, "No such file");
+    ck_assert_int_ne(access(control.text, F_OK), 0);
+    expect_reload(3, control.text, "No such file");
 }
 END_TEST
 
@@ -133,12 +133,12 @@ static int catch_reader(const char *fifo)
 
 START_TEST(a_signal_during_the_start_is_not_lost)
 {
-    const char *settings = scratch_path("slow.ini");
-    ck_assert_int_eq(mkfifo(settings, 0600), 0);
+    struct path settings = scratch("slow.ini");
+    ck_assert_int_eq(mkfifo(settings.text, 0600), 0);
     struct test_daemon *daemon = test_daemon_spawn(
-        DAEMON_ARGUMENTS("--config", settings, "--geometry", telescope_write(NULL), "--listen", "tcp://127.0.0.1:*",
-                         "--backend", test_daemon_backend(), "--slots", "1", "--arena-mb", "16"));
-    int writer = catch_reader(settings);
+        DAEMON_ARGUMENTS("--config", settings.text, "--geometry", telescope_write(NULL), "--listen",
+                         "tcp://127.0.0.1:*", "--backend", test_daemon_backend(), "--slots", "1", "--arena-mb", "16"));
+    int writer = catch_reader(settings.text);
     test_daemon_signal(daemon, SIGHUP);
     close(writer);
     test_daemon_wait_for_log(daemon, "info: reloaded");
@@ -148,12 +148,12 @@ END_TEST
 
 START_TEST(a_reload_that_hangs_is_shown_and_hinders_neither_work_nor_the_exit)
 {
-    const char *conditions = write_conditions(true, NULL), *link = scratch_path("link"), *fifo = scratch_path("fifo");
-    ck_assert(symlink(conditions, link) == 0 && mkfifo(fifo, 0600) == 0);
-    struct rig rig = rig_start(DAEMON_ARGUMENTS(WITH_HTTP, "--conditions", link));
-    ck_assert_int_eq(rename(fifo, link), 0);
+    struct path link = scratch("link"), fifo = scratch("fifo");
+    ck_assert(symlink(write_conditions(true, NULL), link.text) == 0 && mkfifo(fifo.text, 0600) == 0);
+    struct rig rig = rig_start(DAEMON_ARGUMENTS(WITH_HTTP, "--conditions", link.text));
+    ck_assert_int_eq(rename(fifo.text, link.text), 0);
     test_daemon_signal(rig.daemon, SIGHUP);
-    int writer = catch_reader(link);
+    int writer = catch_reader(link.text);
     ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_reload_owed"), 1);
     peer_send_tracks(rig.peer, 1, 1);
     peer_expect_tracks(rig.peer, 1, 1);

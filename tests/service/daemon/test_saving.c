@@ -13,7 +13,7 @@ static glob_t saved;
 
 static struct rig start(void)
 {
-    return rig_start(DAEMON_ARGUMENTS(WITH_HTTP, "--max-cells", "100", "--failed-events", scratch_path(""),
+    return rig_start(DAEMON_ARGUMENTS(WITH_HTTP, "--max-cells", "100", "--failed-events", scratch("").text,
                                       "--failed-events-mb", "1"));
 }
 
@@ -23,21 +23,13 @@ static void wait_for_saver(struct rig *rig, double written, double left_out)
                              test_daemon_metric(rig->daemon, "gbts_unsaved_events_total") != left_out;)
         keep_waiting(&turns);
     globfree(&saved);
-    ck_assert_int_eq(glob(scratch_path("failed-*.gbts"), 0, NULL, &saved), 0);
+    ck_assert_int_eq(glob(scratch("failed-*.gbts").text, 0, NULL, &saved), 0);
 }
 
 static void remove_saved(void)
 {
     for (size_t i = 0; i < saved.gl_pathc; i++)
         unlink(saved.gl_pathv[i]);
-}
-
-static void expect_same(const ProtobufCMessage *left, const ProtobufCMessage *right)
-{
-    ProtobufCBinaryData a = packed(left), b = packed(right);
-    ck_assert(a.len == b.len && memcmp(a.data, b.data, a.len) == 0);
-    free(a.data);
-    free(b.data);
 }
 
 static Gbts__Event *bad_event(int form)
@@ -70,13 +62,13 @@ START_TEST(a_failed_event_is_saved_as_it_came_and_fails_again)
 
     struct failure failure;
     Gbts__EventFile *file = event_file_read(saved.gl_pathv[0], &failure);
-    ck_assert_msg(file, "%s", failure.message);
+    ASSERT_WORKS(file);
     ck_assert(file->fingerprint == telescope_fingerprint() && file->call == GBTS__CALL__SEED && file->n_events == 1);
     ck_assert_str_eq(file->note, reply.body->results[1]->message);
     Gbts__Event *sent = bad_event(_i);
-    expect_same(&file->events[0]->base, &sent->base);
-    expect_same(&file->options->base, &options.base);
-    expect_same(&file->versions->base, &reply.header->versions->base);
+    assert_same_message(&file->events[0]->base, &sent->base);
+    assert_same_message(&file->options->base, &options.base);
+    assert_same_message(&file->versions->base, &reply.header->versions->base);
     rig_stop(&rig);
 
     rig = rig_start(NULL);
@@ -129,7 +121,7 @@ START_TEST(a_limit_on_file_size_costs_only_the_file)
     wait_for_saver(&rig, 1, 1);
     ASSERT_CONTAINS(test_daemon_log(rig.daemon), "File too large");
     globfree(&saved);
-    ck_assert(glob(scratch_path("failed-*"), 0, NULL, &saved) == 0 && saved.gl_pathc == 1);
+    ck_assert(glob(scratch("failed-*").text, 0, NULL, &saved) == 0 && saved.gl_pathc == 1);
     rig_stop(&rig);
 }
 END_TEST
@@ -146,7 +138,7 @@ START_TEST(the_file_of_a_daemon_with_the_same_process_id_is_not_replaced)
         struct tm date;
         size_t length = strftime(name, sizeof name, "failed-%Y%m%dT%H%M%SZ", gmtime_r(&second, &date));
         snprintf(name + length, sizeof name - length, "-%d-0.gbts", (int)test_daemon_pid(rig.daemon));
-        write_scratch(name, "another's");
+        write_text(name, "another's");
     }
     send_too_many_cells(&rig);
     wait_for_saver(&rig, 1, 0);

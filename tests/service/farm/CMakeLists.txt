@@ -12,7 +12,6 @@ foreach(topic crowds limits peers)
     add_dependencies(test_farm_${topic} gbtsd)
 endforeach()
 
-find_program(PYTHON3 python3)
 if(PYTHON3)
     foreach(tool Systemd HAProxy Prometheus Kubernetes)
         string(TOLOWER test_deploy_${tool} name)

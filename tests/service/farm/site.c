@@ -1,27 +1,24 @@
 #include "tests/service/farm/site.h"
 
-#include <limits.h>
-
 #include "proto/stored_file.h"
+#include "tests/support/program.h"
+#include "tests/support/scratch.h"
 #include "tests/unit/engine/samples.h"
 
 enum {
-    HANG_SECONDS = 300,
-    MAX_ARGUMENTS = 24,
+    HANG_SECONDS = 300
 };
 
 struct site site_start(const char *const *arguments)
 {
-    char path[PATH_MAX];
+    struct path geometry = scratch("site.geometry");
     struct failure failure;
-    test_scratch_path("site.geometry", path, sizeof path);
-    ck_assert_msg(geometry_write(path, sample_geometry(), NULL, &failure), "%s", failure.message);
-    const char *list[MAX_ARGUMENTS] = {"--geometry",    path, "--backend", "cpu",
-                                       "--cpu-threads", "2",  "--listen",  "tcp://127.0.0.1:*"};
-    for (size_t count = 8; arguments && *arguments; count++) {
-        ck_assert_uint_lt(count, MAX_ARGUMENTS - 1);
-        list[count] = *arguments++;
-    }
+    ASSERT_WORKS(geometry_write(geometry.text, sample_geometry(), NULL, &failure));
+    const char *list[PROGRAM_MAX_ARGUMENTS] = {0};
+    size_t count = program_add_arguments(list, 0,
+                                         DAEMON_ARGUMENTS("--geometry", geometry.text, "--backend", "cpu",
+                                                          "--cpu-threads", "2", "--listen", "tcp://127.0.0.1:*"));
+    program_add_arguments(list, count, arguments);
     struct site site = {.daemon = test_daemon_spawn(list), .session = SESSION_DEFAULTS};
     site.session.servers = (struct text_list){1, {test_daemon_endpoint(site.daemon)}};
     site.session.connect_timeout = site.session.timeout = HANG_SECONDS;

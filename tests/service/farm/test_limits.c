@@ -24,11 +24,11 @@ static gbts_request *new_request(struct site *site)
     return request;
 }
 
-static void expect_failure(const gbts_reply *reply, int code, const char *cause)
+static void expect_event_error(const gbts_reply *reply, int code, const char *cause)
 {
     const gbts_result *result = gbts_reply_event(reply, 0);
     ck_assert_int_eq(gbts_result_code(result), code);
-    ck_assert_msg(strstr(gbts_result_message(result), cause), "'%s' lacks '%s'", gbts_result_message(result), cause);
+    ASSERT_CONTAINS(gbts_result_message(result), cause);
 }
 
 // Destroys the request, and stops the site once it has served another event.
@@ -37,7 +37,7 @@ static void expect_too_large(struct site *site, gbts_request *request, const cha
     gbts_reply *reply;
     gbts_call(site->client, request, GBTS_FOREVER, &reply);
     ck_assert_ptr_nonnull(reply);
-    expect_failure(reply, GBTS_ERROR_TOO_LARGE, cause);
+    expect_event_error(reply, GBTS_ERROR_TOO_LARGE, cause);
     gbts_reply_destroy(reply);
     gbts_request_destroy(request);
     site_offer(site, 1);
@@ -101,7 +101,7 @@ START_TEST(a_narrow_cone_fails_by_name_among_the_events_of_others)
     do
         ck_assert(crowd_run(&crowd));
     while (gbts_collect(site.client, 0, &reply) != GBTS_OK);
-    expect_failure(reply, GBTS_ERROR_WORK_LIMIT, "max-work");
+    expect_event_error(reply, GBTS_ERROR_WORK_LIMIT, "max-work");
 
     crowd.options.rate = 0;
     ck_assert(crowd_run(&crowd));

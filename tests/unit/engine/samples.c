@@ -4,6 +4,7 @@
 
 #include "client/cli/detector/builtin.h"
 #include "client/cli/simulator/random.h"
+#include "tests/support/feed.h"
 
 const Gbts__Geometry *sample_geometry(void)
 {
@@ -34,24 +35,16 @@ static const struct simulator *sample_simulator(void)
     return simulator;
 }
 
-struct event_cells sample_simulation(struct simulation settings)
-{
-    struct simulated_event event;
-    struct failure failure;
-    EXPECT(simulator_run(sample_simulator(), &settings, 0, &event, &failure), "%s", failure.message);
-    struct event_cells cells = event.cells;
-    event.cells = (struct event_cells){0};
-    simulated_event_free(&event);
-    return cells;
-}
-
 struct event_cells sample_collisions(uint32_t collisions, uint64_t seed)
 {
     struct simulation settings = simulation_defaults();
     settings.seed = seed;
     settings.collisions = collisions;
     settings.noise = collisions / 200.0;
-    return sample_simulation(settings);
+    struct event_cells cells;
+    struct failure failure;
+    EXPECT(feed_simulate_cells(sample_simulator(), &settings, 0, &cells, &failure), "%s", failure.message);
+    return cells;
 }
 
 struct simulated_event sample_shots(const struct shot_particle *particles, size_t count)

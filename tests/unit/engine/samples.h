@@ -12,7 +12,6 @@ const Gbts__Geometry *sample_geometry(void);
 // those of end caps 320 x 1000.
 uint64_t sample_module(enum engine_layer_type type, size_t skipped);
 
-struct event_cells sample_simulation(struct simulation settings);
 struct event_cells sample_collisions(uint32_t collisions, uint64_t seed);
 // In an ideal detector.
 struct simulated_event sample_shots(const struct shot_particle *particles, size_t count);

@@ -65,6 +65,6 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("cell encoding");
     tcase_add_loop_test(test_case(suite, "runs"), a_run_is_encoded_as_its_cells_are_up_to_the_first_fault, 0,
-                        sizeof formats / sizeof *formats);
+                        COUNT_OF(formats));
     return suite;
 }

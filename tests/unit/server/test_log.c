@@ -52,9 +52,9 @@ START_TEST(a_flood_is_counted_and_hides_no_line_of_another_level)
         log_limited(LOG_INFO, "refused");
     log_limited(LOG_WARNING, "turned away");
     const char *text = read_log();
-    ck_assert_ptr_nonnull(strstr(text, "warning: turned away"));
+    ASSERT_CONTAINS(text, "warning: turned away");
     ck_assert_uint_lt(strlen(text), 100 * strlen("gbtsd: info: refused\n"));
-    sleep(1);
+    sleep(1); // for the allowance of lines to be renewed
     log_limited(LOG_INFO, "refused");
     ck_assert(strstr(text, "were left out") || strstr(read_log(), "were left out"));
 }

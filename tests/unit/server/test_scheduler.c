@@ -77,6 +77,6 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("scheduler");
     tcase_add_loop_test(test_case(suite, "shares"), a_backlog_of_several_clients_keeps_every_worker_busy, 0,
-                        sizeof crowds / sizeof *crowds);
+                        COUNT_OF(crowds));
     return suite;
 }

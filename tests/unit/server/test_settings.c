@@ -1,10 +1,9 @@
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "server/listener.h"
 #include "server/settings.h"
-#include "tests/support/runner.h"
+#include "tests/support/scratch.h"
 
 #define FLAGS(...) ((char *[]){"gbtsd", "--geometry", "g", __VA_ARGS__, NULL})
 
@@ -31,11 +30,9 @@ static enum flags_outcome read_flags(char **argv)
 
 static char *write_file(const char *text, size_t size)
 {
-    static char path[PATH_MAX];
-    test_scratch_path("gbtsd.ini", path, sizeof path);
-    FILE *file = fopen(path, "wb");
-    ck_assert(file && fwrite(text, 1, size, file) == size && fclose(file) == 0);
-    return path;
+    static struct path path;
+    path = write_bytes("gbtsd.ini", text, size);
+    return path.text;
 }
 
 static double engine_value(const char *name)
@@ -46,11 +43,6 @@ static double engine_value(const char *name)
         if (strcmp(rows[row].name, name) == 0)
             return settings.engine.values[row];
     ck_abort_msg("the engine has no setting %s", name);
-}
-
-static void assert_cause(const char *cause)
-{
-    ck_assert_msg(strstr(failure.message, cause), "'%s' lacks '%s'", failure.message, cause);
 }
 
 START_TEST(every_row_has_its_own_name_and_takes_its_default_and_limits)
@@ -122,7 +114,7 @@ static const struct {
 START_TEST(a_bad_flag_is_named)
 {
     ck_assert_int_eq(read_flags(FLAGS(bad_flags[_i].first, bad_flags[_i].second)), FLAGS_BAD_USAGE);
-    assert_cause(bad_flags[_i].cause);
+    ASSERT_CONTAINS(failure.message, bad_flags[_i].cause);
 }
 END_TEST
 
@@ -136,8 +128,7 @@ static const char *const good_files[] = {
 
 START_TEST(a_file_is_read_as_people_save_it)
 {
-    ck_assert_msg(settings_read_file(&settings, write_file(good_files[_i], strlen(good_files[_i])), &failure), "%s",
-                  failure.message);
+    ASSERT_WORKS(settings_read_file(&settings, write_file(good_files[_i], strlen(good_files[_i])), &failure));
     ck_assert_str_eq(settings.geometry, "my file");
     ck_assert_uint_eq(settings.queue_mb, 5);
 }
@@ -161,7 +152,7 @@ START_TEST(a_bad_line_is_named)
 {
     char *path = write_file(bad_files[_i].text, strlen(bad_files[_i].text));
     ck_assert_int_eq(read_flags(FLAGS("--config", path)), FLAGS_BAD_FILE);
-    assert_cause(bad_files[_i].cause);
+    ASSERT_CONTAINS(failure.message, bad_files[_i].cause);
 }
 END_TEST
 
@@ -170,32 +161,31 @@ START_TEST(no_line_is_cut_in_silence)
     char text[1024];
     size_t size = snprintf(text, sizeof text, "#%400s\ngeometry = %0400d\n", "queue-mb = 5", 0);
     ck_assert(!settings_read_file(&settings, write_file(text, size), &failure));
-    assert_cause("gbtsd.ini:2: the line is too long");
+    ASSERT_CONTAINS(failure.message, "gbtsd.ini:2: the line is too long");
     ck_assert_uint_ne(settings.queue_mb, 5);
 
     size = snprintf(text, sizeof text, "\xef\xbb\xbf#%400s\nqueue-mb = 7 #%400s\n", "a", "queue-mb = 5");
     ck_assert(settings_read_file(&settings, write_file(text, size), &failure) && settings.queue_mb == 7);
 
     ck_assert(!settings_read_file(&settings, write_file("\xff\xfe#\0\n\0", 6), &failure));
-    assert_cause("gbtsd.ini:1: it is not plain text");
+    ASSERT_CONTAINS(failure.message, "gbtsd.ini:1: it is not plain text");
     test_scratch_path(".", text, sizeof text);
     ck_assert(!settings_read_file(&settings, text, &failure));
-    assert_cause("Is a directory");
+    ASSERT_CONTAINS(failure.message, "Is a directory");
 }
 END_TEST
 
 START_TEST(the_manual_is_current)
 {
-    char *wanted = NULL, *found = NULL;
-    size_t size = 0, capacity = 0;
+    char *wanted = NULL;
+    size_t size = 0;
     FILE *stream = open_memstream(&wanted, &size);
     ck_assert_ptr_nonnull(stream);
     settings_write_manual(stream);
     ck_assert_int_eq(fclose(stream), 0);
-    FILE *page = fopen("docs/settings.md", "r");
-    ck_assert_msg(page && getdelim(&found, &capacity, '\0', page) > 0 && strcmp(found, wanted) == 0,
+    char *found = read_bytes("docs/settings.md", NULL);
+    ck_assert_msg(strcmp(found, wanted) == 0,
                   "docs/settings.md is out of date. Run: build/bin/gbtsd --help-markdown > docs/settings.md");
-    fclose(page);
     free(found);
     free(wanted);
 }

@@ -1,12 +1,12 @@
 // The events of a benchmark, and the results that every timed run must give.
-#ifndef GBTS_TESTS_BENCH_WORKLOAD_H
-#define GBTS_TESTS_BENCH_WORKLOAD_H
+#ifndef GBTS_TESTS_BENCH_EVENT_SET_H
+#define GBTS_TESTS_BENCH_EVENT_SET_H
 
 #include "client/cli/options.h"
 #include "tests/support/feed.h"
 #include "tests/support/snapshot.h"
 
-struct workload_source {
+struct event_set_source {
     const Gbts__Geometry *geometry;
     struct operands files;
     uint64_t simulated, collisions;
@@ -15,18 +15,18 @@ struct workload_source {
     bool shuffled;
 };
 
-struct workload {
+struct event_set {
     size_t count;
     struct event_cells *cells;
     struct snapshot **expected;
     double mean_cells, mean_pairs, mean_edges, mean_candidates, mean_seeds;
 };
 
-// Both return false after a message. Either way the caller frees the workload.
-bool workload_make(struct workload *workload, const struct workload_source *source);
+// Both return false after a message. Either way the caller frees the set.
+bool event_set_make(struct event_set *set, const struct event_set_source *source);
 // Runs each event alone on the CPU back end, whatever back end the configuration names.
-bool workload_learn_results(struct workload *workload, const Gbts__Geometry *geometry, struct engine_config config,
-                            const struct engine_options *options);
-void workload_free(struct workload *workload);
+bool event_set_learn_results(struct event_set *set, const Gbts__Geometry *geometry, struct engine_config config,
+                             const struct engine_options *options);
+void event_set_free(struct event_set *set);
 
 #endif
