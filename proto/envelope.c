@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "proto/atomic_file.h"
 #include "proto/hash.h"
@@ -25,9 +24,9 @@ static const uint8_t file_start[] = {0x0d, 'G', 'B', 'T', 'S'};
 static const struct {
     const char *name, *maker;
 } kinds[] = {
-    [GBTS__STORED_FILE__KIND__GEOMETRY] = {"a geometry", "gbtsctl geometry"},
-    [GBTS__STORED_FILE__KIND__CONDITIONS] = {"a conditions", "gbtsctl conditions"},
-    [GBTS__STORED_FILE__KIND__EVENTS] = {"an event", "gbtsd --failed-events"},
+    [GBTS__STORED_FILE__KIND__GEOMETRY] = {"a geometry", "'gbtsctl geometry'"},
+    [GBTS__STORED_FILE__KIND__CONDITIONS] = {"a conditions", "'gbtsctl conditions'"},
+    [GBTS__STORED_FILE__KIND__EVENTS] = {"an event", "'gbtsctl convert' or 'gbtsd --failed-events'"},
 };
 
 static uint64_t checksum(const Gbts__StoredFile *envelope)
@@ -61,20 +60,22 @@ static ProtobufCMessage *unpack(const ProtobufCMessageDescriptor *descriptor, Pr
 }
 
 // Stops at the first bytes of a foreign file, which may be endless. The caller frees bytes->data in any case.
-static bool read_stream(FILE *stream, const struct file_kind *kind, ProtobufCBinaryData *bytes, struct failure *failure)
+static bool read_all(struct byte_reader reader, const struct file_kind *kind, ProtobufCBinaryData *bytes,
+                     struct failure *failure)
 {
     for (size_t capacity = 1 << 16; capacity <= MAX_FILE_BYTES; capacity *= 2) {
         uint8_t *grown = realloc(bytes->data, capacity);
         if (!grown)
             return FAILED(failure, "there is not enough memory to read it");
         bytes->data = grown;
-        bytes->len += fread(bytes->data + bytes->len, 1, capacity - bytes->len, stream);
-        if (ferror(stream))
-            return FAILED(failure, "cannot read it: %s", strerror(errno));
+        size_t got;
+        if (!reader.read(reader.context, bytes->data + bytes->len, capacity - bytes->len, &got, failure))
+            return false;
+        bytes->len += got;
         if (bytes->len == 0)
             return FAILED(failure, "it is empty");
         if (memcmp(bytes->data, file_start, bytes->len < sizeof file_start ? bytes->len : sizeof file_start) != 0)
-            return FAILED(failure, "it is not a gbts %s file; '%s' makes one", strchr(kinds[kind->kind].name, ' ') + 1,
+            return FAILED(failure, "it is not a gbts %s file; %s makes one", strchr(kinds[kind->kind].name, ' ') + 1,
                           kinds[kind->kind].maker);
         if (bytes->len < capacity)
             return true;
@@ -82,22 +83,16 @@ static bool read_stream(FILE *stream, const struct file_kind *kind, ProtobufCBin
     return FAILED(failure, "it is larger than the limit of %d MiB", MAX_FILE_BYTES >> 20);
 }
 
-static Gbts__StoredFile *read_whole(const char *path, const struct file_kind *kind, struct failure *failure)
+static Gbts__StoredFile *read_whole(struct byte_reader reader, const struct file_kind *kind, struct failure *failure)
 {
-    FILE *stream = fopen(path, "rbe");
-    if (!stream) {
-        failure_set(failure, "cannot open it: %s", strerror(errno));
-        return NULL;
-    }
     ProtobufCBinaryData bytes = {0};
     Gbts__StoredFile *envelope = NULL;
-    if (read_stream(stream, kind, &bytes, failure)) {
+    if (read_all(reader, kind, &bytes, failure)) {
         envelope = (Gbts__StoredFile *)unpack(&gbts__stored_file__descriptor, bytes);
         if (!envelope)
             failure_set(failure, "it is cut off or damaged");
     }
     free(bytes.data);
-    fclose(stream);
     return envelope;
 }
 
@@ -129,18 +124,38 @@ static ProtobufCMessage *unpack_payload(const Gbts__StoredFile *envelope, const 
     return NULL;
 }
 
-ProtobufCMessage *envelope_read(const char *path, const struct file_kind *kind, uint64_t *version,
-                                struct failure *failure)
+ProtobufCMessage *envelope_read_from(struct byte_reader reader, const struct file_kind *kind, uint64_t *version,
+                                     struct failure *failure)
 {
-    Gbts__StoredFile *envelope = read_whole(path, kind, failure);
+    Gbts__StoredFile *envelope = read_whole(reader, kind, failure);
     ProtobufCMessage *message = NULL;
     if (envelope && check_envelope(envelope, kind, failure))
         message = unpack_payload(envelope, kind, failure);
-    if (!message)
-        failure_prefix(failure, "%s", path);
-    else if (version)
+    if (message && version)
         *version = envelope->checksum;
     gbts__stored_file__free_unpacked(envelope, NULL);
+    return message;
+}
+
+static bool read_stream(void *stream, void *buffer, size_t size, size_t *got, struct failure *failure)
+{
+    *got = fread(buffer, 1, size, stream);
+    return !ferror(stream) || FAILED(failure, "cannot read it: %s", strerror(errno));
+}
+
+ProtobufCMessage *envelope_read(const char *path, const struct file_kind *kind, uint64_t *version,
+                                struct failure *failure)
+{
+    ProtobufCMessage *message = NULL;
+    FILE *stream = fopen(path, "rbe");
+    if (stream) {
+        message = envelope_read_from((struct byte_reader){read_stream, stream}, kind, version, failure);
+        fclose(stream);
+    } else {
+        failure_set(failure, "cannot open it: %s", strerror(errno));
+    }
+    if (!message)
+        failure_prefix(failure, "%s", path);
     return message;
 }
 
@@ -190,14 +205,7 @@ bool envelope_write(const char *path, const struct file_kind *kind, const Protob
     return written;
 }
 
-bool envelope_is_at(const char *path)
+bool envelope_has_mark(const uint8_t *head, size_t size)
 {
-    struct stat status;
-    FILE *stream = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
-    if (!stream)
-        return false;
-    uint8_t start[sizeof file_start];
-    bool matches = fread(start, sizeof start, 1, stream) == 1 && memcmp(start, file_start, sizeof start) == 0;
-    fclose(stream);
-    return matches;
+    return size >= sizeof file_start && memcmp(head, file_start, sizeof file_start) == 0;
 }

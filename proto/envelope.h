@@ -15,13 +15,22 @@ struct file_kind {
     bool (*check)(const ProtobufCMessage *message, struct failure *failure);
 };
 
+// Bytes that need not come from a plain file. *got is less than `size` only at their end.
+struct byte_reader {
+    bool (*read)(void *context, void *buffer, size_t size, size_t *got, struct failure *failure);
+    void *context;
+};
+
 // A message from malloc that has passed its check, or NULL with a failure that names the file. `version` may be NULL.
 ProtobufCMessage *envelope_read(const char *path, const struct file_kind *kind, uint64_t *version,
                                 struct failure *failure);
+// The same, but a failure does not name the file.
+ProtobufCMessage *envelope_read_from(struct byte_reader reader, const struct file_kind *kind, uint64_t *version,
+                                     struct failure *failure);
 bool envelope_write(const char *path, const struct file_kind *kind, const ProtobufCMessage *message, uint64_t *version,
                     struct failure *failure);
 
-// Whether the path is a regular file that starts as ours do. It takes nothing from a pipe.
-bool envelope_is_at(const char *path);
+// Whether these first bytes of a file hold the mark of ours.
+bool envelope_has_mark(const uint8_t *head, size_t size);
 
 #endif

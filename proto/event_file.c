@@ -1,7 +1,5 @@
 #include "proto/event_file.h"
 
-#include "proto/envelope.h"
-
 static bool check(const ProtobufCMessage *message, struct failure *failure)
 {
     return ((const Gbts__EventFile *)message)->n_events > 0 || FAILED(failure, "it holds no event");
@@ -22,6 +20,11 @@ size_t event_file_size(const Gbts__EventFile *file)
 Gbts__EventFile *event_file_read(const char *path, struct failure *failure)
 {
     return (Gbts__EventFile *)envelope_read(path, &events_kind, NULL, failure);
+}
+
+Gbts__EventFile *event_file_read_from(struct byte_reader reader, struct failure *failure)
+{
+    return (Gbts__EventFile *)envelope_read_from(reader, &events_kind, NULL, failure);
 }
 
 void event_file_free(Gbts__EventFile *file)

@@ -2,7 +2,7 @@
 #ifndef GBTS_PROTO_EVENT_FILE_H
 #define GBTS_PROTO_EVENT_FILE_H
 
-#include "proto/failure.h"
+#include "proto/envelope.h"
 #include "proto/service.pb-c.h"
 
 // Replaces the file at once or not at all. There must be at least one event. The events are not checked, so that a bad
@@ -13,6 +13,8 @@ size_t event_file_size(const Gbts__EventFile *file);
 
 // NULL, with a failure that names the file. An event's columns may disagree in length, and `options` may be NULL.
 Gbts__EventFile *event_file_read(const char *path, struct failure *failure);
+// The same, but a failure does not name the file.
+Gbts__EventFile *event_file_read_from(struct byte_reader reader, struct failure *failure);
 // NULL does nothing.
 void event_file_free(Gbts__EventFile *file);
 

@@ -1,42 +1,37 @@
 #include "client/cli/detector/json_values.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-#include "client/cli/files/lines.h"
+#include "client/cli/files/byte_source.h"
 
 enum {
     MAX_JSON_MIB = 256
 };
 
-struct source {
-    gzFile file;
+struct reading {
+    struct byte_source *source;
     size_t bytes;
     bool failed;
     struct failure *failure;
 };
 
-static bool check_source(struct source *source, int got)
+static bool read_within_limit(struct reading *reading, void *buffer, size_t size, size_t *got)
 {
-    int cause = errno, code;
-    gzerror(source->file, &code);
-    if (code == Z_ERRNO)
-        return FAILED(source->failure, "cannot read it: %s", strerror(cause));
-    if (code != Z_OK || got < 0)
-        return FAILED(source->failure, "its compressed data are %s", code == Z_BUF_ERROR ? "cut off" : "damaged");
-    source->bytes += got;
-    return source->bytes >> 20 < MAX_JSON_MIB || FAILED(source->failure, "it is longer than %d MiB", MAX_JSON_MIB);
+    if (!byte_source_read(reading->source, buffer, size, got, reading->failure))
+        return false;
+    reading->bytes += *got;
+    return reading->bytes >> 20 < MAX_JSON_MIB || FAILED(reading->failure, "it is longer than %d MiB", MAX_JSON_MIB);
 }
 
-static size_t read_source(void *buffer, size_t size, void *context)
+static size_t feed_parser(void *buffer, size_t size, void *context)
 {
-    struct source *source = context;
-    bool is_first = source->bytes == 0;
-    int got = gzread(source->file, buffer, size);
-    source->failed = source->failed || !check_source(source, got);
-    if (source->failed)
+    struct reading *reading = context;
+    bool is_first = reading->bytes == 0;
+    size_t got = 0;
+    reading->failed = reading->failed || !read_within_limit(reading, buffer, size, &got);
+    if (reading->failed)
         return SIZE_MAX;
     // Editors on Windows put a byte-order mark before the text.
     if (is_first && got >= 3 && memcmp(buffer, "\xEF\xBB\xBF", 3) == 0)
@@ -46,14 +41,13 @@ static size_t read_source(void *buffer, size_t size, void *context)
 
 json_t *value_load(const char *path, struct failure *failure)
 {
-    struct lines input; // it knows gzip and standard input, but JSON can be one line of any length
-    struct source source = {.failed = !lines_open(&input, path, failure), .failure = failure};
-    source.file = input.file;
+    struct reading reading = {.source = byte_source_open(path, failure), .failure = failure};
+    if (!reading.source)
+        return NULL;
     json_error_t error;
-    size_t flags = JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL;
-    json_t *value = source.failed ? NULL : json_load_callback(read_source, &source, flags, &error);
-    lines_close(&input);
-    if (source.failed) {
+    json_t *value = json_load_callback(feed_parser, &reading, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
+    byte_source_close(reading.source);
+    if (reading.failed) {
         json_decref(value);
         return NULL;
     }

@@ -1,5 +1,4 @@
-// What EVENT arguments name: the events of a folder, the files PREFIX-PART.csv of one event, and the hit ids that join
-// them.
+// What EVENT arguments name: the events of a folder, and the files PREFIX-PART.csv of one event.
 #ifndef GBTS_CLIENT_CLI_FILES_EVENT_FILES_H
 #define GBTS_CLIENT_CLI_FILES_EVENT_FILES_H
 
@@ -46,21 +45,5 @@ bool event_find_file(const char *event, const char *part, char path[PATH_MAX], s
 bool event_make_folder(const char *folder, struct failure *failure);
 // The length of the name without its ending and any ".gz" after that, in either case. 0 when it does not end so.
 size_t length_before(const char *name, const char *ending);
-
-// A value for each hit id. All zero is empty.
-struct hit_map {
-    size_t count, capacity;
-    struct hit_entry {
-        uint64_t id, value;
-    } * entries;
-};
-
-// False when memory runs out.
-bool hit_map_add(struct hit_map *map, uint64_t id, uint64_t value);
-// Comes between adding and finding. Fails, naming the path, on an id that was added twice.
-bool hit_map_finish(struct hit_map *map, const char *path, struct failure *failure);
-// NULL when the id is not there.
-const uint64_t *hit_map_find(const struct hit_map *map, uint64_t id);
-void hit_map_free(struct hit_map *map);
 
 #endif

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 
 #include "client/cli/files/array.h"
+#include "client/cli/files/cell_table.h"
 #include "client/cli/files/event_files.h"
-#include "client/cli/files/event_reader.h"
 
 #define DIGITS "0123456789"
 
@@ -148,7 +148,7 @@ static bool check_one_kind(const struct survey *survey, struct failure *failure)
     if (survey->prefixes.count && survey->event_files.count)
         return fail_as_ambiguous(survey->prefixes.items[0], survey->event_files.items[0], failure);
     for (size_t i = 0; chosen->count && i < survey->tables.count; i++)
-        if (event_is_cell_table(survey->tables.items[i]))
+        if (cell_table_is_at(survey->tables.items[i]))
             return fail_as_ambiguous(chosen->items[0], survey->tables.items[i], failure);
     return chosen->count || survey->tables.count ||
            FAILED(failure, "it is a folder with no events: no PREFIX-cells.csv, PREFIX-spacepoint.csv, other table or "

@@ -2,19 +2,21 @@
 #ifndef GBTS_CLIENT_CLI_FILES_EVENT_READER_H
 #define GBTS_CLIENT_CLI_FILES_EVENT_READER_H
 
-#include <stddef.h>
-#include <stdint.h>
-
-#include "client/cli/files/event_points.h"
+#include "client/cli/files/event_cells.h"
 #include "proto/failure.h"
 #include "proto/service.pb-c.h"
 
-// Columns with one value a cell. All zero is an event with no cells, whose columns are NULL.
-struct event_cells {
+struct event_point {
+    uint64_t module;
+    uint64_t id; // its measurement_id or hit_id, or else its place among the rows
+    float position[3], width;
+};
+
+// All zero is empty. The owner frees `items`.
+struct event_points {
     size_t count, capacity;
-    uint64_t *module;
-    uint32_t *channel0, *channel1;
-    float *activation;
+    struct event_point *items;
+    bool has_widths;
 };
 
 // What is no error, but may well not be what the user meant.
@@ -50,15 +52,5 @@ bool event_load(const char *event, const struct module_lookup *modules, struct e
 void event_data_free(struct event_data *data);
 // The same for a caller that takes only cells, and has no module table.
 bool event_read(const char *event, struct event_cells *cells, struct failure *failure);
-
-// Whether the header of that table names the columns of cells.
-bool event_is_cell_table(const char *path);
-
-// Both give false when memory runs out, and then the cells are as they were.
-bool event_cells_reserve(struct event_cells *cells, size_t needed);
-bool event_cells_append(struct event_cells *cells, uint64_t module, uint32_t channel0, uint32_t channel1,
-                        float activation);
-// Leaves an event with no cells.
-void event_cells_free(struct event_cells *cells);
 
 #endif

@@ -1,6 +1,8 @@
 #include "client/cli/files/event_store.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "client/cli/files/array.h"
 #include "client/cli/files/event_files.h"
@@ -83,10 +85,33 @@ static bool take_event(Gbts__EventFile *file, const struct module_lookup *module
                            : take_cells(event, modules, &data->cells, failure);
 }
 
-bool event_store_read(const char *path, const struct module_lookup *modules, struct event_data *data,
+bool event_store_suits(const struct byte_source *source)
+{
+    size_t size;
+    const uint8_t *head = byte_source_head(source, &size);
+    return envelope_has_mark(head, size);
+}
+
+bool event_store_is_at(const char *path)
+{
+    struct stat status;
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    struct byte_source *source = byte_source_open(path, &(struct failure){0});
+    bool suits = source && event_store_suits(source);
+    byte_source_close(source);
+    return suits;
+}
+
+static bool read_source(void *source, void *buffer, size_t size, size_t *got, struct failure *failure)
+{
+    return byte_source_read(source, buffer, size, got, failure);
+}
+
+bool event_store_read(struct byte_source *source, const struct module_lookup *modules, struct event_data *data,
                       struct failure *failure)
 {
-    Gbts__EventFile *file = event_file_read(path, failure);
+    Gbts__EventFile *file = event_file_read_from((struct byte_reader){read_source, source}, failure);
     if (!file)
         return false;
     if (!is_converted(file)) {
@@ -94,8 +119,6 @@ bool event_store_read(const char *path, const struct module_lookup *modules, str
         return true;
     }
     bool taken = take_event(file, modules, data, failure);
-    if (!taken)
-        failure_prefix(failure, "%s", path);
     event_file_free(file);
     return taken;
 }

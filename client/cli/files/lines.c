@@ -1,31 +1,19 @@
 #include "client/cli/files/lines.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "client/cli/files/array.h"
 
-bool lines_open(struct lines *lines, const char *path, struct failure *failure)
+bool lines_open(struct lines *lines, struct byte_source *source, struct failure *failure)
 {
-    *lines = (struct lines){0};
-    int descriptor =
-        strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return FAILED(failure, "cannot open it: %s", strerror(errno));
-    lines->file = gzdopen(descriptor, "rb");
-    if (!lines->file)
-        close(descriptor);
-    lines->buffer = malloc(MAX_LINE_BYTES);
-    return (lines->file && lines->buffer) || FAILED(failure, OUT_OF_MEMORY);
+    *lines = (struct lines){.source = source, .buffer = malloc(MAX_LINE_BYTES)};
+    return lines->buffer || FAILED(failure, OUT_OF_MEMORY);
 }
 
 void lines_close(struct lines *lines)
 {
-    if (lines->file)
-        gzclose(lines->file);
+    byte_source_close(lines->source);
     free(lines->buffer);
 }
 
@@ -35,13 +23,9 @@ static bool refill(struct lines *lines, struct failure *failure)
     if (kept == MAX_LINE_BYTES)
         return FAILED(failure, "line %zu is longer than %d bytes", lines->number + 1, MAX_LINE_BYTES);
     memmove(lines->buffer, lines->buffer + lines->start, kept);
-    int got = gzread(lines->file, lines->buffer + kept, MAX_LINE_BYTES - kept);
-    int cause = errno, code;
-    gzerror(lines->file, &code);
-    if (code == Z_ERRNO)
-        return FAILED(failure, "cannot read it: %s", strerror(cause));
-    if (code != Z_OK || got < 0)
-        return FAILED(failure, "its compressed data are %s", code == Z_BUF_ERROR ? "cut off" : "damaged");
+    size_t got;
+    if (!byte_source_read(lines->source, lines->buffer + kept, MAX_LINE_BYTES - kept, &got, failure))
+        return false;
     lines->start = 0;
     lines->end = kept + got;
     lines->exhausted = got == 0;

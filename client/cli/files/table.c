@@ -109,39 +109,59 @@ static bool parse_row(struct table *table)
     return table_fail(table, "a quote is never closed");
 }
 
+static bool check_field_count(struct table *table)
+{
+    const struct row *row = &table->row;
+    size_t surplus = row->filled > table->header_filled ? row->filled - table->header_filled : 0;
+    table->repeat.count = table->repeat.width ? surplus / table->repeat.width : 0;
+    table->repeat.chosen = 0;
+    if (row->count >= table->header_filled && surplus == table->repeat.count * table->repeat.width)
+        return true;
+    return table_fail(table, "the header has %zu fields, but this row has %zu", table->header_filled,
+                      surplus ? row->filled : row->count);
+}
+
 bool table_next(struct table *table)
 {
-    while (table && table_next_line(table)) {
-        if (is_comment(table) || !parse_row(table) || table->row.filled == 0)
-            continue;
-        const struct row *row = &table->row;
-        if (row->count < table->header_filled || row->filled > table->header_filled)
-            return table_fail(table, "the header has %zu fields, but this row has %zu", table->header_filled,
-                              row->count < table->header_filled ? row->count : row->filled);
-        return true;
-    }
+    while (table && table_next_line(table))
+        if (!is_comment(table) && parse_row(table) && table->row.filled > 0)
+            return check_field_count(table);
     return false;
+}
+
+struct table *table_open_any(struct byte_source *source, const char *path, const struct table_layout *layouts,
+                             size_t count, struct failure *failure)
+{
+    struct table *table = malloc(sizeof *table);
+    if (!table) {
+        byte_source_close(source);
+        failure_set(failure, "%s: " OUT_OF_MEMORY, input_name(path));
+        return NULL;
+    }
+    *table = (struct table){.path = input_name(path), .failure = failure};
+    csv_init(&table->parser, PARSER_OPTIONS);
+    struct failure cause;
+    if (!lines_open(&table->lines, source, &cause))
+        table_fail(table, "%s", cause.message);
+    else if (table_find_header(table, layouts, count))
+        return table;
+    table_close(table);
+    return NULL;
 }
 
 struct table *table_open(const char *path, const struct table_column *columns, size_t count, struct failure *failure)
 {
-    struct table *table = malloc(sizeof *table);
-    if (!table) {
-        failure_set(failure, "%s: " OUT_OF_MEMORY, path);
-        return NULL;
-    }
-    *table = (struct table){.path = strcmp(path, "-") == 0 ? "standard input" : path,
-                            .columns = columns,
-                            .column_count = count,
-                            .failure = failure};
-    csv_init(&table->parser, PARSER_OPTIONS);
-    struct failure cause;
-    if (!lines_open(&table->lines, path, &cause))
-        table_fail(table, "%s", cause.message);
-    else if (table_find_header(table))
-        return table;
-    table_close(table);
+    struct byte_source *source = byte_source_open(path, failure);
+    if (source)
+        return table_open_any(source, path, &(struct table_layout){.columns = columns, .column_count = count}, 1,
+                              failure);
+    failure_prefix(failure, "%s", input_name(path));
     return NULL;
+}
+
+bool table_is(const struct table *table, const struct table_column *columns)
+{
+    return table->columns == columns;
 }
 
 bool table_close(struct table *table)
@@ -168,7 +188,36 @@ bool table_has(const struct table *table, size_t column)
     return table->field_of[column] != NO_FIELD;
 }
 
+const char *table_field(const struct table *table, size_t field)
+{
+    if (table->repeat.count > 0 && field != NO_FIELD && field >= table->repeat.first) {
+        bool is_repeated = field < table->repeat.first + table->repeat.width;
+        field += table->repeat.width * (is_repeated ? table->repeat.chosen : table->repeat.count);
+    }
+    return row_field(&table->row, field);
+}
+
 const char *table_text(const struct table *table, size_t column)
 {
-    return row_field(&table->row, table->field_of[column]);
+    return table_field(table, table->field_of[column]);
+}
+
+void table_let_repeat(struct table *table, size_t first_column, size_t count)
+{
+    size_t first = table->field_of[first_column];
+    for (size_t i = 0; i < count; i++)
+        if (first == NO_FIELD || table->field_of[first_column + i] != first + i)
+            return;
+    table->repeat.first = first;
+    table->repeat.width = count;
+}
+
+size_t table_repeats(const struct table *table)
+{
+    return table->repeat.count;
+}
+
+void table_choose_repeat(struct table *table, size_t repeat)
+{
+    table->repeat.chosen = repeat;
 }

@@ -1,5 +1,6 @@
 // The header is the first line that names every required column, split by whichever delimiter makes it do so.
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -13,6 +14,16 @@ enum {
 struct attempt {
     size_t line, matched;
     const struct table_column *missing, *twice;
+    bool has_required; // at least one such column
+};
+
+// What the lines so far had in place of a header.
+struct search {
+    const struct table_layout *layouts;
+    size_t layout_count;
+    struct attempt best; // for the first layout
+    const char *objection;
+    size_t objection_line, data_line;
 };
 
 static const char *skip_ornament(const char *text)
@@ -34,8 +45,15 @@ static bool same_name(const char *field, const char *name)
     }
 }
 
-static struct attempt match_columns(struct table *table)
+static bool names_column(const char *field, const struct table_column *column)
 {
+    return same_name(field, column->name) || same_name(field, column->other_name);
+}
+
+static struct attempt match_columns(struct table *table, const struct table_layout *layout)
+{
+    table->columns = layout->columns;
+    table->column_count = layout->column_count;
     struct attempt attempt = {.line = table->row_line};
     for (size_t i = 0; i < table->column_count; i++) {
         const struct table_column *column = &table->columns[i];
@@ -43,7 +61,7 @@ static struct attempt match_columns(struct table *table)
         table->name_of[i] = column->name;
         for (size_t field = 0; field < table->row.filled; field++) {
             const char *text = row_field(&table->row, field);
-            if (!same_name(text, column->name) && !same_name(text, column->other_name))
+            if (!names_column(text, column))
                 continue;
             if (table_has(table, i))
                 attempt.twice = column;
@@ -51,6 +69,7 @@ static struct attempt match_columns(struct table *table)
             table->name_of[i] = same_name(text, column->name) ? column->name : column->other_name;
         }
         attempt.matched += table_has(table, i);
+        attempt.has_required |= column->required && table_has(table, i);
         if (column->required && !table_has(table, i) && !attempt.missing)
             attempt.missing = column;
     }
@@ -80,41 +99,82 @@ static bool accept_header(struct table *table, const struct attempt *attempt, si
     return true;
 }
 
-static bool fail_without_header(struct table *table, const struct attempt *best)
+static void explain_attempt(const struct attempt *best, const struct table_layout *layout, struct failure *cause)
 {
-    table->row_line = best->line;
-    if (best->missing && best->missing->other_name)
-        return table_fail(table, "the header has no column %s or %s", best->missing->name, best->missing->other_name);
-    if (best->missing)
-        return table_fail(table, "the header has no column %s", best->missing->name);
-    if (table->lines.number == 0)
-        return table_fail(table, "it is empty");
-    const struct table_column *example = table->columns;
-    while (!example->required && example + 1 < table->columns + table->column_count)
+    const struct table_column *example = layout->columns;
+    while (!example->required && example + 1 < layout->columns + layout->column_count)
         example++;
-    return table_fail(table, "it has no header that names its columns, such as %s, between commas, semicolons or tabs",
-                      example->name);
+    if (!best->missing)
+        failure_set(cause, "it has no header that names its columns, such as %s, between commas, semicolons or tabs",
+                    example->name);
+    else if (best->missing->other_name)
+        failure_set(cause, "the header has no column %s or %s", best->missing->name, best->missing->other_name);
+    else
+        failure_set(cause, "the header has no column %s", best->missing->name);
 }
 
-bool table_find_header(struct table *table)
+static bool fail_without_header(struct table *table, const struct search *search)
 {
-    struct attempt best = {0};
-    size_t data_line = 0;
-    while (table->lines.number < MAX_TITLE_LINES && table_next_line(table)) {
-        for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
-            table_begin_row(table, *delimiter);
-            if (!table_parse_line(table) || !table->row.complete)
-                continue;
-            struct attempt attempt = match_columns(table);
-            if (attempt.matched > 0 && !attempt.missing)
-                return accept_header(table, &attempt, data_line);
-            if (attempt.matched > best.matched)
-                best = attempt;
-            if (!data_line && looks_like_data(&table->row))
-                data_line = table->row_line;
-        }
+    if (table->lines.number == 0)
+        return table_fail(table, "it is empty");
+    if (search->objection && !search->best.has_required) {
+        table->row_line = search->objection_line;
+        return table_fail(table, "%s", search->objection);
     }
-    return fail_without_header(table, &best);
+    struct failure cause;
+    explain_attempt(&search->best, search->layouts, &cause);
+    for (size_t i = 0; i < search->layout_count; i++) {
+        size_t used = strlen(cause.message);
+        if (search->layouts[i].description)
+            snprintf(cause.message + used, sizeof cause.message - used, "; nor is it %s",
+                     search->layouts[i].description);
+    }
+    table->row_line = search->best.line;
+    return table_fail(table, "%s", cause.message);
+}
+
+// Whether the current line is that layout's header, with any delimiter. *attempt is then the one that showed it.
+static bool try_layout(struct table *table, const struct table_layout *layout, struct search *search,
+                       struct attempt *attempt)
+{
+    for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
+        table_begin_row(table, *delimiter);
+        if (!table_parse_line(table) || !table->row.complete)
+            continue;
+        *attempt = match_columns(table, layout);
+        bool has_columns = attempt->matched > 0 && !attempt->missing;
+        const char *objection = has_columns && layout->objection ? layout->objection(table) : NULL;
+        if (has_columns && !objection)
+            return true;
+        if (objection && !search->objection) {
+            search->objection = objection;
+            search->objection_line = table->row_line;
+        }
+        if (layout == search->layouts && attempt->matched > search->best.matched)
+            search->best = *attempt;
+        if (!search->data_line && looks_like_data(&table->row))
+            search->data_line = table->row_line;
+    }
+    return false;
+}
+
+bool table_find_header(struct table *table, const struct table_layout *layouts, size_t count)
+{
+    struct search search = {.layouts = layouts, .layout_count = count};
+    struct attempt attempt;
+    while (table->lines.number < MAX_TITLE_LINES && table_next_line(table))
+        for (size_t i = 0; i < count; i++)
+            if (try_layout(table, &layouts[i], &search, &attempt))
+                return accept_header(table, &attempt, search.data_line);
+    return fail_without_header(table, &search);
+}
+
+size_t table_find_field(const struct table *table, const struct table_column *column)
+{
+    for (size_t field = table->header_filled; field-- > 0;)
+        if (names_column(row_field(&table->row, field), column))
+            return field;
+    return NO_FIELD;
 }
 
 bool table_reads_field(const struct table *table, size_t field)
@@ -127,7 +187,7 @@ bool table_reads_field(const struct table *table, size_t field)
 
 const char *table_unknown_column(const struct table *table, const char *const *stems)
 {
-    for (size_t field = 0; field < table->header_filled; field++) {
+    for (size_t field = 0; field < table->row.filled; field++) {
         bool known = table_reads_field(table, field);
         const char *name = row_field(&table->row, field);
         for (const char *const *stem = stems; !known && *stem; stem++)

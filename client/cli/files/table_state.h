@@ -7,8 +7,6 @@
 #include "client/cli/files/lines.h"
 #include "client/cli/files/table.h"
 
-#define NO_FIELD SIZE_MAX
-
 // The fields of one row: terminated strings, one after the other.
 struct row {
     char *bytes;
@@ -33,6 +31,10 @@ struct table {
     size_t field_of[TABLE_MAX_COLUMNS];
     const char *name_of[TABLE_MAX_COLUMNS]; // whichever of its names the header uses
     size_t header_filled;
+    struct {
+        size_t first, width; // in fields. A width of 0: nothing may repeat
+        size_t count, chosen;
+    } repeat;
 
     // The first line on which each was seen in a number, or 0.
     size_t point_line, comma_line;
@@ -47,7 +49,7 @@ bool table_parse_line(struct table *table);
 // Moves to the next line. False at the end, and after a fault.
 bool table_next_line(struct table *table);
 
-bool table_find_header(struct table *table);
+bool table_find_header(struct table *table, const struct table_layout *layouts, size_t count);
 // Whether that field of each row is one of the columns asked for.
 bool table_reads_field(const struct table *table, size_t field);
 // At the end of the file: fails if a number's meaning stayed in doubt.

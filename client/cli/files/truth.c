@@ -6,6 +6,7 @@
 
 #include "client/cli/files/array.h"
 #include "client/cli/files/event_files.h"
+#include "client/cli/files/hit_map.h"
 #include "client/cli/files/module_id.h"
 #include "client/cli/files/truth_parts.h"
 

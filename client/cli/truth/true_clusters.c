@@ -6,6 +6,7 @@
 #include "client/cli/detector/plane.h"
 #include "client/cli/files/array.h"
 #include "client/cli/files/event_files.h"
+#include "client/cli/files/hit_map.h"
 #include "client/cli/files/table.h"
 #include "proto/module_table.h"
 

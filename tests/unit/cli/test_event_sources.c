@@ -135,7 +135,9 @@ static const struct {
     {"module,x,y,z\n1,1,1e39,3\n", "line 2: 1e+39 is too large"},
     {"event,module,x,y,z\n0,1,1,2,3\n1,1,1,2,3\n", "line 3: a second event begins here"},
     {"module,channel0,channel1,charge,x,y,z\n1,1,1,1,1,2,3\n", "no column value or activation"},
-    {"module,x,y,tx,ty,tz\n1,1,2,1,2,3\n", "nor is it a table of space points"},
+    {"module,x,y,tx,ty,tz\n1,1,2,1,2,3\n", "line 1: space points need all of x, y and z"},
+    {"module,x,y\n1,1,2\n", "nor is it a table of space points"},
+    {"module,channel,x,y,z\n1,1,1,2,3\n", "line 1: a table with channels is one of cells"},
     {"geometry_id,measurement_id,channel0,channel1,timestamp,value\n1,0,-1,0,0,1\n", "channel0 is '-1'"},
 };
 
@@ -160,6 +162,8 @@ START_TEST(odd_cells_get_a_caveat_and_hits_are_not_taken_unasked)
     ck_assert_uint_eq(caveats_of("module,ch0,ch1,value\n"), CAVEAT_EMPTY);
     ck_assert_uint_eq(caveats_of("event,module,ch0,ch1,value\n3,1,1,1,1\n3,1,1,1,1\n"), 0);
     ck_assert_uint_eq(caveats_of("event,module,ch0,ch1,value\n3,1,1,1,1\n4,1,1,1,1\n"), CAVEAT_MERGED);
+    ck_assert_uint_eq(caveats_of("module,ch0,ch1,value,event,event\n1,1,1,1,a,a\n1,1,1,1,b,b\n"), CAVEAT_MERGED);
+    ck_assert_uint_eq(caveats_of("beam,x,y,z\nspot,0,0,0\n" CELLS), 0);
     write_text("only-hits.csv", point_tables[4].text);
     struct event_data data;
     ck_assert(!event_load(scratch("only").text, NULL, &data, &failure));
@@ -244,6 +248,7 @@ START_TEST(pipes_and_gzip_give_the_same_cells)
     const char *source = _i ? "tests/data/format-1.exact.events" : "tests/data/cells.csv";
     struct path zipped = write_gzipped(source);
     assert_sample_cells(zipped.text, NULL);
+    ck_assert(event_store_is_at(zipped.text) == _i && event_store_is_at(source) == _i);
     pipe_in(source, 0);
     assert_sample_cells("-", NULL);
     pipe_in(zipped.text, 0);

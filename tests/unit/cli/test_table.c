@@ -154,6 +154,26 @@ START_TEST(gzip_must_be_whole)
     free(bytes);
 }
 
+static void append_to(const char *path, const char *mode, const char *bytes, int size)
+{
+    gzFile file = gzopen(path, mode);
+    ck_assert(file && gzwrite(file, bytes, size) == size && gzclose(file) == Z_OK);
+}
+
+START_TEST(nothing_after_gzip_is_dropped)
+{
+    struct path path = scratch("joined.csv.gz");
+    append_to(path.text, "wb", alike[0], (int)strlen(alike[0]));
+    append_to(path.text, "ab", "3,1\n", 4);
+    append_to(path.text, "abT", "\0\0\0", 3);
+    struct failure failure;
+    struct content content;
+    ASSERT_WORKS(read_table(path.text, &content, &failure));
+    ck_assert_uint_eq(content.id_sum, 1010);
+    append_to(path.text, "abT", "4,1\n", 4);
+    assert_refused(path, "followed by other data");
+}
+
 START_TEST(any_damage_ends_in_rows_or_a_message)
 {
     static const char alphabet[] = ",;\t\"\n\r.#0 e-";
@@ -182,6 +202,7 @@ Suite *test_suite(void)
     tcase_add_test(group, what_is_no_table_is_named);
     tcase_add_loop_test(group, rows_survive_the_buffers_end, 0, 8);
     tcase_add_test(group, gzip_must_be_whole);
+    tcase_add_test(group, nothing_after_gzip_is_dropped);
     tcase_add_test(group, any_damage_ends_in_rows_or_a_message);
     return suite;
 }

@@ -51,6 +51,8 @@ START_TEST(another_kind_or_no_event_is_refused)
 {
     ck_assert(!event_file_read("tests/data/format-1.geometry", &failure));
     ASSERT_CONTAINS(failure.message, "it is a geometry file, not an event file");
+    ck_assert(!event_file_read("tests/data/cells.csv", &failure));
+    ASSERT_CONTAINS(failure.message, "'gbtsctl convert' or 'gbtsd --failed-events' makes one");
     ck_assert(!geometry_read(EVENTS, NULL, &failure));
     ASSERT_CONTAINS(failure.message, "it is an event file, not a geometry file");
     ck_assert(!event_file_write(scratch("none").text, &(Gbts__EventFile)GBTS__EVENT_FILE__INIT, &failure));

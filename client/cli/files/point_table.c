@@ -1,4 +1,4 @@
-#include "client/cli/files/event_points.h"
+#include "client/cli/files/point_table.h"
 
 #include <float.h>
 #include <math.h>
@@ -26,30 +26,26 @@ enum {
 static const struct table_column measured_columns[POINT_COLUMNS] = COLUMNS_WITH("x", "y", "z");
 static const struct table_column true_columns[POINT_COLUMNS] = COLUMNS_WITH("tx", "ty", "tz");
 
-static struct table *open_unless(const char *path, const struct table_column *columns, const char *const *stems,
-                                 struct failure *failure)
+static const char *object_to_points(const struct table *table)
 {
-    struct table *table = table_open(path, columns, POINT_COLUMNS, failure);
-    if (!table || !table_unknown_column(table, stems))
-        return table;
-    table_close(table);
+    if (table_unknown_column(table, (const char *const[]){"ch0", "ch1", "channel", NULL}))
+        return "a table with channels is one of cells, which need channel0, channel1 and activation";
+    if (!table_names_modules(table) && !table_has(table, FIRST_MODULE))
+        return "space points need a column module or geometry_id, or volume_id, layer_id and module_id";
     return NULL;
 }
 
-struct table *event_points_open(const char *path, bool *is_truth, struct failure *failure)
+// Measured positions of which a column is lost must not give way to the truth unseen.
+static const char *object_to_truth(const struct table *table)
 {
-    // The truth does not stand in for measured positions of which a column is lost, so x, y and z rule it out.
-    static const char *const stems[] = {"x", "y", "z", "ch0", "ch1", "channel", NULL};
-    struct table *table = open_unless(path, measured_columns, stems + 3, failure);
-    if (table)
-        return table;
-    struct failure as_measured = *failure;
-    table = open_unless(path, true_columns, stems, failure);
-    if (!table)
-        *failure = as_measured;
-    *is_truth = table != NULL;
-    return table;
+    if (table_unknown_column(table, (const char *const[]){"x", "y", "z", NULL}))
+        return "space points need all of x, y and z; tx, ty and tz count only in a table with none of them";
+    return object_to_points(table);
 }
+
+const struct table_layout measured_point_layout = {measured_columns, POINT_COLUMNS,
+                                                   "a table of space points, with x, y and z", object_to_points};
+const struct table_layout true_point_layout = {true_columns, POINT_COLUMNS, NULL, object_to_truth};
 
 static float read_float(struct table *table, size_t column)
 {
@@ -70,10 +66,11 @@ static struct event_point read_point(struct table *table, size_t place)
     return point;
 }
 
-bool event_points_read(struct table *table, struct event_points *points)
+bool point_table_read(struct table *table, struct event_data *data)
 {
-    if (!table_names_modules(table) && !table_has(table, FIRST_MODULE))
-        table_fail(table, "space points need a column module or geometry_id, or volume_id, layer_id and module_id");
+    struct event_points *points = &data->points;
+    data->is_points = true;
+    data->caveats |= table_is(table, true_columns) ? CAVEAT_TRUTH : 0;
     points->has_widths = table_has(table, WIDTH);
     uint64_t first_event = 0;
     while (table_next(table)) {
