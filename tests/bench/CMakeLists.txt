@@ -5,7 +5,7 @@ target_link_libraries(gbts_bench_support INTERFACE gbts_console gbts_feed)
 add_executable(gbts-engine-bench engine_bench.c driver.c event_set.c)
 target_link_libraries(gbts-engine-bench PRIVATE gbts_bench_support)
 
-add_executable(gbts-loss-table losses/main.c losses/trace.c)
+add_executable(gbts-loss-table losses/main.c losses/losses.c)
 target_link_libraries(gbts-loss-table PRIVATE gbts_bench_support)
 
 add_executable(gbts-bare-bench bare_bench.c)

@@ -9,7 +9,7 @@
 #include "kernels/host/state.h"
 #include "proto/stored_file.h"
 #include "server/detector_files.h"
-#include "tests/bench/losses/trace.h"
+#include "tests/bench/losses/losses.h"
 #include "tests/support/feed.h"
 
 // Targets lie this far above the request's floor, as 1 GeV does above the default.
@@ -67,10 +67,10 @@ static bool score_and_trace(struct study *study, const struct event *event, cons
     const Gbts__Geometry *geometry = study->loaded->geometry;
     const struct seed_hits hits = {seeds->count, seeds->hit_start, seeds->hit_x, seeds->hit_y, seeds->hit_z};
     struct truth_index index;
-    const struct trace_input input = {truth, &index, study->min_pt * TARGET_PT_FACTOR, study->lists_losses};
+    const struct loss_input input = {truth, &index, study->min_pt * TARGET_PT_FACTOR, study->lists_losses};
     bool done = truth_index_make(&index, geometry, truth, failure) &&
                 score_event(geometry, truth, &hits, input.min_pt, &study->score, failure) &&
-                (trace_event(event, &input, &study->losses) || FAILED(failure, "out of memory"));
+                (losses_add_event(event, &input, &study->losses) || FAILED(failure, "out of memory"));
     truth_index_free(&index);
     return done;
 }

@@ -1,4 +1,4 @@
-#include "tests/bench/losses/trace.h"
+#include "tests/bench/losses/losses.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -28,7 +28,7 @@ const char *const fake_names[] = {
 
 struct tracer {
     const struct event *event;
-    const struct trace_input *input;
+    const struct loss_input *input;
     uint32_t *owner;    // by node: an index into the truth's particles, or NONE
     enum loss *reached; // by particle
 };
@@ -165,7 +165,7 @@ static void list_loss(const struct tracer *tracer, uint32_t index)
 
 static void count_losses(const struct tracer *tracer, struct losses *losses)
 {
-    const struct trace_input *input = tracer->input;
+    const struct loss_input *input = tracer->input;
     for (uint32_t i = 0; i < input->truth->particle_count; i++) {
         uint32_t layers = input->index->layers_hit[i];
         if (layers < 3 || !is_target(&input->truth->particles[i], input->min_pt))
@@ -181,7 +181,7 @@ static void count_losses(const struct tracer *tracer, struct losses *losses)
     }
 }
 
-bool trace_event(const struct event *event, const struct trace_input *input, struct losses *losses)
+bool losses_add_event(const struct event *event, const struct loss_input *input, struct losses *losses)
 {
     size_t particles = input->truth->particle_count + 1;
     struct tracer tracer = {event, input, calloc(event->tally->nodes + 1, sizeof *tracer.owner),

@@ -1,6 +1,6 @@
 // Follows an event's particles through the engine's buffers, to see where each was lost and how each fake arose.
-#ifndef GBTS_TESTS_BENCH_LOSSES_TRACE_H
-#define GBTS_TESTS_BENCH_LOSSES_TRACE_H
+#ifndef GBTS_TESTS_BENCH_LOSSES_LOSSES_H
+#define GBTS_TESTS_BENCH_LOSSES_LOSSES_H
 
 #include "client/cli/truth/truth_index.h"
 #include "kernels/event.h"
@@ -35,7 +35,7 @@ struct losses {
     uint64_t fakes[FAKE_KINDS];
 };
 
-struct trace_input {
+struct loss_input {
     const struct truth *truth;
     const struct truth_index *index;
     double min_pt;
@@ -43,6 +43,6 @@ struct trace_input {
 };
 
 // For an event whose stages have all run on the CPU. Adds to *losses. False without memory.
-bool trace_event(const struct event *event, const struct trace_input *input, struct losses *losses);
+bool losses_add_event(const struct event *event, const struct loss_input *input, struct losses *losses);
 
 #endif
