@@ -1,4 +1,4 @@
-"""What the parts of tests/bench/run share: the programs, a daemon, and the list of measurements."""
+"""What the benchmarks' scripts share: the programs, a daemon, and the list of measurements."""
 
 import argparse
 import json
@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -126,10 +126,9 @@ class Daemon:
 
 
 @contextmanager
-def daemon(bench: Bench, *flags: object, name: str = "gbtsd") -> Iterator[Daemon]:
-    log = bench.work / f"{name}.log"
-    command = [bench.program("gbtsd"), "--geometry", str(bench.geometry), "--backend", bench.backend]
-    command += ["--listen", "tcp://127.0.0.1:*", *shlex.split(bench.options.daemon_flags), *map(str, flags)]
+def serving(log: Path, program: object, *flags: object) -> Iterator[Daemon]:
+    """Runs gbtsd on a free loopback port."""
+    command = [str(word) for word in (program, "--listen", "tcp://127.0.0.1:*", *flags)]
     with log.open("w") as file, subprocess.Popen(command, stderr=file) as process:
         try:
             while not (ready := re.search(r"ready on (\S+)\n", log.read_text())):
@@ -139,3 +138,8 @@ def daemon(bench: Bench, *flags: object, name: str = "gbtsd") -> Iterator[Daemon
             yield Daemon(ready[1], process.pid)
         finally:
             process.terminate()
+
+
+def daemon(bench: Bench, *flags: object, name: str = "gbtsd") -> AbstractContextManager[Daemon]:
+    common = ["--geometry", bench.geometry, "--backend", bench.backend, *shlex.split(bench.options.daemon_flags)]
+    return serving(bench.work / f"{name}.log", bench.program("gbtsd"), *common, *flags)
