@@ -8,6 +8,17 @@
 #include "tests/service/daemon/rig.h"
 #include "tests/service/farm/process.h"
 
+// A worker hands over its replies before it gives up its slot, so a reply does not yet show that the slot is free.
+static void expect_idle(struct peer *peer)
+{
+    for (unsigned turns = 0;; keep_waiting(&turns)) {
+        Gbts__ServerStatus status = peer_status(peer);
+        ck_assert_uint_eq(status.queued_requests, 0);
+        if (status.busy_slots == 0)
+            return;
+    }
+}
+
 START_TEST(a_client_fills_its_window_and_sleeps_for_ten_seconds)
 {
     enum {
@@ -24,8 +35,7 @@ START_TEST(a_client_fills_its_window_and_sleeps_for_ten_seconds)
 
     // The other client finds every slot free and nothing queued, each time.
     for (time_t end = time(NULL) + SLEEP_SECONDS; time(NULL) <= end; usleep(20000)) {
-        Gbts__ServerStatus status = peer_status(rig.peer);
-        ck_assert(status.busy_slots == 0 && status.queued_requests == 0);
+        expect_idle(rig.peer);
         peer_send_tracks(rig.peer, 1, 3);
         peer_expect_tracks(rig.peer, 1, 3);
     }
