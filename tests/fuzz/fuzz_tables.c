@@ -184,7 +184,8 @@ static void seed_acts(void)
     fuzz_seed((struct fuzz_input){ACTS_DETECTOR, {fuzz_text(digitization), fuzz_text(surfaces)}});
     fuzz_seed((struct fuzz_input){ACTS_DETECTOR | COMPRESSED, {fuzz_text(digitization), fuzz_text(surfaces)}});
     seed_with_acts_truth(ACTS_SEEDS, "seed_id,bX,bY,bZ,mX,mY,mZ,tX,tY,tZ,quality,Hits_ID\n"
-                                     "0,30.5,0.1,0.5,60.5,0.1,1,90.5,0.1,1.5,-inf,\"[0,1,2,]\"\n");
+                                     "0,30.5,0.1,0.5,60.5,0.1,1,90.5,0.1,1.5,-inf,\"[0,1,2,]\"\n"
+                                     "1,30.5,0.1,0.5,60.5,0.1,1,90.5,0.1,1.5,120.5,0.1,2,7,\"[0,1,2,3,]\"\n");
     seed_with_acts_truth(ACTS_LEARNING, "measurement_id,channel0,channel1,value\n0,160,810,0.1\n0,161,810,0.1\n"
                                         "1,160,820,0.1\n2,160,830,1\n3,160,840,1\n");
 }

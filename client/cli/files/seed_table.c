@@ -15,7 +15,9 @@ enum {
     PARAMETER,
     VARIANCE = PARAMETER + SEED_PARAMETERS,
     TRIPLET = VARIANCE + SEED_PARAMETERS, // ACTS's bottom, middle and top point
-    COLUMNS = TRIPLET + 3 * MOST_ROW_POINTS,
+    TOP = TRIPLET + 6,
+    HIT_IDS = TOP + 3,
+    COLUMNS,
 };
 
 // clang-format off
@@ -25,14 +27,9 @@ static const struct table_column columns[COLUMNS] = {
     {.name = "cov_q_over_pt_q_over_pt"}, {.name = "cov_phi_phi"}, {.name = "cov_eta_eta"}, {.name = "cov_z0_z0"},
     {.name = "cov_d0_d0"},
     {.name = "bx"}, {.name = "by"}, {.name = "bz"}, {.name = "mx"}, {.name = "my"}, {.name = "mz"},
-    {.name = "tx"}, {.name = "ty"}, {.name = "tz"},
+    {.name = "tx"}, {.name = "ty"}, {.name = "tz"}, {.name = "hits_id"},
 };
 // clang-format on
-
-static size_t first_position(const struct seed_table *seeds)
-{
-    return seeds->row_points == 1 ? POSITION : TRIPLET;
-}
 
 static bool has_each_parameter(const struct table *table, size_t first_column)
 {
@@ -47,10 +44,14 @@ bool seed_table_open(struct seed_table *seeds, const char *path, struct failure 
     *seeds = (struct seed_table){.table = table_open(path, columns, COLUMNS, failure)};
     if (!seeds->table)
         return false;
-    seeds->row_points = table_has(seeds->table, TRIPLET) && !table_has(seeds->table, POSITION) ? MOST_ROW_POINTS : 1;
-    for (size_t i = 0; i < 3 * seeds->row_points; i++)
-        if (!table_has(seeds->table, first_position(seeds) + i))
-            table_fail(seeds->table, "the header has no column %s", columns[first_position(seeds) + i].name);
+    seeds->is_of_acts = table_has(seeds->table, TRIPLET) && !table_has(seeds->table, POSITION);
+    size_t first = seeds->is_of_acts ? TRIPLET : POSITION, last = (seeds->is_of_acts ? TOP : POSITION) + 2;
+    for (size_t column = first; column <= last; column++)
+        if (!table_has(seeds->table, column))
+            table_fail(seeds->table, "the header has no column %s", columns[column].name);
+    // ACTS writes all of a seed's points, though its header names three.
+    if (seeds->is_of_acts && table_has(seeds->table, HIT_IDS))
+        table_let_repeat(seeds->table, TOP, 3);
     seeds->has_events = table_has(seeds->table, EVENT);
     seeds->has_parameters = has_each_parameter(seeds->table, PARAMETER);
     seeds->has_variances = seeds->has_parameters && has_each_parameter(seeds->table, VARIANCE);
@@ -66,15 +67,55 @@ static double read_single(struct table *table, size_t column)
     return value;
 }
 
+static void add_point(struct table *table, size_t first_column, struct seed_row *row)
+{
+    for (size_t axis = 0; axis < 3; axis++)
+        row->positions[row->point_count][axis] = read_single(table, first_column + axis);
+    row->point_count++;
+}
+
+// Of a text such as "[4,17,30,]". 0 for any other.
+static size_t count_listed(const char *text)
+{
+    if (*text++ != '[')
+        return 0;
+    size_t count = 0;
+    for (size_t digits; (digits = strspn(text, "0123456789")) > 0; count++)
+        text += digits + strspn(text + digits, ", ");
+    return *text == ']' ? count : 0;
+}
+
+// The number of fields cannot show that such a row is whole and in place, but the list at its end does. A point made
+// of two strips has two ids.
+static void add_acts_points(struct table *table, struct seed_row *row)
+{
+    size_t count = 3 + table_repeats(table);
+    if (count > MOST_ROW_POINTS)
+        table_fail(table, "its seed has %zu points, and the most is %d", count, MOST_ROW_POINTS);
+    else if (table_has(table, HIT_IDS) && count_listed(table_text(table, HIT_IDS)) < count)
+        table_fail(
+            table,
+            "Hits_ID is '%.60s', not a list for the row's %zu points: it is cut off, or its columns have slipped",
+            table_text(table, HIT_IDS), count);
+    add_point(table, TRIPLET, row);
+    add_point(table, TRIPLET + 3, row);
+    for (size_t repeat = 0; table_ok(table) && row->point_count < count; repeat++) {
+        table_choose_repeat(table, repeat);
+        add_point(table, TOP, row);
+    }
+}
+
 struct seed_row seed_table_row(const struct seed_table *seeds)
 {
     struct table *table = seeds->table;
     struct seed_row row = {.event = seeds->has_events ? table_integer(table, EVENT, UINT64_MAX) : 0};
     row.seed = table_integer(table, SEED, UINT64_MAX);
-    for (size_t i = 0; i < 3 * seeds->row_points; i++)
-        row.positions[i / 3][i % 3] = read_single(table, first_position(seeds) + i);
+    if (seeds->is_of_acts)
+        add_acts_points(table, &row);
+    else
+        add_point(table, POSITION, &row);
     // A seeder of ACTS that does not rank its seeds gives them minus infinity.
-    if (seeds->row_points > 1 && *table_text(table, QUALITY))
+    if (seeds->is_of_acts && *table_text(table, QUALITY))
         row.quality = fmax(table_any_number(table, QUALITY), -INFINITY);
     else
         row.quality = table_number_or(table, QUALITY, 0);
@@ -90,7 +131,7 @@ struct seed_row seed_table_row(const struct seed_table *seeds)
 
 bool seeds_are_folder(const char *seeds)
 {
-    return strcmp(seeds, "-") != 0 && event_is_folder(seeds);
+    return event_is_folder(seeds);
 }
 
 bool seed_table_find(const char *folder, const char *event, char path[PATH_MAX], struct failure *failure)

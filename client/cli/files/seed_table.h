@@ -1,4 +1,4 @@
-// Reads a table of seeds: ours, with a row for each hit of each seed, or ACTS's, with a row for each triplet.
+// Reads a table of seeds: ours, with a row for each hit of each seed, or ACTS's, with a row for each seed.
 #ifndef GBTS_CLIENT_CLI_FILES_SEED_TABLE_H
 #define GBTS_CLIENT_CLI_FILES_SEED_TABLE_H
 
@@ -8,19 +8,19 @@
 
 enum {
     SEED_PARAMETERS = 5, // q_over_pt, phi, eta, z0, d0
-    MOST_ROW_POINTS = 3,
+    MOST_ROW_POINTS = 32,
 };
 
 // Step through `table` with table_next, and end with table_close.
 struct seed_table {
     struct table *table;
-    size_t row_points;
-    bool has_events, has_parameters, has_variances;
+    bool is_of_acts, has_events, has_parameters, has_variances;
 };
 
 // What the table lacks is 0.
 struct seed_row {
     uint64_t event, seed;
+    size_t point_count;
     double positions[MOST_ROW_POINTS][3];
     double quality;
     double parameters[SEED_PARAMETERS], variances[SEED_PARAMETERS];

@@ -33,7 +33,7 @@ static void add_rows(const struct seed_table *seeds, const struct seed_row *read
 {
     struct row row = {.seed = read->seed};
     memcpy(row.parameters, read->parameters, sizeof row.parameters);
-    for (size_t i = 0; i < seeds->row_points; i++) {
+    for (size_t i = 0; i < read->point_count; i++) {
         row.position = VECTOR_OF(read->positions[i]);
         if (!ARRAY_PUSH(rows->items, rows->count, rows->capacity, row))
             table_fail(seeds->table, OUT_OF_MEMORY);

@@ -120,7 +120,7 @@ static bool read_table(const char *path, bool is_of_one_event, struct job *job, 
     while (ok && table_next(seeds.table)) {
         struct seed_row row = seed_table_row(&seeds);
         ok = is_of_one_event || enter_event(seeds.table, row.event, job, failure);
-        for (size_t i = 0; ok && i < seeds.row_points; i++)
+        for (size_t i = 0; ok && i < row.point_count; i++)
             ok = add_point(job, &row, i) || table_fail(seeds.table, OUT_OF_MEMORY);
     }
     return table_close(seeds.table) && ok && finish_event(job, job->current, failure);

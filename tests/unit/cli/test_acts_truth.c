@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/cli/files/seed_table.h"
 #include "client/cli/files/truth.h"
 #include "tests/support/command.h"
 #include "tests/support/scratch.h"
@@ -76,6 +77,49 @@ START_TEST(seeds_are_scored_in_every_layout)
     ASSERT_CONTAINS(VALIDATE(0, seeds.text, prefix.text, "--min-pt", "10000").err, "no target above 10000");
     ck_assert_int_eq(unlink(seeds.text), 0);
     ASSERT_CONTAINS(VALIDATE(1, folder.text, folder.text).err, "event7-seed.csv");
+}
+
+#define LONG_SEED "0,p,9,0,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,good,0,2.5"
+
+START_TEST(a_long_seed_keeps_all_its_points)
+{
+    struct path path =
+        write_text("long.csv", SEED_COLUMNS LONG_SEED ",\"[0,1,2,3,4,]\"\n" SEED(1, POINTS("0", "0"), "7"));
+    struct seed_table seeds;
+    ASSERT_WORKS(seed_table_open(&seeds, path.text, &failure) && table_next(seeds.table));
+    struct seed_row row = seed_table_row(&seeds);
+    ck_assert(row.point_count == 5 && row.quality == 2.5);
+    for (int i = 0; i < 15; i++)
+        ck_assert_double_eq(row.positions[i / 3][i % 3], i + 1);
+    ASSERT_WORKS(table_next(seeds.table));
+    row = seed_table_row(&seeds);
+    ck_assert(row.point_count == 3 && row.quality == 7 && row.positions[2][0] == 90.5);
+    ASSERT_WORKS(table_close(seeds.table));
+}
+
+#define TEN_POINTS "1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,"
+
+static const struct {
+    const char *text, *cause;
+} bad_seeds[] = {
+    {SEED_COLUMNS LONG_SEED "\n", "the header has 18 fields, but this row has 23"},
+    {SEED_COLUMNS LONG_SEED ",\"[0,1,2,3,]\"\n", "not a list for the row's 5 points"},
+    {SEED_COLUMNS "0,p,9,0,0,1,2,3,4,5,6,7,8,9,10,11,12,13", "Hits_ID is '13'"},
+    {SEED_COLUMNS "0,p,9,0,0,1,2,3,4,5,6,7,8,9,good,0,2,[0,1,2,]\n", "Hits_ID is ']'"},
+    {SEED_COLUMNS SEED(0, TEN_POINTS TEN_POINTS TEN_POINTS POINTS("0", "0"), "1"), "33 points, and the most is 32"},
+    {"seed_id,bX,bY,bZ,mX,mY,mZ,tX,tY,tZ\n0,1,2,3,4,5,6,7,8,9,10,11,12\n", "the header has 10 fields"},
+    {"seed_id,x,y,z,tx,ty,tz,Hits_ID\n0,1,2,3,4,5,6,7,8,9,[]\n", "the header has 8 fields"},
+};
+
+START_TEST(a_seed_that_is_cut_or_has_slipped_is_refused)
+{
+    struct path path = write_text("bad-seed.csv", bad_seeds[_i].text);
+    struct seed_table seeds;
+    ASSERT_WORKS(seed_table_open(&seeds, path.text, &failure));
+    while (table_next(seeds.table))
+        seed_table_row(&seeds);
+    ck_assert(!table_close(seeds.table));
+    ASSERT_CONTAINS(failure.message, bad_seeds[_i].cause);
 }
 
 START_TEST(a_folder_counts_its_events_as_seed_does)
@@ -197,6 +241,8 @@ Suite *test_suite(void)
     Suite *suite = suite_create("acts_truth");
     TCase *tests = test_case(suite, "acts_truth");
     tcase_add_loop_test(tests, seeds_are_scored_in_every_layout, 0, COUNT_OF(layouts));
+    tcase_add_test(tests, a_long_seed_keeps_all_its_points);
+    tcase_add_loop_test(tests, a_seed_that_is_cut_or_has_slipped_is_refused, 0, sizeof bad_seeds / sizeof *bad_seeds);
     tcase_add_test(tests, a_folder_counts_its_events_as_seed_does);
     tcase_add_test(tests, a_hit_without_a_measurement_does_not_count);
     tcase_add_loop_test(tests, a_fault_is_named, 0, COUNT_OF(faults));
