@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "client/cli/files/array.h"
+
 static void report_rounded(struct report *report, const char *name, double value, double steps_per_unit)
 {
     report_number(report, name, round(value * steps_per_unit) / steps_per_unit);
@@ -12,7 +14,7 @@ static void report_rounded(struct report *report, const char *name, double value
 static int compare_counts(const void *left, const void *right)
 {
     size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 // Returns the median of the rounds' requests a second.
@@ -36,7 +38,7 @@ static int compare_values(const void *left, const void *right, void *context)
 {
     enum sample_value value = *(const enum sample_value *)context;
     float a = ((const struct sample *)left)->values[value], b = ((const struct sample *)right)->values[value];
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 static void sort_by(struct samples *samples, enum sample_value value)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/cli/files/array.h"
+
 bool round_at(const struct load_options *options, double seconds, uint32_t *round)
 {
     double rounds = seconds / options->duration;
@@ -12,25 +14,10 @@ bool round_at(const struct load_options *options, double seconds, uint32_t *roun
     return true;
 }
 
-static bool make_room(struct samples *samples)
-{
-    if (samples->count < samples->capacity)
-        return true;
-    size_t capacity = 2 * samples->capacity + 4096;
-    struct sample *items = reallocarray(samples->items, capacity, sizeof *items);
-    if (!items)
-        return false;
-    samples->items = items;
-    samples->capacity = capacity;
-    return true;
-}
-
 bool samples_add(struct samples *samples, const struct sample *sample)
 {
     pthread_mutex_lock(&samples->lock);
-    bool kept = make_room(samples);
-    if (kept)
-        samples->items[samples->count++] = *sample;
+    bool kept = ARRAY_PUSH(samples->items, samples->count, samples->capacity, *sample);
     pthread_mutex_unlock(&samples->lock);
     return kept;
 }

@@ -13,8 +13,8 @@ static int get_references(struct workload *workload, const struct session_option
     int status = EXIT_DONE;
     unsigned told = 0;
     struct progress progress;
-    progress_begin(&progress, "events", workload->argument_count);
-    for (size_t i = 0; i < workload->argument_count && status <= EXIT_BAD_INPUT; i++) {
+    progress_begin(&progress, "events", workload->listed_count);
+    for (size_t i = 0; i < workload->listed_count && status <= EXIT_BAD_INPUT; i++) {
         progress_step(&progress, i);
         struct event_input *input = &workload->inputs[workload->event_count];
         int event_status = EXIT_BAD_INPUT;
@@ -92,7 +92,7 @@ int workload_make(struct workload *workload, const struct workload_options *opti
     };
     if (!workload->references || !workload->inputs || !workload->words || !workload->requests)
         return message_error("out of memory");
-    workload->argument_count = events->count;
+    workload->listed_count = events->count;
     int status = get_references(workload, session, client, events->items);
     int code = status <= EXIT_BAD_INPUT ? prepare_requests(workload, client) : GBTS_OK;
     return code == GBTS_OK ? status : message_error("cannot pack the requests: %s", gbts_strerror(code));
@@ -100,7 +100,7 @@ int workload_make(struct workload *workload, const struct workload_options *opti
 
 void workload_free(struct workload *workload)
 {
-    for (size_t i = 0; i < workload->argument_count; i++)
+    for (size_t i = 0; i < workload->listed_count; i++)
         gbts_reply_destroy(workload->references[i]);
     for (size_t i = 0; i < workload->event_count; i++) {
         event_input_free(&workload->inputs[i]);

@@ -21,7 +21,7 @@ struct workload_options {
 // Any threads may use one once it is made.
 struct workload {
     const struct workload_options *options;
-    size_t argument_count;
+    size_t listed_count;     // events, with folders expanded
     gbts_reply **references; // by the event's number: its reply when sent alone, or NULL if it failed
     size_t event_count;      // those that did not fail
     size_t cells, seeds;     // summed over them

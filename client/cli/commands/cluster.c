@@ -1,6 +1,7 @@
 // gbtsctl cluster: a row for each cluster.
 #include "client/cli/commands/commands.h"
 #include "client/cli/remote/event_table.h"
+#include "client/cli/remote/result_fields.h"
 
 static void write_header(FILE *file, const struct request_options *request)
 {

@@ -1,6 +1,7 @@
 // gbtsctl seed: a row for each hit of each seed.
 #include "client/cli/commands/commands.h"
 #include "client/cli/remote/event_table.h"
+#include "client/cli/remote/result_fields.h"
 
 static const char *const parameter_names[] = {"q_over_pt", "phi", "eta", "z0", "d0"};
 static const enum gbts_float_column hit_columns[] = {GBTS_HIT_X, GBTS_HIT_Y, GBTS_HIT_Z};

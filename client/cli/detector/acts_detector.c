@@ -210,7 +210,7 @@ bool acts_detector_read(const char *table_path, const char *digitization_path, s
         digitization_read(digitization_path, &digitization, failure) && read_surfaces(table_path, &surfaces, failure);
     bool ok = read && add_modules(&surfaces, &digitization, list, findings, failure);
     if (read && !ok)
-        failure_prefix(failure, "%s", strcmp(table_path, "-") == 0 ? "standard input" : table_path);
+        failure_prefix(failure, "%s", input_name(table_path));
     if (!ok)
         module_list_free(list);
     free(surfaces.items);

@@ -6,6 +6,7 @@
 
 #include "client/cli/detector/json_values.h"
 #include "client/cli/files/array.h"
+#include "client/cli/files/byte_source.h"
 #include "proto/module_table.h"
 
 #define HEADER "acts-geometry-hierarchy-map"
@@ -194,7 +195,7 @@ bool digitization_read(const char *path, struct digitization *digitization, stru
     bool ok = root && read_map(root, digitization, failure);
     json_decref(root);
     if (!ok)
-        failure_prefix(failure, "%s", strcmp(path, "-") == 0 ? "standard input" : path);
+        failure_prefix(failure, "%s", input_name(path));
     return ok;
 }
 

@@ -48,7 +48,7 @@ uint64_t event_number(const char *event)
 
 bool event_find_file(const char *event, const char *part, char path[PATH_MAX], struct failure *failure)
 {
-    static const char *const extensions[] = {".csv", ".csv.gz"};
+    static const char *const extensions[] = {".csv", ".csv.gz", ".csv.GZ", ".CSV", ".CSV.gz", ".CSV.GZ"};
     int length = (int)event_prefix_length(event);
     for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
         int needed = snprintf(path, PATH_MAX, "%.*s-%s%s", length, event, part, extensions[i]);

@@ -39,7 +39,8 @@ size_t event_prefix_length(const char *event);
 size_t event_stem_length(const char *event);
 // N where the last part of that stem is eventN, as in ACTS and TrackML, else NO_EVENT_NUMBER.
 uint64_t event_number(const char *event);
-// Finds PREFIX-PART.csv, or else PREFIX-PART.csv.gz. `event` is a prefix or one of the three files above.
+// Finds PREFIX-PART.csv, or else PREFIX-PART.csv.gz, also with the extensions in capitals. `event` is a prefix or one
+// of the three files above.
 bool event_find_file(const char *event, const char *part, char path[PATH_MAX], struct failure *failure);
 // Makes the folder, but not its parents, unless it is there.
 bool event_make_folder(const char *folder, struct failure *failure);

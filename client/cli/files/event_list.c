@@ -141,14 +141,19 @@ static bool fail_as_ambiguous(const char *one, const char *other, struct failure
                   basename(one), basename(other));
 }
 
-// Beside prefixes and event files lie tables of many other kinds. Only one of cells is surely an event.
+// Beside prefixes and event files lie tables of many other kinds, some of which have x, y and z.
+static bool is_surely_an_event(const char *table)
+{
+    return length_before(table, "-cells.tsv") || length_before(table, "-spacepoint.tsv") || cell_table_is_at(table);
+}
+
 static bool check_one_kind(const struct survey *survey, struct failure *failure)
 {
     const struct event_list *chosen = survey->prefixes.count ? &survey->prefixes : &survey->event_files;
     if (survey->prefixes.count && survey->event_files.count)
         return fail_as_ambiguous(survey->prefixes.items[0], survey->event_files.items[0], failure);
     for (size_t i = 0; chosen->count && i < survey->tables.count; i++)
-        if (cell_table_is_at(survey->tables.items[i]))
+        if (is_surely_an_event(survey->tables.items[i]))
             return fail_as_ambiguous(chosen->items[0], survey->tables.items[i], failure);
     return chosen->count || survey->tables.count ||
            FAILED(failure, "it is a folder with no events: no PREFIX-cells.csv, PREFIX-spacepoint.csv, other table or "

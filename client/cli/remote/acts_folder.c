@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "client/cli/files/array.h"
 #include "client/cli/message.h"
@@ -49,35 +50,63 @@ static bool claim_number(struct acts_folder *folder, uint64_t number, struct fai
     return ARRAY_PUSH(folder->numbers, folder->count, folder->capacity, number) || FAILED(failure, OUT_OF_MEMORY);
 }
 
-static bool write_files(const struct acts_folder *folder, uint64_t number, const struct request_options *request,
+enum {
+    WITH_SEEDS = 1,
+    WITH_MEASUREMENTS = 2,
+    WITH_CELLS = 4,
+};
+
+// The seeds come last, so that what they refer to is there whenever they are.
+static const struct part {
+    const char *name;
+    void (*write)(FILE *file, const struct acts_event *event);
+    unsigned content;
+} parts[] = {
+    {"measurement-simhit-map", acts_write_hit_map, WITH_MEASUREMENTS},
+    {"cells", acts_write_cells, WITH_CELLS},
+    {"measurements", acts_write_measurements, WITH_MEASUREMENTS},
+    {"spacepoint", acts_write_points, WITH_SEEDS},
+    {"spacepoint_pixel", acts_write_points_for_reader, WITH_SEEDS},
+    {"seed-parameters", acts_write_parameters, WITH_SEEDS},
+    {"seed", acts_write_seeds, WITH_SEEDS},
+};
+
+static unsigned content_of(const struct request_options *request, const struct acts_event *event)
+{
+    unsigned seeds = request->task == GBTS_SEED ? WITH_SEEDS : 0;
+    return acts_event_is_points(event) ? seeds : seeds | WITH_MEASUREMENTS | (request->cells ? WITH_CELLS : 0);
+}
+
+static bool name_part(const struct acts_folder *folder, uint64_t number, const struct part *part, char path[PATH_MAX],
+                      struct failure *failure)
+{
+    int length = snprintf(path, PATH_MAX, "%s/event%09" PRIu64 "-%s.csv", folder->path, number, part->name);
+    return (length >= 0 && length < PATH_MAX) || FAILED(failure, "%.200s...: the path is too long", folder->path);
+}
+
+// Measurements are numbered anew, so the ids in a file that stays would point to the wrong ones.
+static bool check_nothing_stays(const struct acts_folder *folder, uint64_t number, unsigned content,
+                                struct failure *failure)
+{
+    char path[PATH_MAX];
+    for (const struct part *part = parts; content & WITH_MEASUREMENTS && part < parts + COUNT_OF(parts); part++)
+        if (!(part->content & content) && name_part(folder, number, part, path, failure) && access(path, F_OK) == 0)
+            return FAILED(failure, "%s would not match the new measurements: remove it, or choose another folder",
+                          path);
+    return true;
+}
+
+static bool write_parts(const struct acts_folder *folder, uint64_t number, unsigned content,
                         const struct acts_event *event, struct failure *failure)
 {
-    bool seeds = request->task == GBTS_SEED, cells = !acts_event_is_points(event);
-    // The seeds come last, so that what they refer to is there whenever they are.
-    const struct {
-        const char *name;
-        void (*write)(FILE *file, const struct acts_event *event);
-        bool wanted;
-    } parts[] = {
-        {"measurement-simhit-map", acts_write_hit_map, cells},
-        {"cells", acts_write_cells, cells && request->cells},
-        {"measurements", acts_write_measurements, cells},
-        {"spacepoint", acts_write_points, seeds},
-        {"spacepoint_pixel", acts_write_points_for_reader, seeds},
-        {"seed-parameters", acts_write_parameters, seeds},
-        {"seed", acts_write_seeds, seeds},
-    };
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (!parts[i].wanted)
+    for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
+        if (!(part->content & content))
             continue;
         char path[PATH_MAX];
-        int length = snprintf(path, sizeof path, "%s/event%09" PRIu64 "-%s.csv", folder->path, number, parts[i].name);
-        if (length < 0 || length >= PATH_MAX)
-            return FAILED(failure, "%.200s...: the path is too long", folder->path);
         struct atomic_file file;
-        if (!atomic_file_open(&file, path, failure))
+        if (!name_part(folder, number, part, path, failure) || !atomic_file_open(&file, path, failure))
             return false;
-        parts[i].write(file.stream, event);
+        part->write(file.stream, event);
         if (!atomic_file_commit(&file, failure))
             return false;
     }
@@ -90,13 +119,14 @@ static bool write_event(struct acts_folder *folder, const struct request_options
     const struct event_input *input = event->input;
     uint64_t number =
         folder->renumber || input->source_number == NO_EVENT_NUMBER ? input->number : input->source_number;
-    if (input->saved && request->cells && !acts_event_is_points(event))
+    unsigned content = content_of(request, event);
+    if (input->saved && content & WITH_CELLS)
         return FAILED(failure, "the cells of a replayed event cannot be written for ACTS: leave out --cells");
-    if (!claim_number(folder, number, failure))
+    if (!claim_number(folder, number, failure) || !check_nothing_stays(folder, number, content, failure))
         return false;
     if (!acts_event_find_points(event))
         return FAILED(failure, OUT_OF_MEMORY);
-    folder->is_broken = !write_files(folder, number, request, event, failure);
+    folder->is_broken = !write_parts(folder, number, content, event, failure);
     return !folder->is_broken;
 }
 

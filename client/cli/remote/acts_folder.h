@@ -14,7 +14,8 @@ struct acts_folder {
 };
 
 // Both give false after a message. The first refuses a folder that holds any of the inputs, whose own files have the
-// same names. The second refuses an event whose number has been written.
+// same names. The second refuses an event whose number has been written, or of which an earlier run left files
+// that would no longer match.
 bool acts_folder_open(struct acts_folder *folder, const char *path, bool renumber, const struct event_list *inputs);
 bool acts_folder_write(struct acts_folder *folder, const struct request_options *request,
                        const struct event_input *input, const gbts_result *result, const gbts_client *client);

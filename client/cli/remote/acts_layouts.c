@@ -4,9 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "client/cli/remote/event_table.h"
-
-#define MEV_PER_GEV 1000.0
+#include "client/cli/files/truth.h"
+#include "client/cli/remote/result_fields.h"
 
 enum {
     // The bits of local_key, which ACTS writes and reads as one raw byte.

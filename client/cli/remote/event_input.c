@@ -71,13 +71,10 @@ static int compare_places(const void *left, const void *right, void *context)
 {
     const struct event_cells *cells = context;
     size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    if (cells->module[a] != cells->module[b])
-        return cells->module[a] < cells->module[b] ? -1 : 1;
-    if (cells->channel1[a] != cells->channel1[b])
-        return cells->channel1[a] < cells->channel1[b] ? -1 : 1;
-    if (cells->channel0[a] != cells->channel0[b])
-        return cells->channel0[a] < cells->channel0[b] ? -1 : 1;
-    return (a > b) - (a < b);
+    int order = ORDER(cells->module[a], cells->module[b]);
+    order = order ? order : ORDER(cells->channel1[a], cells->channel1[b]);
+    order = order ? order : ORDER(cells->channel0[a], cells->channel0[b]);
+    return order ? order : ORDER(a, b);
 }
 
 // False when memory runs out.

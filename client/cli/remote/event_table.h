@@ -34,16 +34,4 @@ struct event_table {
 // Parses the command line into *table, which the syntax's options point into, and runs. Returns the exit status.
 int event_table_run(struct event_table *table, const struct command_syntax *syntax, int argc, char **argv);
 
-// Each of these writes a comma before every field.
-
-// Nine digits, so that the text reads back as the same float.
-void write_float(FILE *file, float value);
-// Row `row` of each column.
-void write_floats(FILE *file, const gbts_result *result, const enum gbts_float_column *columns, size_t count,
-                  size_t row);
-// The fields module, cells, u, v, var_u and var_v.
-void write_measurement(FILE *file, const gbts_result *result, size_t measurement);
-// One field: the places in the event's file of the measurement's cells, from 0, with spaces between them.
-void write_cell_indices(FILE *file, const gbts_result *result, size_t measurement, const struct event_input *input);
-
 #endif

@@ -26,8 +26,11 @@ struct trial {
 static bool add_file(struct trial *trial, size_t number)
 {
     struct event_input input;
-    bool done = event_input_read(&input, trial->events.items[number], number, trial->client, SORTED_SEEDING_CELLS) &&
-                menu_add(&trial->menu, &trial->recipe, &(struct portion){&input.cells, GBTS_OK}, 1, 1);
+    const char *name = trial->events.items[number];
+    bool done = event_input_read(&input, name, number, trial->client, SORTED_SEEDING_CELLS);
+    if (done && input.is_points)
+        done = !message_error("event %zu: %s: it holds space points, and this load is made of cells", number, name);
+    done = done && menu_add(&trial->menu, &trial->recipe, &(struct portion){&input.cells, GBTS_OK}, 1, 1);
     event_input_free(&input);
     return done;
 }

@@ -34,5 +34,5 @@ target_link_libraries(test_client_from_cxx PRIVATE gbts)
 add_test(NAME test_client_from_cxx COMMAND test_client_from_cxx)
 
 gbts_add_test(test_cli_formats SOURCES test_cli_formats.c LIBRARIES gbts_test_bed)
-add_dependencies(test_cli_formats gbtsd gbtsctl)
+add_dependencies(test_cli_formats gbtsd gbtsctl gbts-farm-load)
 set_tests_properties(test_cli_formats PROPERTIES LABELS client)

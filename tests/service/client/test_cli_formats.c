@@ -6,6 +6,7 @@
 
 #include "tests/service/client/bed.h"
 #include "tests/support/command.h"
+#include "tests/support/program.h"
 #include "tests/support/scratch.h"
 
 #define SEED(status, ...) GBTSCTL(status, "seed", "--server", bed.endpoint, __VA_ARGS__)
@@ -129,6 +130,20 @@ START_TEST(clusters_serve_as_space_points)
     json_decref(figures);
 }
 
+START_TEST(the_farms_load_takes_no_space_points)
+{
+    struct path points = scratch("load.csv");
+    CLUSTER(0, "-o", points.text, bed.event_paths[0]);
+    const char *arguments[] = {"--server", bed.endpoint, "--geometry", bed.geometry_path, points.text, NULL};
+    int output = program_output_create();
+    int status = program_wait(program_start("gbts-farm-load", arguments, output, output));
+    char *text = NULL;
+    program_assert_status("gbts-farm-load", status, 1, program_output_read(output, &text));
+    ASSERT_CONTAINS(text, "it holds space points");
+    free(text);
+    close(output);
+}
+
 static void assert_near(double value, double expected)
 {
     ck_assert_double_le(fabs(value - expected), 1e-5 * fabs(expected));
@@ -187,7 +202,9 @@ START_TEST(clusters_for_acts_read_back_and_replace_nothing)
     ck_assert(strcmp(CLUSTER(0, out.text).out, expected) == 0);
     free(expected);
     ASSERT_CONTAINS(CLUSTER(1, "--format", "acts", "-o", in.text, in.text).err, "choose another folder");
-    ASSERT_CONTAINS(CLUSTER(1, "--format", "acts", "-o", out.text, in.text, in.text).err, "from 2 of 4 events");
+    ASSERT_CONTAINS(SEED(1, "--format", "acts", "-o", out.text, in.text).err, "9-cells.csv would not match");
+    ASSERT_CONTAINS(CLUSTER(1, "--format", "acts", "--cells", "-o", out.text, in.text, in.text).err,
+                    "from 2 of 4 events");
     CLUSTER(0, "--format", "acts", "--renumber", "-o", out.text, in.text, in.text);
     assert_same_bytes(scratch("clusters/event000000003-measurements.csv").text,
                       scratch("clusters/event000000010-measurements.csv").text);
@@ -205,6 +222,7 @@ Suite *test_suite(void)
     tcase_add_test(group, convert_refuses_what_would_lose_an_event);
     tcase_add_loop_test(group, activations_in_another_unit_are_noted, 0, 2);
     tcase_add_test(group, clusters_serve_as_space_points);
+    tcase_add_test(group, the_farms_load_takes_no_space_points);
     tcase_add_test(group, seeds_for_acts_say_what_the_table_says);
     tcase_add_test(group, clusters_for_acts_read_back_and_replace_nothing);
     return suite;

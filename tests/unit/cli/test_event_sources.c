@@ -41,6 +41,7 @@ static const struct {
          "e2-cells.csv.gz e10-cells.csv "},
         {"e1-cells.csv e2-spacepoint.csv e3-cells.csv", "e1-cells.csv e2-cells.csv e3-cells.csv "},
         {"e1-spacepoint.csv e1-hits.csv e0-spacepoint.csv.gz", "e0-spacepoint.csv.gz e1-spacepoint.csv "},
+        {"e1-cells.CSV e2-cells.CSV.GZ", "e1-cells.CSV e2-cells.CSV.GZ "},
         {"e1-hits.csv e0-hits.csv", "e0 e1 "},
         {"a-1.gbts a.gbts a.gbts.gz b.gbts.gz a.gbts.claim Seeds.csv", "a.gbts a-1.gbts b.gbts.gz "},
 },
@@ -49,6 +50,7 @@ static const struct {
       {"notes.txt sub/ sub/e0-cells.csv", "Subfolders are not searched"},
       {"e0-cells.csv e0.gbts", "two kinds, such as e0 and e0.gbts"},
       {"e0-cells.csv more.csv", "two kinds, such as e0 and more.csv"},
+      {"e0-spacepoint.csv E1-spacepoint.tsv", "two kinds, such as e0 and E1-spacepoint.tsv"},
       {"e0.gbts e0.csv", "two kinds, such as e0.gbts and e0.csv"},
 };
 
