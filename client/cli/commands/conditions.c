@@ -7,6 +7,7 @@
 #include "client/cli/learning/learn_shifts.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
+#include "client/cli/output.h"
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
 
@@ -63,6 +64,7 @@ static int write_results(const struct job *job, const Gbts__Geometry *geometry, 
     return report_print(&report, true);
 }
 
+// Without events, every shift is 0.
 static struct layer_shift *learn(const struct job *job, const Gbts__Geometry *geometry, struct failure *failure)
 {
     struct event_list list = {0};
@@ -121,5 +123,9 @@ int command_conditions(int argc, char **argv)
         return status;
     if (job.learns != (job.events.count > 0))
         return message_usage(syntax.name, "--learn-shifts and events with truth go together");
+    if (job.json && is_standard_stream(job.output))
+        return message_usage(syntax.name, "--json and -o - would both write to standard output");
+    if (is_standard_stream(job.modules) && is_standard_stream(job.masked))
+        return message_usage(syntax.name, "only one file can come from standard input");
     return make_conditions(&job);
 }

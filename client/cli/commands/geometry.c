@@ -25,7 +25,8 @@ struct job {
     const char *table, *builtin, *from; // one of them is the source
     const char *digitization, *tables, *name;
     const char *output, *exported;
-    bool field_given, pitch_given, shape_given, lists_layers, json;
+    bool field_given, pitch_given, shape_given, z0_given, min_layers_given, activation_given;
+    bool lists_layers, json;
     struct derivation derivation;
     struct learning learning;
     struct operands events;
@@ -264,7 +265,8 @@ static bool parse(int argc, char **argv, struct job *job, int *status)
         {"name", "TEXT", "what servers call this geometry", .text = &job->name, .given = shape},
         {"field", "TESLA", "the magnetic field along +z", .number = &settings->field, .min = -MAX_FIELD,
          .max = MAX_FIELD, .given = &job->field_given},
-        {"z0", "MM", "link for tracks that start within this |z|", .number = &settings->z0, .max = 2000},
+        {"z0", "MM", "link for tracks that start within this |z|", .number = &settings->z0, .max = 2000,
+         .given = &job->z0_given},
         {"max-pitch", "MM", "modules with coarser cells give no seeds", .number = &settings->max_pitch, .min = 0.001,
          .max = 1000, .given = &job->pitch_given},
         {"layer-gap", "MM", "modules this near in r-z share a layer", .number = &settings->layer_gap, .min = 0.1,
@@ -272,10 +274,10 @@ static bool parse(int argc, char **argv, struct job *job, int *status)
         {"eta-bin-width", "ETA", "about how wide the bins are", .number = &settings->eta_bin_width, .min = 0.05,
          .max = 10, .given = shape},
         {"min-layers", "N", "link past a missed layer where a track keeps this many", .integer = &settings->min_layers,
-         .min = 2, .max = 100},
+         .min = 2, .max = 100, .given = &job->min_layers_given},
         {"material", "X0", "radiation lengths of a layer", .number = &settings->material, .max = 1, .given = shape},
         {"max-activation", "VALUE", "the largest that the compact form must hold", .number = &settings->max_activation,
-         .min = 1e-9, .max = 1e12},
+         .min = 1e-9, .max = 1e12, .given = &job->activation_given},
         {"export-tables", "JSON", "write the layers, bins and links in a form to edit", .text = &job->exported},
         {"tables", "JSON", "take the name, field, layers, bins and links from this file", .text = &job->tables},
         {"prune-links", NULL, "drop the links that the EVENTs' true tracks do not use",
@@ -325,8 +327,8 @@ static const char *find_conflict(const struct job *job)
         return "--digitization goes with a table of modules";
     if (is_standard_stream(job->table) + is_standard_stream(job->digitization) + is_standard_stream(job->tables) > 1)
         return "only one file can come from standard input";
-    if (job->json && is_standard_stream(job->exported))
-        return "--json and --export-tables cannot both write to standard output";
+    if (job->json + is_standard_stream(job->exported) + is_standard_stream(job->output) > 1)
+        return "only one of --json, --export-tables and --output can write to standard output";
     if (learning->prunes_links && learning->learns_links)
         return "--prune-links and --learn-links exclude each other";
     if ((learns_links || learning->learns_widths) != (job->events.count > 0))
@@ -342,6 +344,19 @@ static const char *find_conflict(const struct job *job)
     return NULL;
 }
 
+// find_conflict lets these through, and scripts may rely on that.
+static void warn_of_idle_options(const struct job *job)
+{
+    if (job->from && job->activation_given)
+        message_note("warning: --max-activation has no effect with --from: the file decides the compact form");
+    if (!job->from || job->tables)
+        return;
+    if (job->z0_given || (job->min_layers_given && !changes_links(&job->learning)))
+        message_note("warning: %s has no effect with --from, which derives no links. To derive them anew, give "
+                     "--tables with \"links\": \"derive\"",
+                     job->z0_given ? "--z0" : "--min-layers");
+}
+
 int command_geometry(int argc, char **argv)
 {
     struct job job = {.derivation = derivation_defaults(), .learning = learning_defaults()};
@@ -355,6 +370,7 @@ int command_geometry(int argc, char **argv)
     const char *conflict = find_conflict(&job);
     if (conflict)
         return message_usage("geometry", "%s", conflict);
+    warn_of_idle_options(&job);
 
     if (job.digitization && !job.pitch_given)
         job.derivation.max_pitch = ACTS_MAX_PITCH;

@@ -91,6 +91,23 @@ static bool write_folder(const struct job *job, const struct validation *validat
     return false;
 }
 
+static void warn_of_odd(const struct true_events *events, struct odd_events odd, const char *what)
+{
+    if (odd.count > 0)
+        message_note("warning: in %zu of %zu events, the first being %s, %s", odd.count, events->count,
+                     events->names[odd.first], what);
+}
+
+static void warn_of_doubts(const struct validation_input *input, const struct validation *validation)
+{
+    if (validation->score.targets_3 == 0)
+        message_note("warning: the truth has no target above %g MeV on three seeding layers", input->min_pt);
+    warn_of_odd(&input->events, validation->unmatched,
+                "hardly any seed matches a particle: are the events in the order that 'gbtsctl seed' had them?");
+    warn_of_odd(&input->events, validation->unseeded,
+                "there are targets but no seeds, so all count as missed: did 'gbtsctl seed' do these events?");
+}
+
 static int validate(struct job *job, const struct event_list *events)
 {
     struct failure failure;
@@ -104,9 +121,8 @@ static int validate(struct job *job, const struct event_list *events)
     progress_begin(&progress, "events", events->count);
     bool ok = validation_run(&job->input, &validation, &failure);
     progress_end(&progress);
-    if (ok && validation.score.targets_3 == 0)
-        message_note("warning: the truth has no target above %g MeV on three seeding layers", job->input.min_pt);
     if (ok) {
+        warn_of_doubts(&job->input, &validation);
         bool printed = print_summary(job, &validation);
         ok = (!job->folder || write_folder(job, &validation)) && printed;
     } else {

@@ -8,6 +8,7 @@
 #include "client/cli/detector/json_values.h"
 #include "client/cli/detector/tables_json.h"
 #include "client/cli/files/array.h"
+#include "client/cli/files/byte_source.h"
 #include "client/cli/files/module_id.h"
 #include "proto/module_table.h"
 
@@ -304,5 +305,5 @@ bool tables_load(const char *path, const struct derivation *settings, Gbts__Geom
               load_layers(json_object_get(root, "layers"), geometry, failure) &&
               fit_and_link(json_object_get(root, "links"), settings, geometry, missing, failure);
     json_decref(root);
-    return ok || FAILED_IN(failure, "%s", path);
+    return ok || FAILED_IN(failure, "%s", input_name(path));
 }

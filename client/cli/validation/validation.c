@@ -10,6 +10,11 @@
 
 _Static_assert((int)SEED_PARAMETERS == (int)PARAMETERS, "a table has the parameters of a fit");
 
+enum {
+    MIN_TELLING_COUNT = 10, // fewer seeds or targets may all fail by chance
+    SEEDS_PER_MATCH = 10,   // those of another event match under one in this many
+};
+
 struct job {
     const struct validation_input *input;
     struct validation *validation;
@@ -50,6 +55,22 @@ static void take_target(void *context, const struct scored_target *target)
             !residuals_add(&validation->residuals, &job->fits[target->seed->points->tag], &truth, place);
 }
 
+static void add_odd(struct odd_events *odd, size_t event)
+{
+    if (odd->count++ == 0 || event < odd->first)
+        odd->first = event;
+}
+
+static void note_if_odd(struct validation *validation, const struct score *before, size_t event)
+{
+    const struct score *now = &validation->score;
+    uint64_t seeds = now->seeds - before->seeds, matched = now->matched_seeds - before->matched_seeds;
+    if (seeds >= MIN_TELLING_COUNT && matched * SEEDS_PER_MATCH < seeds)
+        add_odd(&validation->unmatched, event);
+    if (seeds == 0 && now->targets - before->targets >= MIN_TELLING_COUNT)
+        add_odd(&validation->unseeded, event);
+}
+
 // Scores the points at hand as that event's, and forgets them.
 static bool finish_event(struct job *job, size_t event, struct failure *failure)
 {
@@ -58,11 +79,13 @@ static bool finish_event(struct job *job, size_t event, struct failure *failure)
     struct truth truth;
     if (!truth_read(input->events.names[event], &truth, failure))
         return false;
+    const struct score before = job->validation->score;
     bool ok = score_points(input->geometry, &truth, job->points, job->count, input->min_pt, &observer,
                            &job->validation->score, failure) &&
               (!job->lacks_memory || FAILED(failure, OUT_OF_MEMORY));
     if (!ok)
         failure_prefix(failure, "%s", input->events.names[event]);
+    note_if_odd(job->validation, &before, event);
     truth_free(&truth);
     job->scored[event] = true;
     job->count = 0;

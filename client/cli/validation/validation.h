@@ -15,11 +15,19 @@ struct validation_input {
     double beam[2];
 };
 
+// Events that look as if the seeds were not made from them. The figures count them all the same.
+struct odd_events {
+    size_t count;
+    size_t first; // the lowest place among the events
+};
+
 struct validation {
     struct score score;
     struct rates rates;
     bool has_parameters; // the table has their columns
     struct residuals residuals;
+    struct odd_events unmatched; // nearly all their seeds are fakes
+    struct odd_events unseeded;  // they have targets, but no seed at all
 };
 
 // Overwrites *validation. Either way the caller frees its residuals.

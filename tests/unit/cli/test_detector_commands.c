@@ -45,6 +45,33 @@ START_TEST(geometry_names_its_faults)
     ASSERT_CONTAINS(printed.err, "absent/x.geometry: cannot write it");
 }
 
+START_TEST(a_standard_stream_serves_one_file)
+{
+    struct path path = scratch("never.conditions");
+    ASSERT_CONTAINS(GBTSCTL(2, "geometry", "--from", SAMPLE, "-o", "-", "--json").err, "standard output");
+    ASSERT_CONTAINS(GBTSCTL(2, "geometry", "--from", SAMPLE, "-o", "-", "--export-tables", "-").err, "standard output");
+    ASSERT_CONTAINS(GBTSCTL(2, "geometry", "--from", SAMPLE, "--json", "--export-tables", "-").err, "standard output");
+    ASSERT_CONTAINS(GBTSCTL(2, "conditions", "--geometry", SAMPLE, "-o", "-", "--json").err, "standard output");
+    ASSERT_CONTAINS(
+        GBTSCTL(2, "conditions", "--geometry", SAMPLE, "--modules", "-", "--masked", "-", "-o", path.text).err,
+        "standard input");
+}
+
+// The file may have been made with other values than the defaults.
+START_TEST(geometry_tells_of_options_that_its_source_overrules)
+{
+    ASSERT_CONTAINS(GBTSCTL(0, "geometry", "--from", SAMPLE, "--z0", "190", "--list").err, "--z0 has no effect");
+    ASSERT_CONTAINS(GBTSCTL(0, "geometry", "--from", SAMPLE, "--min-layers", "4", "--list").err,
+                    "--min-layers has no effect");
+    ASSERT_CONTAINS(GBTSCTL(0, "geometry", "--from", SAMPLE, "--max-activation", "2", "--list").err,
+                    "--max-activation has no effect");
+    struct path absent = scratch("absent");
+    ASSERT_CONTAINS(GBTSCTL(1, "geometry", "--from", SAMPLE, "--z0", "50", "--prune-links", absent.text, "--list").err,
+                    "--z0 has no effect");
+    ck_assert_ptr_null(
+        strstr(GBTSCTL(0, "geometry", "tests/data/detector.csv", "--z0", "190", "--list").err, "no effect"));
+}
+
 START_TEST(conditions_are_the_same_from_rows_in_any_order)
 {
     struct path path = scratch("made.conditions");
@@ -138,6 +165,8 @@ Suite *test_suite(void)
     TCase *group = test_case(suite, "detector commands");
     tcase_add_test(group, geometry_takes_its_options);
     tcase_add_test(group, geometry_names_its_faults);
+    tcase_add_test(group, a_standard_stream_serves_one_file);
+    tcase_add_test(group, geometry_tells_of_options_that_its_source_overrules);
     tcase_add_test(group, conditions_are_the_same_from_rows_in_any_order);
     tcase_add_loop_test(group, conditions_name_their_faults, 0, COUNT_OF(bad_conditions));
     tcase_add_test(group, simulated_events_can_be_validated);

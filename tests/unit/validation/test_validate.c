@@ -3,6 +3,7 @@
 // Its 101 particles leave (1, 0, 0) along -x with a pT of 1.5 GeV and an eta of asinh(1). A hundred have a seed, whose
 // z0 is off by 0.01 to 1 mm. The first ten also have a worse seed, and there are twenty fakes.
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "client/cli/detector/vector.h"
@@ -151,6 +152,23 @@ START_TEST(fewer_columns_give_fewer_figures)
     ASSERT_FILE_HAS("plots/parameters.csv", "\nz0,all,,,0,,,,,,,,\n");
 }
 
+// Event 0 gets no rows, event 1 the seeds of no particle, and event 2 its own.
+START_TEST(events_that_the_seeds_are_not_of_are_pointed_out)
+{
+    FILE *file = begin_file("seeds.csv", "event," HITS);
+    for (int seed = 1; seed <= 40; seed++)
+        for (int layer = 0; layer < LAYERS; layer++)
+            fprintf(file, "%d,%d,%d,0,%d\n", seed <= 20 ? 1 : 2, seed, 10 * layer, seed <= 20 ? -10 * seed : 10 * seed);
+    ck_assert_int_eq(fclose(file), 0);
+    struct path seeds = scratch("seeds.csv"), second = scratch("./event");
+    struct printed printed = VALIDATE(0, seeds, second.text, event.text);
+    char expected[PATH_MAX + 100];
+    snprintf(expected, sizeof expected, "in 1 of 3 events, the first being %s, hardly any seed", second.text);
+    ASSERT_CONTAINS(printed.err, expected);
+    snprintf(expected, sizeof expected, "in 1 of 3 events, the first being %s, there are targets but", event.text);
+    ASSERT_CONTAINS(printed.err, expected);
+}
+
 START_TEST(faults_are_named)
 {
     struct path seeds = write_text("seeds.csv", COVARIANCE "\n0,1,1,1,1,1,1,1,1,1,1,0,1,1,1\n");
@@ -230,6 +248,7 @@ Suite *test_suite(void)
     tcase_add_test(group, rates_fall_into_their_bins);
     tcase_add_test(group, the_best_seed_is_held_against_the_truth);
     tcase_add_test(group, fewer_columns_give_fewer_figures);
+    tcase_add_test(group, events_that_the_seeds_are_not_of_are_pointed_out);
     tcase_add_test(group, faults_are_named);
     group = test_case(suite, "arithmetic");
     tcase_add_test(group, a_helix_gives_back_its_parameters);
