@@ -77,7 +77,7 @@ struct engine_info {
 
 // Makes every stream and buffer. Never falls back on another back end: NULL, with the cause, if this one cannot run.
 struct engine *engine_create(const struct engine_config *config, struct engine_error *error);
-// No slot may be running, and every detector must have been released.
+// No slot may be running, and every detector must have been destroyed.
 void engine_destroy(struct engine *engine);
 void engine_get_info(const struct engine *engine, struct engine_info *info);
 struct engine_slot *engine_get_slot(struct engine *engine, uint32_t index);
@@ -241,7 +241,7 @@ struct engine_timing {
     double stage_us[ENGINE_MAX_STAGES];
 };
 
-// What a stage does, such as "pairing nodes". NULL past the last stage.
+// What a stage does, such as "finding edges". NULL past the last stage.
 const char *engine_stage_name(uint32_t stage);
 
 // Forgets the slot's input and results.

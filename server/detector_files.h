@@ -10,7 +10,7 @@
 #include "proto/failure.h"
 
 // Checks both messages, and that the conditions (which may be NULL) were made for this module table. The messages are
-// not kept, and the caller holds the first reference.
+// not kept, and the caller destroys the detector.
 struct engine_detector *detector_from_messages(struct engine *engine, const Gbts__Geometry *geometry,
                                                const Gbts__Conditions *conditions, struct engine_error *error);
 
