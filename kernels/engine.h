@@ -75,6 +75,8 @@ struct engine_info {
     uint64_t reruns;
 };
 
+// Whether this build has the CUDA back end. It looks for no device.
+bool engine_has_cuda(void);
 // Makes every stream and buffer. Never falls back on another back end: NULL, with the cause, if this one cannot run.
 struct engine *engine_create(const struct engine_config *config, struct engine_error *error);
 // No slot may be running, and every detector must have been destroyed.
@@ -203,7 +205,7 @@ struct engine_counts {
     uint32_t cells, repeated_cells, suppressed_cells, clusters;
     uint32_t nodes, edges, connections, roots, candidates;
     uint32_t neighbour_cap_hits, level_cap_hits;
-    uint32_t pairs_tried;
+    uint32_t pairs_tried, stray_points;
 };
 
 // A column that was not asked for is NULL.

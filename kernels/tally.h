@@ -62,6 +62,7 @@ struct tally { // NOLINT(clang-analyzer-optin.performance.Padding)
 
     alignas(128) uint64_t work[STAGE_COUNT];
     uint32_t repeated_cells, suppressed_cells, clusters, connections, roots, neighbour_cap_hits, level_cap_hits;
+    uint32_t stray_points;
     uint64_t started_ns[STAGE_COUNT + 1]; // the last is when the event was done; 0 for a stage not launched
 };
 

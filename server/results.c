@@ -50,6 +50,7 @@ static Gbts__Counts *view_counts(Gbts__Counts *message, const struct engine_coun
     message->neighbour_cap_hits = counts->neighbour_cap_hits;
     message->level_cap_hits = counts->level_cap_hits;
     message->pairs_tried = counts->pairs_tried;
+    message->stray_points = counts->stray_points;
     return message;
 }
 

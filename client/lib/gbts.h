@@ -2,7 +2,7 @@
 //
 // A function that returns int gives GBTS_OK or a negative error code. The library has no global state, never prints and
 // never exits. Pointers must not be NULL unless a call says so. Time-outs are in milliseconds, or GBTS_FOREVER.
-// A client does not survive fork().
+// After fork(), a client that had been connected is closed in the child. One that had not may connect in each process.
 #ifndef GBTS_H
 #define GBTS_H
 
@@ -39,7 +39,7 @@ enum gbts_error {
     GBTS_ERROR_BAD_REPLY = -7,  // the reply did not hold together, and none of it is used
     GBTS_ERROR_QUEUE_FULL = -8, // see GBTS_CLIENT_MAX_PENDING
     GBTS_ERROR_NOT_READY = -9,  // nothing to collect yet
-    GBTS_ERROR_CLOSED = -10,    // by gbts_disconnect
+    GBTS_ERROR_CLOSED = -10,    // by gbts_disconnect, or by fork()
     GBTS_ERROR_EVENT = -11,     // the request was served, but at least one of its events failed
     GBTS_ERROR_KEY = -12,       // a key file cannot be used, or a server does not accept the client's keys
 
@@ -259,10 +259,11 @@ enum gbts_count {
     GBTS_COUNT_NEIGHBOUR_CAP_HITS = 13, // edges that had more neighbours than are kept
     GBTS_COUNT_LEVEL_CAP_HITS = 14,     // edges cut for starting a chain longer than is followed
     GBTS_COUNT_PAIRS_TRIED = 15,        // pairs of nodes that were looked at as edges
+    GBTS_COUNT_STRAY_POINTS = 16,       // space points over 10 mm from their module: other units, or another detector
 };
 
 enum gbts_float_column {
-    // A value a seed, at the point of closest approach to the beam line.
+    // A value a seed, at its closest approach to the beam line: (beam x - d0 sin phi, beam y + d0 cos phi, z0).
     GBTS_SEED_QUALITY = 1,
     GBTS_SEED_Q_OVER_PT = 2,
     GBTS_SEED_PHI = 3,

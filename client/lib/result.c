@@ -48,6 +48,7 @@ size_t gbts_result_count(const gbts_result *result, enum gbts_count count)
         [GBTS_COUNT_NEIGHBOUR_CAP_HITS] = result->counts->neighbour_cap_hits,
         [GBTS_COUNT_LEVEL_CAP_HITS] = result->counts->level_cap_hits,
         [GBTS_COUNT_PAIRS_TRIED] = result->counts->pairs_tried,
+        [GBTS_COUNT_STRAY_POINTS] = result->counts->stray_points,
     };
     return (size_t)count < sizeof counts / sizeof *counts ? counts[count] : 0;
 }

@@ -77,6 +77,7 @@ static struct engine_counts counts_of(const struct job *job)
         .neighbour_cap_hits = tally->neighbour_cap_hits,
         .level_cap_hits = tally->level_cap_hits,
         .pairs_tried = (uint32_t)tally->work[STAGE_EDGES],
+        .stray_points = tally->stray_points,
     };
 }
 

@@ -9,6 +9,9 @@
 // The width of a point that came without one. Its shape sets no limit.
 #define WIDTH_UNKNOWN (-1.0F)
 
+// mm. Far more than any misalignment, and less than the gap between two layers.
+#define STRAY_DISTANCE 10.0F
+
 // A range of |tau| is two 16-bit numbers of these steps, the upper end on top.
 #define TAU_STEP (1.0F / 1024)
 
@@ -134,19 +137,35 @@ KERNEL_FN void points_clear_buckets(const struct event *event)
         event->seed.bin_size[bin] = 0;
 }
 
+KERNEL_FN bool point_is_stray(struct extent module, float x, float y, float z)
+{
+    float r = length_of(x, y);
+    if (max_float(module.r_min - r, r - module.r_max) > STRAY_DISTANCE ||
+        max_float(module.z_min - z, z - module.z_max) > STRAY_DISTANCE)
+        return true;
+    return r > 0 &&
+           r * (fabsf(azimuth_radians(azimuth_of(x, y) - module.phi)) - module.phi_half_width) > STRAY_DISTANCE;
+}
+
 // For callers who cluster elsewhere. A point's id is its index.
 KERNEL_FN void take_points(const struct event *event)
 {
     const struct event_input *input = &event->input;
+    uint32_t strays = 0;
     FOR_EACH_GRID_ITEM(id, input->point_count) {
         uint32_t module = module_index_of(&event->detector, input->point_module[id]);
         float x = input->point_x[id], y = input->point_y[id], z = input->point_z[id];
         float width = input->point_width ? input->point_width[id] : WIDTH_UNKNOWN;
-        if (module == NONE || !position_is_sound(x, y, z) || (input->point_width && !is_finite_and_not_negative(width)))
+        if (module == NONE || !position_is_sound(x, y, z) ||
+            (input->point_width && !is_finite_and_not_negative(width))) {
             event_fail(event, STAGE_POINTS, id, FAILURE_POINT);
-        else
-            point_store(event, id, x, y, z, width, module, false);
+            continue;
+        }
+        strays += point_is_stray(event->detector.extents[module], x, y, z);
+        point_store(event, id, x, y, z, width, module, false);
     }
+    if (strays)
+        atomic_add_u32(&event->tally->stray_points, strays);
 }
 
 #endif

@@ -122,7 +122,7 @@ bool workload_confirms(const struct workload *workload, const gbts_result *resul
 {
     const gbts_result *reference = gbts_reply_event(workload->references[gbts_result_event_id(result)], 0);
     size_t length, reference_length;
-    for (enum gbts_count count = GBTS_COUNT_SEEDS; count <= GBTS_COUNT_PAIRS_TRIED; count++)
+    for (enum gbts_count count = GBTS_COUNT_SEEDS; count <= GBTS_COUNT_STRAY_POINTS; count++)
         if (gbts_result_count(result, count) != gbts_result_count(reference, count))
             return false;
     for (enum gbts_float_column column = GBTS_SEED_QUALITY; column <= GBTS_MEASUREMENT_Z; column++) {

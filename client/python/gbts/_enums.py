@@ -112,6 +112,7 @@ class Count(IntEnum):
     NEIGHBOUR_CAP_HITS = 13
     LEVEL_CAP_HITS = 14
     PAIRS_TRIED = 15
+    STRAY_POINTS = 16
 
 
 class FloatColumn(IntEnum):

@@ -84,6 +84,7 @@ class Counts:
     neighbour_cap_hits: int  # edges that had more neighbours than are kept
     level_cap_hits: int  # edges cut for starting a chain longer than is followed
     pairs_tried: int
+    stray_points: int  # space points over 10 mm from their module: other units, or another detector
 
 
 class Result:

@@ -181,8 +181,12 @@ START_TEST(clusters_sent_as_space_points_give_the_same_seeds)
                                       gbts_result_floats(clusters, GBTS_MEASUREMENT_Y, NULL),
                                       gbts_result_floats(clusters, GBTS_MEASUREMENT_Z, NULL),
                                       gbts_result_floats(clusters, GBTS_MEASUREMENT_WIDTH, NULL)));
+    const float origin = 0;
+    ASSERT_OK(gbts_request_add_points(request, 2, 1, modules, &origin, &origin, &origin, NULL));
     gbts_reply *reply = bed_call(bed.client, request, GBTS_OK);
     const gbts_result *seeds = gbts_reply_event(reply, 1);
+    ck_assert_uint_eq(gbts_result_count(seeds, GBTS_COUNT_STRAY_POINTS), 0);
+    ck_assert_uint_eq(gbts_result_count(gbts_reply_event(reply, 2), GBTS_COUNT_STRAY_POINTS), 1);
     assert_same_seeds(gbts_reply_event(reply, 0), seeds);
     const uint32_t *source = gbts_result_integers(seeds, GBTS_HIT_SOURCE, &hits);
     ck_assert_uint_eq(hits, gbts_result_count(seeds, GBTS_COUNT_HITS));

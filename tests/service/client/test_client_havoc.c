@@ -39,7 +39,7 @@ static uint64_t digest(const gbts_result *result)
 {
     uint64_t hash = HASH_START;
     size_t length;
-    for (enum gbts_count count = GBTS_COUNT_SEEDS; count <= GBTS_COUNT_PAIRS_TRIED; count++)
+    for (enum gbts_count count = GBTS_COUNT_SEEDS; count <= GBTS_COUNT_STRAY_POINTS; count++)
         hash = hash_integer(hash, gbts_result_count(result, count));
     for (enum gbts_float_column column = GBTS_SEED_QUALITY; column <= GBTS_HIT_Z; column++) {
         const float *values = gbts_result_floats(result, column, &length);

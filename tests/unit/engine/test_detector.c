@@ -231,6 +231,35 @@ START_TEST(bad_geometry_is_refused_by_name)
 }
 END_TEST
 
+static uint32_t strays_among(const struct stand *stand, const struct points *points)
+{
+    return stand_result(stand, (struct input){.points = points}).counts.stray_points;
+}
+
+START_TEST(space_points_far_from_their_modules_are_counted)
+{
+    struct stand stand = stand_open(_i, (struct setup){0});
+    struct event_cells cells = sample_collisions(3, 1);
+    struct engine_result clusters =
+        stand_result(&stand, (struct input){.cells = &cells, .options.clusters_only = true});
+    struct points points = points_of(&clusters.measurements);
+    ck_assert(points.count > 100 && clusters.counts.stray_points == 0);
+    for (size_t i = 0; i < points.count; i++)
+        points.z[i] += 9;
+    ck_assert_uint_eq(strays_among(&stand, &points), 0);
+    points.z[0] += 200;
+    points.x[1] *= 3, points.y[1] *= 3;
+    points.x[2] *= -1, points.y[2] *= -1;
+    ck_assert_uint_eq(strays_among(&stand, &points), 3);
+    for (size_t i = 0; i < points.count; i++) // centimetres
+        points.x[i] /= 10, points.y[i] /= 10, points.z[i] /= 10;
+    ck_assert_uint_eq(strays_among(&stand, &points), points.count);
+    points_free(&points);
+    event_cells_free(&cells);
+    stand_close(&stand);
+}
+END_TEST
+
 START_TEST(bad_conditions_are_refused_by_name)
 {
     struct stand stand = toy_stand(_i);
@@ -282,6 +311,7 @@ Suite *test_suite(void)
     add_on_back_ends(group, a_shift_moves_the_weighted_mean);
     add_on_back_ends(group, a_table_of_edges_and_each_kind_of_width);
     add_on_back_ends(group, a_module_outside_the_layers_gives_no_node);
+    add_on_back_ends(group, space_points_far_from_their_modules_are_counted);
     add_on_back_ends(group, two_detectors_share_a_batch);
     add_on_back_ends(group, bad_geometry_is_refused_by_name);
     add_on_back_ends(group, bad_conditions_are_refused_by_name);
