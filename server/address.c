@@ -10,17 +10,14 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "proto/port.h"
+
 #define PATH_BYTES sizeof(((struct sockaddr_un *)NULL)->sun_path)
 
-// ZeroMQ would take 70000 for port 4464, and "80x" for 80.
 bool address_check_port(const char *text, struct failure *failure)
 {
-    const char *colon = strrchr(text, ':');
-    const char *port = colon ? colon + 1 : "";
-    bool digits = *port && port[strspn(port, "0123456789")] == '\0';
-    if (strcmp(port, "*") == 0 || (digits && strtoul(port, NULL, 10) <= UINT16_MAX))
-        return true;
-    return FAILED(failure, "it must end in :PORT, with a port up to %d, or * for a free one", UINT16_MAX);
+    return ends_in_port(text) ||
+           FAILED(failure, "it must end in :PORT, with a port up to %d, or * for a free one", UINT16_MAX);
 }
 
 bool address_parse(const char *text, struct sockaddr_storage *address, struct failure *failure)

@@ -2,6 +2,7 @@
 #include "client/lib/client.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,9 @@
 
 #include "client/lib/reply.h"
 #include "client/lib/unpack.h"
+#include "proto/port.h"
+
+#define ORPHAN_MESSAGE "the client was connected before fork(): make another in this process"
 
 enum {
     MAX_PARALLEL = 64, // ZeroMQ picks an I/O thread by a bit of 64
@@ -18,6 +22,11 @@ enum {
     // A connection takes three sockets, and closed ones linger for a moment.
     SOCKETS_PER_CONNECTION = 12,
 };
+
+static int open_signal(void)
+{
+    return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+}
 
 int gbts_client_create(gbts_client **client)
 {
@@ -34,8 +43,9 @@ int gbts_client_create(gbts_client **client)
         .tries = 3,
         .busy_tries = UINT32_MAX,
         .max_pending = 65536,
-        .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-        .collect_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .process = getpid(),
+        .wake_fd = open_signal(),
+        .collect_fd = open_signal(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .server_changed = PTHREAD_COND_INITIALIZER,
         .reply_ended = PTHREAD_COND_INITIALIZER,
@@ -156,7 +166,8 @@ static int open_servers(gbts_client *client, struct outcome *outcome)
         if (!server->links)
             return outcome_set(outcome, GBTS_ERROR_NO_MEMORY, "out of memory");
         balance_forget(server);
-        int error = server_open(client, server);
+        bool lacks_port = strncmp(server->endpoint, "tcp://", 6) == 0 && !ends_in_port(server->endpoint);
+        int error = lacks_port ? EINVAL : server_open(client, server);
         if (error == EINVAL || error == ENAMETOOLONG)
             return outcome_set(outcome, GBTS_ERROR_ARGUMENT, "%s is not a valid endpoint", server->endpoint);
         if (error)
@@ -166,8 +177,32 @@ static int open_servers(gbts_client *client, struct outcome *outcome)
     return GBTS_OK;
 }
 
+// The number stays, as gbts_descriptor may have given it out.
+static bool renew_signal(int descriptor)
+{
+    int fresh = open_signal();
+    if (fresh < 0)
+        return false;
+    bool renewed = dup3(fresh, descriptor, O_CLOEXEC) >= 0;
+    close(fresh);
+    return renewed;
+}
+
+// Processes that were forked between setting up and connecting would take each other's wake-ups.
+static bool adopt(gbts_client *client)
+{
+    if (client->process == getpid())
+        return true;
+    if (!renew_signal(client->wake_fd) || !renew_signal(client->collect_fd))
+        return false;
+    client->process = getpid();
+    return true;
+}
+
 static int start(gbts_client *client, struct outcome *outcome)
 {
+    if (!adopt(client))
+        return outcome_set(outcome, GBTS_ERROR_SYSTEM, "cannot open a descriptor: %s", zmq_strerror(errno));
     size_t connections = client->server_count * client->connection_count;
     client->watched = calloc(1 + connections * CONNECTION_DESCRIPTORS, sizeof *client->watched);
     client->context = zmq_ctx_new();
@@ -249,7 +284,9 @@ static void await_hellos(gbts_client *client, int timeout_ms, struct outcome *ou
 int gbts_connect(gbts_client *client, int timeout_ms, char *message, size_t message_size)
 {
     struct outcome outcome = {0};
-    if (client->server_count == 0)
+    if (client_is_orphan(client))
+        outcome_set(&outcome, GBTS_ERROR_CLOSED, ORPHAN_MESSAGE);
+    else if (client->server_count == 0)
         outcome_set(&outcome, GBTS_ERROR_ARGUMENT, "no server was added");
     else if (timeout_ms < GBTS_FOREVER)
         outcome_set(&outcome, GBTS_ERROR_ARGUMENT, "the time-out is negative");
@@ -268,6 +305,10 @@ int gbts_connect(gbts_client *client, int timeout_ms, char *message, size_t mess
 int gbts_server_state(gbts_client *client, size_t server, char *message, size_t message_size)
 {
     struct outcome state;
+    if (client_is_orphan(client)) {
+        outcome_set(&state, GBTS_ERROR_CLOSED, ORPHAN_MESSAGE);
+        return outcome_copy_out(&state, message, message_size);
+    }
     pthread_mutex_lock(&client->lock);
     if (server < client->server_count)
         state = client->servers[server].state;
@@ -279,6 +320,8 @@ int gbts_server_state(gbts_client *client, size_t server, char *message, size_t 
 
 void gbts_disconnect(gbts_client *client)
 {
+    if (client_is_orphan(client))
+        return;
     pthread_mutex_lock(&client->lock);
     client->closed = true;
     if (client->started)
@@ -292,7 +335,7 @@ void gbts_disconnect(gbts_client *client)
 
 void gbts_client_destroy(gbts_client *client)
 {
-    if (!client)
+    if (!client || client_is_orphan(client))
         return;
     if (client->started) {
         gbts_disconnect(client);

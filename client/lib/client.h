@@ -11,6 +11,7 @@
 
 #include <pthread.h>
 #include <sys/queue.h>
+#include <unistd.h>
 
 #include "client/lib/connection.h"
 #include "client/lib/error.h"
@@ -99,6 +100,7 @@ struct gbts_client {
     size_t server_count;
     void *context;
     struct pollfd *watched;
+    pid_t process; // whose descriptors and thread these are
     int wake_fd, collect_fd;
     pthread_t thread;
     bool started;
@@ -129,6 +131,12 @@ struct gbts_client {
 static inline int64_t earlier(int64_t a, int64_t b)
 {
     return a < b ? a : b;
+}
+
+// A forked child has none of the client's threads, and its copy of the lock may be held for ever.
+static inline bool client_is_orphan(const gbts_client *client)
+{
+    return client->started && client->process != getpid();
 }
 
 static inline bool server_is_foreign(const struct server *server)

@@ -168,6 +168,8 @@ int gbts_server_accept(gbts_client *client, size_t server)
 {
     if (!client->started || server >= client->server_count)
         return GBTS_ERROR_ARGUMENT;
+    if (client_is_orphan(client))
+        return GBTS_ERROR_CLOSED;
     struct server *chosen = &client->servers[server];
     pthread_mutex_lock(&client->lock);
     int code = chosen->state.code;

@@ -67,6 +67,8 @@ static int place(gbts_client *client, const struct order *order, gbts_reply **en
     if (!client->connected || order->server >= client->server_count ||
         (order->timeout_ms <= 0 && order->timeout_ms != GBTS_FOREVER))
         return GBTS_ERROR_ARGUMENT;
+    if (client_is_orphan(client))
+        return GBTS_ERROR_CLOSED;
     struct submission *submission = make_submission(order);
     if (!submission)
         return GBTS_ERROR_NO_MEMORY;
@@ -140,6 +142,8 @@ int gbts_collect(gbts_client *client, int timeout_ms, gbts_reply **reply)
     *reply = NULL;
     if (!client->connected || timeout_ms < GBTS_FOREVER)
         return GBTS_ERROR_ARGUMENT;
+    if (client_is_orphan(client))
+        return GBTS_ERROR_CLOSED;
     int64_t deadline = clock_deadline(timeout_ms);
     pthread_mutex_lock(&client->lock);
     while (STAILQ_EMPTY(&client->ended) && !client->closed && clock_wait(&client->reply_ended, &client->lock, deadline))

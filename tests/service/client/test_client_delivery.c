@@ -2,7 +2,9 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "proto/stored_file.h"
@@ -251,6 +253,73 @@ START_TEST(disconnecting_ends_every_request_and_wakes_the_waiting)
 }
 END_TEST
 
+static void expect_child_to_pass(pid_t child)
+{
+    int status;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_int_eq(status, 0);
+}
+
+START_TEST(a_connected_client_is_closed_in_a_forked_child)
+{
+    gbts_request *request = bed_request(bed.client, GBTS_SEED, 0);
+    pid_t child = fork();
+    if (child == 0) {
+        gbts_reply *reply;
+        const int codes[] = {gbts_call(bed.client, request, GBTS_FOREVER, &reply),
+                             gbts_submit(bed.client, request, GBTS_FOREVER, NULL),
+                             gbts_collect(bed.client, GBTS_FOREVER, &reply),
+                             gbts_ping(bed.client, 0, GBTS_FOREVER, &reply),
+                             gbts_connect(bed.client, GBTS_FOREVER, NULL, 0),
+                             gbts_server_state(bed.client, 0, NULL, 0),
+                             gbts_server_accept(bed.client, 0)};
+        gbts_disconnect(bed.client);
+        gbts_client_destroy(bed.client);
+        for (size_t i = 0; i < COUNT_OF(codes); i++)
+            if (codes[i] != GBTS_ERROR_CLOSED)
+                _exit(1);
+        _exit(0);
+    }
+    expect_child_to_pass(child);
+    assert_nothing_to_collect(bed.client);
+    gbts_reply_destroy(bed_call(bed.client, request, GBTS_OK));
+}
+END_TEST
+
+// The child leaves a reply uncollected, which must not show on the parent's descriptor.
+START_TEST(a_client_that_was_only_set_up_connects_in_each_process)
+{
+    gbts_client_destroy(bed.client); // ThreadSanitizer starts no thread in the child of a process that had several
+    bed.client = bed_new_client(bed.endpoint);
+    pid_t child = fork();
+    if (child == 0) {
+        gbts_request *request;
+        bool served = gbts_connect(bed.client, PATIENT_MS, NULL, 0) == GBTS_OK &&
+                      gbts_request_create(bed.client, GBTS_SEED, &request) == GBTS_OK &&
+                      gbts_submit(bed.client, request, PATIENT_MS, NULL) == GBTS_OK &&
+                      is_readable(bed.client, PATIENT_MS);
+        _exit(!served);
+    }
+    expect_child_to_pass(child);
+    ASSERT_OK(gbts_connect(bed.client, PATIENT_MS, NULL, 0));
+    assert_nothing_to_collect(bed.client);
+    bed_assert_served_by(bed.client, 0, 1);
+}
+END_TEST
+
+// ZeroMQ by itself would reach the daemon through each of these.
+START_TEST(a_port_is_not_read_loosely)
+{
+    const char *colon = strrchr(bed.endpoint, ':');
+    char endpoint[128];
+    snprintf(endpoint, sizeof endpoint, "%.*s:%ld%s", (int)(colon - bed.endpoint), bed.endpoint,
+             strtol(colon + 1, NULL, 10) + (_i ? 0 : 65536), _i ? "x" : "");
+    gbts_client *client = bed_new_client(endpoint);
+    ck_assert_int_eq(gbts_connect(client, PATIENT_MS, NULL, 0), GBTS_ERROR_ARGUMENT);
+    gbts_client_destroy(client);
+}
+END_TEST
+
 START_TEST(a_bad_set_up_is_refused)
 {
     gbts_client *client;
@@ -282,6 +351,9 @@ Suite *test_suite(void)
     tcase_add_test(group, a_server_with_another_module_table_gets_no_work);
     tcase_add_test(group, pending_requests_are_bounded);
     tcase_add_test(group, disconnecting_ends_every_request_and_wakes_the_waiting);
+    tcase_add_test(group, a_connected_client_is_closed_in_a_forked_child);
+    tcase_add_test(group, a_client_that_was_only_set_up_connects_in_each_process);
+    tcase_add_loop_test(group, a_port_is_not_read_loosely, 0, 2);
     tcase_add_test(group, a_bad_set_up_is_refused);
     return suite;
 }
