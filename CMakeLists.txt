@@ -20,12 +20,17 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# A project that takes gbts in may have set these two. exports.map chooses what is visible, and static names repeat.
+set(CMAKE_C_VISIBILITY_PRESET default)
+set(CMAKE_UNITY_BUILD OFF)
+set(gbts_PROTO_DIR ${PROJECT_SOURCE_DIR}/proto CACHE INTERNAL "The folder of the .proto files")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_definitions(_GNU_SOURCE GBTS_VERSION="${PROJECT_VERSION}")
-# No implicit FMA: results must not depend on the compiler or the processor.
-add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-ffp-contract=off>")
+# Exact arithmetic and no implicit FMA, whatever flags came before: results must not depend on the compiler or the
+# processor, and the checks of input must see a NaN.
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-fno-fast-math;-ffp-contract=off>")
 if(GBTS_WERROR)
     add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>)
 endif()

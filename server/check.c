@@ -1,4 +1,5 @@
 // --check: all that a start would read, with nothing bound and no device touched.
+#include "server/log.h"
 #include "server/server.h"
 
 // Only an engine can check every value of a detector, and the smallest will do.
@@ -39,5 +40,8 @@ bool server_check_settings(const struct settings *settings, struct failure *fail
 
 bool server_check(const struct settings *settings, struct failure *failure)
 {
+    // No failure: a build without CUDA may well check the files of a machine that has it.
+    if (settings->backend == BACKEND_CUDA && !engine_has_cuda())
+        log_line(LOG_WARNING, "the back end is cuda, which this gbtsd was built without: it would not start");
     return server_check_settings(settings, failure) && check_detector(settings, failure);
 }

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <fenv.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -83,6 +84,8 @@ static int run(struct settings *settings, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    // Linking with -Ofast makes a program flush tiny numbers to zero, which could change results. Threads inherit this.
+    fesetenv(FE_DFL_ENV);
     reload_hold_signal(true);
     struct settings settings;
     int status = run(&settings, argc, argv);

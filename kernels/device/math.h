@@ -8,6 +8,10 @@
 
 #include "kernels/device/common.h"
 
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "gbts cannot be compiled with fast math: its results would change"
+#endif
+
 #define PI_F 3.14159265358979F
 
 // An azimuth is a 32-bit fraction of a turn, so sums and differences wrap at +-pi by themselves.

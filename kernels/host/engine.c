@@ -117,6 +117,11 @@ struct engine *engine_create_on(const struct engine_config *config, backend_open
     return NULL;
 }
 
+bool engine_has_cuda(void)
+{
+    return HAS_CUDA;
+}
+
 struct engine *engine_create(const struct engine_config *config, struct engine_error *error)
 {
     return engine_create_on(config, config->backend == ENGINE_BACKEND_CUDA ? cuda_backend_open : cpu_backend_open,

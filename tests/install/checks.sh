@@ -106,6 +106,7 @@ has_man_pages_and_completion() {
     mapfile -t commands < <(sed -n 's/^ *{"\([a-z-]*\)", command_.*/\1/p' client/cli/main.c)
     mapfile -t functions < <(cut -d@ -f1 tests/install/released-symbols)
     page_has "$1" libgbts "${functions[@]}"
+    page_has "$1" gbts_result_floats gbts_result_floats
     page_has "$1" gbtsctl "${commands[@]/#/gbtsctl-}"
     explains_every_option "$1" gbtsd gbtsd
     for command in "${commands[@]}"; do

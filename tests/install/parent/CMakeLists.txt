@@ -3,6 +3,12 @@ cmake_minimum_required(VERSION 3.25)
 project(parent LANGUAGES C)
 enable_testing()
 
+# Habits of large frameworks, none of which may harm gbts.
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_UNITY_BUILD ON)
+string(APPEND CMAKE_C_FLAGS " -fvisibility=hidden")
+add_compile_options(-ffast-math)
+
 include(FetchContent)
 FetchContent_Declare(gbts GIT_REPOSITORY ${GBTS_URL} GIT_TAG ${GBTS_COMMIT})
 FetchContent_MakeAvailable(gbts)
@@ -14,6 +20,9 @@ configure_file(untouched.c.in untouched.c COPYONLY)
 add_library(untouched OBJECT untouched.c)
 target_link_libraries(untouched PRIVATE gbts::gbts)
 
+if(NOT EXISTS ${gbts_PROTO_DIR}/service.proto)
+    message(FATAL_ERROR "gbts_PROTO_DIR has no service.proto")
+endif()
 foreach(target gbtsd gbtsctl gbts_test_support)
     if(TARGET ${target})
         message(FATAL_ERROR "gbts brought the target ${target}")

@@ -80,7 +80,7 @@ START_TEST(a_bad_endpoint_is_named)
                DAEMON_ARGUMENTS("--check", "--geometry", telescope_write(NULL), "--backend", "cuda", "--listen",
                                 test_daemon_endpoint(rig.daemon), "--http", test_daemon_http(rig.daemon), "--control",
                                 scratch("control").text),
-               0, "settings", "good");
+               0, HAS_CUDA ? "settings" : "it would not start", "good");
     rig_stop(&rig);
 }
 END_TEST
