@@ -1,6 +1,7 @@
 #include "proto/atomic_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -27,9 +28,28 @@ static FILE *open_temporary(struct atomic_file *file)
     }
 }
 
+bool names_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/fd/1") == 0 ||
+           strcmp(path, "/proc/self/fd/1") == 0;
+}
+
+// To open it by name would empty a file that the shell appends to, and fails for a socket.
+static FILE *share_standard_output(void)
+{
+    int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    FILE *stream = copy < 0 ? NULL : fdopen(copy, "wb");
+    if (copy >= 0 && !stream) {
+        int cause = errno;
+        close(copy);
+        errno = cause;
+    }
+    return stream;
+}
+
 bool atomic_file_open(struct atomic_file *file, const char *path, struct failure *failure)
 {
-    bool standard_output = strcmp(path, "-") == 0;
+    bool standard_output = names_standard_output(path);
     if (standard_output)
         path = "/dev/stdout";
     struct stat status;
@@ -40,7 +60,10 @@ bool atomic_file_open(struct atomic_file *file, const char *path, struct failure
         return cannot_write(path, ENAMETOOLONG, failure);
 
     file->temporary[0] = '\0';
-    file->stream = in_place ? fopen(path, "wbe") : open_temporary(file);
+    if (standard_output)
+        file->stream = share_standard_output();
+    else
+        file->stream = in_place ? fopen(path, "wbe") : open_temporary(file);
     if (!file->stream)
         return cannot_write(path, errno, failure);
     // Some file systems have no modes, and the file is as good without.

@@ -13,7 +13,10 @@ struct atomic_file {
     char temporary[PATH_MAX]; // empty when the path is a device or a pipe, which is written in place
 };
 
-// A path that is a symbolic link stays one: its target is replaced. "-" is standard output.
+// Whether the path is "-", or one of the system's names for standard output, such as /dev/stdout.
+bool names_standard_output(const char *path);
+
+// A path that is a symbolic link stays one: its target is replaced. Standard output is written from where it stands.
 bool atomic_file_open(struct atomic_file *file, const char *path, struct failure *failure);
 // Ends every successful open. When it fails, what was at the path before is still there.
 bool atomic_file_commit(struct atomic_file *file, struct failure *failure);

@@ -10,7 +10,7 @@ add_subdirectory(picture)
 add_subdirectory(validation)
 
 # The programs of tests/bench link these two as well.
-add_library(gbts_console STATIC clock.c message.c options.c output.c progress.c report.c terminal.c)
+add_library(gbts_console STATIC clock.c interruption.c message.c options.c output.c progress.c report.c terminal.c)
 target_link_libraries(gbts_console PUBLIC gbts_proto PkgConfig::JANSSON m)
 
 file(GLOB sources CONFIGURE_DEPENDS bench/*.c remote/*.c watch/*.c)

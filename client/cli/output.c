@@ -2,24 +2,39 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "client/cli/message.h"
+#include "proto/atomic_file.h"
 
 bool is_standard_stream(const char *path)
 {
     return path && strcmp(path, "-") == 0;
 }
 
+bool output_would_replace(const char *path)
+{
+    struct stat status;
+    return path && !names_standard_output(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool output_open(struct output *output, const char *path)
 {
-    if (!path || is_standard_stream(path)) {
-        *output = (struct output){stdout, "standard output"};
+    if (!path || names_standard_output(path)) {
+        *output = (struct output){.file = stdout, .name = "standard output"};
         return true;
     }
-    *output = (struct output){fopen(path, "we"), path};
+    *output = (struct output){.file = fopen(path, "we"), .name = path};
     if (!output->file)
         message_error("cannot write %s: %s", path, strerror(errno));
     return output->file != NULL;
+}
+
+bool output_flush(struct output *output)
+{
+    if (fflush(output->file) != 0)
+        output->cause = errno;
+    return !ferror(output->file);
 }
 
 bool output_close(struct output *output)
@@ -30,7 +45,8 @@ bool output_close(struct output *output)
     output->file = NULL;
     bool failed_earlier = ferror(file);
     bool failed_now = (file == stdout ? fflush(file) : fclose(file)) != 0;
+    int cause = failed_now ? errno : output->cause;
     if (failed_earlier || failed_now)
-        message_error("cannot write %s: %s", output->name, failed_now ? strerror(errno) : "some of it was lost");
+        message_error("cannot write %s: %s", output->name, cause ? strerror(cause) : "some of it was lost");
     return !failed_earlier && !failed_now;
 }

@@ -8,13 +8,19 @@
 struct output {
     FILE *file;
     const char *name; // for messages
+    int cause;        // the errno of a failed output_flush
 };
 
 // Whether the path is "-". It may be NULL.
 bool is_standard_stream(const char *path);
 
+// Whether output_open would empty a file that is there.
+bool output_would_replace(const char *path);
+
 // A path of NULL or "-" means standard output. False, after a message, when the file cannot be made.
 bool output_open(struct output *output, const char *path);
+// False when any write has failed. The message is left to output_close.
+bool output_flush(struct output *output);
 // False, after a message, when any write failed. Does nothing for an output that is zeroed or did not open.
 bool output_close(struct output *output);
 

@@ -4,6 +4,7 @@
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/files/event_files.h"
+#include "client/cli/files/output_guard.h"
 #include "client/cli/learning/learn_shifts.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
@@ -95,6 +96,18 @@ static int make_conditions(const struct job *job)
     return status;
 }
 
+static int check_outputs(const struct job *job)
+{
+    struct failure failure;
+    struct output_guard guard = {0};
+    guard_add_output(&guard, job->output);
+    guard_input(&guard, job->geometry);
+    guard_input(&guard, job->modules);
+    guard_input(&guard, job->masked);
+    guard_events(&guard, job->events.items, job->events.count);
+    return guard_finish(&guard, &failure) ? EXIT_DONE : message_usage("conditions", "%s", failure.message);
+}
+
 int command_conditions(int argc, char **argv)
 {
     struct job job = {0};
@@ -127,5 +140,6 @@ int command_conditions(int argc, char **argv)
         return message_usage(syntax.name, "--json and -o - would both write to standard output");
     if (is_standard_stream(job.modules) && is_standard_stream(job.masked))
         return message_usage(syntax.name, "only one file can come from standard input");
-    return make_conditions(&job);
+    status = check_outputs(&job);
+    return status == EXIT_DONE ? make_conditions(&job) : status;
 }

@@ -7,6 +7,8 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/files/array.h"
 #include "client/cli/files/event_store.h"
+#include "client/cli/files/output_guard.h"
+#include "client/cli/interruption.h"
 #include "client/cli/message.h"
 #include "client/cli/progress.h"
 #include "client/cli/remote/event_input.h"
@@ -109,15 +111,19 @@ static bool prepare(const struct conversion *conversion, struct event_data *data
     return event_cells_encode(&data->cells, conversion->modules, *words, failure);
 }
 
-static bool store(const struct conversion *conversion, size_t number, struct event_data *data, struct failure *failure)
+static bool store(struct conversion *conversion, size_t number, struct event_data *data, struct failure *failure)
 {
     uint32_t *words = NULL;
     bool stored = prepare(conversion, data, &words, failure);
-    if (stored)
+    if (stored) {
+        interruption_hold();
         stored = event_store_write(conversion->targets.items[number], data, words,
                                    words ? conversion->modules->fingerprint : 0, failure);
-    else
+        conversion->good += stored;
+        interruption_release(conversion->good);
+    } else {
         failure_prefix(failure, "%s", conversion->events.items[number]);
+    }
     free(words);
     return stored;
 }
@@ -129,7 +135,6 @@ static void convert_event(struct conversion *conversion, size_t number)
     struct failure failure;
     if (event_load(name, conversion->modules, &data, &failure) && store(conversion, number, &data, &failure)) {
         event_tell_caveats(name, number, data.caveats, &conversion->told);
-        conversion->good++;
         conversion->cells += data.cells.count;
         conversion->points += data.points.count;
     } else {
@@ -138,12 +143,26 @@ static void convert_event(struct conversion *conversion, size_t number)
     event_data_free(&data);
 }
 
+static int check_outputs(const struct conversion *conversion)
+{
+    struct failure failure;
+    struct output_guard guard = {0};
+    for (size_t i = 0; i < conversion->targets.count; i++)
+        guard_add_output(&guard, conversion->targets.items[i]);
+    guard_input(&guard, conversion->geometry_path);
+    guard_events(&guard, conversion->events.items, conversion->events.count);
+    return guard_finish(&guard, &failure) ? EXIT_DONE : message_usage("convert", "%s", failure.message);
+}
+
 static int convert_all(struct conversion *conversion)
 {
     size_t count = conversion->events.count;
     int status = names_one_file(conversion->output) ? choose_one_file(conversion) : choose_folder(conversion);
+    if (status == EXIT_DONE)
+        status = check_outputs(conversion);
     if (status != EXIT_DONE)
         return status;
+    interruption_catch();
     struct progress progress;
     progress_begin(&progress, "events", count);
     for (size_t i = 0; i < count; i++) {

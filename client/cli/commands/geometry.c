@@ -10,6 +10,7 @@
 #include "client/cli/detector/layer_tables.h"
 #include "client/cli/detector/tables_json.h"
 #include "client/cli/files/event_files.h"
+#include "client/cli/files/output_guard.h"
 #include "client/cli/learning/learn.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
@@ -357,6 +358,19 @@ static void warn_of_idle_options(const struct job *job)
                      job->z0_given ? "--z0" : "--min-layers");
 }
 
+// Either output may replace the input of its own kind: that is an edit in place, and scripts rely on it. So each is
+// held only against the other's.
+static bool check_output(const struct job *job, const char *output, const char *of_other_kind, struct failure *failure)
+{
+    struct output_guard guard = {0};
+    guard_add_output(&guard, output);
+    guard_input(&guard, of_other_kind);
+    guard_input(&guard, job->table);
+    guard_input(&guard, job->digitization);
+    guard_events(&guard, job->events.items, job->events.count);
+    return guard_finish(&guard, failure);
+}
+
 int command_geometry(int argc, char **argv)
 {
     struct job job = {.derivation = derivation_defaults(), .learning = learning_defaults()};
@@ -370,6 +384,9 @@ int command_geometry(int argc, char **argv)
     const char *conflict = find_conflict(&job);
     if (conflict)
         return message_usage("geometry", "%s", conflict);
+    struct failure failure;
+    if (!check_output(&job, job.output, job.tables, &failure) || !check_output(&job, job.exported, job.from, &failure))
+        return message_usage("geometry", "%s", failure.message);
     warn_of_idle_options(&job);
 
     if (job.digitization && !job.pitch_given)

@@ -5,6 +5,7 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/files/array.h"
 #include "client/cli/files/event_files.h"
+#include "client/cli/files/output_guard.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
@@ -197,6 +198,17 @@ static bool parse_range(const char *name, const char *text, struct range limits,
     return false;
 }
 
+static int check_outputs(const struct job *job)
+{
+    struct failure failure;
+    struct output_guard guard = {0};
+    guard_add_output(&guard, job->output);
+    guard_input(&guard, job->geometry_path);
+    guard_seeds(&guard, job->seeds.path);
+    guard_events(&guard, job->events.items, job->events.count);
+    return guard_finish(&guard, &failure) ? EXIT_DONE : message_usage("show", "%s", failure.message);
+}
+
 static int finish_options(struct job *job)
 {
     bool is_event = job->seeds.path || job->events.count > 0;
@@ -216,7 +228,7 @@ static int finish_options(struct job *job)
               parse_range("z", job->z, (struct range){-MAX_LENGTH, MAX_LENGTH}, &job->view.z) &&
               parse_range("phi", job->phi, (struct range){-FULL_TURN, FULL_TURN}, &job->view.phi) &&
               parse_range("eta", job->eta, (struct range){-100, 100}, &job->picture.eta);
-    return ok ? EXIT_DONE : EXIT_USAGE;
+    return ok ? check_outputs(job) : EXIT_USAGE;
 }
 
 int command_show(int argc, char **argv)

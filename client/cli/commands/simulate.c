@@ -5,6 +5,7 @@
 
 #include "client/cli/commands/commands.h"
 #include "client/cli/files/event_files.h"
+#include "client/cli/interruption.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
@@ -45,8 +46,10 @@ static bool make_event(const struct simulator *simulator, const struct job *job,
     snprintf(prefix, sizeof prefix, "%s/event%09" PRIu64, job->folder, index);
     struct simulated_event event;
     struct failure failure;
-    bool ok = simulator_run(simulator, &job->settings, index, &event, &failure) &&
-              simulated_event_write(&event, prefix, &failure);
+    bool ok = simulator_run(simulator, &job->settings, index, &event, &failure);
+    interruption_hold();
+    ok = ok && simulated_event_write(&event, prefix, &failure);
+    interruption_release(index - job->first + ok);
     if (ok)
         ok = list_event(listing, prefix, &event, job->as_json);
     else
@@ -62,6 +65,7 @@ static int make_events(const Gbts__Geometry *geometry, const struct job *job)
         event_make_folder(job->folder, &failure) ? simulator_create(geometry, &failure) : NULL;
     if (!simulator)
         return message_error("%s", failure.message);
+    interruption_catch();
     struct output listing;
     output_open(&listing, NULL);
     struct progress progress;

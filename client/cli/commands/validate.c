@@ -133,6 +133,19 @@ static int validate(struct job *job, const struct event_list *events)
     return ok ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 
+static int check_outputs(const struct job *job, const struct operands *events)
+{
+    struct failure failure;
+    struct output_guard guard = {0};
+    guard_add_output(&guard, job->output_path ? job->output_path : "-");
+    if (job->folder)
+        validation_add_outputs(&guard, job->folder);
+    guard_input(&guard, job->geometry_path);
+    guard_seeds(&guard, job->input.seeds);
+    guard_events(&guard, events->items, events->count);
+    return guard_finish(&guard, &failure) ? EXIT_DONE : message_usage("validate", "%s", failure.message);
+}
+
 int command_validate(int argc, char **argv)
 {
     struct job job = {.input.min_pt = SCORE_DEFAULT_MIN_PT};
@@ -170,6 +183,9 @@ int command_validate(int argc, char **argv)
         return status;
     if (!parse_numbers(beam, input->beam, COUNT_OF(input->beam)))
         return message_usage(syntax.name, "--beam is '%s', not X,Y", beam);
+    status = check_outputs(&job, &events);
+    if (status != EXIT_DONE)
+        return status;
     struct event_list list = {0};
     struct failure failure;
     status = event_list_expand(&list, events.items, events.count, &failure) ? validate(&job, &list)

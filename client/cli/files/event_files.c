@@ -1,4 +1,5 @@
 #include "client/cli/files/event_files.h"
+#include "client/cli/files/path.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -51,9 +52,8 @@ bool event_find_file(const char *event, const char *part, char path[PATH_MAX], s
     static const char *const extensions[] = {".csv", ".csv.gz", ".csv.GZ", ".CSV", ".CSV.gz", ".CSV.GZ"};
     int length = (int)event_prefix_length(event);
     for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
-        int needed = snprintf(path, PATH_MAX, "%.*s-%s%s", length, event, part, extensions[i]);
-        if (needed < 0 || needed >= PATH_MAX)
-            return FAILED(failure, "%.200s...: the path is too long", event);
+        if (!path_format(path, failure, "%.*s-%s%s", length, event, part, extensions[i]))
+            return false;
         // Any other error is for the reader to name.
         if (access(path, F_OK) == 0 || errno != ENOENT)
             return true;

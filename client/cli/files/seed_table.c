@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "client/cli/files/event_files.h"
+#include "client/cli/files/path.h"
 
 enum {
     EVENT,
@@ -138,7 +139,6 @@ bool seed_table_find(const char *folder, const char *event, char path[PATH_MAX],
 {
     const char *slash = strrchr(event, '/');
     char prefix[PATH_MAX];
-    if (snprintf(prefix, sizeof prefix, "%s/%s", folder, slash ? slash + 1 : event) >= (int)sizeof prefix)
-        return FAILED(failure, "%.200s...: the path is too long", folder);
-    return event_find_file(prefix, "seed", path, failure);
+    return path_format(prefix, failure, "%s/%s", folder, slash ? slash + 1 : event) &&
+           event_find_file(prefix, "seed", path, failure);
 }

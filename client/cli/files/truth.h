@@ -35,6 +35,8 @@ struct truth {
 
 #define TRUTH_UNKNOWN UINT64_MAX
 #define TRUTH_ACTS_MAP "measurement-simhit-map" // the file that gives ACTS's hits their cells_id
+// Every PREFIX-PART.csv that truth_read may open.
+#define TRUTH_PARTS "hits", "simhits", "truth", "particles", "particles_initial", "particles_simulated", TRUTH_ACTS_MAP
 
 // Reads the truth of a prefix: TrackML's where it has a -truth file, and else ACTS's (docs/acts.md). Hits that a -truth
 // file lacks have the particle TRUTH_UNKNOWN. *truth is overwritten. The caller frees it; after a failure it is empty.

@@ -7,32 +7,20 @@
 #include <unistd.h>
 
 #include "client/cli/files/array.h"
+#include "client/cli/files/event_store.h"
+#include "client/cli/files/output_guard.h"
+#include "client/cli/files/path.h"
 #include "client/cli/message.h"
 #include "client/cli/remote/acts_layouts.h"
 #include "proto/atomic_file.h"
 
-static bool lies_in(const char *event, const struct stat *folder)
+bool acts_folder_open(const struct acts_folder *folder)
 {
-    char parent[PATH_MAX];
-    struct stat status;
-    snprintf(parent, sizeof parent, "%.*s.", (int)(basename(event) - event), event);
-    return strcmp(event, "-") != 0 && !event_is_folder(event) && stat(parent, &status) == 0 &&
-           status.st_dev == folder->st_dev && status.st_ino == folder->st_ino;
-}
-
-bool acts_folder_open(struct acts_folder *folder, const char *path, bool renumber, const struct event_list *inputs)
-{
-    *folder = (struct acts_folder){.path = path, .renumber = renumber};
     struct failure failure;
-    struct stat status;
-    bool exists = stat(path, &status) == 0, usable = event_make_folder(path, &failure);
-    for (size_t i = 0; usable && exists && i < inputs->count; i++)
-        if (lies_in(inputs->items[i], &status))
-            usable = FAILED(&failure, "%s holds the event %s, whose own files could be replaced: choose another folder",
-                            path, inputs->items[i]);
-    if (!usable)
+    bool made = event_make_folder(folder->path, &failure);
+    if (!made)
         message_error("%s", failure.message);
-    return usable;
+    return made;
 }
 
 void acts_folder_close(struct acts_folder *folder)
@@ -71,17 +59,62 @@ static const struct part {
     {"seed", acts_write_seeds, WITH_SEEDS},
 };
 
-static unsigned content_of(const struct request_options *request, const struct acts_event *event)
+static unsigned content_of(const struct request_options *request, bool is_of_cells)
 {
     unsigned seeds = request->task == GBTS_SEED ? WITH_SEEDS : 0;
-    return acts_event_is_points(event) ? seeds : seeds | WITH_MEASUREMENTS | (request->cells ? WITH_CELLS : 0);
+    return is_of_cells ? seeds | WITH_MEASUREMENTS | (request->cells ? WITH_CELLS : 0) : seeds;
 }
 
 static bool name_part(const struct acts_folder *folder, uint64_t number, const struct part *part, char path[PATH_MAX],
                       struct failure *failure)
 {
-    int length = snprintf(path, PATH_MAX, "%s/event%09" PRIu64 "-%s.csv", folder->path, number, part->name);
-    return (length >= 0 && length < PATH_MAX) || FAILED(failure, "%.200s...: the path is too long", folder->path);
+    return path_format(path, failure, "%s/event%09" PRIu64 "-%s.csv", folder->path, number, part->name);
+}
+
+static bool check_nothing_goes(const struct acts_folder *folder, uint64_t number, unsigned content,
+                               struct failure *failure)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    for (const struct part *part = parts; !folder->overwrite && part < parts + COUNT_OF(parts); part++)
+        if (part->content & content && name_part(folder, number, part, path, failure) && lstat(path, &status) == 0)
+            return FAILED(failure, "%s is there already: choose another folder, or give --overwrite", path);
+    return true;
+}
+
+static bool check_holds_no_input(const char *folder, const struct event_list *inputs, struct failure *failure)
+{
+    struct output_guard guard = {0};
+    guard_add_folder(&guard, folder);
+    guard_events(&guard, inputs->items, inputs->count);
+    if (guard_finish(&guard, failure))
+        return true;
+    if (*guard.input)
+        failure_set(failure, "%s holds the input %s, whose event's own files could be replaced: choose another folder",
+                    folder, guard.input);
+    return false;
+}
+
+bool acts_folder_check(const struct acts_folder *folder, const struct request_options *request,
+                       const struct event_list *inputs, struct failure *failure)
+{
+    if (!check_holds_no_input(folder->path, inputs, failure))
+        return false;
+    bool knows_places = true;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const char *name = inputs->items[i];
+        uint64_t number = folder->renumber ? NO_EVENT_NUMBER : event_number(name);
+        // An event file may have a number inside it, or several events.
+        if (number == NO_EVENT_NUMBER && knows_places) {
+            knows_places = !event_store_is_at(name);
+            number = knows_places || folder->renumber ? i : NO_EVENT_NUMBER;
+        }
+        bool is_surely_cells = request->task == GBTS_CLUSTER || length_before(name, "-cells.csv");
+        if (number != NO_EVENT_NUMBER &&
+            !check_nothing_goes(folder, number, content_of(request, is_surely_cells), failure))
+            return false;
+    }
+    return true;
 }
 
 // Measurements are numbered anew, so the ids in a file that stays would point to the wrong ones.
@@ -119,10 +152,11 @@ static bool write_event(struct acts_folder *folder, const struct request_options
     const struct event_input *input = event->input;
     uint64_t number =
         folder->renumber || input->source_number == NO_EVENT_NUMBER ? input->number : input->source_number;
-    unsigned content = content_of(request, event);
+    unsigned content = content_of(request, !acts_event_is_points(event));
     if (input->saved && content & WITH_CELLS)
         return FAILED(failure, "the cells of a replayed event cannot be written for ACTS: leave out --cells");
-    if (!claim_number(folder, number, failure) || !check_nothing_stays(folder, number, content, failure))
+    if (!claim_number(folder, number, failure) || !check_nothing_goes(folder, number, content, failure) ||
+        !check_nothing_stays(folder, number, content, failure))
         return false;
     if (!acts_event_find_points(event))
         return FAILED(failure, OUT_OF_MEMORY);

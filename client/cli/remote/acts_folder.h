@@ -5,21 +5,26 @@
 #include "client/cli/remote/event_input.h"
 #include "client/cli/remote/request_options.h"
 
+// The caller sets the first three, and the rest to zero.
 struct acts_folder {
     const char *path;
-    bool renumber;
+    bool renumber, overwrite;
     bool is_broken; // a file could not be written, so the next is not worth trying
     size_t count, capacity;
     uint64_t *numbers, highest; // of the events written
 };
 
-// Both give false after a message. The first refuses a folder that holds any of the inputs, whose own files have the
-// same names. The second refuses an event whose number has been written, or of which an earlier run left files
-// that would no longer match.
-bool acts_folder_open(struct acts_folder *folder, const char *path, bool renumber, const struct event_list *inputs);
+// Before any work. Fails on a folder that holds any of the inputs, whose own files have the same names, and on a file
+// that would be replaced, as far as the inputs' names tell.
+bool acts_folder_check(const struct acts_folder *folder, const struct request_options *request,
+                       const struct event_list *inputs, struct failure *failure);
+
+// Both give false after a message. The second refuses an event whose number has been written, that would replace a file
+// without `overwrite`, or of which an earlier run left files that would no longer match.
+bool acts_folder_open(const struct acts_folder *folder);
 bool acts_folder_write(struct acts_folder *folder, const struct request_options *request,
                        const struct event_input *input, const gbts_result *result, const gbts_client *client);
-// Takes one that is all zero.
+// Also for one that was not opened.
 void acts_folder_close(struct acts_folder *folder);
 
 #endif

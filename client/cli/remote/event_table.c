@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "client/cli/files/output_guard.h"
+#include "client/cli/interruption.h"
 #include "client/cli/message.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
@@ -10,7 +12,8 @@
 struct run {
     const struct event_table *table;
     gbts_client *client;
-    struct output output; // for a table
+    struct output output; // for a table. A file that is there is not opened before an event has succeeded
+    bool is_broken;       // the output cannot be written
     struct acts_folder acts;
     size_t events, good, written;
     size_t repeated, suppressed; // cells
@@ -25,7 +28,16 @@ static bool is_acts(const struct event_table *table)
 
 static bool can_go_on(const struct run *run)
 {
-    return run->status <= EXIT_BAD_INPUT && !(is_acts(run->table) ? run->acts.is_broken : ferror(run->output.file));
+    return run->status <= EXIT_BAD_INPUT && !run->is_broken && !run->acts.is_broken;
+}
+
+static bool begin_table(struct run *run)
+{
+    run->is_broken = !output_open(&run->output, run->table->path);
+    if (run->is_broken)
+        return false;
+    run->table->write_header(run->output.file, &run->table->request);
+    return true;
 }
 
 static bool write_result(struct run *run, const struct event_input *input, const gbts_result *result)
@@ -38,10 +50,13 @@ static bool write_result(struct run *run, const struct event_input *input, const
             gbts_result_count(result, table->request.task == GBTS_SEED ? GBTS_COUNT_SEEDS : GBTS_COUNT_MEASUREMENTS);
         return true;
     }
+    if (!run->output.file && !begin_table(run))
+        return false;
     if (run->output.file == stdout)
         message_clear_transient();
     run->written += table->write_event(run->output.file, &table->request, input, result, run->written);
-    return true;
+    run->is_broken = !output_flush(&run->output);
+    return !run->is_broken;
 }
 
 static void send_and_write(struct run *run, const struct request_options *options, const struct event_input *input)
@@ -55,6 +70,7 @@ static void send_and_write(struct run *run, const struct request_options *option
     }
     const gbts_result *result = gbts_reply_event(reply, 0);
     event_tell_caveats(input->name, input->number, event_input_caveats(input, run->client, form, result), &run->told);
+    interruption_hold();
     if (write_result(run, input, result)) {
         run->good++;
         run->repeated += gbts_result_count(result, GBTS_COUNT_REPEATED_CELLS);
@@ -62,6 +78,7 @@ static void send_and_write(struct run *run, const struct request_options *option
     } else {
         run->status = EXIT_BAD_INPUT;
     }
+    interruption_release(run->good);
     gbts_reply_destroy(reply);
 }
 
@@ -100,21 +117,34 @@ static void take_event(struct run *run, const char *name)
     event_input_free(&input);
 }
 
-static bool open_output(struct run *run, const struct event_list *names)
+static bool open_output(struct run *run)
 {
-    const struct event_table *table = run->table;
-    if (is_acts(table))
-        return acts_folder_open(&run->acts, table->path, table->renumber, names);
-    if (!output_open(&run->output, table->path))
-        return false;
-    table->write_header(run->output.file, &table->request);
-    return true;
+    if (is_acts(run->table))
+        return acts_folder_open(&run->acts);
+    return output_would_replace(run->table->path) || begin_table(run);
+}
+
+static bool close_output(struct run *run)
+{
+    acts_folder_close(&run->acts);
+    bool is_untouched = !is_acts(run->table) && !run->output.file && !run->is_broken;
+    if (is_untouched && run->status != EXIT_DONE)
+        message_note("no event succeeded, so %s is left as it was", run->table->path);
+    else if (is_untouched) // a file of saved events may hold none
+        begin_table(run);
+    return output_close(&run->output) && !run->is_broken;
+}
+
+static struct acts_folder acts_folder_of(const struct event_table *table)
+{
+    return (struct acts_folder){.path = table->path, .renumber = table->renumber, .overwrite = table->overwrite};
 }
 
 static int write_all(const struct event_table *table, gbts_client *client, const struct event_list *names)
 {
-    struct run run = {.table = table, .client = client, .status = EXIT_DONE};
-    if (!open_output(&run, names))
+    struct run run = {.table = table, .client = client, .acts = acts_folder_of(table), .status = EXIT_DONE};
+    interruption_catch();
+    if (!open_output(&run))
         return EXIT_BAD_INPUT;
     struct progress progress;
     progress_begin(&progress, "events", names->count);
@@ -124,8 +154,7 @@ static int write_all(const struct event_table *table, gbts_client *client, const
         progress_step(&progress, taken);
     }
     progress_end(&progress);
-    acts_folder_close(&run.acts);
-    if (!output_close(&run.output))
+    if (!close_output(&run))
         return run.status == EXIT_DONE ? EXIT_BAD_INPUT : run.status;
     if (run.repeated || run.suppressed)
         message_note("%zu cells repeated a channel and were added to it; %zu channels were masked or not above their "
@@ -141,13 +170,29 @@ static int choose_format(const char *command, struct event_table *table)
     if (!is_acts(table)) {
         if (table->format && strcmp(table->format, "table") != 0)
             return message_usage(command, "--format takes table or acts, not '%s'", table->format);
-        return table->renumber ? message_usage(command, "--renumber is for --format acts") : EXIT_DONE;
+        if (table->renumber || table->overwrite)
+            return message_usage(command, "--%s is for --format acts", table->renumber ? "renumber" : "overwrite");
+        return EXIT_DONE;
     }
     if (!table->path || strcmp(table->path, "-") == 0)
         return message_usage(command, "--format acts writes several files, and needs -o FOLDER");
     if (table->request.task == GBTS_SEED)
         table->request.measurements = table->request.covariance = true;
     return EXIT_DONE;
+}
+
+static int check_output(const char *command, const struct event_table *table, const struct event_list *events)
+{
+    struct failure failure;
+    struct output_guard guard = {0};
+    guard_add_output(&guard, table->path ? table->path : "-");
+    guard_input(&guard, table->session.key);
+    guard_input(&guard, table->session.server_key);
+    guard_events(&guard, events->items, events->count);
+    struct acts_folder acts = acts_folder_of(table);
+    bool is_safe = guard_finish(&guard, &failure) &&
+                   (!is_acts(table) || acts_folder_check(&acts, &table->request, events, &failure));
+    return is_safe ? EXIT_DONE : message_usage(command, "%s", failure.message);
 }
 
 int event_table_run(struct event_table *table, const struct command_syntax *syntax, int argc, char **argv)
@@ -162,9 +207,11 @@ int event_table_run(struct event_table *table, const struct command_syntax *synt
     if (status == EXIT_DONE)
         status = choose_format(syntax->name, table);
     if (status == EXIT_DONE)
+        status = event_input_list(&events, &operands) ? check_output(syntax->name, table, &events) : EXIT_BAD_INPUT;
+    if (status == EXIT_DONE)
         status = session_open(syntax->name, &table->session, &client);
     if (status == EXIT_DONE)
-        status = event_input_list(&events, &operands) ? write_all(table, client, &events) : EXIT_BAD_INPUT;
+        status = write_all(table, client, &events);
     event_list_free(&events);
     gbts_client_destroy(client);
     return status;

@@ -10,7 +10,7 @@
 struct event_table {
     struct session_options session;
     struct request_options request;
-    bool compact, renumber;
+    bool compact, renumber, overwrite;
     const char *path, *format;
 
     void (*write_header)(FILE *file, const struct request_options *request);
@@ -28,6 +28,7 @@ struct event_table {
      .text = &(table).path}, \
     {"format", "table|acts", "one table (the default), or ACTS's CSV files for each event", .text = &(table).format}, \
     {"renumber", NULL, "number ACTS's files by the events' places, not as their sources", .flag = &(table).renumber}, \
+    {"overwrite", NULL, "let --format acts replace files that are in the folder", .flag = &(table).overwrite}, \
     {"compact", NULL, "send 4 bytes a cell, with rounded activations", .flag = &(table).compact}
 // clang-format on
 

@@ -4,6 +4,7 @@
 
 #include "client/cli/files/array.h"
 #include "client/cli/files/module_id.h"
+#include "client/cli/files/path.h"
 #include "client/cli/simulator/simulator.h"
 #include "proto/atomic_file.h"
 
@@ -68,10 +69,8 @@ static bool write_part(const struct source *source, const char *prefix, const ch
                        void (*write_rows)(FILE *, const struct source *), struct failure *failure)
 {
     char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s-%s.csv", prefix, part) >= PATH_MAX)
-        return FAILED(failure, "%.200s...: the path is too long", prefix);
     struct atomic_file file;
-    if (!atomic_file_open(&file, path, failure))
+    if (!path_format(path, failure, "%s-%s.csv", prefix, part) || !atomic_file_open(&file, path, failure))
         return false;
     write_rows(file.stream, source);
     return atomic_file_commit(&file, failure);

@@ -1,5 +1,6 @@
 // The folder of tables and plots.
 #include "client/cli/files/event_files.h"
+#include "client/cli/files/path.h"
 #include "client/cli/validation/validation.h"
 #include "proto/atomic_file.h"
 
@@ -26,6 +27,14 @@ static void write_part(FILE *file, enum part part, const struct validation *vali
         residuals_write_plots(file, &validation->residuals, part == PULLS_PLOTS, title);
 }
 
+void validation_add_outputs(struct output_guard *guard, const char *folder)
+{
+    char path[PATH_MAX];
+    for (enum part part = 0; part < PARTS; part++)
+        if (path_format(path, &(struct failure){0}, "%s/%s", folder, names[part]))
+            guard_add_output(guard, path);
+}
+
 bool validation_write(const struct validation *validation, const char *folder, const char *title,
                       struct failure *failure)
 {
@@ -33,10 +42,8 @@ bool validation_write(const struct validation *validation, const char *folder, c
         return false;
     for (enum part part = 0; part < PARTS; part++) {
         char path[PATH_MAX];
-        if (snprintf(path, sizeof path, "%s/%s", folder, names[part]) >= PATH_MAX)
-            return FAILED(failure, "%.200s...: the path is too long", folder);
         struct atomic_file file;
-        if (!atomic_file_open(&file, path, failure))
+        if (!path_format(path, failure, "%s/%s", folder, names[part]) || !atomic_file_open(&file, path, failure))
             return false;
         write_part(file.stream, part, validation, title);
         if (!atomic_file_commit(&file, failure))

@@ -2,6 +2,7 @@
 #ifndef GBTS_CLIENT_CLI_VALIDATION_VALIDATION_H
 #define GBTS_CLIENT_CLI_VALIDATION_VALIDATION_H
 
+#include "client/cli/files/output_guard.h"
 #include "client/cli/truth/true_events.h"
 #include "client/cli/validation/rates.h"
 #include "client/cli/validation/residuals.h"
@@ -37,5 +38,7 @@ bool validation_run(const struct validation_input *input, struct validation *val
 // is left over from other seeds.
 bool validation_write(const struct validation *validation, const char *folder, const char *title,
                       struct failure *failure);
+// Adds those files to the guard's outputs.
+void validation_add_outputs(struct output_guard *guard, const char *folder);
 
 #endif

@@ -201,9 +201,10 @@ START_TEST(clusters_for_acts_read_back_and_replace_nothing)
     char *expected = strdup(CLUSTER(0, in.text).out);
     ck_assert(strcmp(CLUSTER(0, out.text).out, expected) == 0);
     free(expected);
-    ASSERT_CONTAINS(CLUSTER(1, "--format", "acts", "-o", in.text, in.text).err, "choose another folder");
-    ASSERT_CONTAINS(SEED(1, "--format", "acts", "-o", out.text, in.text).err, "9-cells.csv would not match");
-    ASSERT_CONTAINS(CLUSTER(1, "--format", "acts", "--cells", "-o", out.text, in.text, in.text).err,
+    ASSERT_CONTAINS(CLUSTER(2, "--format", "acts", "-o", in.text, in.text).err, "choose another folder");
+    ASSERT_CONTAINS(SEED(1, "--format", "acts", "--overwrite", "-o", out.text, in.text).err,
+                    "9-cells.csv would not match");
+    ASSERT_CONTAINS(CLUSTER(1, "--format", "acts", "--overwrite", "--cells", "-o", out.text, in.text, in.text).err,
                     "from 2 of 4 events");
     CLUSTER(0, "--format", "acts", "--renumber", "-o", out.text, in.text, in.text);
     assert_same_bytes(scratch("clusters/event000000003-measurements.csv").text,
