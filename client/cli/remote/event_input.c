@@ -48,6 +48,7 @@ struct chooser {
     char *hint;
     uint64_t module;
     bool has_module, is_sent, met_unknown;
+    struct compact_format format; // of a module that is not sent
 };
 
 static bool is_sent(struct chooser *chooser, uint64_t module)
@@ -64,6 +65,8 @@ static bool is_sent(struct chooser *chooser, uint64_t module)
     chooser->module = module;
     chooser->has_module = true;
     chooser->is_sent = chooser->choice == ALL_CELLS || !known || layer >= 0;
+    if (!chooser->is_sent)
+        find_format(chooser->client, module, &chooser->format);
     return chooser->is_sent;
 }
 
@@ -84,9 +87,12 @@ static bool choose_cells(struct event_input *input, struct event_cells *all, str
     if (!input->origin)
         return false;
     size_t count = 0;
-    for (size_t i = 0; i < all->count; i++)
+    for (size_t i = 0; i < all->count; i++) {
         if (is_sent(chooser, all->module[i]))
             input->origin[count++] = i;
+        else if (all->channel0[i] >= chooser->format.channels0 || all->channel1[i] >= chooser->format.channels1)
+            input->caveats |= CAVEAT_MISFIT;
+    }
     if (chooser->choice == SORTED_SEEDING_CELLS)
         qsort_r(input->origin, count, sizeof *input->origin, compare_places, all);
     if (!event_cells_reserve(&input->cells, count))
@@ -217,6 +223,9 @@ void event_tell_caveats(const char *name, size_t number, unsigned caveats, unsig
         {CAVEAT_COARSE, "its activations are so small that the compact form rounds most of their differences away; "
                         "make the geometry with a lower --max-activation"},
         {CAVEAT_NONE_ON, "all its cells are masked or at or under their thresholds; check the activations' unit"},
+        {CAVEAT_MISFIT, "warning: cells outside the seeding layers have channels that their modules lack. The geometry "
+                        "is probably that of another detector, and the results then mean nothing. 'gbtsctl cluster' "
+                        "names the first such cell"},
     };
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (caveats & ~*told & notes[i].caveat)

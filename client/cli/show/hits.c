@@ -17,16 +17,18 @@ enum {
     SAMPLE = 50
 };
 
-// MODULE_NOT_FOUND for one whose hits are not drawn.
+// MODULE_NOT_FOUND, and a misfit, for one that the geometry lacks.
 static size_t find_module(const struct hits_source *source, struct shown_hits *hits, uint64_t id)
 {
-    const Gbts__ModuleTable *table = source->geometry->modules;
-    size_t module = module_table_find(table, id);
-    if (module != MODULE_NOT_FOUND)
-        return source->all_modules || table->layer[module] >= 0 ? module : MODULE_NOT_FOUND;
-    if (hits->misfits++ == 0)
+    size_t module = module_table_find(source->geometry->modules, id);
+    if (module == MODULE_NOT_FOUND && hits->misfits++ == 0)
         failure_set(&hits->first_misfit, "module %" PRIu64 " is not in the geometry", id);
-    return MODULE_NOT_FOUND;
+    return module;
+}
+
+static bool is_drawn(const struct hits_source *source, size_t module)
+{
+    return module != MODULE_NOT_FOUND && (source->all_modules || source->geometry->modules->layer[module] >= 0);
 }
 
 // False when memory runs out.
@@ -37,7 +39,12 @@ static bool add_cell(const struct hits_source *source, struct shown_hits *hits, 
     if (module == MODULE_NOT_FOUND)
         return true;
     const Gbts__ModuleDesign *design = module_design(source->geometry, module);
-    if (channel0 >= design->axis0->channels || channel1 >= design->axis1->channels) {
+    bool fits = channel0 < design->axis0->channels && channel1 < design->axis1->channels;
+    if (!is_drawn(source, module)) {
+        hits->caveats |= fits ? 0 : CAVEAT_MISFIT;
+        return true;
+    }
+    if (!fits) {
         if (hits->misfits++ == 0)
             failure_set(&hits->first_misfit, "module %" PRIu64 " has no cell %" PRIu32 ", %" PRIu32, id, channel0,
                         channel1);
@@ -60,7 +67,7 @@ static bool add_cells(const struct hits_source *source, struct shown_hits *hits,
 static bool add_point(const struct hits_source *source, struct shown_hits *hits, uint64_t id, struct vector point)
 {
     hits->kind = "space points";
-    if (find_module(source, hits, id) == MODULE_NOT_FOUND)
+    if (!is_drawn(source, find_module(source, hits, id)))
         return true;
     if (isfinite(vector_length(point)))
         return ARRAY_PUSH(hits->points, hits->count, hits->capacity, point);

@@ -97,6 +97,24 @@ START_TEST(activations_in_another_unit_are_noted)
     ASSERT_CONTAINS(SEED(0, "--compact", path).err, _i ? "at or under their thresholds" : "lower --max-activation");
 }
 
+START_TEST(cells_that_are_left_out_must_fit_too)
+{
+    char path[PATH_MAX];
+    const char *warning = "probably that of another detector";
+    const Gbts__ModuleTable *table = bed.geometry->modules;
+    const Gbts__ModuleDesign *design = table->designs[table->design[0]];
+    uint32_t channels[] = {design->axis0->channels - 1, design->axis1->channels - 1};
+    const struct event_cells cell = {1, 1, table->id, &channels[0], &channels[1], &(float){1}};
+    ck_assert_int_eq(table->layer[0], -1);
+    bed_write_cells(&cell, "corner.csv", path);
+    ck_assert(!strstr(SEED(0, path, bed.event_paths[0]).err, warning));
+    channels[_i]++;
+    bed_write_cells(&cell, "beyond.csv", path);
+    ASSERT_CONTAINS(SEED(0, path).err, warning);
+    ASSERT_CONTAINS(GBTSCTL(0, "show", "--geometry", bed.geometry_path, "-o", "-", path).err, warning);
+    ASSERT_CONTAINS(CLUSTER(1, path).err, _i ? "channel1" : "channel0");
+}
+
 START_TEST(clusters_serve_as_space_points)
 {
     struct path points = scratch("event5-spacepoint.csv"), file = scratch("points.gbts");
@@ -222,6 +240,7 @@ Suite *test_suite(void)
     tcase_add_test(group, a_bad_folder_is_one_failed_event);
     tcase_add_test(group, convert_refuses_what_would_lose_an_event);
     tcase_add_loop_test(group, activations_in_another_unit_are_noted, 0, 2);
+    tcase_add_loop_test(group, cells_that_are_left_out_must_fit_too, 0, 2);
     tcase_add_test(group, clusters_serve_as_space_points);
     tcase_add_test(group, the_farms_load_takes_no_space_points);
     tcase_add_test(group, seeds_for_acts_say_what_the_table_says);
