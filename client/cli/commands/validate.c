@@ -100,7 +100,12 @@ static void warn_of_odd(const struct true_events *events, struct odd_events odd,
 
 static void warn_of_doubts(const struct validation_input *input, const struct validation *validation)
 {
-    if (validation->score.targets_3 == 0)
+    warn_of_odd(&input->events, validation->unmapped,
+                "the -" TRUTH_ACTS_MAP ".csv file is empty, so no true hit counts and there are no targets. "
+                "'--format acts' writes such a file: put back ACTS's own, or remove it");
+    warn_of_odd(&input->events, validation->truthless, "the file of true hits or that of particles has no rows");
+    if (validation->score.targets_3 == 0 &&
+        validation->unmapped.count + validation->truthless.count < input->events.count)
         message_note("warning: the truth has no target above %g MeV on three seeding layers", input->min_pt);
     warn_of_odd(&input->events, validation->unmatched,
                 "hardly any seed matches a particle: are the events in the order that 'gbtsctl seed' had them?");

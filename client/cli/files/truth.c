@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "client/cli/files/array.h"
 #include "client/cli/files/event_files.h"
@@ -17,6 +18,12 @@ bool truth_find_file(const char *event, const char *const *parts, char path[PATH
         if (event_find_file(event, *part, path, part == parts ? failure : &later))
             return true;
     return false;
+}
+
+bool truth_keep_path(char **kept, const char *path, struct failure *failure)
+{
+    *kept = strdup(path);
+    return *kept || FAILED(failure, OUT_OF_MEMORY);
 }
 
 static bool read_owners(const char *path, struct hit_map *owners, struct failure *failure)
@@ -46,7 +53,7 @@ static bool read_hits(const char *event, const struct hit_map *owners, struct tr
     static const struct table_column columns[COLUMNS] = {
         MODULE_COLUMNS, {"hit_id", NULL, true}, {"x", NULL, true}, {"y", NULL, true}, {"z", NULL, true}};
     char path[PATH_MAX];
-    if (!event_find_file(event, "hits", path, failure))
+    if (!event_find_file(event, "hits", path, failure) || !truth_keep_path(&truth->hits_path, path, failure))
         return false;
     size_t capacity = 0;
     struct table *table = table_open_with_modules(path, columns, COLUMNS, failure);
@@ -120,8 +127,9 @@ static bool read_trackml(const char *event, struct truth *truth, char path[PATH_
 {
     static const char *const parts[] = {"particles", "particles_initial", NULL};
     struct hit_map owners = {0};
-    bool ok = read_owners(path, &owners, failure) && read_hits(event, &owners, truth, failure) &&
-              truth_find_file(event, parts, path, failure) && read_particles(path, truth, failure);
+    bool ok = truth_keep_path(&truth->owners_path, path, failure) && read_owners(path, &owners, failure) &&
+              read_hits(event, &owners, truth, failure) && truth_find_file(event, parts, path, failure) &&
+              read_particles(path, truth, failure);
     hit_map_free(&owners);
     return ok;
 }
@@ -143,7 +151,17 @@ void truth_free(struct truth *truth)
 {
     free(truth->particles);
     free(truth->hits);
+    free(truth->hits_path);
+    free(truth->owners_path);
     *truth = (struct truth){0};
+}
+
+bool truth_fail_on_module(const struct truth *truth, uint64_t module, struct failure *failure)
+{
+    failure_set(failure, "a true hit lies on module %" PRIu64 ", which is not in the geometry", module);
+    if (truth->hits_path)
+        failure_prefix(failure, "%s", truth->hits_path);
+    return false;
 }
 
 const struct truth_particle *truth_find_particle(const struct truth *truth, uint64_t id)

@@ -31,6 +31,8 @@ struct truth {
     struct truth_particle *particles; // by rising id
     struct truth_hit *hits;
     bool is_of_acts;
+    bool has_empty_map;            // ACTS's hits were all left out, since no measurement names any
+    char *hits_path, *owners_path; // for messages: its -hits and -truth files, or NULL
 };
 
 #define TRUTH_UNKNOWN UINT64_MAX
@@ -42,6 +44,9 @@ struct truth {
 // file lacks have the particle TRUTH_UNKNOWN. *truth is overwritten. The caller frees it; after a failure it is empty.
 bool truth_read(const char *event, struct truth *truth, struct failure *failure);
 void truth_free(struct truth *truth);
+
+// Says that a hit lies on a module which the geometry lacks, names the file of hits, and gives false.
+bool truth_fail_on_module(const struct truth *truth, uint64_t module, struct failure *failure);
 
 // NULL when there is none with that id.
 const struct truth_particle *truth_find_particle(const struct truth *truth, uint64_t id);

@@ -78,7 +78,7 @@ static bool read_hits(const char *event, struct truth *truth, struct mentions *m
         if (!ARRAY_PUSH(truth->hits, truth->hit_count, capacity, hit))
             table_fail(table, OUT_OF_MEMORY);
     }
-    return table_close(table);
+    return table_close(table) && truth_keep_path(&truth->hits_path, path, failure);
 }
 
 // ACTS's -particles holds only the generator's, and its -particles_final holds where they ended.
@@ -146,6 +146,7 @@ static void drop_unmeasured_hits(struct truth *truth)
     for (size_t i = 0; i < truth->hit_count; i++)
         if (truth->hits[i].cells_id != TRUTH_UNKNOWN)
             truth->hits[kept++] = truth->hits[i];
+    truth->has_empty_map = kept == 0 && truth->hit_count > 0;
     truth->hit_count = kept;
 }
 

@@ -23,6 +23,9 @@ struct truth_particle table_particle(struct table *table);
 // The first of these files of the event that exists. The parts end with NULL. A failure names the first.
 bool truth_find_file(const char *event, const char *const *parts, char path[PATH_MAX], struct failure *failure);
 
+// Sets one of the truth's paths to a copy.
+bool truth_keep_path(char **kept, const char *path, struct failure *failure);
+
 // Leaves the particles unsorted, and gives the path of their file.
 bool truth_read_acts(const char *event, struct truth *truth, char particles_path[PATH_MAX], struct failure *failure);
 

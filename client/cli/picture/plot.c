@@ -89,7 +89,7 @@ static void draw_plot(FILE *file, const struct plot *plot, struct svg_point orig
             for (size_t i = 0; i < plot->series[series].count; i++)
                 draw_point(file, &plot->series[series].points[i], &x, &y, series);
     } else {
-        svg_text(file, middle, font, "too few entries");
+        svg_text(file, middle, font, plot->why_empty ? plot->why_empty : "too few entries");
     }
     svg_frame(file, first, last, FRAME_COLOUR);
     draw_legend(file, plot, first);

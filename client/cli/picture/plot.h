@@ -26,6 +26,7 @@ struct plot {
     const char *x_label, *y_label;
     bool logarithmic_x; // the bins' edges must then be above 0
     struct plot_series series[PLOT_MAX_SERIES];
+    const char *why_empty; // stands in a plot without points; NULL for "too few entries"
 };
 
 struct plot_page {

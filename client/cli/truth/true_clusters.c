@@ -27,8 +27,7 @@ static const struct table_column columns[COLUMNS] = {{"hit_id", "measurement_id"
                                                      {"value", "activation", true}};
 
 // One cluster for each true hit, with no cells yet.
-static bool start_clusters(const char *event, const Gbts__ModuleTable *table, struct true_clusters *clusters,
-                           struct failure *failure)
+static bool start_clusters(const Gbts__ModuleTable *table, struct true_clusters *clusters, struct failure *failure)
 {
     const struct truth *truth = &clusters->truth;
     clusters->items = calloc(truth->hit_count + 1, sizeof *clusters->items);
@@ -37,8 +36,7 @@ static bool start_clusters(const char *event, const Gbts__ModuleTable *table, st
     for (const struct truth_hit *hit = truth->hits; clusters->count < truth->hit_count; hit++) {
         size_t module = module_table_find(table, hit->module);
         if (module == MODULE_NOT_FOUND)
-            return FAILED(failure, "%s: a true hit lies on module %" PRIu64 ", which is not in the geometry", event,
-                          hit->module);
+            return truth_fail_on_module(truth, hit->module, failure);
         clusters->items[clusters->count++] =
             (struct true_cluster){truth_find_particle(truth, hit->particle), module, table->layer[module],
                                   VECTOR_OF(hit->position), .low = {UINT32_MAX, UINT32_MAX}};
@@ -125,8 +123,7 @@ static double cluster_diagonal(const Gbts__ModuleDesign *design, const struct tr
                  axis_edge(design->axis1, cluster->high[1] + 1) - axis_edge(design->axis1, cluster->low[1]));
 }
 
-static bool finish_clusters(const char *event, const Gbts__Geometry *geometry, struct true_clusters *clusters,
-                            struct failure *failure)
+static bool finish_clusters(const Gbts__Geometry *geometry, struct true_clusters *clusters, struct failure *failure)
 {
     size_t kept = 0;
     for (size_t i = 0; i < clusters->count; i++) {
@@ -143,7 +140,7 @@ static bool finish_clusters(const char *event, const Gbts__Geometry *geometry, s
         if (!(distance <= MAX_DISTANCE + slack))
             return FAILED(failure,
                           "%s: the hit at %g, %g, %g lies %.3g mm from its cells: is the event of this geometry?",
-                          event, at.x, at.y, at.z, distance);
+                          clusters->truth.hits_path, at.x, at.y, at.z, distance);
         clusters->items[kept++] = cluster;
     }
     clusters->count = kept;
@@ -156,10 +153,9 @@ bool true_clusters_read(const char *event, const Gbts__Geometry *geometry, struc
 {
     *clusters = (struct true_clusters){0};
     struct hit_map rows = {0};
-    bool ok =
-        truth_read(event, &clusters->truth, failure) && start_clusters(event, geometry->modules, clusters, failure) &&
-        index_hits(event, &clusters->truth, &rows, failure) && read_cells(event, geometry, &rows, clusters, failure) &&
-        finish_clusters(event, geometry, clusters, failure);
+    bool ok = truth_read(event, &clusters->truth, failure) && start_clusters(geometry->modules, clusters, failure) &&
+              index_hits(event, &clusters->truth, &rows, failure) &&
+              read_cells(event, geometry, &rows, clusters, failure) && finish_clusters(geometry, clusters, failure);
     hit_map_free(&rows);
     return ok;
 }

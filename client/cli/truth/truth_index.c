@@ -1,6 +1,5 @@
 #include "client/cli/truth/truth_index.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "client/cli/files/array.h"
@@ -34,12 +33,13 @@ static bool take_seeding_hits(const Gbts__ModuleTable *table, const struct truth
         const struct truth_hit *hit = &truth->hits[i];
         size_t module = module_table_find(table, hit->module);
         if (module == MODULE_NOT_FOUND)
-            return FAILED(failure, "a true hit lies on module %" PRIu64 ", which is not in the geometry", hit->module);
+            return truth_fail_on_module(truth, hit->module, failure);
         if (table->layer[module] < 0)
             continue;
         if (hit->particle == TRUTH_UNKNOWN)
-            return FAILED(failure, "the -truth file lacks the hit at %g, %g, %g", hit->position[0], hit->position[1],
-                          hit->position[2]);
+            return FAILED(failure, "%s lacks the hit at %g, %g, %g",
+                          truth->owners_path ? truth->owners_path : "the -truth file", hit->position[0],
+                          hit->position[1], hit->position[2]);
         index->hits[index->hit_count++] =
             (struct true_hit){VECTOR_OF(hit->position), hit->particle, table->layer[module]};
     }

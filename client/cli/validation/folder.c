@@ -15,6 +15,14 @@ enum part {
 
 static const char *const names[PARTS] = {"rates.csv", "rates.svg", "parameters.csv", "resolutions.svg", "pulls.svg"};
 
+// NULL when the seeds have all that those plots need.
+static const char *missing_columns(const struct validation *validation, enum part part)
+{
+    if (!validation->has_parameters)
+        return "the seeds have no track parameters";
+    return part == PULLS_PLOTS && !validation->residuals.has_pulls ? "the seeds have no covariance" : NULL;
+}
+
 static void write_part(FILE *file, enum part part, const struct validation *validation, const char *title)
 {
     if (part == RATES_TABLE)
@@ -24,7 +32,8 @@ static void write_part(FILE *file, enum part part, const struct validation *vali
     else if (part == PARAMETERS_TABLE)
         residuals_write_table(file, &validation->residuals);
     else
-        residuals_write_plots(file, &validation->residuals, part == PULLS_PLOTS, title);
+        residuals_write_plots(file, &validation->residuals, part == PULLS_PLOTS, title,
+                              missing_columns(validation, part));
 }
 
 void validation_add_outputs(struct output_guard *guard, const char *folder)

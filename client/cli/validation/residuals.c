@@ -144,11 +144,14 @@ static struct plot plot_of(const struct residuals *residuals, bool of_pulls, int
     return plot;
 }
 
-void residuals_write_plots(FILE *file, const struct residuals *residuals, bool of_pulls, const char *title)
+void residuals_write_plots(FILE *file, const struct residuals *residuals, bool of_pulls, const char *title,
+                           const char *why_empty)
 {
     struct plot plots[PARAMETERS * AXES];
-    for (int i = 0; i < PARAMETERS * AXES; i++)
+    for (int i = 0; i < PARAMETERS * AXES; i++) {
         plots[i] = plot_of(residuals, of_pulls, i / AXES, i % AXES);
+        plots[i].why_empty = why_empty;
+    }
     plot_page_write(file, &(struct plot_page){title, "The median, and half of the central 68%. " BINS_CAPTION,
                                               PARAMETERS, AXES, plots});
 }

@@ -44,6 +44,8 @@ enum {
 struct accuracy residuals_accuracy(const struct residuals *residuals, int parameter, int axis, size_t bin);
 
 void residuals_write_table(FILE *file, const struct residuals *residuals);
-void residuals_write_plots(FILE *file, const struct residuals *residuals, bool of_pulls, const char *title);
+// `why_empty` is as in struct plot.
+void residuals_write_plots(FILE *file, const struct residuals *residuals, bool of_pulls, const char *title,
+                           const char *why_empty);
 
 #endif

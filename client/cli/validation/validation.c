@@ -61,11 +61,16 @@ static void add_odd(struct odd_events *odd, size_t event)
         odd->first = event;
 }
 
-static void note_if_odd(struct validation *validation, const struct score *before, size_t event)
+static void note_if_odd(struct validation *validation, const struct score *before, const struct truth *truth,
+                        size_t event)
 {
     const struct score *now = &validation->score;
     uint64_t seeds = now->seeds - before->seeds, matched = now->matched_seeds - before->matched_seeds;
-    if (seeds >= MIN_TELLING_COUNT && matched * SEEDS_PER_MATCH < seeds)
+    if (truth->has_empty_map)
+        add_odd(&validation->unmapped, event);
+    else if (seeds > 0 && (truth->hit_count == 0 || truth->particle_count == 0))
+        add_odd(&validation->truthless, event);
+    else if (seeds >= MIN_TELLING_COUNT && matched * SEEDS_PER_MATCH < seeds)
         add_odd(&validation->unmatched, event);
     if (seeds == 0 && now->targets - before->targets >= MIN_TELLING_COUNT)
         add_odd(&validation->unseeded, event);
@@ -83,9 +88,7 @@ static bool finish_event(struct job *job, size_t event, struct failure *failure)
     bool ok = score_points(input->geometry, &truth, job->points, job->count, input->min_pt, &observer,
                            &job->validation->score, failure) &&
               (!job->lacks_memory || FAILED(failure, OUT_OF_MEMORY));
-    if (!ok)
-        failure_prefix(failure, "%s", input->events.names[event]);
-    note_if_odd(job->validation, &before, event);
+    note_if_odd(job->validation, &before, &truth, event);
     truth_free(&truth);
     job->scored[event] = true;
     job->count = 0;

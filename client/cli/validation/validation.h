@@ -29,6 +29,8 @@ struct validation {
     struct residuals residuals;
     struct odd_events unmatched; // nearly all their seeds are fakes
     struct odd_events unseeded;  // they have targets, but no seed at all
+    struct odd_events unmapped;  // ACTS's map from measurements to hits is empty
+    struct odd_events truthless; // they have seeds, but no true hits or no particles
 };
 
 // Overwrites *validation. Either way the caller frees its residuals.

@@ -79,6 +79,37 @@ START_TEST(seeds_are_scored_in_every_layout)
     ASSERT_CONTAINS(VALIDATE(1, folder.text, folder.text).err, "event7-seed.csv");
 }
 
+START_TEST(a_truth_without_targets_gets_its_own_cause)
+{
+    struct path folder = new_folder("hollow", _i);
+    write_event(1);
+    if (_i)
+        in_folder("event7-hits.csv", "particle_id" HIT_COLUMNS);
+    else
+        in_folder("event7-measurement-simhit-map.csv", "measurement_id,hit_id\n");
+    const char *warnings = VALIDATE(0, folder.text, folder.text).err;
+    ASSERT_CONTAINS(warnings, _i ? "has no rows" : "-measurement-simhit-map.csv file is empty");
+    ck_assert_ptr_null(strstr(warnings, "MeV"));
+}
+
+START_TEST(a_bad_true_hit_is_blamed_on_its_own_file)
+{
+    struct path folder = new_folder("blamed", 0);
+    write_event(1);
+    in_folder("event7-cells.csv", "measurement_id,channel0,channel1,value\n");
+    in_folder("event7-hits.csv", "particle_id" HIT_COLUMNS "0,99,2,1,30.5,0,0\n");
+    const char *cause = "event7-hits.csv: a true hit lies on module";
+    ASSERT_CONTAINS(VALIDATE(1, folder.text, folder.text).err, cause);
+    ASSERT_CONTAINS(GBTSCTL(1, "geometry", "--from", SAMPLE, "--learn-links", "--list", folder.text).err, cause);
+
+    in_folder("event7-hits.csv", "hit_id,volume_id,layer_id,module_id,x,y,z\n1,8,2,1,30.5,0,0\n");
+    in_folder("event7-truth.csv", "hit_id,particle_id\n");
+    in_folder("event7-particles.csv", "particle_id" PARTICLE_COLUMNS);
+    const char *error = VALIDATE(1, folder.text, folder.text).err;
+    ASSERT_CONTAINS(error, "event7-truth.csv lacks the hit at 30.5, 0, 0");
+    ck_assert_ptr_null(strstr(error, "-cells.csv"));
+}
+
 #define LONG_SEED "0,p,9,0,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,good,0,2.5"
 
 START_TEST(a_long_seed_keeps_all_its_points)
@@ -241,6 +272,8 @@ Suite *test_suite(void)
     Suite *suite = suite_create("acts_truth");
     TCase *tests = test_case(suite, "acts_truth");
     tcase_add_loop_test(tests, seeds_are_scored_in_every_layout, 0, COUNT_OF(layouts));
+    tcase_add_loop_test(tests, a_truth_without_targets_gets_its_own_cause, 0, 2);
+    tcase_add_test(tests, a_bad_true_hit_is_blamed_on_its_own_file);
     tcase_add_test(tests, a_long_seed_keeps_all_its_points);
     tcase_add_loop_test(tests, a_seed_that_is_cut_or_has_slipped_is_refused, 0, sizeof bad_seeds / sizeof *bad_seeds);
     tcase_add_test(tests, a_folder_counts_its_events_as_seed_does);

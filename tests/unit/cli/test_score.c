@@ -20,7 +20,7 @@ static struct truth_particle particles[PARTICLES] = {
     {5, .vertex = {10, 0, 0}, .momentum = {2000, 0, 0}}, // not from the beam
     {6, .momentum = {2000, 0, 55000}},                   // beyond eta 4
 };
-static const struct truth truth = {PARTICLES, COUNT_OF(hits), particles, hits, false};
+static const struct truth truth = {PARTICLES, COUNT_OF(hits), particles, hits, .is_of_acts = false};
 
 static void set_up(void)
 {

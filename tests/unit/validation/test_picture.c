@@ -54,7 +54,7 @@ START_TEST(text_stays_text)
 
 static void draw(bool logarithmic, size_t count, const struct plot_point *points)
 {
-    struct plot plot = {"x", "y", logarithmic, {{.count = count}}};
+    struct plot plot = {"x", "y", logarithmic, .series = {{.count = count}}};
     memcpy(plot.series[0].points, points, count * sizeof *points);
     plot_page_write(file, &(struct plot_page){"title", "caption", 1, 1, &plot});
     ck_assert_int_eq(fflush(file), 0);

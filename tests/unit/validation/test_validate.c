@@ -110,6 +110,17 @@ START_TEST(rates_fall_into_their_bins)
     ASSERT_FILE_HAS("plots/rates.svg", ">R&#38;D</text>", "<circle");
 }
 
+START_TEST(an_empty_plot_names_what_the_seeds_lack)
+{
+    struct path seeds = write_seeds(COVARIANCE);
+    VALIDATE(0, seeds, "--min-pt", "2000", "--plots", plots.text);
+    ASSERT_FILE_HAS("plots/pulls.svg", "too few entries");
+    seeds = write_seeds(HITS);
+    VALIDATE(0, seeds, "--plots", plots.text);
+    ASSERT_FILE_HAS("plots/pulls.svg", "the seeds have no track parameters");
+    ASSERT_FILE_HAS("plots/resolutions.svg", "the seeds have no track parameters");
+}
+
 START_TEST(the_best_seed_is_held_against_the_truth)
 {
     struct path seeds = write_seeds(COVARIANCE);
@@ -142,7 +153,7 @@ START_TEST(fewer_columns_give_fewer_figures)
     ck_assert(strstr(printed.out, "z0_resolution") && !strstr(printed.out, "pull"));
     ASSERT_CONTAINS(printed.err, "--covariance");
     ASSERT_FILE_HAS("plots/parameters.csv", ",0.288661,,,,\n");
-    ASSERT_FILE_HAS("plots/pulls.svg", "too few entries");
+    ASSERT_FILE_HAS("plots/pulls.svg", "the seeds have no covariance");
 
     seeds = write_seeds(HITS);
     printed = VALIDATE(0, seeds, "--plots", plots.text, "--json");
@@ -247,6 +258,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(group, set_up, NULL);
     tcase_add_test(group, rates_fall_into_their_bins);
     tcase_add_test(group, the_best_seed_is_held_against_the_truth);
+    tcase_add_test(group, an_empty_plot_names_what_the_seeds_lack);
     tcase_add_test(group, fewer_columns_give_fewer_figures);
     tcase_add_test(group, events_that_the_seeds_are_not_of_are_pointed_out);
     tcase_add_test(group, faults_are_named);
