@@ -40,6 +40,8 @@ struct geometry_facts {
 
     bool is_of_acts;
     struct acts_findings findings;
+    size_t seeding_beyond_cells; // modules
+    const char *field_remark;
 
     const struct learning *learning; // NULL when nothing was learned
     struct lessons lessons;
@@ -55,8 +57,14 @@ static const struct {
     [ACTS_UNCOVERED] = {"modules_beyond_cells", "reach beyond their cells: is the digitisation that of this detector?"},
 };
 
-static void warn_of(const struct acts_findings *findings)
+// Without a geometry it is not known which modules give seeds.
+static void warn_of(const struct geometry_facts *facts, bool has_geometry)
 {
+    const struct acts_findings *findings = &facts->findings;
+    char seeding[128] = " None of them gives seeds, so only their clusters are in doubt";
+    if (facts->seeding_beyond_cells > 0)
+        snprintf(seeding, sizeof seeding, " Seeding layers have %zu of them, so the seeds are in doubt too",
+                 facts->seeding_beyond_cells);
     for (int kind = 0; kind < ACTS_DOUBTS; kind++) {
         const struct acts_doubted *doubted = &findings->doubted[kind];
         char volumes[(UINT8_MAX + 1) * sizeof ", 255"];
@@ -65,7 +73,8 @@ static void warn_of(const struct acts_findings *findings)
             if (doubted->in_volume[i])
                 used += snprintf(volumes + used, sizeof volumes - used, "%s%zu", used ? ", " : "", i);
         if (used > 0)
-            message_note("warning: %zu modules (volume %s) %s", doubted->modules, volumes, doubts[kind].text);
+            message_note("warning: %zu modules (volume %s) %s%s", doubted->modules, volumes, doubts[kind].text,
+                         kind == ACTS_UNCOVERED && has_geometry ? seeding : "");
     }
     if (findings->has_old_ids)
         message_note("the ids have ACTS's older layout: in other tables, name these modules by id, not by volume_id, "
@@ -111,6 +120,7 @@ static void tell(const Gbts__Geometry *geometry, const struct geometry_facts *fa
     message_note("%zu modules, %zu of them in %zu seeding layers; %zu eta bins, %zu layer links, %zu bin pairs",
                  table->n_id, table->n_id - count_modules(table, -1), geometry->n_layers, geometry_bin_count(geometry),
                  geometry_layer_links(geometry), geometry->n_link_inner);
+    message_note("field: %g T along +z%s", geometry->field, facts->field_remark);
     if (facts->output)
         message_note("wrote %s: version %016" PRIx64 ", fingerprint %016" PRIx64, facts->output, facts->version,
                      module_table_fingerprint(table));
@@ -160,6 +170,8 @@ static int print_json(const Gbts__Geometry *geometry, const struct geometry_fact
     report_number(&report, "bin_pairs", (double)geometry->n_link_inner);
     for (int kind = 0; facts->is_of_acts && kind < ACTS_DOUBTS; kind++)
         report_number(&report, doubts[kind].key, (double)facts->findings.doubted[kind].modules);
+    if (facts->is_of_acts)
+        report_number(&report, "seeding_modules_beyond_cells", (double)facts->seeding_beyond_cells);
     if (facts->learning)
         report_lessons(&report, facts);
     if (lists_layers)
@@ -186,24 +198,31 @@ static bool read_modules(const struct job *job, struct module_list *list, struct
         return builtin_modules(job->builtin, list, failure);
     if (!job->digitization)
         return detector_read(job->table, list, failure);
-    if (!acts_detector_read(job->table, job->digitization, list, &facts->findings, failure))
-        return false;
-    warn_of(&facts->findings);
-    return true;
+    facts->is_of_acts = acts_detector_read(job->table, job->digitization, list, &facts->findings, failure);
+    return facts->is_of_acts;
 }
 
-static Gbts__Geometry *open_source(const struct job *job, struct geometry_facts *facts, struct failure *failure)
+// Either way the caller frees *list.
+static Gbts__Geometry *open_source(const struct job *job, struct module_list *list, struct geometry_facts *facts,
+                                   struct failure *failure)
 {
     if (job->from)
         return geometry_read(job->from, NULL, failure);
-    struct module_list list;
-    if (!read_modules(job, &list, facts, failure))
+    if (!read_modules(job, list, facts, failure))
         return NULL;
-    Gbts__Geometry *geometry = geometry_derive(&list, &job->derivation, failure);
-    module_list_free(&list);
+    Gbts__Geometry *geometry = geometry_derive(list, &job->derivation, failure);
     if (!geometry)
         failure_prefix(failure, "%s", job->builtin ? job->builtin : job->table);
     return geometry;
+}
+
+static size_t count_seeding_beyond_cells(const struct module_list *list, const Gbts__ModuleTable *table)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++)
+        count +=
+            list->modules[i].reaches_beyond_cells && table->layer[module_table_find(table, list->modules[i].id)] >= 0;
+    return count;
 }
 
 // Links name bins by number, so they go stale when a layer's bins are edited.
@@ -237,13 +256,30 @@ static bool learn(const struct job *job, Gbts__Geometry *geometry, struct geomet
     return ok;
 }
 
+// A table of modules has no field, and a wrong one scales every pT without any other sign.
+static void warn_of_assumed_field(const struct job *job)
+{
+    if (job->table && !job->tables && !job->field_given)
+        message_note("warning: --field was not given, so the default of %g T is assumed", job->derivation.field);
+}
+
 static int make_geometry(const struct job *job)
 {
     struct failure failure;
-    struct geometry_facts facts = {.output = job->output, .is_of_acts = job->digitization != NULL};
-    Gbts__Geometry *geometry = open_source(job, &facts, &failure);
-    bool done = geometry && (!job->tables || load_tables(job, geometry, &failure)) &&
-                (job->events.count == 0 || learn(job, geometry, &facts, &failure)) &&
+    bool has_builtin_field = job->builtin && !job->tables && !job->field_given;
+    struct geometry_facts facts = {.output = job->output,
+                                   .field_remark = has_builtin_field ? ", this detector's default" : ""};
+    struct module_list list = {0};
+    Gbts__Geometry *geometry = open_source(job, &list, &facts, &failure);
+    bool has_layers = geometry && (!job->tables || load_tables(job, geometry, &failure));
+    if (has_layers) {
+        facts.seeding_beyond_cells = count_seeding_beyond_cells(&list, geometry->modules);
+        warn_of_assumed_field(job);
+    }
+    module_list_free(&list);
+    if (facts.is_of_acts)
+        warn_of(&facts, has_layers);
+    bool done = has_layers && (job->events.count == 0 || learn(job, geometry, &facts, &failure)) &&
                 (!job->exported || tables_export(job->exported, geometry, &failure)) &&
                 (!job->output || geometry_write(job->output, geometry, &facts.version, &failure));
     int status =

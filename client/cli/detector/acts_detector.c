@@ -145,7 +145,7 @@ static void doubt(struct acts_findings *findings, enum acts_doubt kind, const st
     findings->doubted[kind].in_volume[surface->numbers.volume] = true;
 }
 
-static struct sensor sensor_of(const struct surface *surface, const struct segmentation *entry,
+static struct sensor sensor_of(struct surface *surface, const struct segmentation *entry,
                                struct acts_findings *findings)
 {
     bool is_segmented = entry && entry->kind != SEGMENTATION_NONE;
@@ -159,7 +159,8 @@ static struct sensor sensor_of(const struct surface *surface, const struct segme
         sensor.thickness = surface->thickness;
     if (sensor.axis[1].run_count == 0)
         sensor.axis[1] = whole_axis(surface, 1);
-    if (!is_covered(surface, &sensor))
+    surface->module.reaches_beyond_cells = !is_covered(surface, &sensor);
+    if (surface->module.reaches_beyond_cells)
         doubt(findings, ACTS_UNCOVERED, surface);
     return sensor;
 }

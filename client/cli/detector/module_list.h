@@ -37,6 +37,7 @@ struct placed_module {
     uint64_t id;
     uint32_t sensor; // index into module_list.sensors
     double centre[3], axis_u[3], axis_v[3];
+    bool reaches_beyond_cells;
 };
 
 // All zero is empty.

@@ -188,6 +188,16 @@ START_TEST(spelling_precision_and_gzip_change_nothing)
     ASSERT_CONTAINS(GBTSCTL(1, "geometry", table.text, "--digitization", cut.text, "--list").err, "cut off");
 }
 
+START_TEST(strips_beyond_their_cells_do_not_put_the_seeds_in_doubt)
+{
+    static const struct row rows[] = {{{1, 2, 1}, RECTANGLE}, {{2, 2, 1}, RECTANGLE}};
+    struct path table = write_surfaces(NEWEST, rows, COUNT_OF(rows));
+    struct path json =
+        write_text("digi.json", MAP(ENTRY(VOLUME(1), 0.1, PIXELS) "," ENTRY(VOLUME(2), 0.1, EQUAL("binX", 40, -2, 2))));
+    ASSERT_CONTAINS(GBTSCTL(0, "geometry", table.text, "--digitization", json.text, "--list").err,
+                    "this detector? None of them gives seeds");
+}
+
 START_TEST(what_cannot_be_served_is_named_and_gives_no_seeds)
 {
     static const struct row rows[] = {{{1, 2, 1}, RECTANGLE},         {{2, 2, 1}, "11,380,400,-0.1,0.1"},
@@ -208,7 +218,9 @@ START_TEST(what_cannot_be_served_is_named_and_gives_no_seeds)
     ASSERT_CONTAINS(printed.err, "2 modules (volume 4, 5) have no cells");
     ASSERT_CONTAINS(printed.err, "3 modules (volume 2, 3, 8) are no planes with a grid");
     ASSERT_CONTAINS(printed.err, "1 modules (volume 6) reach beyond");
+    ASSERT_CONTAINS(printed.err, "Seeding layers have 1 of them");
     json_t *report = json_line(printed.out, 0);
+    ck_assert(json_number_at(report, "seeding_modules_beyond_cells") == 1);
     ck_assert(json_number_at(report, "modules") == 8 && json_number_at(report, "seeding_modules") == 2);
     ck_assert(json_number_at(report, "modules_without_grid") == 3);
     ck_assert_str_eq(json_string_value(json_object_get(json_array_get(json_object_get(report, "layers"), 1), "name")),
@@ -280,6 +292,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, cells_lie_where_the_binning_says);
     tcase_add_loop_test(tests, a_long_list_of_edges_is_followed, 0, 3);
     tcase_add_test(tests, spelling_precision_and_gzip_change_nothing);
+    tcase_add_test(tests, strips_beyond_their_cells_do_not_put_the_seeds_in_doubt);
     tcase_add_test(tests, what_cannot_be_served_is_named_and_gives_no_seeds);
     tcase_add_test(tests, cells_that_cannot_be_placed_stop_only_clustering);
     tcase_add_loop_test(tests, a_fault_is_named, 0, COUNT_OF(faults));

@@ -159,10 +159,25 @@ START_TEST(simulated_events_can_be_validated)
     ASSERT_CONTAINS(printed.err, "line 4: the rows of event 0 do not stand together");
 }
 
+START_TEST(geometry_says_which_field_it_stored)
+{
+    const char *table = "tests/data/detector.csv", *assumed = "--field was not given, so the default of 2 T is assumed";
+    ASSERT_CONTAINS(GBTSCTL(0, "geometry", table, "--list").err, assumed);
+    ASSERT_CONTAINS(GBTSCTL(0, "geometry", table, "--json").err, assumed);
+    struct path made = scratch("reversed.geometry");
+    const char *said = GBTSCTL(0, "geometry", table, "--field=-3.8", "-o", made.text).err;
+    ck_assert(strstr(said, "field: -3.8 T along +z\n") && !strstr(said, "assumed"));
+    said = GBTSCTL(0, "geometry", "--from", made.text, "--list").err;
+    ck_assert(strstr(said, "field: -3.8 T along +z\n") && !strstr(said, "assumed"));
+    ASSERT_CONTAINS(GBTSCTL(0, "geometry", "--builtin", "inclined", "--list").err,
+                    "field: 3 T along +z, this detector's default");
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("detector commands");
     TCase *group = test_case(suite, "detector commands");
+    tcase_add_test(group, geometry_says_which_field_it_stored);
     tcase_add_test(group, geometry_takes_its_options);
     tcase_add_test(group, geometry_names_its_faults);
     tcase_add_test(group, a_standard_stream_serves_one_file);

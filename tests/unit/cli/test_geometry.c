@@ -180,7 +180,7 @@ static void add_ring(struct module_list *list, double r, double z, double lean)
     for (int i = 0; i < count; i++) {
         double c = cos(2 * M_PI * i / count), s = sin(2 * M_PI * i / count);
         struct placed_module module = {
-            list->count, 0, {r * c, r * s, z}, {c * sin(lean), s * sin(lean), cos(lean)}, {-s, c, 0}};
+            list->count, 0, {r * c, r * s, z}, {c * sin(lean), s * sin(lean), cos(lean)}, .axis_v = {-s, c, 0}};
         ck_assert(module_list_add(list, &module, &thin_sensor, &failure));
     }
 }
