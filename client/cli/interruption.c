@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "client/cli/clock.h"
-#include "client/cli/options.h"
+#include "client/cli/count_of.h"
 #include "client/cli/terminal.h"
 
 // A write to a pipe that nobody reads never ends, so a second signal does not wait. One that comes sooner than this

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#include "client/cli/count_of.h"
 
 enum {
     TEXT_LIST_CAPACITY = 64

@@ -2,14 +2,37 @@
 
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
+#include "client/cli/count_of.h"
 #include "client/cli/message.h"
 #include "proto/atomic_file.h"
 
 bool is_standard_stream(const char *path)
 {
     return path && strcmp(path, "-") == 0;
+}
+
+const char *foreign_ending(const char *path)
+{
+    static const char *const endings[] = {".gz",   ".bz2", ".xz",   ".zst",     ".zip", ".svgz", ".png",  ".jpg",
+                                          ".jpeg", ".gif", ".webp", ".pdf",     ".eps", ".ps",   ".root", ".h5",
+                                          ".hdf5", ".npy", ".npz",  ".parquet", ".xls", ".xlsx"};
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
+        if (strcasecmp(ending, endings[i]) == 0)
+            return ending;
+    return NULL;
+}
+
+void output_warn_of_name(const char *path, const char *format)
+{
+    const char *ending = foreign_ending(path);
+    if (ending)
+        message_note("warning: %s is written as %s, not as %s: gbtsctl neither compresses nor converts. For that, "
+                     "give - as the name and pipe it through another program",
+                     path, format, ending);
 }
 
 bool output_would_replace(const char *path)

@@ -45,6 +45,7 @@ static int write_results(const struct job *job, const Gbts__Geometry *geometry, 
 {
     struct failure failure;
     uint64_t version;
+    output_warn_of_name(job->output, "a conditions file");
     if (!conditions_write(job->output, conditions, &version, &failure))
         return message_error("%s", failure.message);
     if (!job->json) {

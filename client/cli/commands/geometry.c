@@ -297,7 +297,8 @@ static bool parse(int argc, char **argv, struct job *job, int *status)
         {"output", "FILE", "the geometry file to write", 'o', .text = &job->output},
         {"digitization", "JSON", "the cells of a table that ACTS or traccc wrote; --max-pitch is then 0.45",
          .text = &job->digitization},
-        {"builtin", "NAME", "a built-in detector in place of a table: " BUILTIN_NAMES, .text = &job->builtin},
+        {"builtin", BUILTIN_SMALL "|" BUILTIN_INCLINED, "a built-in detector in place of a table",
+         .text = &job->builtin},
         {"from", "FILE", "a geometry file in place of a table", .text = &job->from},
         {"name", "TEXT", "what servers call this geometry", .text = &job->name, .given = shape},
         {"field", "TESLA", "the magnetic field along +z", .number = &settings->field, .min = -MAX_FIELD,
@@ -424,6 +425,8 @@ int command_geometry(int argc, char **argv)
     if (!check_output(&job, job.output, job.tables, &failure) || !check_output(&job, job.exported, job.from, &failure))
         return message_usage("geometry", "%s", failure.message);
     warn_of_idle_options(&job);
+    output_warn_of_name(job.output, "a geometry file");
+    output_warn_of_name(job.exported, "plain JSON");
 
     if (job.digitization && !job.pitch_given)
         job.derivation.max_pitch = ACTS_MAX_PITCH;

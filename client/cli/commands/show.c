@@ -6,6 +6,7 @@
 #include "client/cli/files/array.h"
 #include "client/cli/files/event_files.h"
 #include "client/cli/files/output_guard.h"
+#include "client/cli/files/truth.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
@@ -18,7 +19,8 @@
 
 #define MAX_LENGTH 1e5 // mm
 #define MIN_SPAN 0.01
-#define FULL_TURN 6.2832 // rounded up, as a user would write it
+#define LEAST_LIKELY_PT 100 // MeV: no server seeks tracks below it
+#define FULL_TURN 6.2832    // rounded up, as a user would write it
 
 struct job {
     const char *geometry_path, *output, *layer;
@@ -111,6 +113,14 @@ static void make_title(char *title, size_t size, const struct job *job, const st
              *detector ? " · detector " : "", detector);
 }
 
+static size_t count_slow_seeds(const struct event_picture *picture)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < picture->seeds->count; i++)
+        count += picture->seeds->items[i].pt < picture->min_pt;
+    return count;
+}
+
 static int draw_event(const struct job *job, const struct event_picture *picture)
 {
     char title[512];
@@ -135,12 +145,19 @@ static int draw_event(const struct job *job, const struct event_picture *picture
     else
         message_note("wrote %s: %zu %s", job->output, drawn.hits + drawn.seeds,
                      picture->hits ? picture->hits->kind : "seeds");
+    if (picture->seeds && drawn.seeds < picture->seeds->count)
+        message_note("%zu of the event's %zu seeds are hidden: %zu under --min-pt, and %zu outside --eta or the zoom",
+                     picture->seeds->count - drawn.seeds, picture->seeds->count, count_slow_seeds(picture),
+                     picture->seeds->count - drawn.seeds - count_slow_seeds(picture));
     return EXIT_DONE;
 }
 
 // Says what would make the picture mislead. It is drawn all the same.
 static int check_event(const struct job *job, const struct shown_hits *hits, const struct shown_seeds *seeds)
 {
+    double min_pt = job->picture.min_pt;
+    if (min_pt > 0 && min_pt < LEAST_LIKELY_PT)
+        message_note("warning: --min-pt is in MeV: for %g GeV, give %g", min_pt, min_pt * MEV_PER_GEV);
     unsigned told = 0;
     if (hits)
         event_tell_caveats(hits->name, job->seeds.event, hits->caveats, &told);
@@ -220,6 +237,11 @@ static int finish_options(struct job *job)
         return message_usage("show", "--layer is for the picture of a detector, which takes no seeds or EVENT");
     if (job->as_json && is_standard_stream(job->output))
         return message_usage("show", "--json and -o - would both write to standard output");
+    if (foreign_ending(job->output))
+        return message_usage("show",
+                             "it draws only SVG, not %s: end the name in .svg, and convert that with a program "
+                             "such as rsvg-convert",
+                             foreign_ending(job->output));
     double *beam = job->seeds.beam;
     if (job->beam && (!parse_numbers(job->beam, beam, 2) || hypot(beam[0], beam[1]) > MAX_LENGTH))
         return message_usage("show", "--beam takes X,Y in mm, not '%s'", job->beam);

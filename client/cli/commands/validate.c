@@ -67,6 +67,7 @@ static void report_parameters(struct report *report, const struct residuals *res
 
 static bool print_summary(const struct job *job, const struct validation *validation)
 {
+    output_warn_of_name(job->output_path, job->json ? "plain JSON" : "plain text");
     struct output output;
     if (!output_open(&output, job->output_path))
         return false;

@@ -49,7 +49,7 @@ static const Gbts__ModuleDesign *read_module(struct table *table, const Gbts__Mo
     *index = module_table_find(modules, id);
     if (*index != MODULE_NOT_FOUND)
         return modules->designs[modules->design[*index]];
-    table_fail(table, "module %" PRIu64 " is not in the geometry", id);
+    table_fail(table, "module %" PRIu64 " is not in the geometry%s", id, module_id_rounding_hint(id));
     return NULL;
 }
 

@@ -104,8 +104,9 @@ static bool sort_ids(const struct module_list *list, Gbts__ModuleTable *table, s
     for (size_t i = 1; i < table->n_id; i++) {
         struct module_numbers numbers = module_id_unpack(table->id[i]);
         if (table->id[i] == table->id[i - 1])
-            return FAILED(failure, "module %" PRIu64 " (volume %u, layer %u, module %u) is listed twice", table->id[i],
-                          numbers.volume, numbers.layer, numbers.module);
+            return FAILED(failure, "module %" PRIu64 " (volume %u, layer %u, module %u) is listed twice%s",
+                          table->id[i], numbers.volume, numbers.layer, numbers.module,
+                          module_id_rounding_hint(table->id[i]));
     }
     return true;
 }

@@ -55,8 +55,9 @@ static uint64_t find_kin(const struct module_lookup *lookup, uint64_t module)
 void module_lookup_hint(const struct module_lookup *lookup, uint64_t module, char *hint, size_t size)
 {
     uint64_t kin = module_id_unpack(module).volume ? find_kin(lookup, module) : 0;
-    *hint = '\0';
-    if (kin)
+    // Rounding often changes only the extra byte.
+    snprintf(hint, size, "%s", module_id_rounding_hint(module));
+    if (kin && !*hint)
         snprintf(hint, size,
                  "; %s has module %" PRIu64 ", which differs from %" PRIu64
                  " only in ACTS's extra byte: make the geometry from the detector file that came with these events",

@@ -23,8 +23,9 @@ struct module_lookup module_lookup_of_table(const Gbts__ModuleTable *table);
 // A fingerprint of 0 suits every table.
 bool module_lookup_check(const struct module_lookup *lookup, uint64_t fingerprint, struct failure *failure);
 
-// Of an unknown ACTS id: finds a module whose id differs only in its extra byte, or in having none. Such ids are never
-// matched up, since one id can mean two modules in the two layouts. The hint begins with "; ", or is empty.
+// Of an unknown id: says that it looks rounded, or finds a module whose id differs only in ACTS's extra byte, or in
+// having none. Such ids are never matched up, since one id can mean two modules in the two layouts. The hint begins
+// with "; ", or is empty.
 void module_lookup_hint(const struct module_lookup *lookup, uint64_t module, char *hint, size_t size);
 
 // Whether the activations differ, and are all so small that the compact form loses most of that.

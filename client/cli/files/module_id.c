@@ -27,6 +27,16 @@ struct module_numbers module_id_unpack(uint64_t id)
     return (struct module_numbers){id >> VOLUME_SHIFT, id >> LAYER_SHIFT & LAYER_MAX, id >> MODULE_SHIFT & MODULE_MAX};
 }
 
+const char *module_id_rounding_hint(uint64_t id)
+{
+    const uint64_t beyond_15_digits = UINT64_C(1000000000000000);
+    int zeros = 0;
+    for (; id >= beyond_15_digits && id % 10 == 0; id /= 10)
+        zeros++;
+    // One zero is too often chance.
+    return id < beyond_15_digits && zeros > 1 ? "; the id ends in zeros, so " SPREADSHEET_HINT : "";
+}
+
 bool table_has_module_numbers(const struct table *table)
 {
     return table_has(table, VOLUME) && table_has(table, LAYER) && table_has(table, MODULE);

@@ -12,6 +12,9 @@ uint64_t module_id_pack(struct module_numbers numbers);
 // Bits of the id that belong to none of the three are lost.
 struct module_numbers module_id_unpack(uint64_t id);
 
+// For a message on an id that is unknown or repeated: "; ..." when it looks rounded by a spreadsheet, else "".
+const char *module_id_rounding_hint(uint64_t id);
+
 // A format with a module in each row begins its columns with these, and numbers its own from MODULE_COLUMN_COUNT.
 // clang-format off
 #define MODULE_COLUMNS \

@@ -12,6 +12,9 @@
 
 #include "client/cli/files/byte_source.h"
 
+#define SPREADSHEET_HINT \
+    "a spreadsheet, which keeps 15 digits, seems to have rounded it: take the ids from the original"
+
 #define NO_FIELD SIZE_MAX
 
 enum {

@@ -9,9 +9,11 @@
 #include "client/cli/files/table_state.h"
 
 #define DIGITS "0123456789"
+#define NOT_WHOLE "not a whole number from 0 up, written in plain digits"
 
 enum {
-    MAX_NUMBER_BYTES = 128
+    MAX_NUMBER_BYTES = 128,
+    SHORTENED_FROM = 11, // the power of ten from which a spreadsheet writes an exponent
 };
 
 static bool bad_value(struct table *table, size_t column, const char *cause)
@@ -52,6 +54,14 @@ static bool read_exponent_form(const char *text, uint64_t *value)
     return true;
 }
 
+// 1.15E+18, with either decimal mark.
+static bool looks_rounded(const char *text)
+{
+    const char *exponent = text + strspn(text, DIGITS ".,");
+    return exponent > text && tolower((unsigned char)*exponent) == 'e' &&
+           strtol(exponent + 1, NULL, 10) >= SHORTENED_FROM;
+}
+
 uint64_t table_integer(struct table *table, size_t column, uint64_t max)
 {
     const char *text = table_text(table, column);
@@ -62,7 +72,7 @@ uint64_t table_integer(struct table *table, size_t column, uint64_t max)
     uint64_t value = strtoull(text, &end, 10);
     if (!isdigit((unsigned char)*text) ||
         !(only_spaces(end) || is_harmless_fraction(end, value) || read_exponent_form(text, &value)))
-        return bad_value(table, column, "not a whole number from 0 up, written in plain digits");
+        return bad_value(table, column, looks_rounded(text) ? NOT_WHOLE "; " SPREADSHEET_HINT : NOT_WHOLE);
     if (errno != 0 || value > max)
         return table_fail(table, "%s is %.60s, but can be at most %" PRIu64, table->name_of[column], text, max);
     return value;

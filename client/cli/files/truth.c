@@ -158,7 +158,8 @@ void truth_free(struct truth *truth)
 
 bool truth_fail_on_module(const struct truth *truth, uint64_t module, struct failure *failure)
 {
-    failure_set(failure, "a true hit lies on module %" PRIu64 ", which is not in the geometry", module);
+    failure_set(failure, "a true hit lies on module %" PRIu64 ", which is not in the geometry%s", module,
+                module_id_rounding_hint(module));
     if (truth->hits_path)
         failure_prefix(failure, "%s", truth->hits_path);
     return false;

@@ -121,6 +121,7 @@ static bool open_output(struct run *run)
 {
     if (is_acts(run->table))
         return acts_folder_open(&run->acts);
+    output_warn_of_name(run->table->path, "plain CSV");
     return output_would_replace(run->table->path) || begin_table(run);
 }
 

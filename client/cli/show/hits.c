@@ -9,6 +9,7 @@
 #include "client/cli/files/event_files.h"
 #include "client/cli/files/event_modules.h"
 #include "client/cli/files/event_store.h"
+#include "client/cli/files/module_id.h"
 #include "proto/module_table.h"
 
 #define NEAR 0.5 // mm, from a cluster's centre to one of its cells
@@ -22,7 +23,8 @@ static size_t find_module(const struct hits_source *source, struct shown_hits *h
 {
     size_t module = module_table_find(source->geometry->modules, id);
     if (module == MODULE_NOT_FOUND && hits->misfits++ == 0)
-        failure_set(&hits->first_misfit, "module %" PRIu64 " is not in the geometry", id);
+        failure_set(&hits->first_misfit, "module %" PRIu64 " is not in the geometry%s", id,
+                    module_id_rounding_hint(id));
     return module;
 }
 

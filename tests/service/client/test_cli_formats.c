@@ -115,6 +115,28 @@ START_TEST(cells_that_are_left_out_must_fit_too)
     ASSERT_CONTAINS(CLUSTER(1, path).err, _i ? "channel1" : "channel0");
 }
 
+static const struct {
+    const char *id;
+    bool looks_rounded;
+} unknown_ids[] = {{"1152921642045800000", true},  {"576460889742377000", true},   {"1.15E+18", true},
+                   {"1152921642045800192", false}, {"1152921642045800100", false}, {"5000", false}};
+
+START_TEST(an_id_that_a_spreadsheet_rounded_is_pointed_out)
+{
+    char text[128];
+    snprintf(text, sizeof text, "geometry_id,channel0,channel1,value\n%s,0,0,1\n", unknown_ids[_i].id);
+    struct path cells = write_text("rounded.csv", text), out = scratch("rounded.out");
+    const char *geometry = bed.geometry_path;
+    const char *const runs[][8] = {{"seed", "--server", bed.endpoint, cells.text},
+                                   {"convert", "--geometry", geometry, "-o", "-", cells.text},
+                                   {"show", "--geometry", geometry, "-o", out.text, cells.text},
+                                   {"conditions", "--geometry", geometry, "-o", out.text, "--masked", cells.text}};
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        const char *error = gbtsctl(1, runs[i]).err;
+        ck_assert_msg((strstr(error, "spreadsheet") != NULL) == unknown_ids[_i].looks_rounded, "%s", error);
+    }
+}
+
 START_TEST(clusters_serve_as_space_points)
 {
     struct path points = scratch("event5-spacepoint.csv"), file = scratch("points.gbts");
@@ -241,6 +263,7 @@ Suite *test_suite(void)
     tcase_add_test(group, convert_refuses_what_would_lose_an_event);
     tcase_add_loop_test(group, activations_in_another_unit_are_noted, 0, 2);
     tcase_add_loop_test(group, cells_that_are_left_out_must_fit_too, 0, 2);
+    tcase_add_loop_test(group, an_id_that_a_spreadsheet_rounded_is_pointed_out, 0, COUNT_OF(unknown_ids));
     tcase_add_test(group, clusters_serve_as_space_points);
     tcase_add_test(group, the_farms_load_takes_no_space_points);
     tcase_add_test(group, seeds_for_acts_say_what_the_table_says);

@@ -6,3 +6,5 @@ gbts_add_test(test_outputs SOURCES test_outputs.c LIBRARIES gbts_test_bed)
 foreach(name test_show test_watch test_progress test_help test_outputs)
     add_dependencies(${name} gbtsd gbtsctl)
 endforeach()
+
+add_test(NAME test_completion COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test_completion $<TARGET_FILE:gbtsctl>)

@@ -220,6 +220,33 @@ START_TEST(files_of_acts_are_replaced_only_on_request)
     ASSERT_CONTAINS(GBTSCTL(2, command, SERVER, "--overwrite", "events").err, "--overwrite is for --format acts");
 }
 
+START_TEST(a_name_that_promises_another_format_is_pointed_out)
+{
+    enter_folder();
+    ASSERT_CONTAINS(GBTSCTL(0, "seed", SERVER, "-o", "s.csv.gz", "events").err, "written as plain CSV, not as .gz");
+    assert_holds("s.csv.gz", GBTSCTL(0, "seed", SERVER, "events").out);
+    ASSERT_CONTAINS(GBTSCTL(0, "cluster", SERVER, "-o", "c.root", "events").err, "not as .root");
+    ASSERT_CONTAINS(GBTSCTL(0, "validate", GEOMETRY, "--seeds", "s.csv.gz", "-o", "v.pdf", "events").err,
+                    "not as .pdf");
+    ASSERT_CONTAINS(GBTSCTL(0, "conditions", GEOMETRY, "-o", "c.gz").err, "not as .gz");
+    ASSERT_CONTAINS(GBTSCTL(0, "geometry", "--from", "geometry", "--export-tables", "t.json.xz").err, "not as .xz");
+    ASSERT_CONTAINS(GBTSCTL(2, "show", GEOMETRY, "-o", "x.PNG").err, "only SVG, not .PNG");
+    ck_assert_int_ne(access("x.PNG", F_OK), 0);
+    ck_assert_ptr_null(strstr(GBTSCTL(0, "seed", SERVER, "-o", "s.gz.csv", "events").err, "warning"));
+}
+
+START_TEST(show_says_which_seeds_it_hides)
+{
+    enter_folder();
+    put("seeds", "seed_id,x,y,z,q_over_pt,phi,eta,z0,d0\n0,30,0,0,0.001,0,0,0,0\n1,30,0,0,0.0001,0,0,0,0\n"
+                 "2,30,0,99,0.0001,0,2,0,0\n");
+    const char *said = GBTSCTL(0, "show", GEOMETRY, "--seeds=seeds", "--min-pt=2", "-o", "x.svg").err;
+    ck_assert(strstr(said, "--min-pt is in MeV: for 2 GeV, give 2000") && !strstr(said, "hidden"));
+    said = GBTSCTL(0, "show", GEOMETRY, "--seeds=seeds", "--min-pt=2000", "--eta=-1,1", "-o", "x.svg").err;
+    ASSERT_CONTAINS(said, "2 of the event's 3 seeds are hidden: 1 under --min-pt, and 1 outside");
+    ck_assert_ptr_null(strstr(said, "warning"));
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("outputs");
@@ -231,5 +258,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, a_signal_waits_for_the_end_of_an_event, 0, COUNT_OF(signals));
     tcase_add_loop_test(group, a_signal_ends_a_wait_and_keeps_what_was_done, 0, COUNT_OF(signals));
     tcase_add_loop_test(group, files_of_acts_are_replaced_only_on_request, 0, 2);
+    tcase_add_test(group, a_name_that_promises_another_format_is_pointed_out);
+    tcase_add_test(group, show_says_which_seeds_it_hides);
     return suite;
 }
