@@ -1,7 +1,7 @@
 // gbtsctl ping: a line for each server that answers.
 #include "client/cli/commands/commands.h"
+#include "client/cli/commands/inquiry.h"
 #include "client/cli/message.h"
-#include "client/cli/remote/inquiry.h"
 
 static void describe(FILE *file, const struct answer *answer)
 {

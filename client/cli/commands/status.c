@@ -1,6 +1,6 @@
 // gbtsctl status: all that each server says of itself.
 #include "client/cli/commands/commands.h"
-#include "client/cli/remote/inquiry.h"
+#include "client/cli/commands/inquiry.h"
 
 int command_status(int argc, char **argv)
 {

@@ -8,15 +8,21 @@
 #include "client/cli/files/event_files.h"
 #include "proto/event_file.h"
 
-static bool holds_together(const Gbts__Event *event, size_t ids)
+static bool cells_hold_together(const Gbts__Event *event)
 {
     uint64_t cells = 0;
     for (size_t run = 0; run < event->n_run_length; run++)
         cells += event->run_length[run];
-    size_t exact = event->n_channel0, points = event->n_point_module;
+    size_t exact = event->n_channel0;
     return event->n_run_module == event->n_run_length && event->n_channel1 == exact && event->n_activation == exact &&
-           cells == exact + event->n_compact && !(exact && event->n_compact) && !(event->n_run_module && points) &&
-           event->n_point_x == points && event->n_point_y == points && event->n_point_z == points &&
+           cells == exact + event->n_compact && !(exact && event->n_compact);
+}
+
+static bool holds_together(const Gbts__Event *event, size_t ids)
+{
+    size_t points = event->n_point_module;
+    return cells_hold_together(event) && !(event->n_run_module && points) && event->n_point_x == points &&
+           event->n_point_y == points && event->n_point_z == points &&
            (!event->n_point_width || event->n_point_width == points) && (!ids || ids == points);
 }
 
@@ -44,10 +50,11 @@ static bool take_points(const Gbts__EventFile *file, struct event_points *points
     return true;
 }
 
-// The exact columns are taken from the message, not copied.
-static bool take_cells(Gbts__Event *event, const struct module_lookup *modules, struct event_cells *cells,
-                       struct failure *failure)
+bool event_take_cells(Gbts__Event *event, const struct module_lookup *modules, struct event_cells *cells,
+                      struct failure *failure)
 {
+    if (!cells_hold_together(event))
+        return FAILED(failure, "the columns of its cells differ in length");
     size_t count = event->n_channel0 + event->n_compact;
     if (event->n_channel0) {
         *cells = (struct event_cells){.capacity = count,
@@ -82,7 +89,7 @@ static bool take_event(Gbts__EventFile *file, const struct module_lookup *module
         data->number = event->event_id;
     data->is_points = event->n_point_module > 0;
     return data->is_points ? take_points(file, &data->points, failure)
-                           : take_cells(event, modules, &data->cells, failure);
+                           : event_take_cells(event, modules, &data->cells, failure);
 }
 
 bool event_store_suits(const struct byte_source *source)

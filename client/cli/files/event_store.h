@@ -18,6 +18,11 @@ bool event_store_read(struct byte_source *source, const struct module_lookup *mo
 bool event_store_write(const char *path, const struct event_data *data, const uint32_t *words, uint64_t fingerprint,
                        struct failure *failure);
 
+// The event may be malformed in any way. Its exact columns are moved to *cells, not copied. *cells starts empty, and
+// either way the caller frees it.
+bool event_take_cells(Gbts__Event *event, const struct module_lookup *modules, struct event_cells *cells,
+                      struct failure *failure);
+
 // Fills in the runs of the cells, or the columns of the points. False when memory runs out. Either way the caller
 // frees them with event_free_made.
 bool event_make_runs(Gbts__Event *event, const struct event_cells *cells);

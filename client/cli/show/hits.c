@@ -79,24 +79,7 @@ static bool add_point(const struct hits_source *source, struct shown_hits *hits,
 }
 
 // An event that a daemon saved may be malformed in any way.
-static bool unpack_cells(const Gbts__Event *event, const struct module_lookup *modules, struct event_cells *cells,
-                         struct failure *failure)
-{
-    bool is_compact = event->n_compact > 0;
-    size_t count = is_compact ? event->n_compact : event->n_channel0, in_runs = 0;
-    for (size_t run = 0; run < event->n_run_length; run++)
-        in_runs += event->run_length[run];
-    if (in_runs != count || event->n_run_module != event->n_run_length || event->n_channel1 != event->n_channel0)
-        return FAILED(failure, "the columns of its cells differ in length");
-    for (size_t run = 0; run < event->n_run_length; run++)
-        for (size_t end = cells->count + event->run_length[run], i = cells->count; i < end; i++)
-            if (!event_cells_append(cells, event->run_module[run], is_compact ? 0 : event->channel0[i],
-                                    is_compact ? 0 : event->channel1[i], 0))
-                return FAILED(failure, OUT_OF_MEMORY);
-    return !is_compact || event_cells_decode(cells, modules, event->compact, failure);
-}
-
-static bool add_saved(const struct hits_source *source, struct shown_hits *hits, const Gbts__Event *event,
+static bool add_saved(const struct hits_source *source, struct shown_hits *hits, Gbts__Event *event,
                       const struct module_lookup *modules, struct failure *failure)
 {
     size_t points = event->n_point_module;
@@ -107,15 +90,15 @@ static bool add_saved(const struct hits_source *source, struct shown_hits *hits,
                        (struct vector){event->point_x[i], event->point_y[i], event->point_z[i]}))
             return FAILED(failure, OUT_OF_MEMORY);
     struct event_cells cells = {0};
-    bool ok = unpack_cells(event, modules, &cells, failure) &&
+    bool ok = event_take_cells(event, modules, &cells, failure) &&
               (add_cells(source, hits, &cells) || FAILED(failure, OUT_OF_MEMORY));
     event_cells_free(&cells);
     return ok;
 }
 
 // `index` counts within a file of saved events.
-static bool add_event(const struct hits_source *source, struct shown_hits *hits, const struct event_data *data,
-                      size_t index, const struct module_lookup *modules, struct failure *failure)
+static bool add_event(const struct hits_source *source, struct shown_hits *hits, struct event_data *data, size_t index,
+                      const struct module_lookup *modules, struct failure *failure)
 {
     hits->caveats = data->caveats;
     if (data->saved)

@@ -1,4 +1,4 @@
-#include "client/cli/remote/inquiry.h"
+#include "client/cli/commands/inquiry.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // What ping and status share: each server is asked by itself, so that none hides the state of another.
-#ifndef GBTS_CLIENT_CLI_REMOTE_INQUIRY_H
-#define GBTS_CLIENT_CLI_REMOTE_INQUIRY_H
+#ifndef GBTS_CLIENT_CLI_COMMANDS_INQUIRY_H
+#define GBTS_CLIENT_CLI_COMMANDS_INQUIRY_H
 
 #include <stdio.h>
 
