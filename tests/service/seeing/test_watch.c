@@ -92,8 +92,9 @@ START_TEST(the_reports_add_up_to_the_daemons_metrics)
     watch_five_requests(test_daemon_endpoint(daemon), client);
     served = test_daemon_metric(daemon, "gbts_request_seconds_sum") - served;
     queued = test_daemon_metric(daemon, "gbts_queue_seconds_sum") - queued;
-    ck_assert_double_eq_tol(add_up("requests_per_second", "latency_mean_ms"), 1e3 * served, 1e-3 * served);
-    ck_assert_double_eq_tol(add_up("requests_per_second", "queue_mean_ms"), 1e3 * queued, 1e-3 * queued + 1e-9);
+    // A request counts when it arrives, but its times when it is served, as does its one event.
+    ck_assert_double_eq_tol(add_up("events_per_second", "latency_mean_ms"), 1e3 * served, 1e-3 * served);
+    ck_assert_double_eq_tol(add_up("events_per_second", "queue_mean_ms"), 1e3 * queued, 1e-3 * queued + 1e-9);
     gbts_client_destroy(client);
     test_daemon_stop(daemon);
 }
