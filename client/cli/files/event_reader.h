@@ -27,6 +27,7 @@ enum event_caveat {
     CAVEAT_COARSE = 1 << 3,  // see event_cells_round_coarsely
     CAVEAT_NONE_ON = 1 << 4, // no cell passed its threshold
     CAVEAT_MISFIT = 1 << 5,  // a cell that was left out lies beyond its module's channels
+    CAVEAT_STRAY = 1 << 6,   // see GBTS_COUNT_STRAY_POINTS
 };
 
 // One of three things: cells, space points, or a file of events to send again as they were saved.

@@ -226,6 +226,8 @@ void event_tell_caveats(const char *name, size_t number, unsigned caveats, unsig
         {CAVEAT_MISFIT, "warning: cells outside the seeding layers have channels that their modules lack. The geometry "
                         "is probably that of another detector, and the results then mean nothing. 'gbtsctl cluster' "
                         "names the first such cell"},
+        {CAVEAT_STRAY, "warning: space points lie over 10 mm from their modules. They must be in mm, and the geometry "
+                       "that of their detector"},
     };
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (caveats & ~*told & notes[i].caveat)
@@ -242,5 +244,7 @@ unsigned event_input_caveats(const struct event_input *input, const gbts_client 
         caveats |= CAVEAT_COARSE;
     if (gbts_result_count(result, GBTS_COUNT_SUPPRESSED_CELLS) && !gbts_result_count(result, GBTS_COUNT_CLUSTERS))
         caveats |= CAVEAT_NONE_ON;
+    if (gbts_result_count(result, GBTS_COUNT_STRAY_POINTS))
+        caveats |= CAVEAT_STRAY;
     return caveats;
 }

@@ -1,4 +1,5 @@
 // Folders, converted files and ACTS's layouts, through gbtsctl and the daemon.
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -170,6 +171,16 @@ START_TEST(clusters_serve_as_space_points)
     json_decref(figures);
 }
 
+START_TEST(space_points_far_from_their_modules_get_a_warning)
+{
+    struct path points = scratch("near.csv");
+    CLUSTER(0, "-o", points.text, bed.event_paths[0]);
+    ck_assert(!strstr(SEED(0, points.text).err, "from their modules"));
+    char text[128];
+    snprintf(text, sizeof text, "module,x,y,z\n%" PRIu64 ",0.1,0.2,0.3\n", bed.geometry->modules->id[0]);
+    ASSERT_CONTAINS(SEED(0, write_text("far.csv", text).text).err, "from their modules");
+}
+
 START_TEST(the_farms_load_takes_no_space_points)
 {
     struct path points = scratch("load.csv");
@@ -265,6 +276,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, cells_that_are_left_out_must_fit_too, 0, 2);
     tcase_add_loop_test(group, an_id_that_a_spreadsheet_rounded_is_pointed_out, 0, COUNT_OF(unknown_ids));
     tcase_add_test(group, clusters_serve_as_space_points);
+    tcase_add_test(group, space_points_far_from_their_modules_get_a_warning);
     tcase_add_test(group, the_farms_load_takes_no_space_points);
     tcase_add_test(group, seeds_for_acts_say_what_the_table_says);
     tcase_add_test(group, clusters_for_acts_read_back_and_replace_nothing);
