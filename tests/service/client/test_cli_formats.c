@@ -176,8 +176,12 @@ START_TEST(space_points_far_from_their_modules_get_a_warning)
     struct path points = scratch("near.csv");
     CLUSTER(0, "-o", points.text, bed.event_paths[0]);
     ck_assert(!strstr(SEED(0, points.text).err, "from their modules"));
+    const Gbts__ModuleTable *table = bed.geometry->modules;
+    size_t seeding = 0;
+    while (table->layer[seeding] < 0)
+        seeding++;
     char text[128];
-    snprintf(text, sizeof text, "module,x,y,z\n%" PRIu64 ",0.1,0.2,0.3\n", bed.geometry->modules->id[0]);
+    snprintf(text, sizeof text, "module,x,y,z\n%" PRIu64 ",0.1,0.2,0.3\n", table->id[seeding]);
     ASSERT_CONTAINS(SEED(0, write_text("far.csv", text).text).err, "from their modules");
 }
 
