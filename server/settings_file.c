@@ -35,10 +35,11 @@ static char *stop_reading(struct reading *reading, const char *cause)
     return NULL;
 }
 
-static bool has_text_after_section(const char *line)
+static bool has_setting_after_section(const char *line)
 {
     const char *end = line[0] == '[' ? strchr(line, ']') : NULL;
-    return end && !strchr("#;", end[1 + strspn(end + 1, " \t")]);
+    const char *after = end ? end + 1 + strspn(end + 1, " \t") : "";
+    return !strchr("#;/", *after) && strpbrk(after, "=:");
 }
 
 // Left to itself, inih would take the rest of a long line for a new one and an indented line for more of the value
@@ -67,7 +68,7 @@ static char *read_line(char *line, int size, void *data)
     line[length] = '\0';
     if (ferror(reading->stream))
         return stop_reading(reading, strerror(errno));
-    return has_text_after_section(line) ? stop_reading(reading, "a section's name needs a line of its own") : line;
+    return has_setting_after_section(line) ? stop_reading(reading, "a section's name needs a line of its own") : line;
 }
 
 static bool take_setting(struct reading *reading, const char *section, const char *name, const char *value)

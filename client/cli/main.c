@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/files/table.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
@@ -40,6 +41,7 @@ int main(int argc, char **argv)
 {
     // Messages are put together piece by piece, and should still leave in one write.
     setvbuf(stderr, NULL, _IOLBF, 0);
+    table_warn_through(message_note);
     if (argc < 2) {
         print_commands(stderr);
         return EXIT_USAGE;

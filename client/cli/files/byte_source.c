@@ -66,7 +66,7 @@ static void copy_some(z_stream *stream)
 static bool inflate_some(struct byte_source *source, struct failure *failure)
 {
     z_stream *stream = &source->stream;
-    if (source->between_members && *stream->next_in == 0) { // padding, as from a tape or dd
+    if (source->between_members && strchr(" \t\r\n", *stream->next_in)) { // or a NUL: padding, as from dd or an editor
         pass_bytes(stream, 1);
         return true;
     }

@@ -51,6 +51,10 @@ bool table_is(const struct table *table, const struct table_column *columns);
 bool table_next(struct table *table);
 bool table_close(struct table *table);
 
+typedef void table_warner(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// For a table whose reading is likely but not certain. Set it before any is opened. Without one, such a table fails.
+void table_warn_through(table_warner *warner);
+
 bool table_ok(const struct table *table);
 // Makes a fault of the current row, unless there is one already. Gives false.
 bool table_fail(struct table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -39,6 +39,7 @@ struct table {
     // The first line on which each was seen in a number, or 0.
     size_t point_line, comma_line;
     bool point_is_decimal, comma_is_decimal; // and not a mark of thousands, as in 1.234 or 1,234
+    bool has_bare_number;                    // one without a mark, where a fraction could stand
 };
 
 const char *row_field(const struct row *row, size_t field);

@@ -99,15 +99,31 @@ static bool note_mark(struct table *table, size_t column, const char *text, cons
     return true;
 }
 
+static table_warner *warn;
+
+void table_warn_through(table_warner *warner)
+{
+    warn = warner;
+}
+
+// With three decimals on every number, a program probably wrote them so. Beside 800, 1.500 is probably thousands.
+static void doubt_points(struct table *table)
+{
+    const char *doubt = "between semicolons, the point in a number could mark decimals or thousands";
+    table->row_line = table->point_line;
+    if (warn && !table->has_bare_number && !table->failed)
+        warn("warning: %s: line %zu: %s. It is taken for decimals", table->path, table->row_line, doubt);
+    else
+        table_fail(table, "%s: write numbers with a decimal comma, and no other mark", doubt);
+}
+
 void table_check_numbers(struct table *table)
 {
     if (table->comma_line && !table->comma_is_decimal) {
         table->row_line = table->comma_line;
         table_fail(table, "the comma in a number could mark decimals or thousands: write numbers with a decimal point");
     } else if (table->point_line && !table->point_is_decimal) {
-        table->row_line = table->point_line;
-        table_fail(table, "between semicolons, the point in a number could mark decimals or thousands: write numbers "
-                          "with a decimal comma, and no other mark");
+        doubt_points(table);
     }
 }
 
@@ -124,6 +140,7 @@ double table_any_number(struct table *table, size_t column)
     double value = strtod(copy, &end);
     if (end == copy || !only_spaces(end))
         return bad_value(table, column, "not a number");
+    table->has_bare_number |= !mark && value != 0;
     return !mark || note_mark(table, column, text, mark) ? value : 0;
 }
 

@@ -165,7 +165,7 @@ START_TEST(nothing_after_gzip_is_dropped)
     struct path path = scratch("joined.csv.gz");
     append_to(path.text, "wb", alike[0], (int)strlen(alike[0]));
     append_to(path.text, "ab", "3,1\n", 4);
-    append_to(path.text, "abT", "\0\0\0", 3);
+    append_to(path.text, "abT", "\0\0\0\r\n", 5);
     struct failure failure;
     struct content content;
     ASSERT_WORKS(read_table(path.text, &content, &failure));

@@ -123,6 +123,7 @@ static const char *const good_files[] = {
     "\xef\xbb\xbf[gbtsd]\r\ngeometry=my file\r\n\r\nqueue-mb=5",
     "# a comment\rgeometry = my file  # one more\rqueue-mb = 5 ; and another\r",
     "\xef\xbb\xbf  # a comment\n[gbtsd] # one more\n[gbtsd];and another\ngeometry = 'my file' # quoted\nqueue-mb = 5",
+    "[gbtsd] main section\n[gbtsd] // see: above\ngeometry = my file\nqueue-mb = 5\n",
     "[GBTSD]\n  Geometry : \"my file\"\n\tQUEUE_MB\t=\t'5'  \n",
 };
 
