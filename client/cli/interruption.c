@@ -1,28 +1,30 @@
 #include "client/cli/interruption.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "client/cli/clock.h"
 #include "client/cli/count_of.h"
 #include "client/cli/terminal.h"
 
-// A write to a pipe that nobody reads never ends, so a second signal does not wait. One that comes sooner than this
-// many seconds after the first is its echo: timeout(1) signals both its child and their group.
-#define ECHO_SECONDS 1.0
+enum {
+    GRACE_SECONDS = 5 // for the event being written: a write to a pipe that nobody reads never ends
+};
 
 static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
 
 static _Atomic bool is_held;
 static _Atomic int waiting_signal;
-static double waiting_since;   // only the handler uses it
 static const char *line_start; // takes away a line of progress
 static char last_words[128];   // changes only while is_held
 
+// Standard error may be that same pipe.
 static void say(const char *text)
 {
+    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) != 1)
+        return;
     ssize_t written = write(STDERR_FILENO, text, strlen(text));
     (void)written;
 }
@@ -41,16 +43,21 @@ static void die_of(int signal_number, const char *words)
     _exit(128 + signal_number); // the first process of a container does not die of a signal
 }
 
+static void on_end_of_grace(int alarm_signal)
+{
+    (void)alarm_signal;
+    die_of(waiting_signal, "gbtsctl: interrupted, and the output is stuck: it ends in the middle of an event\n");
+}
+
 static void on_signal(int signal_number)
 {
-    if (!is_held) {
+    if (!is_held)
         die_of(signal_number, last_words);
-    } else if (!waiting_signal) {
-        waiting_since = monotonic_seconds();
-        waiting_signal = signal_number;
-    } else if (monotonic_seconds() - waiting_since > ECHO_SECONDS) {
-        die_of(signal_number, "gbtsctl: interrupted twice: the output ends in the middle of an event\n");
-    }
+    if (waiting_signal)
+        return;
+    waiting_signal = signal_number;
+    signal(SIGALRM, on_end_of_grace);
+    alarm(GRACE_SECONDS);
 }
 
 void interruption_catch(void)

@@ -8,7 +8,8 @@
 // A signal that the process was told to ignore stays ignored.
 void interruption_catch(void);
 
-// A signal that comes between these two waits for the second. Flush before that. `written` counts all whole events.
+// A signal that comes between these two waits for the second, for some seconds at most. Flush before that.
+// `written` counts all whole events.
 void interruption_hold(void);
 void interruption_release(size_t written);
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "client/cli/count_of.h"
 #include "client/cli/message.h"
@@ -12,6 +11,11 @@
 bool is_standard_stream(const char *path)
 {
     return path && strcmp(path, "-") == 0;
+}
+
+bool is_standard_output(const char *path)
+{
+    return path && names_standard_output(path);
 }
 
 const char *foreign_ending(const char *path)
@@ -33,12 +37,6 @@ void output_warn_of_name(const char *path, const char *format)
         message_note("warning: %s is written as %s, not as %s: gbtsctl neither compresses nor converts. For that, "
                      "give - as the name and pipe it through another program",
                      path, format, ending);
-}
-
-bool output_would_replace(const char *path)
-{
-    struct stat status;
-    return path && !names_standard_output(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 bool output_open(struct output *output, const char *path)

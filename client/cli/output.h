@@ -13,14 +13,13 @@ struct output {
 
 // Whether the path is "-". It may be NULL.
 bool is_standard_stream(const char *path);
+// The same for an output, which may also be named /dev/stdout.
+bool is_standard_output(const char *path);
 
 // The path's ending where that promises compression or a format that gbtsctl never writes, such as ".png". Else NULL.
 const char *foreign_ending(const char *path);
 // Warns of such a name. `format` is what the file holds, such as "CSV". The path may be NULL.
 void output_warn_of_name(const char *path, const char *format);
-
-// Whether output_open would empty a file that is there.
-bool output_would_replace(const char *path);
 
 // A path of NULL or "-" means standard output. False, after a message, when the file cannot be made.
 bool output_open(struct output *output, const char *path);

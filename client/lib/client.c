@@ -13,7 +13,7 @@
 #include "client/lib/unpack.h"
 #include "proto/port.h"
 
-#define ORPHAN_MESSAGE "the client was connected before fork(): make another in this process"
+#define ORPHAN_MESSAGE "gbts_connect was called before fork(): make another client in this process"
 
 enum {
     MAX_PARALLEL = 64, // ZeroMQ picks an I/O thread by a bit of 64

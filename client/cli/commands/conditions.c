@@ -137,7 +137,7 @@ int command_conditions(int argc, char **argv)
         return status;
     if (job.learns != (job.events.count > 0))
         return message_usage(syntax.name, "--learn-shifts and events with truth go together");
-    if (job.json && is_standard_stream(job.output))
+    if (job.json && is_standard_output(job.output))
         return message_usage(syntax.name, "--json and -o - would both write to standard output");
     if (is_standard_stream(job.modules) && is_standard_stream(job.masked))
         return message_usage(syntax.name, "only one file can come from standard input");

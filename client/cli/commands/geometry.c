@@ -365,8 +365,11 @@ static const char *find_conflict(const struct job *job)
         return "--digitization goes with a table of modules";
     if (is_standard_stream(job->table) + is_standard_stream(job->digitization) + is_standard_stream(job->tables) > 1)
         return "only one file can come from standard input";
-    if (job->json + is_standard_stream(job->exported) + is_standard_stream(job->output) > 1)
+    if (job->json + is_standard_output(job->exported) + is_standard_output(job->output) > 1)
         return "only one of --json, --export-tables and --output can write to standard output";
+    if (job->exported && job->output && strcmp(job->exported, job->output) == 0 &&
+        strcmp(job->output, "/dev/null") != 0)
+        return "--export-tables and --output name the same file";
     if (learning->prunes_links && learning->learns_links)
         return "--prune-links and --learn-links exclude each other";
     if ((learns_links || learning->learns_widths) != (job->events.count > 0))

@@ -235,7 +235,7 @@ static int finish_options(struct job *job)
         return message_usage("show", "--event goes with --seeds or an EVENT");
     if (job->layer && is_event)
         return message_usage("show", "--layer is for the picture of a detector, which takes no seeds or EVENT");
-    if (job->as_json && is_standard_stream(job->output))
+    if (job->as_json && is_standard_output(job->output))
         return message_usage("show", "--json and -o - would both write to standard output");
     if (foreign_ending(job->output))
         return message_usage("show",

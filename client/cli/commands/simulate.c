@@ -49,11 +49,13 @@ static bool make_event(const struct simulator *simulator, const struct job *job,
     bool ok = simulator_run(simulator, &job->settings, index, &event, &failure);
     interruption_hold();
     ok = ok && simulated_event_write(&event, prefix, &failure);
-    interruption_release(index - job->first + ok);
+    size_t written = index - job->first + ok;
     if (ok)
         ok = list_event(listing, prefix, &event, job->as_json);
     else
         message_error("%s", failure.message);
+    fflush(listing); // a failure shows when it is closed
+    interruption_release(written);
     simulated_event_free(&event);
     return ok;
 }

@@ -86,24 +86,36 @@ void guard_input(struct output_guard *guard, const char *path)
     snprintf(guard->input, sizeof guard->input, "%s", input_name(path));
 }
 
-static bool guard_part(struct output_guard *guard, const char *event, const char *part)
+// Empty, as the shell leaves it for ">", or a table of an earlier seed or cluster.
+static bool is_earlier_output(const char *path)
 {
-    char path[PATH_MAX];
-    bool found = event_find_file(event, part, path, &(struct failure){0});
-    if (found)
-        guard_input(guard, path);
-    return found;
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
+        return false;
+    char start[32] = "";
+    bool is_empty = !fgets(start, sizeof start, file);
+    fclose(file);
+    return is_empty || strstr(start, "event,seed_id,") == start || strstr(start, "event,module,cells,") == start;
+}
+
+static bool find_part(const char *event, const char *part, char path[PATH_MAX])
+{
+    return event_find_file(event, part, path, &(struct failure){0});
 }
 
 static void guard_event(struct output_guard *guard, const char *event)
 {
-    static const char *const parts[] = {TRUTH_PARTS, NULL};
+    static const char *const parts[] = {"cells", "spacepoint", TRUTH_PARTS, NULL};
+    char path[PATH_MAX];
     guard_input(guard, event);
-    // Beside cells, space points are not read, and cluster may have written them.
-    if (!guard_part(guard, event, "cells"))
-        guard_part(guard, event, "spacepoint");
+    bool is_prefix = access(event, F_OK) != 0;
+    if (is_prefix && (find_part(event, "cells", path) || find_part(event, "spacepoint", path)))
+        guard_input(guard, path);
+    // Which of these the command reads shows only later, so a result that merely has such a name must pass.
     for (const char *const *part = parts; *part; part++)
-        guard_part(guard, event, *part);
+        if (find_part(event, *part, path) && !is_earlier_output(path))
+            guard_input(guard, path);
 }
 
 void guard_events(struct output_guard *guard, char *const *arguments, size_t count)

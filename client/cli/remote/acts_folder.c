@@ -117,15 +117,14 @@ bool acts_folder_check(const struct acts_folder *folder, const struct request_op
     return true;
 }
 
-// Measurements are numbered anew, so the ids in a file that stays would point to the wrong ones.
+// Each run numbers its hits anew, so the ids in a file that stays would point to the wrong ones.
 static bool check_nothing_stays(const struct acts_folder *folder, uint64_t number, unsigned content,
                                 struct failure *failure)
 {
     char path[PATH_MAX];
-    for (const struct part *part = parts; content & WITH_MEASUREMENTS && part < parts + COUNT_OF(parts); part++)
+    for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++)
         if (!(part->content & content) && name_part(folder, number, part, path, failure) && access(path, F_OK) == 0)
-            return FAILED(failure, "%s would not match the new measurements: remove it, or choose another folder",
-                          path);
+            return FAILED(failure, "%s would not match the new files: choose another folder", path);
     return true;
 }
 

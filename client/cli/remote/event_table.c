@@ -12,7 +12,7 @@
 struct run {
     const struct event_table *table;
     gbts_client *client;
-    struct output output; // for a table. A file that is there is not opened before an event has succeeded
+    struct output output; // for a table
     bool is_broken;       // the output cannot be written
     struct acts_folder acts;
     size_t events, good, written;
@@ -31,15 +31,6 @@ static bool can_go_on(const struct run *run)
     return run->status <= EXIT_BAD_INPUT && !run->is_broken && !run->acts.is_broken;
 }
 
-static bool begin_table(struct run *run)
-{
-    run->is_broken = !output_open(&run->output, run->table->path);
-    if (run->is_broken)
-        return false;
-    run->table->write_header(run->output.file, &run->table->request);
-    return true;
-}
-
 static bool write_result(struct run *run, const struct event_input *input, const gbts_result *result)
 {
     const struct event_table *table = run->table;
@@ -50,8 +41,6 @@ static bool write_result(struct run *run, const struct event_input *input, const
             gbts_result_count(result, table->request.task == GBTS_SEED ? GBTS_COUNT_SEEDS : GBTS_COUNT_MEASUREMENTS);
         return true;
     }
-    if (!run->output.file && !begin_table(run))
-        return false;
     if (run->output.file == stdout)
         message_clear_transient();
     run->written += table->write_event(run->output.file, &table->request, input, result, run->written);
@@ -117,22 +106,21 @@ static void take_event(struct run *run, const char *name)
     event_input_free(&input);
 }
 
+// An earlier result goes at once: were it left after a run that failed, it could pass for that run's.
 static bool open_output(struct run *run)
 {
     if (is_acts(run->table))
         return acts_folder_open(&run->acts);
     output_warn_of_name(run->table->path, "plain CSV");
-    return output_would_replace(run->table->path) || begin_table(run);
+    if (!output_open(&run->output, run->table->path))
+        return false;
+    run->table->write_header(run->output.file, &run->table->request);
+    return true;
 }
 
 static bool close_output(struct run *run)
 {
     acts_folder_close(&run->acts);
-    bool is_untouched = !is_acts(run->table) && !run->output.file && !run->is_broken;
-    if (is_untouched && run->status != EXIT_DONE)
-        message_note("no event succeeded, so %s is left as it was", run->table->path);
-    else if (is_untouched) // a file of saved events may hold none
-        begin_table(run);
     return output_close(&run->output) && !run->is_broken;
 }
 

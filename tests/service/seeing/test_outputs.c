@@ -1,5 +1,6 @@
-// What gbtsctl writes never costs an input, an earlier result, or half an event.
+// What gbtsctl writes never costs an input or half an event, and is never mixed with an earlier result.
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -68,6 +69,8 @@ START_TEST(no_command_writes_over_an_input)
     ASSERT_REFUSED(CELLS, "seed", SERVER, "-o", "soft", "events");
     ASSERT_REFUSED(CELLS, "cluster", SERVER, "-o", "hard", "events/event7");
     ASSERT_REFUSED(hits, "cluster", SERVER, "-o", hits, CELLS);
+    GBTSCTL(0, "cluster", SERVER, "-o", "points-spacepoint.csv", "events");
+    ASSERT_REFUSED("points-spacepoint.csv", "seed", SERVER, "-o", "points-spacepoint.csv", "points");
     ASSERT_REFUSED("key.secret", "seed", SERVER, "--key=key.secret", "--server-key=key.public", "-o", "key.secret",
                    CELLS);
     ASSERT_REFUSED("converted/event7.gbts", "convert", "-o", "converted", "converted");
@@ -89,29 +92,43 @@ START_TEST(no_command_writes_over_an_input)
     ASSERT_REFUSED(CELLS, "seed", SERVER, "-o", CELLS, "-");
 }
 
+START_TEST(two_outputs_are_not_mixed)
+{
+    enter_folder();
+    ASSERT_CONTAINS(GBTSCTL(2, "geometry", "--from", "geometry", "--json", "-o", "/dev/stdout").err, "only one");
+    ASSERT_CONTAINS(GBTSCTL(2, "geometry", "--from", "geometry", "--export-tables", "x", "-o", "x").err, "same file");
+    ASSERT_CONTAINS(GBTSCTL(2, "conditions", GEOMETRY, "--json", "-o", "/dev/stdout").err, "both");
+    ASSERT_CONTAINS(GBTSCTL(2, "show", GEOMETRY, "--json", "-o", "/dev/stdout").err, "standard output");
+}
+
 START_TEST(what_loses_no_input_is_allowed)
 {
     enter_folder();
+    ck_assert_int_eq(symlink(bed.event_paths[0], "run-cells.csv"), 0);
+    put("run-hits.csv", "");
     for (int again = 0; again < 2; again++) {
         GBTSCTL(0, "cluster", SERVER, "-o", "events/event7-spacepoint.csv", "events");
         GBTSCTL(0, "seed", SERVER, "-o", "events/seeds.csv", "events");
+        GBTSCTL(0, "cluster", SERVER, "-o", "run-hits.csv", "run-cells.csv");
+        GBTSCTL(0, "seed", SERVER, "-o", "run-particles.csv", "run");
     }
     GBTSCTL(0, "geometry", "--builtin", "small", "-o", "own", "--export-tables", "tables");
     GBTSCTL(0, "geometry", "--from", "own", "--tables", "tables", "-o", "own", "--export-tables", "tables");
 }
 
-START_TEST(a_run_with_no_good_event_leaves_the_old_output)
+START_TEST(an_old_table_never_passes_for_that_of_a_failed_run)
 {
     enter_folder();
     const char *command = _i ? "cluster" : "seed";
     put("old", "an earlier result");
     put("bad.csv", "module,ch0,ch1,value\n5,0,0,1\n");
-    ASSERT_CONTAINS(GBTSCTL(1, command, SERVER, "-o", "old", "absent", "bad.csv").err, "old is left as it was");
     GBTSCTL(3, command, "--server", bed_private_endpoint(), "--connect-timeout=0.05", "-o", "old", "events");
     GBTSCTL(1, "convert", "-o", "old", "absent");
     GBTSCTL(1, "validate", GEOMETRY, "--seeds", "absent", "-o", "old", "events");
     assert_holds("old", "an earlier result");
 
+    GBTSCTL(1, command, SERVER, "-o", "old", "absent", "bad.csv");
+    assert_holds("old", GBTSCTL(1, command, SERVER, "bad.csv").out);
     GBTSCTL(1, command, SERVER, "-o", "old", "bad.csv", "events");
     assert_holds("old", GBTSCTL(1, command, SERVER, "bad.csv", "events").out);
 }
@@ -170,6 +187,20 @@ START_TEST(a_signal_waits_for_the_end_of_an_event)
     close(ends[0]);
 }
 
+START_TEST(one_signal_ends_a_write_that_nobody_reads)
+{
+    enter_folder();
+    signal(SIGTERM, SIG_DFL);
+    int ends[2], err = program_output_create();
+    ck_assert(pipe2(ends, O_CLOEXEC) == 0 && fcntl(ends[0], F_SETPIPE_SZ, 4096) > 0);
+    pid_t pid = program_start("gbtsctl", ARGUMENTS("cluster", SERVER, "events"), ends[1], err);
+    close(ends[1]);
+    char first;
+    ck_assert(read(ends[0], &first, 1) == 1 && kill(pid, SIGTERM) == 0);
+    assert_interrupted(pid, SIGTERM, err, "in the middle of an event");
+    close(ends[0]);
+}
+
 // Sends the signal once gbtsctl waits for the event `stalled`.
 static void interrupt_at_stall(int signal_number, const char *words, const char *const *arguments)
 {
@@ -188,7 +219,7 @@ START_TEST(a_signal_ends_a_wait_and_keeps_what_was_done)
     ck_assert_int_eq(mkfifo("stalled", 0600), 0);
     put("out", "an earlier result");
     interrupt_at_stall(signals[_i], "no event was written", ARGUMENTS("seed", SERVER, "-o", "out", "stalled"));
-    assert_holds("out", "an earlier result");
+    assert_holds("out", "");
     interrupt_at_stall(signals[_i], "after 1 whole event", ARGUMENTS("seed", SERVER, "-o", "out", CELLS, "stalled"));
     assert_holds("out", GBTSCTL(0, "seed", SERVER, CELLS).out);
     interrupt_at_stall(signals[_i], "after 1 whole event", ARGUMENTS("convert", "-o", "converted", CELLS, "stalled"));
@@ -215,6 +246,9 @@ START_TEST(files_of_acts_are_replaced_only_on_request)
     FOR_ACTS(0, command, "-o", "fresh", "events");
     assert_same_bytes(theirs, _i ? "fresh/event000000007-measurements.csv" : "fresh/event000000007-seed.csv");
 
+    GBTSCTL(0, "cluster", SERVER, "-o", "event7-spacepoint.csv", "events");
+    ASSERT_CONTAINS(FOR_ACTS(1, "seed", "--overwrite", "-o", "acts", "event7-spacepoint.csv").err, "would not match");
+
     ck_assert_int_eq(symlink(CELLS, "linked-cells.csv"), 0);
     ASSERT_CONTAINS(FOR_ACTS(2, command, "--overwrite", "-o", "events", "linked-cells.csv").err, "holds the input");
     ASSERT_CONTAINS(GBTSCTL(2, command, SERVER, "--overwrite", "events").err, "--overwrite is for --format acts");
@@ -235,6 +269,22 @@ START_TEST(a_name_that_promises_another_format_is_pointed_out)
     ck_assert_ptr_null(strstr(GBTSCTL(0, "seed", SERVER, "-o", "s.gz.csv", "events").err, "warning"));
 }
 
+START_TEST(three_decimals_between_semicolons_are_read_with_a_warning)
+{
+    enter_folder();
+    char text[128];
+    const char *names[] = {"semicolons", "commas"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char mark = i ? ',' : ';';
+        snprintf(text, sizeof text, "module%cthreshold\n%" PRIu64 "%c1.500\n", mark, bed.geometry->modules->id[0],
+                 mark);
+        put("table", text);
+        const char *said = GBTSCTL(0, "conditions", GEOMETRY, "--modules", "table", "-o", names[i]).err;
+        ck_assert_msg((strstr(said, "table: line 2: between semicolons") != NULL) == (i == 0), "%s", said);
+    }
+    assert_same_bytes(names[0], names[1]);
+}
+
 START_TEST(show_says_which_seeds_it_hides)
 {
     enter_folder();
@@ -252,13 +302,16 @@ Suite *test_suite(void)
     Suite *suite = suite_create("outputs");
     TCase *group = bed_case(suite, "outputs");
     tcase_add_test(group, no_command_writes_over_an_input);
+    tcase_add_test(group, two_outputs_are_not_mixed);
     tcase_add_test(group, what_loses_no_input_is_allowed);
-    tcase_add_loop_test(group, a_run_with_no_good_event_leaves_the_old_output, 0, 2);
+    tcase_add_loop_test(group, an_old_table_never_passes_for_that_of_a_failed_run, 0, 2);
     tcase_add_loop_test(group, standard_output_is_appended_to, 0, 2);
     tcase_add_loop_test(group, a_signal_waits_for_the_end_of_an_event, 0, COUNT_OF(signals));
+    tcase_add_test(group, one_signal_ends_a_write_that_nobody_reads);
     tcase_add_loop_test(group, a_signal_ends_a_wait_and_keeps_what_was_done, 0, COUNT_OF(signals));
     tcase_add_loop_test(group, files_of_acts_are_replaced_only_on_request, 0, 2);
     tcase_add_test(group, a_name_that_promises_another_format_is_pointed_out);
+    tcase_add_test(group, three_decimals_between_semicolons_are_read_with_a_warning);
     tcase_add_test(group, show_says_which_seeds_it_hides);
     return suite;
 }
