@@ -57,15 +57,16 @@ static const char *redirect(const char *word)
 static struct printed run_example(const char *command, const char *example, bool as_json)
 {
     char *line = strndup(example, strcspn(example, "\n")), *rest = line;
-    const char *words[MOST_WORDS + 6] = {0};
+    const char *words[MOST_WORDS + 7] = {0};
     size_t count = 0;
     ck_assert_str_eq(strsep(&rest, " "), "gbtsctl");
     while (rest && count < MOST_WORDS)
         words[count++] = redirect(strsep(&rest, " "));
     ck_assert_pstr_eq(words[0], command);
     if (strcmp(command, "bench") == 0) {
-        words[count++] = "--warm-up=0.05";
-        words[count++] = "--duration=0.2";
+        words[count++] = "--warm-up=0";
+        words[count++] = "--in-flight=1";
+        words[count++] = "--duration=2"; // a round without a reply fails, so leave time for one on a busy machine
         words[count++] = "--rounds=1";
     }
     if (as_json && strcmp(command, "status") == 0)
