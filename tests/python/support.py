@@ -77,10 +77,10 @@ def wait_until(condition):
 class Daemon:
     """A real gbtsd, on a free loopback port unless the arguments say where."""
 
-    def __init__(self, geometry, log, *arguments):
+    def __init__(self, geometry, log, *arguments, programs=PROGRAMS):
         listen = () if "--listen" in arguments else ("--listen", "tcp://127.0.0.1:*")
         backend = os.environ.get("GBTS_TEST_BACKEND", "cpu")
-        command = [PROGRAMS / "gbtsd", "--geometry", geometry, "--backend", backend, "--slots", "2", *listen]
+        command = [programs / "gbtsd", "--geometry", geometry, "--backend", backend, "--slots", "2", *listen]
         self.log = log
         with log.open("w") as output:
             self.process = subprocess.Popen([*command, *arguments], stdout=output, stderr=output)
