@@ -24,6 +24,7 @@ if(GBTS_SANITIZE)
 else()
     target_compile_definitions(test_client_havoc PRIVATE HAVOC_EVENTS=20000)
 endif()
+set_tests_properties(test_client_havoc PROPERTIES LABELS soak)
 
 enable_language(CXX)
 add_executable(test_client_from_cxx test_client_from_cxx.cpp)

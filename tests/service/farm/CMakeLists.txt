@@ -11,6 +11,7 @@ gbts_add_test(test_farm_peers SOURCES test_peers.c LIBRARIES gbts_test_process g
 foreach(topic crowds limits peers)
     add_dependencies(test_farm_${topic} gbtsd)
 endforeach()
+set_tests_properties(test_farm_crowds test_farm_limits test_farm_peers PROPERTIES LABELS soak)
 
 if(PYTHON3)
     foreach(tool Systemd HAProxy Prometheus Kubernetes)
