@@ -1,4 +1,5 @@
 add_subdirectory(lib)
 if(GBTS_CLI)
+    add_subdirectory(toolkit)
     add_subdirectory(cli)
 endif()

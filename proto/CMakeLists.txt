@@ -11,7 +11,7 @@ add_custom_command(
     COMMAND ${PROTOC_C} --proto_path=${CMAKE_CURRENT_SOURCE_DIR} --c_out=${generated_root}/proto ${schemas}
     DEPENDS ${schemas})
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c support/*.c)
 add_library(gbts_proto STATIC ${generated} ${sources})
 target_include_directories(gbts_proto SYSTEM PUBLIC ${generated_root})
 target_link_libraries(gbts_proto PUBLIC PkgConfig::PROTOBUF_C m PRIVATE PkgConfig::ZMQ)

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/atomic_file.h"
-#include "proto/hash.h"
+#include "proto/support/atomic_file.h"
+#include "proto/support/hash.h"
 
 enum {
     MAGIC = 0x53544247,

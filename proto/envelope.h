@@ -3,7 +3,7 @@
 #define GBTS_PROTO_ENVELOPE_H
 
 #include "proto/detector.pb-c.h"
-#include "proto/failure.h"
+#include "proto/support/failure.h"
 
 enum {
     ENVELOPE_BYTES = 24, // the most that it adds to its message

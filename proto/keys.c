@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <zmq.h>
 
-#include "proto/escape.h"
+#include "proto/support/escape.h"
 
 enum {
     LINE_BYTES = 1024,

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "proto/failure.h"
+#include "proto/support/failure.h"
 
 enum {
     KEY_BYTES = 32,

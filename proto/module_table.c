@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "proto/hash.h"
+#include "proto/support/hash.h"
 
 static bool check_edge_table(const Gbts__Axis *axis, struct failure *failure)
 {

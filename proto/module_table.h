@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "proto/detector.pb-c.h"
-#include "proto/failure.h"
+#include "proto/support/failure.h"
 
 #define MODULE_NOT_FOUND SIZE_MAX
 #define AXIS_MAX_CHANNELS 65535

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "proto/detector.pb-c.h"
-#include "proto/failure.h"
+#include "proto/support/failure.h"
 
 // Reading gives a message that has passed its check, or NULL with a failure that names the file. version may be NULL;
 // it gets the checksum by which replies name the file. Free the message with the matching function below.

@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-#include "proto/port.h"
+#include "proto/support/port.h"
 
 #define PATH_BYTES sizeof(((struct sockaddr_un *)NULL)->sun_path)
 

@@ -4,7 +4,7 @@
 
 #include <sys/socket.h>
 
-#include "proto/failure.h"
+#include "proto/support/failure.h"
 
 // The port is a number, or * for a free one.
 bool address_check_port(const char *text, struct failure *failure);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "proto/control.h"
-#include "proto/escape.h"
+#include "proto/support/escape.h"
 #include "server/address.h"
 #include "server/log.h"
 #include "server/server.h"

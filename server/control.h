@@ -5,7 +5,7 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-#include "proto/failure.h"
+#include "proto/support/failure.h"
 
 // All zero is closed.
 struct control {

@@ -7,7 +7,7 @@
 
 #include "kernels/engine.h"
 #include "proto/detector.pb-c.h"
-#include "proto/failure.h"
+#include "proto/support/failure.h"
 
 // Checks both messages, and that the conditions (which may be NULL) were made for this module table. The messages are
 // not kept, and the caller destroys the detector.

@@ -4,7 +4,7 @@
 
 #include <uv.h>
 
-#include "proto/failure.h"
+#include "proto/support/failure.h"
 
 // All zero is closed.
 struct http {

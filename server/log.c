@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "proto/escape.h"
+#include "proto/support/escape.h"
 
 enum {
     TEXT_BYTES = 2048,

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "proto/frame_memory.h"
+#include "proto/support/frame_memory.h"
 #include "server/log.h"
 #include "server/server.h"
 

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "kernels/engine.h"
-#include "proto/failure.h"
+#include "proto/support/failure.h"
 
 enum {
     MAX_ENDPOINTS = 16,

@@ -1,14 +1,5 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-# These never print: they give a struct failure.
-add_subdirectory(files)
-add_subdirectory(detector)
-add_subdirectory(truth)
-add_subdirectory(learning)
-add_subdirectory(simulator)
-add_subdirectory(picture)
-add_subdirectory(validation)
-
 # The programs of tests/bench link these two as well.
 add_library(gbts_console STATIC clock.c interruption.c message.c options.c output.c progress.c report.c terminal.c)
 target_link_libraries(gbts_console PUBLIC gbts_proto PkgConfig::JANSSON m)
@@ -17,6 +8,6 @@ file(GLOB sources CONFIGURE_DEPENDS bench/*.c remote/*.c watch/*.c)
 add_library(gbts_remote STATIC ${sources})
 target_link_libraries(gbts_remote PUBLIC gbts gbts_console gbts_files Threads::Threads)
 
-file(GLOB sources CONFIGURE_DEPENDS commands/*.c show/*.c)
+file(GLOB sources CONFIGURE_DEPENDS commands/*.c)
 add_executable(gbtsctl main.c ${sources})
-target_link_libraries(gbtsctl PRIVATE gbts_remote gbts_learning gbts_simulator gbts_validation)
+target_link_libraries(gbtsctl PRIVATE gbts_remote gbts_learning gbts_show gbts_simulator gbts_validation)

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/cli/count_of.h"
 #include "client/cli/terminal.h"
+#include "proto/support/count_of.h"
 
 enum {
     GRACE_SECONDS = 5 // for the event being written: a write to a pipe that nobody reads never ends

@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "client/cli/commands/commands.h"
-#include "client/cli/files/table.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
+#include "client/toolkit/files/table.h"
 
 static const struct command {
     const char *name;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "client/cli/terminal.h"
-#include "proto/escape.h"
+#include "proto/support/escape.h"
 
 static bool transient_is_showing; // guarded by the lock of stderr
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "client/cli/count_of.h"
+#include "proto/support/count_of.h"
 
 enum {
     TEXT_LIST_CAPACITY = 64

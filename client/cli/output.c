@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "client/cli/count_of.h"
 #include "client/cli/message.h"
-#include "proto/atomic_file.h"
+#include "proto/support/atomic_file.h"
+#include "proto/support/count_of.h"
 
 bool is_standard_stream(const char *path)
 {

@@ -11,7 +11,7 @@
 
 #include "client/lib/reply.h"
 #include "client/lib/unpack.h"
-#include "proto/port.h"
+#include "proto/support/port.h"
 
 #define ORPHAN_MESSAGE "gbts_connect was called before fork(): make another client in this process"
 

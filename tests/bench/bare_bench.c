@@ -13,7 +13,7 @@
 #include "client/cli/message.h"
 #include "client/cli/output.h"
 #include "kernels/device/clock.h"
-#include "proto/frame_memory.h"
+#include "proto/support/frame_memory.h"
 #include "server/listener.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "client/cli/message.h"
-#include "client/cli/simulator/simulator.h"
+#include "client/toolkit/simulator/simulator.h"
 #include "server/detector_files.h"
 
 static bool simulate(struct event_set *set, const struct event_set_source *source, struct failure *failure)

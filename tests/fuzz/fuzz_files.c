@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "client/cli/files/event_store.h"
+#include "client/toolkit/files/event_store.h"
 #include "proto/event_file.h"
 #include "proto/keys.h"
 #include "proto/stored_file.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/detector/tables_json.h"
+#include "client/toolkit/detector/tables_json.h"
 #include "proto/module_table.h"
 #include "server/detector_files.h"
 #include "tests/fuzz/samples.h"

@@ -2,14 +2,14 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "client/cli/detector/acts_detector.h"
-#include "client/cli/detector/conditions_reader.h"
-#include "client/cli/detector/derive.h"
-#include "client/cli/detector/detector_reader.h"
-#include "client/cli/files/event_reader.h"
-#include "client/cli/learning/learn.h"
-#include "client/cli/learning/learn_shifts.h"
-#include "client/cli/validation/validation.h"
+#include "client/toolkit/detector/acts_detector.h"
+#include "client/toolkit/detector/conditions_reader.h"
+#include "client/toolkit/detector/derive.h"
+#include "client/toolkit/detector/detector_reader.h"
+#include "client/toolkit/files/event_reader.h"
+#include "client/toolkit/learning/learn.h"
+#include "client/toolkit/learning/learn_shifts.h"
+#include "client/toolkit/validation/validation.h"
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/samples.h"
 

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "proto/detector.pb-c.h"
-#include "proto/hash.h"
+#include "proto/support/hash.h"
 
 enum {
     MAX_PATHS = 16

@@ -5,7 +5,7 @@
 #include <protobuf-c/protobuf-c.h>
 #include <stdbool.h>
 
-#include "proto/failure.h"
+#include "proto/support/failure.h"
 
 enum {
     FUZZ_MAX_PARTS = 6

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/count_of.h"
-#include "proto/failure.h"
+#include "proto/support/count_of.h"
+#include "proto/support/failure.h"
 
 // Check refuses a message over 4 KB.
 #define ASSERT_CONTAINS(text, part) ck_assert_msg(strstr(text, part), "'%s' is not in: %.2000s", part, text)

@@ -2,9 +2,9 @@
 #ifndef GBTS_TESTS_SUPPORT_FEED_H
 #define GBTS_TESTS_SUPPORT_FEED_H
 
-#include "client/cli/files/event_reader.h"
-#include "client/cli/simulator/random.h"
-#include "client/cli/simulator/simulator.h"
+#include "client/toolkit/files/event_reader.h"
+#include "client/toolkit/simulator/random.h"
+#include "client/toolkit/simulator/simulator.h"
 #include "kernels/engine.h"
 #include "proto/detector.pb-c.h"
 

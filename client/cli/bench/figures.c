@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "client/cli/files/array.h"
+#include "client/toolkit/files/array.h"
 
 static void report_rounded(struct report *report, const char *name, double value, double steps_per_unit)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/files/array.h"
+#include "client/toolkit/files/array.h"
 
 bool round_at(const struct load_options *options, double seconds, uint32_t *round)
 {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "client/cli/files/event_store.h"
+#include "client/toolkit/files/event_store.h"
 
 int event_words_make(struct event_words *words, const struct event_cells *cells, const gbts_client *client)
 {

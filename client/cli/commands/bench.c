@@ -8,7 +8,7 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/message.h"
 #include "client/cli/output.h"
-#include "proto/frame_memory.h"
+#include "proto/support/frame_memory.h"
 
 struct bench {
     struct session_options session;

@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "client/cli/commands/commands.h"
-#include "client/cli/files/event_files.h"
-#include "client/cli/files/output_guard.h"
-#include "client/cli/learning/learn_shifts.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
+#include "client/toolkit/files/event_files.h"
+#include "client/toolkit/files/output_guard.h"
+#include "client/toolkit/learning/learn_shifts.h"
 
 struct job {
     const char *geometry, *modules, *masked, *label, *output;

@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "client/cli/commands/commands.h"
-#include "client/cli/files/array.h"
-#include "client/cli/files/event_store.h"
-#include "client/cli/files/output_guard.h"
 #include "client/cli/interruption.h"
 #include "client/cli/message.h"
 #include "client/cli/progress.h"
 #include "client/cli/remote/event_input.h"
+#include "client/toolkit/files/array.h"
+#include "client/toolkit/files/event_store.h"
+#include "client/toolkit/files/output_guard.h"
 #include "proto/stored_file.h"
 
 struct conversion {

@@ -4,19 +4,19 @@
 #include <string.h>
 
 #include "client/cli/commands/commands.h"
-#include "client/cli/detector/acts_detector.h"
-#include "client/cli/detector/builtin.h"
-#include "client/cli/detector/detector_reader.h"
-#include "client/cli/detector/layer_tables.h"
-#include "client/cli/detector/tables_json.h"
-#include "client/cli/files/event_files.h"
-#include "client/cli/files/output_guard.h"
-#include "client/cli/learning/learn.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
+#include "client/toolkit/detector/acts_detector.h"
+#include "client/toolkit/detector/builtin.h"
+#include "client/toolkit/detector/detector_reader.h"
+#include "client/toolkit/detector/layer_tables.h"
+#include "client/toolkit/detector/tables_json.h"
+#include "client/toolkit/files/event_files.h"
+#include "client/toolkit/files/output_guard.h"
+#include "client/toolkit/learning/learn.h"
 #include "proto/module_table.h"
 
 // mm. The short strips of the Open Data Detector are 0.5 mm long, and would just pass for pixels under the usual limit.

@@ -3,19 +3,19 @@
 #include <stdlib.h>
 
 #include "client/cli/commands/commands.h"
-#include "client/cli/files/array.h"
-#include "client/cli/files/event_files.h"
-#include "client/cli/files/output_guard.h"
-#include "client/cli/files/truth.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
 #include "client/cli/remote/event_input.h"
 #include "client/cli/report.h"
-#include "client/cli/show/detector_picture.h"
-#include "client/cli/show/event_picture.h"
-#include "proto/atomic_file.h"
+#include "client/toolkit/files/array.h"
+#include "client/toolkit/files/event_files.h"
+#include "client/toolkit/files/output_guard.h"
+#include "client/toolkit/files/truth.h"
+#include "client/toolkit/show/detector_picture.h"
+#include "client/toolkit/show/event_picture.h"
 #include "proto/stored_file.h"
+#include "proto/support/atomic_file.h"
 
 #define MAX_LENGTH 1e5 // mm
 #define MIN_SPAN 0.01

@@ -4,14 +4,14 @@
 #include <unistd.h>
 
 #include "client/cli/commands/commands.h"
-#include "client/cli/files/event_files.h"
 #include "client/cli/interruption.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
-#include "client/cli/simulator/simulator.h"
+#include "client/toolkit/files/event_files.h"
+#include "client/toolkit/simulator/simulator.h"
 #include "proto/stored_file.h"
 
 #define MAX_BEAM_OFFSET 100.0 // mm

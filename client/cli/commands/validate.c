@@ -2,13 +2,13 @@
 #include <stdlib.h>
 
 #include "client/cli/commands/commands.h"
-#include "client/cli/files/event_files.h"
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
-#include "client/cli/validation/validation.h"
+#include "client/toolkit/files/event_files.h"
+#include "client/toolkit/validation/validation.h"
 #include "proto/stored_file.h"
 
 struct job {

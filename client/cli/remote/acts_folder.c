@@ -6,13 +6,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/cli/files/array.h"
-#include "client/cli/files/event_store.h"
-#include "client/cli/files/output_guard.h"
-#include "client/cli/files/path.h"
 #include "client/cli/message.h"
 #include "client/cli/remote/acts_layouts.h"
-#include "proto/atomic_file.h"
+#include "client/toolkit/files/array.h"
+#include "client/toolkit/files/event_store.h"
+#include "client/toolkit/files/output_guard.h"
+#include "client/toolkit/files/path.h"
+#include "proto/support/atomic_file.h"
 
 bool acts_folder_open(const struct acts_folder *folder)
 {

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "client/cli/files/truth.h"
 #include "client/cli/remote/result_fields.h"
+#include "client/toolkit/files/truth.h"
 
 enum {
     // The bits of local_key, which ACTS writes and reads as one raw byte.

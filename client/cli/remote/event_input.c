@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "client/cli/files/array.h"
-#include "client/cli/files/event_store.h"
 #include "client/cli/message.h"
+#include "client/toolkit/files/array.h"
+#include "client/toolkit/files/event_store.h"
 #include "proto/event_file.h"
 
 static bool find_format(const void *client, uint64_t module, struct compact_format *format)

@@ -2,10 +2,10 @@
 #ifndef GBTS_CLIENT_CLI_REMOTE_EVENT_INPUT_H
 #define GBTS_CLIENT_CLI_REMOTE_EVENT_INPUT_H
 
-#include "client/cli/files/event_files.h"
-#include "client/cli/files/event_modules.h"
 #include "client/cli/options.h"
 #include "client/lib/gbts.h"
+#include "client/toolkit/files/event_files.h"
+#include "client/toolkit/files/event_modules.h"
 
 struct event_input {
     const char *name;       // the argument

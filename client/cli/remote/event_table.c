@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "client/cli/files/output_guard.h"
 #include "client/cli/interruption.h"
 #include "client/cli/message.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
 #include "client/cli/remote/acts_folder.h"
+#include "client/toolkit/files/output_guard.h"
 
 struct run {
     const struct event_table *table;

@@ -5,8 +5,8 @@
 #include <sys/resource.h>
 
 #include "client/cli/clock.h"
-#include "client/cli/files/array.h"
 #include "client/cli/message.h"
+#include "client/toolkit/files/array.h"
 
 struct ticket {
     const struct dish *dish; // NULL once it has ended

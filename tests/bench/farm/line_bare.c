@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/files/array.h"
 #include "client/lib/reply.h"
+#include "client/toolkit/files/array.h"
 #include "proto/protocol_version.h"
 #include "tests/bench/farm/line.h"
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/cli/files/array.h"
+#include "client/toolkit/files/array.h"
 #include "tests/bench/farm/line.h"
 
 struct library {

@@ -5,8 +5,8 @@
 #include "client/cli/message.h"
 #include "client/cli/output.h"
 #include "client/cli/remote/event_input.h"
-#include "proto/frame_memory.h"
 #include "proto/stored_file.h"
+#include "proto/support/frame_memory.h"
 #include "tests/bench/farm/crowd.h"
 
 struct trial {

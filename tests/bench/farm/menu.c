@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "client/cli/bench/workload.h"
-#include "client/cli/files/array.h"
 #include "client/cli/message.h"
+#include "client/toolkit/files/array.h"
 
 enum {
     REFERENCE_MS = 300000

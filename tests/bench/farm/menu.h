@@ -2,9 +2,9 @@
 #ifndef GBTS_TESTS_BENCH_FARM_MENU_H
 #define GBTS_TESTS_BENCH_FARM_MENU_H
 
-#include "client/cli/files/event_reader.h"
-#include "client/cli/simulator/random.h"
 #include "client/lib/gbts.h"
+#include "client/toolkit/files/event_reader.h"
+#include "client/toolkit/simulator/random.h"
 #include "proto/detector.pb-c.h"
 
 enum dish_form {

@@ -1,7 +1,7 @@
 // The events of a soak.
 #include "client/cli/message.h"
 #include "client/cli/options.h"
-#include "client/cli/simulator/simulator.h"
+#include "client/toolkit/simulator/simulator.h"
 #include "tests/bench/farm/menu.h"
 #include "tests/support/feed.h"
 

@@ -2,7 +2,7 @@
 #ifndef GBTS_TESTS_BENCH_LOSSES_LOSSES_H
 #define GBTS_TESTS_BENCH_LOSSES_LOSSES_H
 
-#include "client/cli/truth/truth_index.h"
+#include "client/toolkit/truth/truth_index.h"
 #include "kernels/event.h"
 
 // The first step after which too little of a particle was left for a seed.

@@ -4,8 +4,8 @@
 
 #include "client/cli/message.h"
 #include "client/cli/options.h"
-#include "client/cli/simulator/simulator.h"
-#include "client/cli/truth/score.h"
+#include "client/toolkit/simulator/simulator.h"
+#include "client/toolkit/truth/score.h"
 #include "kernels/host/state.h"
 #include "proto/stored_file.h"
 #include "server/detector_files.h"

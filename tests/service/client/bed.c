@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "client/cli/detector/builtin.h"
+#include "client/toolkit/detector/builtin.h"
 #include "proto/module_table.h"
 
 enum {

@@ -5,8 +5,8 @@
 
 #include <limits.h>
 
-#include "client/cli/simulator/simulator.h"
 #include "client/lib/gbts.h"
+#include "client/toolkit/simulator/simulator.h"
 #include "tests/support/daemon.h"
 #include "tests/support/runner.h"
 

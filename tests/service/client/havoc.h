@@ -2,7 +2,7 @@
 #ifndef GBTS_TESTS_SERVICE_CLIENT_HAVOC_H
 #define GBTS_TESTS_SERVICE_CLIENT_HAVOC_H
 
-#include "client/cli/simulator/random.h"
+#include "client/toolkit/simulator/random.h"
 #include "tests/service/client/bed.h"
 #include "tests/service/client/cable.h"
 #include "tests/service/client/network.h"

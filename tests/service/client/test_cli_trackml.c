@@ -1,7 +1,7 @@
 // Real TrackML events, from their files through gbtsctl and the daemon.
 #include <stdlib.h>
 
-#include "client/cli/files/module_id.h"
+#include "client/toolkit/files/module_id.h"
 #include "tests/service/client/bed.h"
 #include "tests/service/client/relay.h"
 #include "tests/support/command.h"

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "client/cli/truth/score.h"
+#include "client/toolkit/truth/score.h"
 #include "tests/service/client/bed.h"
 
 static double module_value(uint64_t module, enum gbts_module_property property)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "proto/hash.h"
+#include "proto/support/hash.h"
 #include "tests/service/client/havoc.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "client/cli/simulator/random.h"
+#include "client/toolkit/simulator/random.h"
 #include "tests/service/daemon/rig.h"
 #include "tests/service/farm/process.h"
 

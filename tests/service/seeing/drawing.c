@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/files/array.h"
+#include "client/toolkit/files/array.h"
 #include "tests/support/runner.h"
 
 #define LABEL_DROP 4 // from a tick of the y axis to its label's baseline

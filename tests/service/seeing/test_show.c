@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/cli/files/event_store.h"
+#include "client/toolkit/files/event_store.h"
 #include "proto/event_file.h"
 #include "proto/stored_file.h"
 #include "tests/service/client/bed.h"

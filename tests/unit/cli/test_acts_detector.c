@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "client/cli/detector/acts_detector.h"
-#include "client/cli/detector/plane.h"
-#include "client/cli/files/module_id.h"
+#include "client/toolkit/detector/acts_detector.h"
+#include "client/toolkit/detector/plane.h"
+#include "client/toolkit/files/module_id.h"
 #include "proto/module_table.h"
 #include "proto/stored_file.h"
 #include "tests/support/command.h"

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/cli/files/seed_table.h"
-#include "client/cli/files/truth.h"
+#include "client/toolkit/files/seed_table.h"
+#include "client/toolkit/files/truth.h"
 #include "tests/support/command.h"
 #include "tests/support/scratch.h"
 

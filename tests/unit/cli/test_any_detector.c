@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/cli/detector/builtin.h"
-#include "client/cli/simulator/simulator.h"
-#include "client/cli/truth/score.h"
-#include "client/cli/truth/truth_index.h"
+#include "client/toolkit/detector/builtin.h"
+#include "client/toolkit/simulator/simulator.h"
+#include "client/toolkit/truth/score.h"
+#include "client/toolkit/truth/truth_index.h"
 #include "server/detector_files.h"
 #include "tests/support/command.h"
 #include "tests/support/feed.h"

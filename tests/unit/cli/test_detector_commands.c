@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/cli/files/truth.h"
+#include "client/toolkit/files/truth.h"
 #include "proto/stored_file.h"
 #include "tests/support/command.h"
 #include "tests/support/scratch.h"

@@ -1,8 +1,8 @@
 // Events and their truth from files.
 #include <math.h>
 
-#include "client/cli/files/event_reader.h"
-#include "client/cli/files/truth.h"
+#include "client/toolkit/files/event_reader.h"
+#include "client/toolkit/files/truth.h"
 #include "tests/support/scratch.h"
 
 #define HITS_HEADER "hit_id,x,y,z,volume_id,layer_id,module_id\n"

@@ -5,8 +5,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "client/cli/files/event_files.h"
-#include "client/cli/files/event_store.h"
+#include "client/toolkit/files/event_files.h"
+#include "client/toolkit/files/event_store.h"
 #include "proto/event_file.h"
 #include "proto/stored_file.h"
 #include "tests/support/scratch.h"

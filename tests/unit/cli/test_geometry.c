@@ -1,12 +1,12 @@
 // Layers, bins and links from module positions. The test of the links is that real tracks can follow them.
 #include <stdlib.h>
 
-#include "client/cli/detector/builtin.h"
-#include "client/cli/detector/detector_reader.h"
-#include "client/cli/detector/plane.h"
-#include "client/cli/files/array.h"
-#include "client/cli/simulator/random.h"
-#include "client/cli/simulator/simulator.h"
+#include "client/toolkit/detector/builtin.h"
+#include "client/toolkit/detector/detector_reader.h"
+#include "client/toolkit/detector/plane.h"
+#include "client/toolkit/files/array.h"
+#include "client/toolkit/simulator/random.h"
+#include "client/toolkit/simulator/simulator.h"
 #include "proto/cell_encoding.h"
 #include "proto/module_table.h"
 #include "tests/support/scratch.h"

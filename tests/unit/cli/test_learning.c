@@ -1,10 +1,10 @@
 // Links, width tables and shifts from events with truth, as a user asks for them.
 #include <stdlib.h>
 
-#include "client/cli/detector/builtin.h"
-#include "client/cli/detector/layer_tables.h"
-#include "client/cli/simulator/random.h"
-#include "client/cli/simulator/simulator.h"
+#include "client/toolkit/detector/builtin.h"
+#include "client/toolkit/detector/layer_tables.h"
+#include "client/toolkit/simulator/random.h"
+#include "client/toolkit/simulator/simulator.h"
 #include "proto/module_table.h"
 #include "tests/support/command.h"
 #include "tests/support/scratch.h"

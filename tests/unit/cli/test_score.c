@@ -1,5 +1,5 @@
 // The scoring rules, on a truth small enough to count by eye. Particle p's hit on layer l lies at (l, p, 0) * 10 mm.
-#include "client/cli/truth/score.h"
+#include "client/toolkit/truth/score.h"
 #include "proto/stored_file.h"
 #include "tests/support/scratch.h"
 

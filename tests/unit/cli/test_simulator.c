@@ -1,10 +1,10 @@
 // The simulator against the physics worked out by other means.
 #include <stdlib.h>
 
-#include "client/cli/detector/builtin.h"
-#include "client/cli/detector/plane.h"
-#include "client/cli/simulator/random.h"
-#include "client/cli/simulator/simulator.h"
+#include "client/toolkit/detector/builtin.h"
+#include "client/toolkit/detector/plane.h"
+#include "client/toolkit/simulator/random.h"
+#include "client/toolkit/simulator/simulator.h"
 #include "proto/module_table.h"
 #include "tests/support/scratch.h"
 

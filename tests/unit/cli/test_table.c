@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "client/cli/files/lines.h"
-#include "client/cli/files/table.h"
-#include "client/cli/simulator/random.h"
+#include "client/toolkit/files/lines.h"
+#include "client/toolkit/files/table.h"
+#include "client/toolkit/simulator/random.h"
 #include "tests/support/scratch.h"
 
 static const struct table_column columns[] = {{"hit_id", NULL, true}, {"value", "activation", true}};

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "client/cli/detector/builtin.h"
-#include "client/cli/simulator/random.h"
+#include "client/toolkit/detector/builtin.h"
+#include "client/toolkit/simulator/random.h"
 #include "tests/support/feed.h"
 
 const Gbts__Geometry *sample_geometry(void)

@@ -2,7 +2,7 @@
 #ifndef GBTS_TESTS_UNIT_ENGINE_SAMPLES_H
 #define GBTS_TESTS_UNIT_ENGINE_SAMPLES_H
 
-#include "client/cli/simulator/simulator.h"
+#include "client/toolkit/simulator/simulator.h"
 #include "kernels/engine.h"
 #include "tests/support/expect.h"
 

@@ -1,5 +1,5 @@
 // Each stage against the naive reference, on seeded random events.
-#include "client/cli/detector/builtin.h"
+#include "client/toolkit/detector/builtin.h"
 #include "proto/module_table.h"
 #include "tests/unit/engine/reference/reference.h"
 #include "tests/unit/engine/stand.h"

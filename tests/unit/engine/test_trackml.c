@@ -1,9 +1,9 @@
 // The TrackML events, and the clusters that traccc found.
 #include <limits.h>
 
-#include "client/cli/detector/derive.h"
-#include "client/cli/detector/detector_reader.h"
-#include "client/cli/files/table.h"
+#include "client/toolkit/detector/derive.h"
+#include "client/toolkit/detector/detector_reader.h"
+#include "client/toolkit/files/table.h"
 #include "tests/unit/engine/stand.h"
 
 #define ROOMY "arena-mb=128 output-mb=16"

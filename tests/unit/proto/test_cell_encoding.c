@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/cli/simulator/random.h"
+#include "client/toolkit/simulator/random.h"
 #include "proto/cell_encoding.h"
 #include "tests/support/runner.h"
 

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "proto/escape.h"
+#include "proto/support/escape.h"
 #include "tests/support/runner.h"
 
 // No size of piece may cut a control character in two, which would let its halves through.

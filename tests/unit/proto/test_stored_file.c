@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "proto/hash.h"
 #include "proto/module_table.h"
 #include "proto/stored_file.h"
+#include "proto/support/hash.h"
 #include "tests/support/scratch.h"
 
 #define GEOMETRY "tests/data/format-1.geometry"

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "client/cli/picture/plot.h"
-#include "client/cli/picture/svg.h"
+#include "client/toolkit/picture/plot.h"
+#include "client/toolkit/picture/svg.h"
 #include "tests/support/scratch.h"
 
 #define BAD "&#xfffd;"

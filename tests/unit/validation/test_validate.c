@@ -6,9 +6,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "client/cli/detector/vector.h"
-#include "client/cli/simulator/random.h"
-#include "client/cli/validation/validation.h"
+#include "client/toolkit/detector/vector.h"
+#include "client/toolkit/simulator/random.h"
+#include "client/toolkit/validation/validation.h"
 #include "proto/stored_file.h"
 #include "tests/support/command.h"
 #include "tests/support/scratch.h"

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #define GBTS_LANES_HEADER "tests/unit/engine/lanes/shuffled.h"
-#include "client/cli/simulator/random.h"
+#include "client/toolkit/simulator/random.h"
 #include "kernels/host/state.h"
 #include "kernels/stages.h"
 

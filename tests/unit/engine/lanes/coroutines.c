@@ -10,7 +10,7 @@
 #include <string.h>
 #include <ucontext.h>
 
-#include "client/cli/simulator/random.h"
+#include "client/toolkit/simulator/random.h"
 
 #ifdef __has_feature
 #if __has_feature(address_sanitizer)

@@ -1,7 +1,0 @@
-#ifndef GBTS_CLIENT_CLI_COUNT_OF_H
-#define GBTS_CLIENT_CLI_COUNT_OF_H
-
-// Of an array, never a pointer.
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
-#endif

@@ -1,0 +1,122 @@
+#include "client/toolkit/detector/detector_reader.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/toolkit/detector/placement.h"
+#include "proto/module_table.h"
+
+// In channels: what the rounding of a printed width or pitch may add to their count.
+#define CHANNEL_ROUNDING 0.02
+
+enum {
+    THICKNESS = PLACEMENT_COLUMN_COUNT,
+    HALF_LENGTH,
+    PITCH = HALF_LENGTH + 2,
+    PITCH_RUNS = PITCH + 2,
+    COLUMNS = PITCH_RUNS + 2,
+};
+
+// clang-format off
+static const struct table_column columns[COLUMNS] = {
+    PLACEMENT_COLUMNS,
+    {"module_t", NULL, false},
+    {"module_maxhu", NULL, false}, {"module_hv", NULL, false},
+    {"pitch_u", NULL, false}, {"pitch_v", NULL, false},
+    {"pitches_u", NULL, false}, {"pitches_v", NULL, false},
+};
+// clang-format on
+
+// Channel 0 begins at the module's edge, and the last may reach past the other.
+static void read_uniform_axis(struct table *table, int which, double half_length, struct sensor_axis *axis)
+{
+    double pitch = table_number(table, PITCH + which);
+    if (pitch <= 0) {
+        table_fail(table, "%s must be above 0", columns[PITCH + which].name);
+        return;
+    }
+    double channels = ceil(2 * half_length / pitch - CHANNEL_ROUNDING);
+    axis->run_count = 1;
+    axis->runs[0] = (struct pitch_run){(uint32_t)fmax(0, fmin(channels, AXIS_MAX_CHANNELS + 1)), pitch};
+}
+
+// "1*0.1 398*0.05 1*0.1"
+static bool parse_runs(const char *text, struct sensor_axis *axis)
+{
+    while (*text) {
+        char *end;
+        unsigned long channels = strtoul(text, &end, 10);
+        if (!isdigit((unsigned char)*text) || *end != '*' || channels < 1 || channels > AXIS_MAX_CHANNELS ||
+            axis->run_count == MAX_PITCH_RUNS)
+            return false;
+        text = end + 1;
+        axis->runs[axis->run_count++] = (struct pitch_run){channels, strtod(text, &end)};
+        if (end == text || (*end != ' ' && *end != '\0'))
+            return false;
+        text = end + strspn(end, " ");
+    }
+    return true;
+}
+
+static void read_tabled_axis(struct table *table, int which, double half_length, struct sensor_axis *axis)
+{
+    const char *name = columns[PITCH_RUNS + which].name, *text = table_text(table, PITCH_RUNS + which);
+    if (!parse_runs(text, axis))
+        table_fail(table, "%s is '%.60s', not up to %d runs such as '1*0.1 398*0.05 1*0.1'", name, text,
+                   MAX_PITCH_RUNS);
+    else if (!(fabs(sensor_axis_length(axis) - 2 * half_length) <= axis->runs[0].pitch / 2))
+        table_fail(table, "%s adds up to %g mm, but twice %s is %g mm", name, sensor_axis_length(axis),
+                   columns[HALF_LENGTH + which].name, 2 * half_length);
+}
+
+static void read_axis(struct table *table, int which, struct sensor_axis *axis)
+{
+    double half_length = table_number(table, HALF_LENGTH + which);
+    axis->run_count = 0;
+    if (*table_text(table, PITCH_RUNS + which))
+        read_tabled_axis(table, which, half_length, axis);
+    else
+        read_uniform_axis(table, which, half_length, axis);
+    axis->offset = sensor_axis_length(axis) / 2 - half_length;
+}
+
+static void read_module(struct table *table, struct module_list *list)
+{
+    struct placed_module module = table_placement(table);
+    struct sensor sensor = {.thickness = table_number(table, THICKNESS)};
+    for (int i = 0; i < 2; i++)
+        read_axis(table, i, &sensor.axis[i]);
+    struct failure cause;
+    if (table_ok(table) && !module_list_add(list, &module, &sensor, &cause))
+        table_fail(table, "%s", cause.message);
+}
+
+static void check_header(struct table *table)
+{
+    if (!table_has(table, HALF_LENGTH) && !table_has(table, HALF_LENGTH + 1))
+        table_fail(table, "the header has no column module_maxhu or module_hv. A table of ACTS or traccc does not "
+                          "describe the cells: give its digitisation JSON with --digitization");
+    for (size_t i = THICKNESS; i < PITCH_RUNS; i++)
+        if (!table_has(table, i))
+            table_fail(table, "the header has no column %s", columns[i].name);
+    static const char *const stems[] = {"pitches", NULL};
+    const char *stray = table_unknown_column(table, stems);
+    if (stray)
+        table_fail(table, "the column '%.60s' is neither pitches_u nor pitches_v", stray);
+}
+
+bool detector_read(const char *path, struct module_list *list, struct failure *failure)
+{
+    *list = (struct module_list){0};
+    struct table *table = table_open_with_modules(path, columns, COLUMNS, failure);
+    if (table)
+        check_header(table);
+    while (table_next(table))
+        read_module(table, list);
+    if (table_close(table))
+        return true;
+    module_list_free(list);
+    return false;
+}

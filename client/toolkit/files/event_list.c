@@ -1,0 +1,212 @@
+// Folders into their events.
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "client/toolkit/files/array.h"
+#include "client/toolkit/files/cell_table.h"
+#include "client/toolkit/files/event_files.h"
+
+#define DIGITS "0123456789"
+
+// The paths in a folder, by kind.
+struct survey {
+    struct event_list prefixes, event_files, tables;
+    bool has_cells, has_points;
+};
+
+static bool push_owned(struct event_list *list, char *name)
+{
+    if (name && ARRAY_PUSH(list->items, list->count, list->capacity, name))
+        return true;
+    free(name);
+    return false;
+}
+
+bool event_list_push(struct event_list *list, const char *name)
+{
+    return push_owned(list, strdup(name));
+}
+
+static void cut_list(struct event_list *list, size_t count)
+{
+    while (list->count > count)
+        free(list->items[--list->count]);
+}
+
+void event_list_free(struct event_list *list)
+{
+    cut_list(list, 0);
+    free(list->items);
+    *list = (struct event_list){0};
+}
+
+static int compare_naturally(const char *a, const char *b)
+{
+    while (*a && *b) {
+        size_t length = 1;
+        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
+            a += strspn(a, "0");
+            b += strspn(b, "0");
+            length = strspn(a, DIGITS);
+            if (length != strspn(b, DIGITS))
+                return ORDER(length, strspn(b, DIGITS));
+        }
+        int order = memcmp(a, b, length);
+        if (order)
+            return order;
+        a += length;
+        b += length;
+    }
+    return ORDER(*a != '\0', *b != '\0');
+}
+
+// By their stems first, so that converted files have the order of their sources.
+static int compare_names(const void *left, const void *right)
+{
+    const char *a = *(char *const *)left, *b = *(char *const *)right;
+    char stems[2][NAME_MAX + 1];
+    snprintf(stems[0], sizeof stems[0], "%.*s", (int)event_stem_length(basename(a)), basename(a));
+    snprintf(stems[1], sizeof stems[1], "%.*s", (int)event_stem_length(basename(b)), basename(b));
+    int order = compare_naturally(stems[0], stems[1]);
+    return order ? order : strcmp(a, b);
+}
+
+static bool is_same_or_gzipped(const char *name, const char *other)
+{
+    size_t length = strlen(name);
+    return strncmp(name, other, length) == 0 && (!other[length] || strcmp(other + length, ".gz") == 0);
+}
+
+static void sort_without_repeats(struct event_list *list)
+{
+    array_sort(list->items, list->count, sizeof *list->items, compare_names);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (kept > 0 && is_same_or_gzipped(list->items[kept - 1], list->items[i]))
+            free(list->items[i]);
+        else
+            list->items[kept++] = list->items[i];
+    }
+    list->count = kept;
+}
+
+static bool classify(struct survey *survey, const char *path)
+{
+    if (length_before(path, EVENT_FILE_EXTENSION))
+        return event_list_push(&survey->event_files, path);
+    survey->has_cells |= length_before(path, "-cells.csv") > 0;
+    survey->has_points |= length_before(path, "-spacepoint.csv") > 0;
+    if (path[event_prefix_length(path)])
+        return push_owned(&survey->prefixes, strndup(path, event_prefix_length(path)));
+    return !(length_before(path, ".csv") || length_before(path, ".tsv")) || event_list_push(&survey->tables, path);
+}
+
+static bool take_entry(struct survey *survey, const char *folder, const char *name)
+{
+    char *path;
+    if (asprintf(&path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name) < 0)
+        return false;
+    // A dangling link is listed, and fails when it is read.
+    struct stat status;
+    bool taken = (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) || classify(survey, path);
+    free(path);
+    return taken;
+}
+
+static bool survey_folder(struct survey *survey, const char *folder, struct failure *failure)
+{
+    DIR *stream = opendir(folder);
+    if (!stream)
+        return FAILED(failure, "cannot list it: %s", strerror(errno));
+    int error = 0;
+    for (const struct dirent *entry; !error && (errno = 0, entry = readdir(stream));)
+        if (entry->d_name[0] != '.' && !take_entry(survey, folder, entry->d_name))
+            error = ENOMEM;
+    error = error ? error : errno;
+    closedir(stream);
+    sort_without_repeats(&survey->prefixes);
+    sort_without_repeats(&survey->event_files);
+    sort_without_repeats(&survey->tables);
+    return !error || FAILED(failure, "cannot list it: %s", strerror(error));
+}
+
+static bool fail_as_ambiguous(const char *one, const char *other, struct failure *failure)
+{
+    return FAILED(failure, "it is a folder with events of two kinds, such as %s and %s: name the files that you mean",
+                  basename(one), basename(other));
+}
+
+// Beside prefixes and event files lie tables of many other kinds, some of which have x, y and z.
+static bool is_surely_an_event(const char *table)
+{
+    return length_before(table, "-cells.tsv") || length_before(table, "-spacepoint.tsv") || cell_table_is_at(table);
+}
+
+static bool check_one_kind(const struct survey *survey, struct failure *failure)
+{
+    const struct event_list *chosen = survey->prefixes.count ? &survey->prefixes : &survey->event_files;
+    if (survey->prefixes.count && survey->event_files.count)
+        return fail_as_ambiguous(survey->prefixes.items[0], survey->event_files.items[0], failure);
+    for (size_t i = 0; chosen->count && i < survey->tables.count; i++)
+        if (is_surely_an_event(survey->tables.items[i]))
+            return fail_as_ambiguous(chosen->items[0], survey->tables.items[i], failure);
+    return chosen->count || survey->tables.count ||
+           FAILED(failure, "it is a folder with no events: no PREFIX-cells.csv, PREFIX-spacepoint.csv, other table or "
+                           "*" EVENT_FILE_EXTENSION " file. Subfolders are not searched");
+}
+
+static bool push_prefix(struct event_list *list, const struct survey *survey, const char *prefix)
+{
+    const char *part = survey->has_cells ? "cells" : "spacepoint";
+    if (!survey->has_cells && !survey->has_points)
+        return event_list_push(list, prefix);
+    char *name, path[PATH_MAX];
+    if (asprintf(&name, "%s-%s.csv", prefix, part) < 0)
+        return false;
+    bool pushed = event_list_push(list, event_find_file(name, part, path, &(struct failure){0}) ? path : name);
+    free(name);
+    return pushed;
+}
+
+static bool push_events(struct event_list *list, const struct survey *survey, struct failure *failure)
+{
+    const struct event_list *files = survey->event_files.count ? &survey->event_files : &survey->tables;
+    bool pushed = true;
+    for (size_t i = 0; pushed && i < survey->prefixes.count; i++)
+        pushed = push_prefix(list, survey, survey->prefixes.items[i]);
+    for (size_t i = 0; pushed && !survey->prefixes.count && i < files->count; i++)
+        pushed = event_list_push(list, files->items[i]);
+    return pushed || FAILED(failure, OUT_OF_MEMORY);
+}
+
+bool event_list_add(struct event_list *list, const char *argument, struct failure *failure)
+{
+    if (!event_is_folder(argument))
+        return event_list_push(list, argument) || FAILED(failure, OUT_OF_MEMORY);
+    size_t before = list->count;
+    struct survey survey = {0};
+    bool added = survey_folder(&survey, argument, failure) && check_one_kind(&survey, failure) &&
+                 push_events(list, &survey, failure);
+    event_list_free(&survey.prefixes);
+    event_list_free(&survey.event_files);
+    event_list_free(&survey.tables);
+    if (!added) {
+        cut_list(list, before);
+        failure_prefix(failure, "%s", argument);
+    }
+    return added;
+}
+
+bool event_list_expand(struct event_list *list, char *const *arguments, size_t count, struct failure *failure)
+{
+    *list = (struct event_list){0};
+    for (size_t i = 0; i < count; i++)
+        if (!event_list_add(list, arguments[i], failure))
+            return false;
+    return true;
+}

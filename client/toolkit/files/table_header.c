@@ -1,0 +1,198 @@
+// The header is the first line that names every required column, split by whichever delimiter makes it do so.
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "client/toolkit/files/table_state.h"
+
+enum {
+    MAX_TITLE_LINES = 100
+};
+
+// How near a line came to being the header.
+struct attempt {
+    size_t line, matched;
+    const struct table_column *missing, *twice;
+    bool has_required; // at least one such column
+};
+
+// What the lines so far had in place of a header.
+struct search {
+    const struct table_layout *layouts;
+    size_t layout_count;
+    struct attempt best; // for the first layout
+    const char *objection;
+    size_t objection_line, data_line;
+};
+
+static const char *skip_ornament(const char *text)
+{
+    return text + strspn(text, " \t_-#");
+}
+
+static bool same_name(const char *field, const char *name)
+{
+    if (!name)
+        return false;
+    for (;; field++, name++) {
+        field = skip_ornament(field);
+        name = skip_ornament(name);
+        if (tolower((unsigned char)*field) != *name)
+            return false;
+        if (*name == '\0')
+            return true;
+    }
+}
+
+static bool names_column(const char *field, const struct table_column *column)
+{
+    return same_name(field, column->name) || same_name(field, column->other_name);
+}
+
+static struct attempt match_columns(struct table *table, const struct table_layout *layout)
+{
+    table->columns = layout->columns;
+    table->column_count = layout->column_count;
+    struct attempt attempt = {.line = table->row_line};
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct table_column *column = &table->columns[i];
+        table->field_of[i] = NO_FIELD;
+        table->name_of[i] = column->name;
+        for (size_t field = 0; field < table->row.filled; field++) {
+            const char *text = row_field(&table->row, field);
+            if (!names_column(text, column))
+                continue;
+            if (table_has(table, i))
+                attempt.twice = column;
+            table->field_of[i] = field;
+            table->name_of[i] = same_name(text, column->name) ? column->name : column->other_name;
+        }
+        attempt.matched += table_has(table, i);
+        attempt.has_required |= column->required && table_has(table, i);
+        if (column->required && !table_has(table, i) && !attempt.missing)
+            attempt.missing = column;
+    }
+    return attempt;
+}
+
+// Taking such a line for a title would lose a row.
+static bool looks_like_data(const struct row *row)
+{
+    for (size_t field = 0; field < row->filled; field++) {
+        const char *text = row_field(row, field);
+        if (text[strspn(text, "0123456789+-.,eE ")] != '\0')
+            return false;
+    }
+    return row->filled > 1;
+}
+
+static bool accept_header(struct table *table, const struct attempt *attempt, size_t data_line)
+{
+    if (attempt->twice)
+        return table_fail(table, "the header has two columns for %s", attempt->twice->name);
+    if (data_line)
+        return table_fail(table, "this is the header, but line %zu above it holds numbers", data_line);
+    table->header_filled = table->row.filled;
+    table->comma_is_decimal = csv_get_delim(&table->parser) == ';';
+    table->point_is_decimal = !table->comma_is_decimal;
+    return true;
+}
+
+static void explain_attempt(const struct attempt *best, const struct table_layout *layout, struct failure *cause)
+{
+    const struct table_column *example = layout->columns;
+    while (!example->required && example + 1 < layout->columns + layout->column_count)
+        example++;
+    if (!best->missing)
+        failure_set(cause, "it has no header that names its columns, such as %s, between commas, semicolons or tabs",
+                    example->name);
+    else if (best->missing->other_name)
+        failure_set(cause, "the header has no column %s or %s", best->missing->name, best->missing->other_name);
+    else
+        failure_set(cause, "the header has no column %s", best->missing->name);
+}
+
+static bool fail_without_header(struct table *table, const struct search *search)
+{
+    if (table->lines.number == 0)
+        return table_fail(table, "it is empty");
+    if (search->objection && !search->best.has_required) {
+        table->row_line = search->objection_line;
+        return table_fail(table, "%s", search->objection);
+    }
+    struct failure cause;
+    explain_attempt(&search->best, search->layouts, &cause);
+    for (size_t i = 0; i < search->layout_count; i++) {
+        size_t used = strlen(cause.message);
+        if (search->layouts[i].description)
+            snprintf(cause.message + used, sizeof cause.message - used, "; nor is it %s",
+                     search->layouts[i].description);
+    }
+    table->row_line = search->best.line;
+    return table_fail(table, "%s", cause.message);
+}
+
+// Whether the current line is that layout's header, with any delimiter. *attempt is then the one that showed it.
+static bool try_layout(struct table *table, const struct table_layout *layout, struct search *search,
+                       struct attempt *attempt)
+{
+    for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
+        table_begin_row(table, *delimiter);
+        if (!table_parse_line(table) || !table->row.complete)
+            continue;
+        *attempt = match_columns(table, layout);
+        bool has_columns = attempt->matched > 0 && !attempt->missing;
+        const char *objection = has_columns && layout->objection ? layout->objection(table) : NULL;
+        if (has_columns && !objection)
+            return true;
+        if (objection && !search->objection) {
+            search->objection = objection;
+            search->objection_line = table->row_line;
+        }
+        if (layout == search->layouts && attempt->matched > search->best.matched)
+            search->best = *attempt;
+        if (!search->data_line && looks_like_data(&table->row))
+            search->data_line = table->row_line;
+    }
+    return false;
+}
+
+bool table_find_header(struct table *table, const struct table_layout *layouts, size_t count)
+{
+    struct search search = {.layouts = layouts, .layout_count = count};
+    struct attempt attempt;
+    while (table->lines.number < MAX_TITLE_LINES && table_next_line(table))
+        for (size_t i = 0; i < count; i++)
+            if (try_layout(table, &layouts[i], &search, &attempt))
+                return accept_header(table, &attempt, search.data_line);
+    return fail_without_header(table, &search);
+}
+
+size_t table_find_field(const struct table *table, const struct table_column *column)
+{
+    for (size_t field = table->header_filled; field-- > 0;)
+        if (names_column(row_field(&table->row, field), column))
+            return field;
+    return NO_FIELD;
+}
+
+bool table_reads_field(const struct table *table, size_t field)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->field_of[i] == field)
+            return true;
+    return false;
+}
+
+const char *table_unknown_column(const struct table *table, const char *const *stems)
+{
+    for (size_t field = 0; field < table->row.filled; field++) {
+        bool known = table_reads_field(table, field);
+        const char *name = row_field(&table->row, field);
+        for (const char *const *stem = stems; !known && *stem; stem++)
+            if (strncasecmp(skip_ornament(name), *stem, strlen(*stem)) == 0)
+                return name;
+    }
+    return NULL;
+}

@@ -1,0 +1,179 @@
+#include "client/toolkit/validation/validation.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/toolkit/files/array.h"
+#include "client/toolkit/files/seed_table.h"
+
+_Static_assert((int)SEED_PARAMETERS == (int)PARAMETERS, "a table has the parameters of a fit");
+
+enum {
+    MIN_TELLING_COUNT = 10, // fewer seeds or targets may all fail by chance
+    SEEDS_PER_MATCH = 10,   // those of another event match under one in this many
+};
+
+struct job {
+    const struct validation_input *input;
+    struct validation *validation;
+    bool lacks_memory;
+
+    bool *scored;
+    size_t scored_count;
+    size_t current; // the event that the points belong to
+    size_t count, capacity, fit_capacity;
+    struct seed_point *points;
+    struct fit *fits; // by a point's tag
+};
+
+static void take_seed(void *context, const struct scored_seed *seed)
+{
+    struct job *job = context;
+    const double *fitted = job->fits[seed->points->tag].parameters.values;
+    struct place place = job->validation->has_parameters
+                             ? place_of(1 / fabs(fitted[Q_OVER_PT]), fitted[ETA])
+                             : track_place_from_hits(seed->points, seed->count, job->input->geometry->field);
+    rates_count(&job->validation->rates, RATE_FAKE, place, seed->particle == 0);
+    if (seed->particle)
+        rates_count(&job->validation->rates, RATE_DUPLICATE, place, seed->is_duplicate);
+}
+
+static void take_target(void *context, const struct scored_target *target)
+{
+    struct job *job = context;
+    struct validation *validation = job->validation;
+    const struct truth_particle *particle = target->particle;
+    struct track_parameters truth = track_of_particle(particle, job->input->geometry->field, job->input->beam);
+    struct place place = place_of(hypot(particle->momentum[0], particle->momentum[1]), truth.values[ETA]);
+    rates_count(&validation->rates, RATE_EFFICIENCY_3, place, target->seed);
+    if (target->has_four_layers)
+        rates_count(&validation->rates, RATE_EFFICIENCY, place, target->seed);
+    if (target->seed && validation->has_parameters && particle->charge != 0)
+        job->lacks_memory |=
+            !residuals_add(&validation->residuals, &job->fits[target->seed->points->tag], &truth, place);
+}
+
+static void add_odd(struct odd_events *odd, size_t event)
+{
+    if (odd->count++ == 0 || event < odd->first)
+        odd->first = event;
+}
+
+static void note_if_odd(struct validation *validation, const struct score *before, const struct truth *truth,
+                        size_t event)
+{
+    const struct score *now = &validation->score;
+    uint64_t seeds = now->seeds - before->seeds, matched = now->matched_seeds - before->matched_seeds;
+    if (truth->has_empty_map)
+        add_odd(&validation->unmapped, event);
+    else if (seeds > 0 && (truth->hit_count == 0 || truth->particle_count == 0))
+        add_odd(&validation->truthless, event);
+    else if (seeds >= MIN_TELLING_COUNT && matched * SEEDS_PER_MATCH < seeds)
+        add_odd(&validation->unmatched, event);
+    if (seeds == 0 && now->targets - before->targets >= MIN_TELLING_COUNT)
+        add_odd(&validation->unseeded, event);
+}
+
+// Scores the points at hand as that event's, and forgets them.
+static bool finish_event(struct job *job, size_t event, struct failure *failure)
+{
+    const struct validation_input *input = job->input;
+    const struct score_observer observer = {job, take_seed, take_target};
+    struct truth truth;
+    if (!truth_read(input->events.names[event], &truth, failure))
+        return false;
+    const struct score before = job->validation->score;
+    bool ok = score_points(input->geometry, &truth, job->points, job->count, input->min_pt, &observer,
+                           &job->validation->score, failure) &&
+              (!job->lacks_memory || FAILED(failure, OUT_OF_MEMORY));
+    note_if_odd(job->validation, &before, &truth, event);
+    truth_free(&truth);
+    job->scored[event] = true;
+    job->count = 0;
+    true_events_step(&input->events, ++job->scored_count);
+    return ok;
+}
+
+static bool add_point(struct job *job, const struct seed_row *row, size_t which)
+{
+    struct seed_point point = {.seed = row->seed, .quality = row->quality, .tag = job->count};
+    memcpy(point.position, row->positions[which], sizeof point.position);
+    if (!ARRAY_RESERVE(job->fits, job->fit_capacity, job->count + 1) ||
+        !ARRAY_PUSH(job->points, job->count, job->capacity, point))
+        return false;
+    memcpy(job->fits[point.tag].parameters.values, row->parameters, sizeof row->parameters);
+    memcpy(job->fits[point.tag].variances, row->variances, sizeof row->variances);
+    return true;
+}
+
+// Scores the event before, once a row is of another.
+static bool enter_event(struct table *table, uint64_t event, struct job *job, struct failure *failure)
+{
+    if (event >= job->input->events.count)
+        return table_fail(table, "event is %" PRIu64 ", but the events given end with number %zu", event,
+                          job->input->events.count - 1);
+    if (job->scored[event])
+        return table_fail(table, "the rows of event %" PRIu64 " do not stand together: sort the file by event", event);
+    if (!table_ok(table) || (job->count > 0 && event != job->current && !finish_event(job, job->current, failure)))
+        return false;
+    job->current = event;
+    return true;
+}
+
+static void take_columns(const struct seed_table *seeds, struct job *job)
+{
+    struct validation *validation = job->validation;
+    if (job->scored_count > 0 && (seeds->has_parameters != validation->has_parameters ||
+                                  seeds->has_variances != validation->residuals.has_pulls))
+        table_fail(seeds->table, "it has other columns of parameters than the files before it");
+    validation->has_parameters = seeds->has_parameters;
+    validation->residuals.has_pulls = seeds->has_variances;
+}
+
+// A table of one event is that of job->current.
+static bool read_table(const char *path, bool is_of_one_event, struct job *job, struct failure *failure)
+{
+    struct seed_table seeds;
+    if (!seed_table_open(&seeds, path, failure))
+        return false;
+    take_columns(&seeds, job);
+    if (!is_of_one_event && job->input->events.count > 1 && !seeds.has_events)
+        table_fail(seeds.table, "the header has no column event, which several events need. For a file an event, as "
+                                "ACTS writes them, give --seeds the folder");
+    bool ok = true;
+    while (ok && table_next(seeds.table)) {
+        struct seed_row row = seed_table_row(&seeds);
+        ok = is_of_one_event || enter_event(seeds.table, row.event, job, failure);
+        for (size_t i = 0; ok && i < row.point_count; i++)
+            ok = add_point(job, &row, i) || table_fail(seeds.table, OUT_OF_MEMORY);
+    }
+    return table_close(seeds.table) && ok && finish_event(job, job->current, failure);
+}
+
+static bool read_seeds(struct job *job, struct failure *failure)
+{
+    const struct validation_input *input = job->input;
+    if (!seeds_are_folder(input->seeds))
+        return read_table(input->seeds, false, job, failure);
+    char path[PATH_MAX];
+    for (job->current = 0; job->current < input->events.count; job->current++)
+        if (!seed_table_find(input->seeds, input->events.names[job->current], path, failure) ||
+            !read_table(path, true, job, failure))
+            return false;
+    return true;
+}
+
+bool validation_run(const struct validation_input *input, struct validation *validation, struct failure *failure)
+{
+    *validation = (struct validation){0};
+    struct job job = {input, validation, .scored = calloc(input->events.count, sizeof(bool))};
+    bool ok = job.scored ? read_seeds(&job, failure) : FAILED(failure, OUT_OF_MEMORY);
+    for (size_t event = 0; ok && event < input->events.count; event++)
+        ok = job.scored[event] || finish_event(&job, event, failure);
+    free(job.scored);
+    free(job.points);
+    free(job.fits);
+    return ok;
+}

@@ -1,0 +1,46 @@
+// Holds a table of seeds, as `gbtsctl seed` or ACTS writes it, against the truth, with one event in memory at a time.
+#ifndef GBTS_CLIENT_TOOLKIT_VALIDATION_VALIDATION_H
+#define GBTS_CLIENT_TOOLKIT_VALIDATION_VALIDATION_H
+
+#include "client/toolkit/files/output_guard.h"
+#include "client/toolkit/truth/true_events.h"
+#include "client/toolkit/validation/rates.h"
+#include "client/toolkit/validation/residuals.h"
+
+struct validation_input {
+    const Gbts__Geometry *geometry;
+    // A table whose `event` column counts through the events, or a folder with a NAME-seed.csv for each event's NAME.
+    const char *seeds;
+    struct true_events events; // one without rows has no seeds
+    double min_pt;
+    double beam[2];
+};
+
+// Events that look as if the seeds were not made from them. The figures count them all the same.
+struct odd_events {
+    size_t count;
+    size_t first; // the lowest place among the events
+};
+
+struct validation {
+    struct score score;
+    struct rates rates;
+    bool has_parameters; // the table has their columns
+    struct residuals residuals;
+    struct odd_events unmatched; // nearly all their seeds are fakes
+    struct odd_events unseeded;  // they have targets, but no seed at all
+    struct odd_events unmapped;  // ACTS's map from measurements to hits is empty
+    struct odd_events truthless; // they have seeds, but no true hits or no particles
+};
+
+// Overwrites *validation. Either way the caller frees its residuals.
+bool validation_run(const struct validation_input *input, struct validation *validation, struct failure *failure);
+
+// Writes the tables and plots into a folder, which is made if need be. The same five files come each time, so that none
+// is left over from other seeds.
+bool validation_write(const struct validation *validation, const char *folder, const char *title,
+                      struct failure *failure);
+// Adds those files to the guard's outputs.
+void validation_add_outputs(struct output_guard *guard, const char *folder);
+
+#endif

@@ -1,0 +1,16 @@
+// Text from outside, made fit for a log or a terminal.
+#ifndef GBTS_PROTO_SUPPORT_ESCAPE_H
+#define GBTS_PROTO_SUPPORT_ESCAPE_H
+
+#include <stddef.h>
+
+enum {
+    ESCAPE_BYTES = 4, // the most that one byte becomes
+    ESCAPE_LEAST_SIZE = 2 * ESCAPE_BYTES + 1,
+};
+
+// Copies text with its control characters as \xNN, so that it cannot add a line or steer a terminal. Returns the rest
+// of the text, which did not fit. `size` is at least ESCAPE_LEAST_SIZE.
+const char *escape_controls(const char *text, char *out, size_t size);
+
+#endif
