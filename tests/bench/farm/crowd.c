@@ -9,7 +9,7 @@
 #include "client/toolkit/files/array.h"
 
 struct ticket {
-    const struct dish *dish; // NULL once it has ended
+    const struct known_request *known; // NULL once it has ended
     double due, sent;
 };
 
@@ -43,17 +43,17 @@ static bool is_sending(struct crowd *crowd, double due)
 static void send_one(struct sender *sender, double due)
 {
     struct crowd *crowd = sender->crowd;
-    struct ticket ticket = {menu_pick(crowd->menu, &sender->random), due, monotonic_seconds()};
+    struct ticket ticket = {request_mix_pick(crowd->mix, &sender->random), due, monotonic_seconds()};
     size_t tag = sender->ticket_count;
     int code = GBTS_ERROR_NO_MEMORY;
     if (ARRAY_PUSH(sender->tickets, sender->ticket_count, sender->ticket_capacity, ticket))
-        code = line_kind(crowd)->send(sender->line, ticket.dish, tag, milliseconds(crowd->session->timeout));
+        code = line_kind(crowd)->send(sender->line, ticket.known, tag, milliseconds(crowd->session->timeout));
     if (code != GBTS_OK) {
         stop(crowd, "cannot submit", gbts_strerror(code));
         return;
     }
     sender->in_flight++;
-    crowd->events_sent += ticket.dish->event_count;
+    crowd->events_sent += ticket.known->event_count;
 }
 
 static void record(struct crowd *crowd, struct ending *ending, double due, double now)
@@ -88,18 +88,18 @@ static bool collect(struct sender *sender, double seconds)
     if (!line_kind(crowd)->await(sender->line, seconds, &tag))
         return false;
     double now = monotonic_seconds();
-    if (tag >= sender->ticket_count || !sender->tickets[tag].dish) {
+    if (tag >= sender->ticket_count || !sender->tickets[tag].known) {
         stop(crowd, "a reply came that no request waits for", "");
         return true;
     }
     struct ticket ticket = sender->tickets[tag];
-    sender->tickets[tag].dish = NULL;
+    sender->tickets[tag].known = NULL;
     sender->in_flight--;
     struct ending ending = {0};
-    line_kind(crowd)->judge(sender->line, crowd->menu, ticket.dish, &ending);
+    line_kind(crowd)->judge(sender->line, crowd->mix, ticket.known, &ending);
     if (ending.outcome == OUTCOME_WRONG)
         stop(crowd, "a reply differs from what its events got alone", ending.message);
-    crowd->events[ending.outcome] += ticket.dish->event_count;
+    crowd->events[ending.outcome] += ticket.known->event_count;
     crowd->bad_events += ending.bad_events;
     sender->served |= ending.outcome == OUTCOME_RIGHT;
     record(crowd, &ending, ticket.due, now);

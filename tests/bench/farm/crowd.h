@@ -1,4 +1,4 @@
-// Clients, each with a thread and a connection of its own, that send from a menu and check every reply.
+// Clients, each with a thread and a connection of its own, that send from a mix of requests and check every reply.
 #ifndef GBTS_TESTS_BENCH_FARM_CROWD_H
 #define GBTS_TESTS_BENCH_FARM_CROWD_H
 
@@ -26,7 +26,7 @@ struct crowd_options {
 struct crowd {
     struct crowd_options options;
     const struct session_options *session;
-    const struct menu *menu;
+    const struct request_mix *mix;
 
     // Of the whole run, with the warm-up.
     atomic_size_t events_sent, events[OUTCOMES], bad_events;

@@ -4,7 +4,7 @@
 
 #include "client/cli/bench/samples.h"
 #include "client/cli/remote/session.h"
-#include "tests/bench/farm/menu.h"
+#include "tests/bench/farm/request_mix.h"
 
 enum request_outcome {
     OUTCOME_RIGHT, // as when sent alone, which for a bad event is its error
@@ -27,11 +27,11 @@ struct line_kind {
     // NULL on failure, with the cause in `message`.
     void *(*open)(const struct session_options *session, char message[GBTS_MESSAGE_BYTES]);
     // Never waits. Returns GBTS_OK or an error code.
-    int (*send)(void *line, const struct dish *dish, size_t tag, int timeout_ms);
+    int (*send)(void *line, const struct known_request *known, size_t tag, int timeout_ms);
     // Waits up to `seconds` for a reply, and holds it. False when none came.
     bool (*await)(void *line, double seconds, size_t *tag);
     // Of the reply that is held.
-    void (*judge)(void *line, const struct menu *menu, const struct dish *dish, struct ending *ending);
+    void (*judge)(void *line, const struct request_mix *mix, const struct known_request *known, struct ending *ending);
     void (*close)(void *line);
 };
 

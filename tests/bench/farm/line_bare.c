@@ -53,10 +53,10 @@ static void *bare_open(const struct session_options *session, char message[GBTS_
     return NULL;
 }
 
-static int bare_send(void *line, const struct dish *dish, size_t tag, int timeout_ms)
+static int bare_send(void *line, const struct known_request *known, size_t tag, int timeout_ms)
 {
     struct bare *bare = line;
-    const gbts_request *request = dish->request;
+    const gbts_request *request = known->request;
     Gbts__RequestHeader header = GBTS__REQUEST_HEADER__INIT;
     header.protocol_version = PROTOCOL_VERSION;
     header.call = request->call;
@@ -99,11 +99,12 @@ static bool has_bytes_of(zmq_msg_t *frame, const Gbts__ReplyBody *reference)
     return same;
 }
 
-static void bare_judge(void *line, const struct menu *menu, const struct dish *dish, struct ending *ending)
+static void bare_judge(void *line, const struct request_mix *mix, const struct known_request *known,
+                       struct ending *ending)
 {
     struct bare *bare = line;
     const Gbts__ReplyHeader *header = bare->header;
-    if (header->code == GBTS__CODE__OK && has_bytes_of(&bare->body, menu->references[dish->first_id]->body))
+    if (header->code == GBTS__CODE__OK && has_bytes_of(&bare->body, mix->references[known->first_id]->body))
         ending->outcome = OUTCOME_RIGHT;
     else if (header->code == GBTS__CODE__BUSY)
         ending->outcome = OUTCOME_BUSY;

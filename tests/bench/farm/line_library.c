@@ -39,10 +39,10 @@ static void *library_open(const struct session_options *options, char message[GB
     return NULL;
 }
 
-static int library_send(void *line, const struct dish *dish, size_t tag, int timeout_ms)
+static int library_send(void *line, const struct known_request *known, size_t tag, int timeout_ms)
 {
     struct library *library = line;
-    return gbts_submit(library->client, dish->request, timeout_ms, (void *)tag); // NOLINT(performance-no-int-to-ptr)
+    return gbts_submit(library->client, known->request, timeout_ms, (void *)tag); // NOLINT(performance-no-int-to-ptr)
 }
 
 static bool library_await(void *line, double seconds, size_t *tag)
@@ -57,7 +57,8 @@ static bool library_await(void *line, double seconds, size_t *tag)
     return true;
 }
 
-static enum request_outcome outcome_of(const struct menu *menu, const struct dish *dish, const gbts_reply *reply)
+static enum request_outcome outcome_of(const struct request_mix *mix, const struct known_request *known,
+                                       const gbts_reply *reply)
 {
     switch (gbts_reply_code(reply)) {
     case GBTS_ERROR_BUSY:
@@ -71,16 +72,17 @@ static enum request_outcome outcome_of(const struct menu *menu, const struct dis
     case GBTS_ERROR_DEVICE:
         return OUTCOME_LOST;
     default:
-        return menu_confirms(menu, dish, reply) ? OUTCOME_RIGHT : OUTCOME_WRONG;
+        return request_mix_confirms(mix, known, reply) ? OUTCOME_RIGHT : OUTCOME_WRONG;
     }
 }
 
-static void library_judge(void *line, const struct menu *menu, const struct dish *dish, struct ending *ending)
+static void library_judge(void *line, const struct request_mix *mix, const struct known_request *known,
+                          struct ending *ending)
 {
     const gbts_reply *reply = ((struct library *)line)->reply;
-    ending->outcome = outcome_of(menu, dish, reply);
+    ending->outcome = outcome_of(mix, known, reply);
     snprintf(ending->message, sizeof ending->message, "%s", gbts_reply_message(reply));
-    for (size_t i = 0; ending->outcome == OUTCOME_RIGHT && i < dish->event_count; i++)
+    for (size_t i = 0; ending->outcome == OUTCOME_RIGHT && i < known->event_count; i++)
         ending->bad_events += gbts_result_code(gbts_reply_event(reply, i)) != GBTS_OK;
     ending->sample = (struct sample){
         .values[SAMPLE_QUEUE_MS] = (float)gbts_reply_get(reply, GBTS_REPLY_QUEUE_US) / 1e3F,

@@ -18,7 +18,7 @@ struct trial {
 
     Gbts__Geometry *geometry;
     gbts_client *client;
-    struct menu menu, large_menu;
+    struct request_mix mix, large_mix;
     size_t large_cells;
     struct crowd crowd, intruder;
 };
@@ -30,7 +30,7 @@ static bool add_file(struct trial *trial, size_t number)
     bool done = event_input_read(&input, name, number, trial->client, SORTED_SEEDING_CELLS);
     if (done && input.is_points)
         done = !message_error("event %zu: %s: it holds space points, and this load is made of cells", number, name);
-    done = done && menu_add(&trial->menu, &trial->recipe, &(struct portion){&input.cells, GBTS_OK}, 1, 1);
+    done = done && request_mix_add(&trial->mix, &trial->recipe, &(struct portion){&input.cells, GBTS_OK}, 1, 1);
     event_input_free(&input);
     return done;
 }
@@ -39,7 +39,7 @@ static bool add_large_event(struct trial *trial)
 {
     struct event_cells cells;
     bool done = simulate_cells(trial->geometry, (uint32_t)trial->large, 0, &cells) &&
-                menu_add(&trial->large_menu, &trial->recipe, &(struct portion){&cells, GBTS_OK}, 1, 1);
+                request_mix_add(&trial->large_mix, &trial->recipe, &(struct portion){&cells, GBTS_OK}, 1, 1);
     trial->large_cells = cells.count;
     event_cells_free(&cells);
     return done;
@@ -55,11 +55,11 @@ static bool make_menus(struct trial *trial)
         session.servers = (struct text_list){1, {trial->reference}};
     if (session_open("farm-load", &session, &trial->client) != EXIT_DONE)
         return false;
-    trial->menu.client = trial->large_menu.client = trial->client;
+    trial->mix.client = trial->large_mix.client = trial->client;
     for (size_t i = 0; i < trial->events.count; i++)
         if (!add_file(trial, i))
             return false;
-    if (trial->mixture && !menu_add_mixture(&trial->menu, trial->geometry, (uint32_t)trial->mixture))
+    if (trial->mixture && !request_mix_add_mixture(&trial->mix, trial->geometry, (uint32_t)trial->mixture))
         return false;
     return !trial->large || add_large_event(trial);
 }
@@ -73,8 +73,8 @@ static void *run_intruder(void *crowd)
 static bool run_crowds(struct trial *trial)
 {
     trial->crowd.session = trial->intruder.session = &trial->session;
-    trial->crowd.menu = &trial->menu;
-    trial->intruder.menu = &trial->large_menu;
+    trial->crowd.mix = &trial->mix;
+    trial->intruder.mix = &trial->large_mix;
     trial->intruder.options = (struct crowd_options){.load = trial->crowd.options.load, .rate = 1, .regular = true};
     trial->intruder.options.load.clients = trial->large > 0;
     if (!crowd_connect(&trial->crowd) || (trial->large && !crowd_connect(&trial->intruder)))
@@ -151,8 +151,8 @@ static int run(struct trial *trial)
     bool done = make_menus(trial) && (trial->trace_path ? run_traced : run_crowds)(trial) && write_report(trial);
     crowd_free(&trial->crowd);
     crowd_free(&trial->intruder);
-    menu_free(&trial->menu);
-    menu_free(&trial->large_menu);
+    request_mix_free(&trial->mix);
+    request_mix_free(&trial->large_mix);
     gbts_client_destroy(trial->client);
     geometry_free(trial->geometry);
     return done ? EXIT_DONE : EXIT_BAD_INPUT;

@@ -2,7 +2,7 @@
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/toolkit/simulator/simulator.h"
-#include "tests/bench/farm/menu.h"
+#include "tests/bench/farm/request_mix.h"
 #include "tests/support/feed.h"
 
 // Most events are small, or a million of them would take minutes of a card.
@@ -12,12 +12,12 @@ static const struct {
 } sizes[] = {{0, 0.02}, {0.01, 0.3}, {0.03, 0.25}, {0.1, 0.15}, {0.3, 0.08}, {1, 0.1}, {2, 0.002}};
 
 static const struct recipe recipes[] = {
-    {.form = DISH_COMPACT},
-    {.form = DISH_EXACT},
-    {.form = DISH_POINTS},
+    {.form = KNOWN_REQUEST_COMPACT},
+    {.form = KNOWN_REQUEST_EXACT},
+    {.form = KNOWN_REQUEST_POINTS},
     {.region = true},
     {.clusters = true},
-    {.clusters = true, .form = DISH_EXACT, .options[GBTS_OPTION_CELLS] = 1},
+    {.clusters = true, .form = KNOWN_REQUEST_EXACT, .options[GBTS_OPTION_CELLS] = 1},
     {.options[GBTS_OPTION_TRIPLETS] = 1, .options[GBTS_OPTION_COVARIANCE] = 1},
     {.options[GBTS_OPTION_MIN_HITS] = 3, .options[GBTS_OPTION_MEASUREMENTS] = 1},
     {.options[GBTS_OPTION_MIN_PT] = 600, .options[GBTS_OPTION_CELLS] = 1},
@@ -44,64 +44,65 @@ bool simulate_cells(const Gbts__Geometry *geometry, uint32_t collisions, uint64_
     return done || !message_error("%s", failure.message);
 }
 
-static bool add_single_events(struct menu *menu, const struct event_cells *cells, double share)
+static bool add_single_events(struct request_mix *mix, const struct event_cells *cells, double share)
 {
     double unit = share / (PLAIN + RECIPES - 1);
     for (size_t i = 0; i < RECIPES; i++)
-        if (!menu_add(menu, &recipes[i], &(struct portion){cells, GBTS_OK}, 1, i == 0 ? PLAIN * unit : unit))
+        if (!request_mix_add(mix, &recipes[i], &(struct portion){cells, GBTS_OK}, 1, i == 0 ? PLAIN * unit : unit))
             return false;
     return true;
 }
 
 // A bad event alone, and between two good ones.
-static bool add_bad_event(struct menu *menu, const struct event_cells *good, const struct event_cells *bad)
+static bool add_bad_event(struct request_mix *mix, const struct event_cells *good, const struct event_cells *bad)
 {
-    const struct recipe exact = {.form = DISH_EXACT};
+    const struct recipe exact = {.form = KNOWN_REQUEST_EXACT};
     const struct portion three[] = {{good, GBTS_OK}, {bad, GBTS_ERROR_BAD_EVENT}, {good, GBTS_OK}};
-    return menu_add(menu, &exact, &three[1], 1, 0.005) && menu_add(menu, &exact, three, COUNT_OF(three), 0.005);
+    return request_mix_add(mix, &exact, &three[1], 1, 0.005) &&
+           request_mix_add(mix, &exact, three, COUNT_OF(three), 0.005);
 }
 
 // Gives one cell a bad module, then a bad channel, then a bad activation.
-static bool add_flaws(struct menu *menu, const struct event_cells *good, struct event_cells *cells)
+static bool add_flaws(struct request_mix *mix, const struct event_cells *good, struct event_cells *cells)
 {
     if (cells->count == 0)
         return !message_error("the simulation lit no cell of this detector");
     size_t at = cells->count / 2;
     uint64_t module = cells->module[at];
     cells->module[at] = UINT64_MAX;
-    if (!add_bad_event(menu, good, cells))
+    if (!add_bad_event(mix, good, cells))
         return false;
     cells->module[at] = module;
     cells->channel0[at] = UINT32_MAX;
-    if (!add_bad_event(menu, good, cells))
+    if (!add_bad_event(mix, good, cells))
         return false;
     cells->channel0[at] = 0;
     cells->activation[at] = NAN;
-    return add_bad_event(menu, good, cells);
+    return add_bad_event(mix, good, cells);
 }
 
-static bool add_unusual_requests(struct menu *menu, struct event_cells events[SIZES])
+static bool add_unusual_requests(struct request_mix *mix, struct event_cells events[SIZES])
 {
     struct portion batch[12]; // more than one launch takes
     for (size_t i = 0; i < COUNT_OF(batch); i++)
         batch[i] = (struct portion){&events[i % (SMALL + 2)], GBTS_OK};
-    const struct recipe bad_option = {.options[GBTS_OPTION_MIN_PT] = 1}, exact = {.form = DISH_EXACT};
-    if (!menu_add(menu, &recipes[0], batch, COUNT_OF(batch), 0.03) ||
-        !menu_add(menu, &bad_option, &(struct portion){&events[SMALL], GBTS_ERROR_OPTION}, 1, 0.008))
+    const struct recipe bad_option = {.options[GBTS_OPTION_MIN_PT] = 1}, exact = {.form = KNOWN_REQUEST_EXACT};
+    if (!request_mix_add(mix, &recipes[0], batch, COUNT_OF(batch), 0.03) ||
+        !request_mix_add(mix, &bad_option, &(struct portion){&events[SMALL], GBTS_ERROR_OPTION}, 1, 0.008))
         return false;
     feed_shuffle_cells(&events[SMALL], false, &(struct random){1});
-    return menu_add(menu, &exact, &(struct portion){&events[SMALL], GBTS_OK}, 1, 0.03) &&
-           add_flaws(menu, &events[SMALL - 1], &events[SMALL]);
+    return request_mix_add(mix, &exact, &(struct portion){&events[SMALL], GBTS_OK}, 1, 0.03) &&
+           add_flaws(mix, &events[SMALL - 1], &events[SMALL]);
 }
 
-bool menu_add_mixture(struct menu *menu, const Gbts__Geometry *geometry, uint32_t usual)
+bool request_mix_add_mixture(struct request_mix *mix, const Gbts__Geometry *geometry, uint32_t usual)
 {
     struct event_cells events[SIZES] = {0};
     bool done = true;
     for (size_t i = 0; done && i < SIZES; i++)
         done = simulate_cells(geometry, (uint32_t)ceil(sizes[i].size * usual), i, &events[i]) &&
-               add_single_events(menu, &events[i], sizes[i].share);
-    done = done && add_unusual_requests(menu, events);
+               add_single_events(mix, &events[i], sizes[i].share);
+    done = done && add_unusual_requests(mix, events);
     for (size_t i = 0; i < SIZES; i++)
         event_cells_free(&events[i]);
     return done;

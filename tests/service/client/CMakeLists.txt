@@ -1,11 +1,11 @@
-add_library(gbts_test_bed STATIC bed.c cable.c relay.c)
-target_link_libraries(gbts_test_bed
+add_library(gbts_test_fixture STATIC fixture.c tcp_proxy.c relay.c)
+target_link_libraries(gbts_test_fixture
     PUBLIC gbts gbts_simulator gbts_truth gbts_test_support PkgConfig::ZMQ Threads::Threads)
 
 # The label picks the tests that follow GBTS_TEST_BACKEND.
 foreach(name test_client_events test_client_delivery test_client_replies test_cli_events test_cli_reports
              test_cli_trackml test_cli_keys test_cli_replay)
-    gbts_add_test(${name} SOURCES ${name}.c LIBRARIES gbts_test_bed)
+    gbts_add_test(${name} SOURCES ${name}.c LIBRARIES gbts_test_fixture)
     add_dependencies(${name} gbtsd gbtsctl)
     set_tests_properties(${name} PROPERTIES LABELS client)
 endforeach()
@@ -13,18 +13,18 @@ endforeach()
 gbts_add_wrapped_daemon(gbtsd_fragile fragile_engine.c)
 
 foreach(name test_client_failover test_client_versions)
-    gbts_add_test(${name} SOURCES ${name}.c LIBRARIES gbts_test_bed)
+    gbts_add_test(${name} SOURCES ${name}.c LIBRARIES gbts_test_fixture)
     add_dependencies(${name} gbtsd gbtsd_fragile gbtsd_held gbtsctl)
 endforeach()
 
-gbts_add_test(test_client_havoc SOURCES test_client_havoc.c havoc.c network.c LIBRARIES gbts_test_bed)
-add_dependencies(test_client_havoc gbtsd)
+gbts_add_test(test_client_chaos SOURCES test_client_chaos.c chaos.c network.c LIBRARIES gbts_test_fixture)
+add_dependencies(test_client_chaos gbtsd)
 if(GBTS_SANITIZE)
-    target_compile_definitions(test_client_havoc PRIVATE HAVOC_EVENTS=6000)
+    target_compile_definitions(test_client_chaos PRIVATE CHAOS_EVENTS=6000)
 else()
-    target_compile_definitions(test_client_havoc PRIVATE HAVOC_EVENTS=20000)
+    target_compile_definitions(test_client_chaos PRIVATE CHAOS_EVENTS=20000)
 endif()
-set_tests_properties(test_client_havoc PROPERTIES LABELS soak)
+set_tests_properties(test_client_chaos PROPERTIES LABELS soak)
 
 enable_language(CXX)
 add_executable(test_client_from_cxx test_client_from_cxx.cpp)
@@ -34,6 +34,6 @@ target_compile_options(test_client_from_cxx PRIVATE -Wall -Wextra -Wshadow -peda
 target_link_libraries(test_client_from_cxx PRIVATE gbts)
 add_test(NAME test_client_from_cxx COMMAND test_client_from_cxx)
 
-gbts_add_test(test_cli_formats SOURCES test_cli_formats.c LIBRARIES gbts_test_bed)
+gbts_add_test(test_cli_formats SOURCES test_cli_formats.c LIBRARIES gbts_test_fixture)
 add_dependencies(test_cli_formats gbtsd gbtsctl gbts-farm-load)
 set_tests_properties(test_cli_formats PROPERTIES LABELS client)

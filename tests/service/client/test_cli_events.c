@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tests/service/client/bed.h"
+#include "tests/service/client/fixture.h"
 #include "tests/service/client/relay.h"
 #include "tests/support/command.h"
 
@@ -48,17 +48,17 @@ static void assert_measurement(const struct sheet *sheet, size_t row, const gbts
 
 static gbts_reply *full_reply(enum gbts_task task, size_t event)
 {
-    gbts_request *request = bed_request(bed.client, task, event);
+    gbts_request *request = fixture_request(fixture.client, task, event);
     ASSERT_OK(gbts_request_set(request, GBTS_OPTION_CELLS, 1));
     ASSERT_OK(gbts_request_set(request, GBTS_OPTION_COVARIANCE, task == GBTS_SEED));
-    return bed_call(bed.client, request, GBTS_OK);
+    return fixture_call(fixture.client, request, GBTS_OK);
 }
 
 START_TEST(seed_writes_the_library_s_values_exactly)
 {
-    const char *text =
-        GBTSCTL(0, "seed", "--server", bed.endpoint, "--covariance", "--cells", bed.event_paths[0], bed.event_paths[1])
-            .out;
+    const char *text = GBTSCTL(0, "seed", "--server", fixture.endpoint, "--covariance", "--cells",
+                               fixture.event_paths[0], fixture.event_paths[1])
+                           .out;
     ck_assert_ptr_eq(strstr(text, "event,seed_id,x,y,z,"), text);
     struct sheet sheet = sheet_parse(text);
     size_t row = 0, seed_id = 0;
@@ -88,7 +88,7 @@ END_TEST
 START_TEST(cluster_writes_the_library_s_values_exactly)
 {
     struct sheet sheet =
-        sheet_parse(GBTSCTL(0, "cluster", "--server", bed.endpoint, "--cells", bed.event_paths[0]).out);
+        sheet_parse(GBTSCTL(0, "cluster", "--server", fixture.endpoint, "--cells", fixture.event_paths[0]).out);
     gbts_reply *reply = full_reply(GBTS_CLUSTER, 0);
     ck_assert_uint_gt(sheet.rows, 0);
     ck_assert_uint_eq(sheet.rows, gbts_result_count(gbts_reply_event(reply, 0), GBTS_COUNT_CLUSTERS));
@@ -104,11 +104,11 @@ static enum relay_action inspect(struct exchange *exchange)
     const Gbts__Options *options = exchange->request_header->options;
     const Gbts__Event *event = exchange->request->events[0];
     if (exchange->number == 0) {
-        ck_assert(event->n_activation == bed_seeding_cells(0) && event->n_compact == 0);
+        ck_assert(event->n_activation == fixture_seeding_cells(0) && event->n_compact == 0);
         ck_assert(!options->triplets && !options->min_hits && !options->with_measurements && options->min_pt == 0);
         return RELAY_PASS;
     }
-    ck_assert(event->n_compact == bed_seeding_cells(0) && event->n_activation == 0);
+    ck_assert(event->n_compact == fixture_seeding_cells(0) && event->n_activation == 0);
     ck_assert(options->triplets && options->min_hits == 3 && options->min_pt == 1500 && options->with_measurements);
     ck_assert(options->beam_x == -0.25F && options->beam_y == 0.5F && options->n_regions == 2);
     const Gbts__Region *region = options->regions[1];
@@ -119,11 +119,11 @@ static enum relay_action inspect(struct exchange *exchange)
 
 START_TEST(seed_sends_its_options_and_only_seeding_cells)
 {
-    struct relay *relay = relay_start(bed.endpoint, inspect, NULL);
-    GBTSCTL(0, "seed", "--server", relay_endpoint(relay), bed.event_paths[0]);
+    struct relay *relay = relay_start(fixture.endpoint, inspect, NULL);
+    GBTSCTL(0, "seed", "--server", relay_endpoint(relay), fixture.event_paths[0]);
     GBTSCTL(0, "seed", "--server", relay_endpoint(relay), "--compact", "--triplets", "--min-hits", "3", "--min-pt=1500",
             "--beam", "-0.25,0.5", "--region", "0,1,0,1,-9,9", "--region", "-1,2,3,-3,-50,60", "--measurements",
-            bed.event_paths[0]);
+            fixture.event_paths[0]);
     relay_stop(relay);
 }
 END_TEST
@@ -133,15 +133,15 @@ START_TEST(a_failed_event_does_not_stop_the_others)
     const char *command = _i ? "cluster" : "seed";
     char unknown[PATH_MAX], not_a_number[PATH_MAX], missing[PATH_MAX];
     struct event_cells cell = {1, 1, &(uint64_t){UNKNOWN_MODULE}, &(uint32_t){1}, &(uint32_t){1}, &(float){1}};
-    bed_write_cells(&cell, "unknown.csv", unknown);
-    cell.module[0] = bed.geometry->modules->id[1];
+    fixture_write_cells(&cell, "unknown.csv", unknown);
+    cell.module[0] = fixture.geometry->modules->id[1];
     cell.activation[0] = NAN;
-    bed_write_cells(&cell, "nan.csv", not_a_number);
+    fixture_write_cells(&cell, "nan.csv", not_a_number);
     test_scratch_path("missing\x1b.csv", missing, sizeof missing);
 
-    struct sheet alone = sheet_parse(GBTSCTL(0, command, "--server", bed.endpoint, bed.event_paths[0]).out);
-    struct printed printed = GBTSCTL(1, command, "--server", bed.endpoint, unknown, bed.event_paths[0], missing,
-                                     not_a_number, bed.event_paths[0]);
+    struct sheet alone = sheet_parse(GBTSCTL(0, command, "--server", fixture.endpoint, fixture.event_paths[0]).out);
+    struct printed printed = GBTSCTL(1, command, "--server", fixture.endpoint, unknown, fixture.event_paths[0], missing,
+                                     not_a_number, fixture.event_paths[0]);
     ASSERT_CONTAINS(printed.err, "unknown.csv): bad event: ");
     ASSERT_CONTAINS(printed.err, "missing\\x1b.csv");
     ASSERT_CONTAINS(printed.err, "nan.csv): bad event: ");
@@ -158,19 +158,19 @@ START_TEST(output_that_cannot_be_written_is_an_error)
 {
     char path[PATH_MAX];
     test_scratch_path("seeds.csv", path, sizeof path);
-    ck_assert_str_eq(GBTSCTL(0, "seed", "--server", bed.endpoint, "-o", path, bed.event_paths[0]).out, "");
+    ck_assert_str_eq(GBTSCTL(0, "seed", "--server", fixture.endpoint, "-o", path, fixture.event_paths[0]).out, "");
     ck_assert_int_eq(unlink(path), 0);
     test_scratch_path("no-folder/seeds.csv", path, sizeof path);
-    ASSERT_CONTAINS(GBTSCTL(1, "seed", "--server", bed.endpoint, "-o", path, bed.event_paths[0]).err, path);
-    ASSERT_CONTAINS(GBTSCTL(1, "seed", "--server", bed.endpoint, "-o", "/dev/full", bed.event_paths[0]).err,
+    ASSERT_CONTAINS(GBTSCTL(1, "seed", "--server", fixture.endpoint, "-o", path, fixture.event_paths[0]).err, path);
+    ASSERT_CONTAINS(GBTSCTL(1, "seed", "--server", fixture.endpoint, "-o", "/dev/full", fixture.event_paths[0]).err,
                     "/dev/full");
 }
 END_TEST
 
 START_TEST(an_option_that_the_server_refuses_is_a_usage_error)
 {
-    struct printed printed =
-        GBTSCTL(2, "seed", "--server", bed.endpoint, "--region", "2,1,0,1,0,1", bed.event_paths[0], bed.event_paths[1]);
+    struct printed printed = GBTSCTL(2, "seed", "--server", fixture.endpoint, "--region", "2,1,0,1,0,1",
+                                     fixture.event_paths[0], fixture.event_paths[1]);
     ASSERT_CONTAINS(printed.err, "region");
     ck_assert_ptr_null(strstr(printed.err, "event 1"));
 }
@@ -183,9 +183,9 @@ static enum relay_action drop_first(struct exchange *exchange)
 
 START_TEST(a_time_out_fails_one_event_while_the_server_answers)
 {
-    struct relay *relay = relay_start(bed.endpoint, drop_first, NULL);
-    struct printed printed =
-        GBTSCTL(1, "seed", "--server", relay_endpoint(relay), "--timeout", "3", bed.event_paths[0], bed.event_paths[1]);
+    struct relay *relay = relay_start(fixture.endpoint, drop_first, NULL);
+    struct printed printed = GBTSCTL(1, "seed", "--server", relay_endpoint(relay), "--timeout", "3",
+                                     fixture.event_paths[0], fixture.event_paths[1]);
     ASSERT_CONTAINS(printed.err, "event0.csv): timed out");
     ASSERT_CONTAINS(printed.out, "\n1,0,");
     relay_stop(relay);
@@ -202,10 +202,10 @@ static enum relay_action fall_silent_after_first(struct exchange *exchange)
 
 START_TEST(a_server_that_falls_silent_gives_status_3)
 {
-    struct relay *relay = relay_start(bed.endpoint, fall_silent_after_first, fall_silent_after_first);
+    struct relay *relay = relay_start(fixture.endpoint, fall_silent_after_first, fall_silent_after_first);
     struct printed printed =
         GBTSCTL(3, "seed", "--server", relay_endpoint(relay), "--timeout", "3", "--connect-timeout", "3",
-                bed.event_paths[0], bed.event_paths[1], bed.event_paths[2]);
+                fixture.event_paths[0], fixture.event_paths[1], fixture.event_paths[2]);
     ASSERT_CONTAINS(printed.out, "\n0,0,");
     ASSERT_CONTAINS(printed.err, "from 1 of 3 events");
     ck_assert_ptr_null(strstr(printed.err, "event 2"));
@@ -222,25 +222,25 @@ static enum relay_action be_busy_twice(struct exchange *exchange)
 
 START_TEST(an_event_is_sent_again_while_the_server_is_busy)
 {
-    struct relay *relay = relay_start(bed.endpoint, be_busy_twice, NULL);
-    ASSERT_CONTAINS(GBTSCTL(0, "seed", "--server", relay_endpoint(relay), bed.event_paths[0]).out, "\n0,0,");
+    struct relay *relay = relay_start(fixture.endpoint, be_busy_twice, NULL);
+    ASSERT_CONTAINS(GBTSCTL(0, "seed", "--server", relay_endpoint(relay), fixture.event_paths[0]).out, "\n0,0,");
     relay_stop(relay);
 }
 END_TEST
 
 START_TEST(one_server_of_two_is_enough)
 {
-    struct printed printed =
-        GBTSCTL(0, "seed", "--server", bed_private_endpoint(), "--server", bed.endpoint, bed.event_paths[0]);
-    ASSERT_CONTAINS(printed.err, bed_private_endpoint());
+    struct printed printed = GBTSCTL(0, "seed", "--server", fixture_private_endpoint(), "--server", fixture.endpoint,
+                                     fixture.event_paths[0]);
+    ASSERT_CONTAINS(printed.err, fixture_private_endpoint());
     ASSERT_CONTAINS(printed.out, "\n0,0,");
 }
 END_TEST
 
 START_TEST(the_fallback_serves_when_no_server_does)
 {
-    struct printed printed =
-        GBTSCTL(0, "seed", "--server", bed_private_endpoint(), "--fallback", bed.endpoint, bed.event_paths[0]);
+    struct printed printed = GBTSCTL(0, "seed", "--server", fixture_private_endpoint(), "--fallback", fixture.endpoint,
+                                     fixture.event_paths[0]);
     ASSERT_CONTAINS(printed.out, "\n0,0,");
 }
 END_TEST
@@ -248,7 +248,7 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("gbtsctl seed and cluster");
-    TCase *group = bed_case(suite, "events");
+    TCase *group = fixture_case(suite, "events");
     tcase_add_test(group, seed_writes_the_library_s_values_exactly);
     tcase_add_test(group, cluster_writes_the_library_s_values_exactly);
     tcase_add_test(group, seed_sends_its_options_and_only_seeding_cells);

@@ -5,22 +5,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tests/service/client/bed.h"
+#include "tests/service/client/fixture.h"
 #include "tests/support/command.h"
 #include "tests/support/program.h"
 #include "tests/support/scratch.h"
 
-#define SEED(status, ...) GBTSCTL(status, "seed", "--server", bed.endpoint, __VA_ARGS__)
-#define CLUSTER(status, ...) GBTSCTL(status, "cluster", "--server", bed.endpoint, __VA_ARGS__)
+#define SEED(status, ...) GBTSCTL(status, "seed", "--server", fixture.endpoint, __VA_ARGS__)
+#define CLUSTER(status, ...) GBTSCTL(status, "cluster", "--server", fixture.endpoint, __VA_ARGS__)
 
-// The bed's first two events, numbered 9 and 10.
+// The fixture's first two events, numbered 9 and 10.
 static struct path make_folder(void)
 {
     char path[PATH_MAX];
     struct path folder = scratch("in");
     mkdir(folder.text, 0777);
-    bed_write_cells(&bed.events[0].cells, "in/event9-cells.csv", path);
-    bed_write_cells(&bed.events[1].cells, "in/event10-cells.csv", path);
+    fixture_write_cells(&fixture.events[0].cells, "in/event9-cells.csv", path);
+    fixture_write_cells(&fixture.events[1].cells, "in/event10-cells.csv", path);
     return folder;
 }
 
@@ -44,16 +44,16 @@ START_TEST(a_folder_and_its_conversion_give_the_bytes_of_their_sources)
 {
     struct path in = make_folder(), exact = scratch("exact"), compact = scratch("compact");
     GBTSCTL(0, "convert", "-o", exact.text, in.text);
-    GBTSCTL(0, "convert", "--compact", "--geometry", bed.geometry_path, "-o", compact.text, in.text);
-    const char *command = _i ? "cluster" : "seed", *first = bed.event_paths[0], *second = bed.event_paths[1];
+    GBTSCTL(0, "convert", "--compact", "--geometry", fixture.geometry_path, "-o", compact.text, in.text);
+    const char *command = _i ? "cluster" : "seed", *first = fixture.event_paths[0], *second = fixture.event_paths[1];
     for (int is_compact = 0; is_compact < 2; is_compact++) {
         const char *form = is_compact ? "--compact" : "--format=table";
-        struct printed printed = GBTSCTL(0, command, "--server", bed.endpoint, "--cells", form, first, second);
+        struct printed printed = GBTSCTL(0, command, "--server", fixture.endpoint, "--cells", form, first, second);
         char *out = strdup(printed.out), *err = strdup(printed.err);
         ASSERT_CONTAINS(out, "\n1,");
         const char *same[][2] = {{form, in.text}, {form, exact.text}, {"--format=table", compact.text}};
         for (int i = 0; i < 2 + is_compact; i++) {
-            printed = GBTSCTL(0, command, "--server", bed.endpoint, "--cells", same[i][0], same[i][1]);
+            printed = GBTSCTL(0, command, "--server", fixture.endpoint, "--cells", same[i][0], same[i][1]);
             ck_assert(strcmp(printed.out, out) == 0 && strcmp(printed.err, err) == 0);
         }
         free(out);
@@ -65,7 +65,7 @@ START_TEST(a_bad_folder_is_one_failed_event)
 {
     struct path empty = scratch("empty");
     ck_assert_int_eq(mkdir(empty.text, 0777), 0);
-    struct printed printed = SEED(1, empty.text, bed.event_paths[0]);
+    struct printed printed = SEED(1, empty.text, fixture.event_paths[0]);
     ASSERT_CONTAINS(printed.err, "a folder with no events");
     ASSERT_CONTAINS(printed.out, "\n1,0,");
 }
@@ -73,7 +73,7 @@ START_TEST(a_bad_folder_is_one_failed_event)
 START_TEST(convert_refuses_what_would_lose_an_event)
 {
     struct path in = make_folder(), one = scratch("one.gbts"), out = scratch("refused");
-    const char *first = bed.event_paths[0];
+    const char *first = fixture.event_paths[0];
     ASSERT_CONTAINS(GBTSCTL(2, "convert", "-o", one.text, in.text).err, "a file holds one event, and there are 2");
     ASSERT_CONTAINS(GBTSCTL(2, "convert", "-o", out.text, in.text, in.text).err, "two events would become");
     ASSERT_CONTAINS(GBTSCTL(2, "convert", "-o", first, first).err, "named like a table");
@@ -81,7 +81,7 @@ START_TEST(convert_refuses_what_would_lose_an_event)
     ASSERT_CONTAINS(GBTSCTL(1, "convert", "-o", "/dev/full", first).err, "/dev/full");
     ASSERT_CONTAINS(GBTSCTL(1, "convert", "-o", one.text, "tests/data/format-1.events").err, "saved for a replay");
     struct path bad = write_text("bad.csv", "module,ch0,ch1,value\n5,0,0,1\n");
-    ASSERT_CONTAINS(GBTSCTL(1, "convert", "--geometry", bed.geometry_path, "-o", out.text, bad.text, in.text).err,
+    ASSERT_CONTAINS(GBTSCTL(1, "convert", "--geometry", fixture.geometry_path, "-o", out.text, bad.text, in.text).err,
                     "cell 0: module 5 is unknown");
     ck_assert(access(scratch("refused/bad.gbts").text, F_OK) && !access(scratch("refused/event10.gbts").text, F_OK));
     ASSERT_CONTAINS(SEED(1, "tests/data/format-1.compact.events").err, "convert its source again");
@@ -90,11 +90,11 @@ START_TEST(convert_refuses_what_would_lose_an_event)
 START_TEST(activations_in_another_unit_are_noted)
 {
     char path[PATH_MAX];
-    struct event_cells *cells = &bed.events[0].cells;
-    ck_assert(!strstr(SEED(0, "--compact", bed.event_paths[0]).err, "activations"));
+    struct event_cells *cells = &fixture.events[0].cells;
+    ck_assert(!strstr(SEED(0, "--compact", fixture.event_paths[0]).err, "activations"));
     for (size_t i = 0; i < cells->count; i++)
         cells->activation[i] *= _i ? 0 : 1e-6F;
-    bed_write_cells(cells, "faint.csv", path);
+    fixture_write_cells(cells, "faint.csv", path);
     ASSERT_CONTAINS(SEED(0, "--compact", path).err, _i ? "at or under their thresholds" : "lower --max-activation");
 }
 
@@ -102,17 +102,17 @@ START_TEST(cells_that_are_left_out_must_fit_too)
 {
     char path[PATH_MAX];
     const char *warning = "probably that of another detector";
-    const Gbts__ModuleTable *table = bed.geometry->modules;
+    const Gbts__ModuleTable *table = fixture.geometry->modules;
     const Gbts__ModuleDesign *design = table->designs[table->design[0]];
     uint32_t channels[] = {design->axis0->channels - 1, design->axis1->channels - 1};
     const struct event_cells cell = {1, 1, table->id, &channels[0], &channels[1], &(float){1}};
     ck_assert_int_eq(table->layer[0], -1);
-    bed_write_cells(&cell, "corner.csv", path);
-    ck_assert(!strstr(SEED(0, path, bed.event_paths[0]).err, warning));
+    fixture_write_cells(&cell, "corner.csv", path);
+    ck_assert(!strstr(SEED(0, path, fixture.event_paths[0]).err, warning));
     channels[_i]++;
-    bed_write_cells(&cell, "beyond.csv", path);
+    fixture_write_cells(&cell, "beyond.csv", path);
     ASSERT_CONTAINS(SEED(0, path).err, warning);
-    ASSERT_CONTAINS(GBTSCTL(0, "show", "--geometry", bed.geometry_path, "-o", "-", path).err, warning);
+    ASSERT_CONTAINS(GBTSCTL(0, "show", "--geometry", fixture.geometry_path, "-o", "-", path).err, warning);
     ASSERT_CONTAINS(CLUSTER(1, path).err, _i ? "channel1" : "channel0");
 }
 
@@ -127,8 +127,8 @@ START_TEST(an_id_that_a_spreadsheet_rounded_is_pointed_out)
     char text[128];
     snprintf(text, sizeof text, "geometry_id,channel0,channel1,value\n%s,0,0,1\n", unknown_ids[_i].id);
     struct path cells = write_text("rounded.csv", text), out = scratch("rounded.out");
-    const char *geometry = bed.geometry_path;
-    const char *const runs[][8] = {{"seed", "--server", bed.endpoint, cells.text},
+    const char *geometry = fixture.geometry_path;
+    const char *const runs[][8] = {{"seed", "--server", fixture.endpoint, cells.text},
                                    {"convert", "--geometry", geometry, "-o", "-", cells.text},
                                    {"show", "--geometry", geometry, "-o", out.text, cells.text},
                                    {"conditions", "--geometry", geometry, "-o", out.text, "--masked", cells.text}};
@@ -141,8 +141,8 @@ START_TEST(an_id_that_a_spreadsheet_rounded_is_pointed_out)
 START_TEST(clusters_serve_as_space_points)
 {
     struct path points = scratch("event5-spacepoint.csv"), file = scratch("points.gbts");
-    CLUSTER(0, "-o", points.text, bed.event_paths[0]);
-    char *expected = strdup(SEED(0, bed.event_paths[0]).out);
+    CLUSTER(0, "-o", points.text, fixture.event_paths[0]);
+    char *expected = strdup(SEED(0, fixture.event_paths[0]).out);
     ASSERT_CONTAINS(expected, "\n0,0,");
     ck_assert(strcmp(SEED(0, points.text).out, expected) == 0);
     GBTSCTL(0, "convert", "-o", file.text, points.text);
@@ -161,10 +161,10 @@ START_TEST(clusters_serve_as_space_points)
     sheet_free(&all);
     sheet_free(&used);
 
-    GBTSCTL(0, "convert", "-o", scratch("cells.gbts").text, bed.event_paths[0]);
-    json_t *figures = json_line(GBTSCTL(0, "bench", "--server", bed.endpoint, "--json", "--pack=words", "--clients=1",
-                                        "--warm-up=0", "--rounds=1", "--duration=2", "--in-flight=1", "--region",
-                                        "0,1,0,1,-200,200", file.text, scratch("cells.gbts").text)
+    GBTSCTL(0, "convert", "-o", scratch("cells.gbts").text, fixture.event_paths[0]);
+    json_t *figures = json_line(GBTSCTL(0, "bench", "--server", fixture.endpoint, "--json", "--pack=words",
+                                        "--clients=1", "--warm-up=0", "--rounds=1", "--duration=2", "--in-flight=1",
+                                        "--region", "0,1,0,1,-200,200", file.text, scratch("cells.gbts").text)
                                     .out,
                                 0);
     ck_assert(json_number_at(figures, "events") == 2);
@@ -174,9 +174,9 @@ START_TEST(clusters_serve_as_space_points)
 START_TEST(space_points_far_from_their_modules_get_a_warning)
 {
     struct path points = scratch("near.csv");
-    CLUSTER(0, "-o", points.text, bed.event_paths[0]);
+    CLUSTER(0, "-o", points.text, fixture.event_paths[0]);
     ck_assert(!strstr(SEED(0, points.text).err, "from their modules"));
-    const Gbts__ModuleTable *table = bed.geometry->modules;
+    const Gbts__ModuleTable *table = fixture.geometry->modules;
     size_t seeding = 0;
     while (table->layer[seeding] < 0)
         seeding++;
@@ -188,8 +188,8 @@ START_TEST(space_points_far_from_their_modules_get_a_warning)
 START_TEST(the_farms_load_takes_no_space_points)
 {
     struct path points = scratch("load.csv");
-    CLUSTER(0, "-o", points.text, bed.event_paths[0]);
-    const char *arguments[] = {"--server", bed.endpoint, "--geometry", bed.geometry_path, points.text, NULL};
+    CLUSTER(0, "-o", points.text, fixture.event_paths[0]);
+    const char *arguments[] = {"--server", fixture.endpoint, "--geometry", fixture.geometry_path, points.text, NULL};
     int output = program_output_create();
     int status = program_wait(program_start("gbts-farm-load", arguments, output, output));
     char *text = NULL;
@@ -221,7 +221,7 @@ START_TEST(seeds_for_acts_say_what_the_table_says)
 {
     struct path in = make_folder();
     SEED(0, "--format", "acts", "-o", scratch("seeds").text, in.text);
-    struct sheet ours = sheet_parse(SEED(0, "--covariance", "--measurements", bed.event_paths[1]).out);
+    struct sheet ours = sheet_parse(SEED(0, "--covariance", "--measurements", fixture.event_paths[1]).out);
     struct sheet sheets[] = {
         read_sheet("seeds/event000000010-seed.csv"), read_sheet("seeds/event000000010-seed-parameters.csv"),
         read_sheet("seeds/event000000010-measurements.csv"), read_sheet("seeds/event000000010-spacepoint_pixel.csv")};
@@ -264,7 +264,7 @@ START_TEST(clusters_for_acts_read_back_and_replace_nothing)
     CLUSTER(0, "--format", "acts", "--renumber", "-o", out.text, in.text, in.text);
     assert_same_bytes(scratch("clusters/event000000003-measurements.csv").text,
                       scratch("clusters/event000000010-measurements.csv").text);
-    ASSERT_CONTAINS(CLUSTER(1, "--format", "acts", "-o", bed.geometry_path, in.text).err, "cannot make the folder");
+    ASSERT_CONTAINS(CLUSTER(1, "--format", "acts", "-o", fixture.geometry_path, in.text).err, "cannot make the folder");
     ASSERT_CONTAINS(CLUSTER(2, "--format", "acts", in.text).err, "needs -o FOLDER");
     ASSERT_CONTAINS(CLUSTER(2, "--format", "root", in.text).err, "table or acts");
 }
@@ -272,7 +272,7 @@ START_TEST(clusters_for_acts_read_back_and_replace_nothing)
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("gbtsctl with folders and other formats");
-    TCase *group = bed_case(suite, "formats");
+    TCase *group = fixture_case(suite, "formats");
     tcase_add_loop_test(group, a_folder_and_its_conversion_give_the_bytes_of_their_sources, 0, 2);
     tcase_add_test(group, a_bad_folder_is_one_failed_event);
     tcase_add_test(group, convert_refuses_what_would_lose_an_event);

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "proto/keys.h"
-#include "tests/service/client/bed.h"
+#include "tests/service/client/fixture.h"
 #include "tests/support/command.h"
 
 static struct key_files {
@@ -30,7 +30,7 @@ static void start(void)
     make_keys("server", &server);
     make_keys("node", &node);
     make_keys("stranger", &stranger);
-    locked = test_daemon_start(bed.geometry_path,
+    locked = test_daemon_start(fixture.geometry_path,
                                DAEMON_ARGUMENTS("--secret-key", server.secret, "--allowed-keys", node.public_key));
     endpoint = test_daemon_endpoint(locked);
 }
@@ -44,10 +44,11 @@ START_TEST(a_listed_key_is_served)
 {
     ASSERT_CONTAINS(GBTSCTL(0, "ping", "--server", endpoint, KEYS(node, server)).out, "answered");
     ASSERT_CONTAINS(GBTSCTL(0, "status", "--server", endpoint, KEYS(node, server)).out, "fingerprint");
-    ASSERT_CONTAINS(GBTSCTL(0, "seed", "--server", endpoint, KEYS(node, server), bed.event_paths[0]).out, "\n0,0,");
-    ASSERT_CONTAINS(GBTSCTL(0, "cluster", "--server", endpoint, KEYS(node, server), bed.event_paths[0]).out, "\n0,");
+    ASSERT_CONTAINS(GBTSCTL(0, "seed", "--server", endpoint, KEYS(node, server), fixture.event_paths[0]).out, "\n0,0,");
+    ASSERT_CONTAINS(GBTSCTL(0, "cluster", "--server", endpoint, KEYS(node, server), fixture.event_paths[0]).out,
+                    "\n0,");
     struct printed printed = GBTSCTL(0, "bench", "--server", endpoint, KEYS(node, server), "--clients", "1",
-                                     "--warm-up", "0", "--rounds", "1", "--duration", "2", bed.event_paths[0]);
+                                     "--warm-up", "0", "--rounds", "1", "--duration", "2", fixture.event_paths[0]);
     ASSERT_CONTAINS(printed.out, "events_per_second");
 }
 END_TEST
@@ -59,7 +60,7 @@ START_TEST(an_unlisted_key_is_named)
     char text[KEY_TEXT_BYTES];
     ck_assert(key_read_public(stranger.public_key, &key, &failure));
     key_to_text(key.bytes, text);
-    struct printed printed = GBTSCTL(1, "seed", "--server", endpoint, KEYS(stranger, server), bed.event_paths[0]);
+    struct printed printed = GBTSCTL(1, "seed", "--server", endpoint, KEYS(stranger, server), fixture.event_paths[0]);
     ASSERT_CONTAINS(printed.err, "refused the client's key");
     ASSERT_CONTAINS(printed.err, text);
     ck_assert_str_eq(printed.out, "");
@@ -69,7 +70,7 @@ END_TEST
 START_TEST(missing_and_wrong_keys_are_explained)
 {
     ASSERT_CONTAINS(GBTSCTL(1, "ping", "--server", endpoint, "--timeout", "300").err, "needs keys");
-    ASSERT_CONTAINS(GBTSCTL(1, "ping", "--server", bed.endpoint, "--timeout", "300", KEYS(node, server)).err,
+    ASSERT_CONTAINS(GBTSCTL(1, "ping", "--server", fixture.endpoint, "--timeout", "300", KEYS(node, server)).err,
                     "uses no keys");
     ASSERT_CONTAINS(GBTSCTL(3, "ping", "--server", endpoint, "--timeout", "2", KEYS(node, stranger)).err,
                     "may be wrong");
@@ -83,7 +84,7 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("gbtsctl with keys");
-    TCase *group = bed_case(suite, "keys");
+    TCase *group = fixture_case(suite, "keys");
     tcase_add_checked_fixture(group, start, stop);
     tcase_add_test(group, a_listed_key_is_served);
     tcase_add_test(group, an_unlisted_key_is_named);

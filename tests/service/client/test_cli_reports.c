@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "tests/service/client/bed.h"
+#include "tests/service/client/fixture.h"
 #include "tests/service/client/relay.h"
 #include "tests/support/command.h"
 
@@ -23,7 +23,7 @@ END_TEST
 
 START_TEST(usage_errors_name_their_cause)
 {
-    const char *server = bed_private_endpoint();
+    const char *server = fixture_private_endpoint();
     ASSERT_CONTAINS(GBTSCTL(2, "sede").err, "sede");
     ASSERT_CONTAINS(GBTSCTL(2, "ping", "--server", "127.0.0.1").err, "tcp://HOST:PORT");
     ASSERT_CONTAINS(GBTSCTL(2, "ping", "--server", "tcp://127.0.0.1").err, "not a valid endpoint");
@@ -41,12 +41,12 @@ END_TEST
 
 START_TEST(no_server_gives_status_3)
 {
-    test_daemon_signal(bed.daemon, SIGSTOP);
-    const char *servers[] = {bed_private_endpoint(), bed.endpoint};
+    test_daemon_signal(fixture.daemon, SIGSTOP);
+    const char *servers[] = {fixture_private_endpoint(), fixture.endpoint};
     for (size_t i = 0; i < 2; i++) {
-        struct printed printed =
-            _i < 2 ? GBTSCTL(3, commands[_i], "--server", servers[i], "--timeout", "0.05")
-                   : GBTSCTL(3, commands[_i], "--server", servers[i], "--connect-timeout", "0.05", bed.event_paths[0]);
+        struct printed printed = _i < 2 ? GBTSCTL(3, commands[_i], "--server", servers[i], "--timeout", "0.05")
+                                        : GBTSCTL(3, commands[_i], "--server", servers[i], "--connect-timeout", "0.05",
+                                                  fixture.event_paths[0]);
         ASSERT_CONTAINS(printed.err, servers[i]);
         ck_assert_str_eq(printed.out, "");
     }
@@ -55,22 +55,22 @@ END_TEST
 
 START_TEST(ping_names_the_server_and_its_back_end)
 {
-    struct printed printed = GBTSCTL(0, "ping", "--server", bed.endpoint);
-    ASSERT_CONTAINS(printed.out, bed.endpoint);
+    struct printed printed = GBTSCTL(0, "ping", "--server", fixture.endpoint);
+    ASSERT_CONTAINS(printed.out, fixture.endpoint);
     ASSERT_CONTAINS(printed.out, test_daemon_backend());
-    ASSERT_CONTAINS(GBTSCTL(0, "status", "--server", bed.endpoint).out, "\ncredit_window ");
+    ASSERT_CONTAINS(GBTSCTL(0, "status", "--server", fixture.endpoint).out, "\ncredit_window ");
 }
 END_TEST
 
 START_TEST(status_writes_a_line_of_json_for_each_server)
 {
-    GBTSCTL(0, "seed", "--server", bed.endpoint, bed.event_paths[0], bed.event_paths[1]);
-    const char *text =
-        GBTSCTL(3, "status", "--json", "--timeout", "2", "--server", bed_private_endpoint(), "--server", bed.endpoint)
-            .out;
+    GBTSCTL(0, "seed", "--server", fixture.endpoint, fixture.event_paths[0], fixture.event_paths[1]);
+    const char *text = GBTSCTL(3, "status", "--json", "--timeout", "2", "--server", fixture_private_endpoint(),
+                               "--server", fixture.endpoint)
+                           .out;
     json_t *down = json_line(text, 0), *up = json_line(text, 1);
     ck_assert(json_is_string(json_object_get(down, "error")));
-    ck_assert_str_eq(json_string_value(json_object_get(up, "server")), bed.endpoint);
+    ck_assert_str_eq(json_string_value(json_object_get(up, "server")), fixture.endpoint);
     ck_assert_str_eq(json_string_value(json_object_get(up, "backend")), test_daemon_backend());
     ck_assert_double_eq(json_number_at(up, "events"), 2);
     json_decref(down);
@@ -88,7 +88,7 @@ static enum relay_action spoil_the_name(struct exchange *exchange)
 
 START_TEST(a_server_s_text_stays_text)
 {
-    struct relay *relay = relay_start(bed.endpoint, NULL, spoil_the_name);
+    struct relay *relay = relay_start(fixture.endpoint, NULL, spoil_the_name);
     ASSERT_CONTAINS(GBTSCTL(0, "ping", "--server", relay_endpoint(relay)).out, "\\x1b");
     ASSERT_CONTAINS(GBTSCTL(0, "status", "--server", relay_endpoint(relay)).out, "\\x1b?");
     json_t *status = json_line(GBTSCTL(0, "status", "--json", "--server", relay_endpoint(relay)).out, 0);
@@ -100,12 +100,12 @@ END_TEST
 
 START_TEST(bench_s_figures_agree_with_one_another_and_with_the_server)
 {
-    json_t *bench = json_line(GBTSCTL(0, "bench", "--server", bed.endpoint, "--json", SHORT_BENCH, "--clients", "2",
-                                      "--connections", "2", "--in-flight", "2", "--batch", "2", bed.event_paths[0],
-                                      bed.event_paths[1], bed.event_paths[2])
+    json_t *bench = json_line(GBTSCTL(0, "bench", "--server", fixture.endpoint, "--json", SHORT_BENCH, "--clients", "2",
+                                      "--connections", "2", "--in-flight", "2", "--batch", "2", fixture.event_paths[0],
+                                      fixture.event_paths[1], fixture.event_paths[2])
                                   .out,
                               0);
-    json_t *status = json_line(GBTSCTL(0, "status", "--server", bed.endpoint, "--json").out, 0);
+    json_t *status = json_line(GBTSCTL(0, "status", "--server", fixture.endpoint, "--json").out, 0);
     double timed = json_number_at(bench, "timed_events"), rate = json_number_at(bench, "events_per_second");
     double least = json_number_at(bench, "events_per_second_min"),
            most = json_number_at(bench, "events_per_second_max");
@@ -130,18 +130,19 @@ START_TEST(bench_sends_the_same_however_it_packs)
     static const char *const packings[] = {"once", "words", "cells"};
     double first_bytes = 0;
     for (size_t i = 0; i < sizeof packings / sizeof *packings; i++) {
-        json_t *bench = json_line(GBTSCTL(0, "bench", "--server", bed.endpoint, "--json", SHORT_BENCH, "--clients", "1",
-                                          "--batch", "2", "--pack", packings[i], bed.event_paths[0], bed.event_paths[1])
-                                      .out,
-                                  0);
+        json_t *bench =
+            json_line(GBTSCTL(0, "bench", "--server", fixture.endpoint, "--json", SHORT_BENCH, "--clients", "1",
+                              "--batch", "2", "--pack", packings[i], fixture.event_paths[0], fixture.event_paths[1])
+                          .out,
+                      0);
         double bytes = json_number_at(bench, "request_bytes");
         first_bytes = i == 0 ? bytes : first_bytes;
-        ck_assert_double_gt(bytes, 4 * (double)(bed_seeding_cells(0) + bed_seeding_cells(1)));
+        ck_assert_double_gt(bytes, 4 * (double)(fixture_seeding_cells(0) + fixture_seeding_cells(1)));
         ck_assert_double_eq_tol(bytes, first_bytes, 8); // the header's deadline varies
         ck_assert_ptr_null(json_object_get(bench, "stage_finding_edges_mean_ms"));
         json_decref(bench);
     }
-    ASSERT_CONTAINS(GBTSCTL(2, "bench", "--server", bed.endpoint, "--pack", "never", bed.event_paths[0]).err,
+    ASSERT_CONTAINS(GBTSCTL(2, "bench", "--server", fixture.endpoint, "--pack", "never", fixture.event_paths[0]).err,
                     "'never'");
 }
 END_TEST
@@ -155,9 +156,9 @@ static enum relay_action rename_a_stage(struct exchange *exchange)
 
 START_TEST(bench_reports_the_stages_under_plain_names)
 {
-    struct relay *relay = relay_start(bed.endpoint, rename_a_stage, NULL);
+    struct relay *relay = relay_start(fixture.endpoint, rename_a_stage, NULL);
     json_t *bench = json_line(GBTSCTL(0, "bench", "--server", relay_endpoint(relay), "--json", SHORT_BENCH, "--clients",
-                                      "1", "--in-flight", "1", "--stages", bed.event_paths[0])
+                                      "1", "--in-flight", "1", "--stages", fixture.event_paths[0])
                                   .out,
                               0);
     ck_assert_double_gt(json_number_at(bench, "stage_finding_edges_mean_ms"), 0);
@@ -172,7 +173,7 @@ END_TEST
 
 static enum relay_action change_one_bit_late(struct exchange *exchange)
 {
-    ck_assert_uint_eq(exchange->request->events[0]->n_compact, bed_seeding_cells(0));
+    ck_assert_uint_eq(exchange->request->events[0]->n_compact, fixture_seeding_cells(0));
     float *z = exchange->body->results[0]->seeds->hit_z;
     if (exchange->number == 5)
         *z = nextafterf(*z, INFINITY);
@@ -181,9 +182,9 @@ static enum relay_action change_one_bit_late(struct exchange *exchange)
 
 START_TEST(bench_finds_one_changed_bit)
 {
-    struct relay *relay = relay_start(bed.endpoint, change_one_bit_late, NULL);
+    struct relay *relay = relay_start(fixture.endpoint, change_one_bit_late, NULL);
     struct printed printed = GBTSCTL(1, "bench", "--server", relay_endpoint(relay), "--clients", "1", "--in-flight",
-                                     "1", "--duration", "60", bed.event_paths[0]);
+                                     "1", "--duration", "60", fixture.event_paths[0]);
     ASSERT_CONTAINS(printed.err, "the result of event 0");
     ck_assert_str_eq(printed.out, "");
     relay_stop(relay);
@@ -194,10 +195,11 @@ START_TEST(bench_measures_the_events_that_are_good)
 {
     char missing[PATH_MAX];
     test_scratch_path("missing.csv", missing, sizeof missing);
-    struct printed printed = GBTSCTL(1, "bench", "--server", bed.endpoint, SHORT_BENCH, missing, bed.event_paths[0]);
+    struct printed printed =
+        GBTSCTL(1, "bench", "--server", fixture.endpoint, SHORT_BENCH, missing, fixture.event_paths[0]);
     ASSERT_CONTAINS(printed.err, missing);
     ASSERT_CONTAINS(printed.out, "events_per_second ");
-    ck_assert_str_eq(GBTSCTL(1, "bench", "--server", bed.endpoint, missing).out, "");
+    ck_assert_str_eq(GBTSCTL(1, "bench", "--server", fixture.endpoint, missing).out, "");
 }
 END_TEST
 
@@ -208,7 +210,7 @@ Suite *test_suite(void)
     TCase *group = test_case(suite, "usage");
     tcase_add_loop_test(group, every_command_has_help_with_an_example, 0, command_count);
     tcase_add_test(group, usage_errors_name_their_cause);
-    group = bed_case(suite, "reports");
+    group = fixture_case(suite, "reports");
     tcase_add_loop_test(group, no_server_gives_status_3, 0, command_count);
     tcase_add_test(group, ping_names_the_server_and_its_back_end);
     tcase_add_test(group, status_writes_a_line_of_json_for_each_server);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "client/toolkit/files/module_id.h"
-#include "tests/service/client/bed.h"
+#include "tests/service/client/fixture.h"
 #include "tests/service/client/relay.h"
 #include "tests/support/command.h"
 
@@ -27,7 +27,7 @@ static void start(void)
     char geometry[PATH_MAX];
     test_scratch_path("trackml.geometry", geometry, sizeof geometry);
     GBTSCTL(0, "geometry", detectors, "-o", geometry);
-    server = bed_start_daemon(geometry, NULL);
+    server = fixture_start_daemon(geometry, NULL);
 }
 
 static void stop(void)

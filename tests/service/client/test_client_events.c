@@ -3,34 +3,34 @@
 #include <stdlib.h>
 
 #include "client/toolkit/truth/score.h"
-#include "tests/service/client/bed.h"
+#include "tests/service/client/fixture.h"
 
 static double module_value(uint64_t module, enum gbts_module_property property)
 {
     double value = 0;
-    ASSERT_OK(gbts_module_get(bed.client, module, property, &value));
+    ASSERT_OK(gbts_module_get(fixture.client, module, property, &value));
     return value;
 }
 
 static gbts_request *empty_request(enum gbts_task task)
 {
     gbts_request *request;
-    ASSERT_OK(gbts_request_create(bed.client, task, &request));
+    ASSERT_OK(gbts_request_create(fixture.client, task, &request));
     return request;
 }
 
 static gbts_reply *seeds_with(enum gbts_option option, double value)
 {
-    gbts_request *request = bed_request(bed.client, GBTS_SEED, 0);
+    gbts_request *request = fixture_request(fixture.client, GBTS_SEED, 0);
     ASSERT_OK(gbts_request_set(request, option, value));
-    return bed_call(bed.client, request, GBTS_OK);
+    return fixture_call(fixture.client, request, GBTS_OK);
 }
 
 static double server_limit(const char *name)
 {
     gbts_reply *reply;
     double limit = 0;
-    ASSERT_OK(gbts_ping(bed.client, 0, PATIENT_MS, &reply));
+    ASSERT_OK(gbts_ping(fixture.client, 0, PATIENT_MS, &reply));
     ASSERT_OK(gbts_fact_number(reply, name, &limit));
     gbts_reply_destroy(reply);
     return limit;
@@ -38,7 +38,7 @@ static double server_limit(const char *name)
 
 START_TEST(the_seeds_are_those_of_the_simulated_particles)
 {
-    gbts_reply *reply = bed_call(bed.client, bed_request(bed.client, GBTS_SEED, 0), GBTS_OK);
+    gbts_reply *reply = fixture_call(fixture.client, fixture_request(fixture.client, GBTS_SEED, 0), GBTS_OK);
     const gbts_result *result = gbts_reply_event(reply, 0);
     struct seed_hits seeds = {
         gbts_result_count(result, GBTS_COUNT_SEEDS), gbts_result_integers(result, GBTS_SEED_HIT_START, NULL),
@@ -46,7 +46,7 @@ START_TEST(the_seeds_are_those_of_the_simulated_particles)
         gbts_result_floats(result, GBTS_HIT_Z, NULL)};
     struct score score = {0};
     struct failure failure;
-    ck_assert(score_event(bed.geometry, &bed.events[0].truth, &seeds, SCORE_DEFAULT_MIN_PT, &score, &failure));
+    ck_assert(score_event(fixture.geometry, &fixture.events[0].truth, &seeds, SCORE_DEFAULT_MIN_PT, &score, &failure));
     ck_assert_double_gt(score_rates(&score).efficiency, 0.8);
     ck_assert_double_lt(score_rates(&score).fake_rate, 0.1);
     ck_assert_ptr_null(gbts_result_floats(result, GBTS_SEED_COVARIANCE, NULL));
@@ -58,9 +58,9 @@ END_TEST
 
 START_TEST(the_module_table_is_the_geometry_s)
 {
-    const Gbts__ModuleTable *table = bed.geometry->modules;
+    const Gbts__ModuleTable *table = fixture.geometry->modules;
     size_t count;
-    const uint64_t *ids = gbts_module_ids(bed.client, &count);
+    const uint64_t *ids = gbts_module_ids(fixture.client, &count);
     ck_assert_uint_eq(count, table->n_id);
     ck_assert(memcmp(ids, table->id, count * sizeof *ids) == 0);
     ck_assert_double_eq(module_value(ids[0], GBTS_MODULE_LAYER), -1);
@@ -68,15 +68,15 @@ START_TEST(the_module_table_is_the_geometry_s)
     ck_assert_double_eq(module_value(ids[1], GBTS_MODULE_CHANNELS0), table->designs[table->design[1]]->axis0->channels);
     ck_assert_double_eq(module_value(ids[1], GBTS_MODULE_CHANNELS1), table->designs[table->design[1]]->axis1->channels);
     double value;
-    ck_assert_int_eq(gbts_module_get(bed.client, UNKNOWN_MODULE, GBTS_MODULE_LAYER, &value), GBTS_ERROR_ARGUMENT);
-    ck_assert_int_eq(gbts_module_get(bed.client, ids[0], 99, &value), GBTS_ERROR_ARGUMENT);
+    ck_assert_int_eq(gbts_module_get(fixture.client, UNKNOWN_MODULE, GBTS_MODULE_LAYER, &value), GBTS_ERROR_ARGUMENT);
+    ck_assert_int_eq(gbts_module_get(fixture.client, ids[0], 99, &value), GBTS_ERROR_ARGUMENT);
 }
 END_TEST
 
 // The words are made here from the module properties alone, as a read-out system would make them.
 START_TEST(the_three_ways_to_add_cells_agree)
 {
-    struct event_cells cells = bed.events[0].cells;
+    struct event_cells cells = fixture.events[0].cells;
     uint32_t *words = calloc(cells.count, sizeof *words), *ones = calloc(cells.count, sizeof *ones);
     float *rounded = calloc(cells.count, sizeof *rounded);
     ck_assert(words && ones && rounded);
@@ -90,15 +90,15 @@ START_TEST(the_three_ways_to_add_cells_agree)
         rounded[i] = (float)code * scale;
     }
     gbts_request *request = empty_request(GBTS_SEED);
-    bed_add_event(request, UINT64_MAX, GBTS_COMPACT, &cells);
+    fixture_add_event(request, UINT64_MAX, GBTS_COMPACT, &cells);
     ASSERT_OK(gbts_request_add_compact(request, 0, cells.count, cells.module, ones, cells.count, words));
     cells.activation = rounded;
-    bed_add_event(request, 0, GBTS_EXACT, &cells);
+    fixture_add_event(request, 0, GBTS_EXACT, &cells);
     free(words);
     free(ones);
     free(rounded);
 
-    gbts_reply *reply = bed_call(bed.client, request, GBTS_OK);
+    gbts_reply *reply = fixture_call(fixture.client, request, GBTS_OK);
     ck_assert_uint_eq(gbts_result_event_id(gbts_reply_event(reply, 0)), UINT64_MAX);
     assert_same_seeds(gbts_reply_event(reply, 0), gbts_reply_event(reply, 1));
     assert_same_seeds(gbts_reply_event(reply, 0), gbts_reply_event(reply, 2));
@@ -108,11 +108,11 @@ END_TEST
 
 START_TEST(the_compact_form_turns_no_cell_off)
 {
-    uint64_t module = bed.geometry->modules->id[1];
+    uint64_t module = fixture.geometry->modules->id[1];
     gbts_request *request = empty_request(GBTS_CLUSTER);
     ASSERT_OK(gbts_request_add_cells(request, 0, GBTS_COMPACT, 2, (uint64_t[]){module, module}, (uint32_t[]){1, 9},
                                      (uint32_t[]){1, 9}, (float[]){1e-30F, 0}));
-    gbts_reply *reply = bed_call(bed.client, request, GBTS_OK);
+    gbts_reply *reply = fixture_call(fixture.client, request, GBTS_OK);
     ck_assert_uint_eq(gbts_result_count(gbts_reply_event(reply, 0), GBTS_COUNT_CLUSTERS), 1);
     ck_assert_uint_eq(gbts_result_count(gbts_reply_event(reply, 0), GBTS_COUNT_SUPPRESSED_CELLS), 1);
     gbts_reply_destroy(reply);
@@ -134,13 +134,13 @@ static const struct bad_cell {
 START_TEST(a_bad_cell_fails_its_event_alone)
 {
     const struct bad_cell *bad = &bad_cells[_i];
-    uint64_t module = bed.geometry->modules->id[1];
-    gbts_request *request = bed_request(bed.client, GBTS_SEED, 0);
+    uint64_t module = fixture.geometry->modules->id[1];
+    gbts_request *request = fixture_request(fixture.client, GBTS_SEED, 0);
     ASSERT_OK(gbts_request_add_cells(
         request, 77, bad->form, 2, (uint64_t[]){module, bad->unknown_module ? UNKNOWN_MODULE : module},
         (uint32_t[]){5, bad->channel0}, (uint32_t[]){5, bad->channel1}, (float[]){0.1F, bad->activation}));
-    bed_add_event(request, 2, GBTS_EXACT, &bed.events[0].cells);
-    gbts_reply *reply = bed_call(bed.client, request, GBTS_ERROR_EVENT);
+    fixture_add_event(request, 2, GBTS_EXACT, &fixture.events[0].cells);
+    gbts_reply *reply = fixture_call(fixture.client, request, GBTS_ERROR_EVENT);
     ASSERT_CONTAINS(gbts_reply_message(reply), "event 77");
     const gbts_result *failed = gbts_reply_event(reply, 1);
     ck_assert_int_eq(gbts_result_code(failed), GBTS_ERROR_BAD_EVENT);
@@ -154,16 +154,16 @@ END_TEST
 START_TEST(empty_requests_and_events_succeed)
 {
     enum gbts_task task = _i ? GBTS_CLUSTER : GBTS_SEED;
-    gbts_reply *reply = bed_call(bed.client, empty_request(task), GBTS_OK);
+    gbts_reply *reply = fixture_call(fixture.client, empty_request(task), GBTS_OK);
     ck_assert_uint_eq(gbts_reply_event_count(reply), 0);
     gbts_reply_destroy(reply);
 
     gbts_request *request = empty_request(task);
     ASSERT_OK(gbts_request_set(request, GBTS_OPTION_CELLS, 1));
-    bed_add_event(request, 0, GBTS_EXACT, &(struct event_cells){0});
-    bed_add_event(request, 0, GBTS_COMPACT, &(struct event_cells){0});
+    fixture_add_event(request, 0, GBTS_EXACT, &(struct event_cells){0});
+    fixture_add_event(request, 0, GBTS_COMPACT, &(struct event_cells){0});
     ASSERT_OK(gbts_request_add_compact(request, 0, 0, NULL, NULL, 0, NULL));
-    reply = bed_call(bed.client, request, GBTS_OK);
+    reply = fixture_call(fixture.client, request, GBTS_OK);
     ck_assert_uint_eq(gbts_reply_event_count(reply), 3);
     gbts_reply_destroy(reply);
 }
@@ -171,19 +171,19 @@ END_TEST
 
 START_TEST(clusters_sent_as_space_points_give_the_same_seeds)
 {
-    gbts_reply *clustered = bed_call(bed.client, bed_request(bed.client, GBTS_CLUSTER, 0), GBTS_OK);
+    gbts_reply *clustered = fixture_call(fixture.client, fixture_request(fixture.client, GBTS_CLUSTER, 0), GBTS_OK);
     const gbts_result *clusters = gbts_reply_event(clustered, 0);
     size_t count, hits;
     const uint64_t *modules = gbts_result_modules(clusters, &count);
     const float *x = gbts_result_floats(clusters, GBTS_MEASUREMENT_X, NULL);
-    gbts_request *request = bed_request(bed.client, GBTS_SEED, 0);
+    gbts_request *request = fixture_request(fixture.client, GBTS_SEED, 0);
     ASSERT_OK(gbts_request_add_points(request, 1, count, modules, x,
                                       gbts_result_floats(clusters, GBTS_MEASUREMENT_Y, NULL),
                                       gbts_result_floats(clusters, GBTS_MEASUREMENT_Z, NULL),
                                       gbts_result_floats(clusters, GBTS_MEASUREMENT_WIDTH, NULL)));
     const float origin = 0;
     ASSERT_OK(gbts_request_add_points(request, 2, 1, modules, &origin, &origin, &origin, NULL));
-    gbts_reply *reply = bed_call(bed.client, request, GBTS_OK);
+    gbts_reply *reply = fixture_call(fixture.client, request, GBTS_OK);
     const gbts_result *seeds = gbts_reply_event(reply, 1);
     ck_assert_uint_eq(gbts_result_count(seeds, GBTS_COUNT_STRAY_POINTS), 0);
     ck_assert_uint_eq(gbts_result_count(gbts_reply_event(reply, 2), GBTS_COUNT_STRAY_POINTS), 1);
@@ -199,19 +199,19 @@ END_TEST
 
 START_TEST(cell_lists_and_labels_point_into_the_caller_s_cells)
 {
-    gbts_request *request = bed_request(bed.client, GBTS_CLUSTER, 0);
+    gbts_request *request = fixture_request(fixture.client, GBTS_CLUSTER, 0);
     ASSERT_OK(gbts_request_set(request, GBTS_OPTION_CELLS, 1));
-    gbts_reply *reply = bed_call(bed.client, request, GBTS_OK);
+    gbts_reply *reply = fixture_call(fixture.client, request, GBTS_OK);
     const gbts_result *result = gbts_reply_event(reply, 0);
     size_t count, listed;
     const uint64_t *module = gbts_result_modules(result, &count);
     const uint32_t *start = gbts_result_integers(result, GBTS_MEASUREMENT_CELL_START, NULL);
     const uint32_t *cell = gbts_result_integers(result, GBTS_CELL_INDEX, &listed);
     const uint32_t *label = gbts_result_integers(result, GBTS_CELL_LABEL, NULL);
-    ck_assert_uint_eq(listed, bed.events[0].cells.count);
+    ck_assert_uint_eq(listed, fixture.events[0].cells.count);
     for (size_t i = 0; i < count; i++)
         for (size_t at = start[i]; at < start[i + 1]; at++)
-            ck_assert(label[cell[at]] == i && bed.events[0].cells.module[cell[at]] == module[i]);
+            ck_assert(label[cell[at]] == i && fixture.events[0].cells.module[cell[at]] == module[i]);
     gbts_reply_destroy(reply);
 }
 END_TEST
@@ -244,18 +244,18 @@ END_TEST
 
 START_TEST(bad_options_and_arguments_are_refused)
 {
-    gbts_request *request = bed_request(bed.client, GBTS_SEED, 0), *other;
-    ck_assert_int_eq(gbts_request_create(bed.client, 0, &other), GBTS_ERROR_ARGUMENT);
+    gbts_request *request = fixture_request(fixture.client, GBTS_SEED, 0), *other;
+    ck_assert_int_eq(gbts_request_create(fixture.client, 0, &other), GBTS_ERROR_ARGUMENT);
     ck_assert_int_eq(gbts_request_set(request, GBTS_OPTION_TRIPLETS, 2), GBTS_ERROR_ARGUMENT);
     ck_assert_int_eq(gbts_request_set(request, GBTS_OPTION_MIN_HITS, 3.5), GBTS_ERROR_ARGUMENT);
     ck_assert_int_eq(gbts_request_set(request, GBTS_OPTION_MIN_PT, NAN), GBTS_ERROR_ARGUMENT);
     ck_assert_int_eq(gbts_request_set(request, 99, 0), GBTS_ERROR_ARGUMENT);
     ck_assert_int_eq(gbts_request_add_cells(request, 0, GBTS_EXACT, 1, NULL, NULL, NULL, NULL), GBTS_ERROR_ARGUMENT);
     ck_assert_int_eq(gbts_request_add_cells(request, 0, 0, 0, NULL, NULL, NULL, NULL), GBTS_ERROR_ARGUMENT);
-    ck_assert_int_eq(gbts_submit(bed.client, request, 0, NULL), GBTS_ERROR_ARGUMENT);
+    ck_assert_int_eq(gbts_submit(fixture.client, request, 0, NULL), GBTS_ERROR_ARGUMENT);
 
     ASSERT_OK(gbts_request_set(request, GBTS_OPTION_MIN_HITS, 7));
-    gbts_reply *reply = bed_call(bed.client, request, GBTS_ERROR_OPTION);
+    gbts_reply *reply = fixture_call(fixture.client, request, GBTS_ERROR_OPTION);
     ck_assert_uint_eq(gbts_reply_event_count(reply), 1);
     ck_assert_int_eq(gbts_result_code(gbts_reply_event(reply, 0)), GBTS_ERROR_OPTION);
     ASSERT_CONTAINS(gbts_result_message(gbts_reply_event(reply, 0)), "hits");
@@ -265,14 +265,14 @@ END_TEST
 
 START_TEST(a_request_can_insist_on_the_versions)
 {
-    gbts_reply *first = bed_call(bed.client, bed_request(bed.client, GBTS_SEED, 0), GBTS_OK);
+    gbts_reply *first = fixture_call(fixture.client, fixture_request(fixture.client, GBTS_SEED, 0), GBTS_OK);
     uint64_t geometry = gbts_reply_get(first, GBTS_REPLY_GEOMETRY),
              settings = gbts_reply_get(first, GBTS_REPLY_SETTINGS);
     ck_assert(geometry && settings);
     for (uint64_t change = 0; change < 3; change++) {
-        gbts_request *request = bed_request(bed.client, GBTS_SEED, 0);
+        gbts_request *request = fixture_request(fixture.client, GBTS_SEED, 0);
         gbts_request_insist(request, geometry ^ (change & 1), 0, settings ^ (change & 2));
-        gbts_reply_destroy(bed_call(bed.client, request, change ? GBTS_ERROR_PHYSICS : GBTS_OK));
+        gbts_reply_destroy(fixture_call(fixture.client, request, change ? GBTS_ERROR_PHYSICS : GBTS_OK));
     }
     gbts_reply_destroy(first);
 }
@@ -284,10 +284,10 @@ START_TEST(an_event_beyond_the_frame_limit_fails_alone)
     size_t count = (size_t)server_limit("max_frame_bytes") / sizeof(uint32_t);
     uint32_t *words = calloc(count, sizeof *words), length = (uint32_t)count;
     ck_assert_ptr_nonnull(words);
-    gbts_request *request = bed_request(bed.client, GBTS_SEED, 0);
-    ASSERT_OK(gbts_request_add_compact(request, 1, 1, bed.geometry->modules->id, &length, count, words));
+    gbts_request *request = fixture_request(fixture.client, GBTS_SEED, 0);
+    ASSERT_OK(gbts_request_add_compact(request, 1, 1, fixture.geometry->modules->id, &length, count, words));
     free(words);
-    gbts_reply *reply = bed_call(bed.client, request, GBTS_ERROR_EVENT);
+    gbts_reply *reply = fixture_call(fixture.client, request, GBTS_ERROR_EVENT);
     ASSERT_OK(gbts_result_code(gbts_reply_event(reply, 0)));
     ck_assert_int_eq(gbts_result_code(gbts_reply_event(reply, 1)), GBTS_ERROR_TOO_LARGE);
     gbts_reply_destroy(reply);
@@ -298,8 +298,8 @@ START_TEST(a_request_of_too_many_events_never_leaves)
 {
     gbts_request *request = empty_request(GBTS_SEED);
     for (size_t i = 0, limit = (size_t)server_limit("max_events"); i <= limit; i++)
-        bed_add_event(request, i, GBTS_EXACT, &(struct event_cells){0});
-    gbts_reply *reply = bed_call(bed.client, request, GBTS_ERROR_TOO_LARGE);
+        fixture_add_event(request, i, GBTS_EXACT, &(struct event_cells){0});
+    gbts_reply *reply = fixture_call(fixture.client, request, GBTS_ERROR_TOO_LARGE);
     ck_assert_uint_eq(gbts_reply_get(reply, GBTS_REPLY_SENT_BYTES), 0);
     gbts_reply_destroy(reply);
 }
@@ -307,10 +307,10 @@ END_TEST
 
 START_TEST(status_gives_the_server_s_facts)
 {
-    gbts_reply_destroy(bed_call(bed.client, bed_request(bed.client, GBTS_SEED, 0), GBTS_OK));
+    gbts_reply_destroy(fixture_call(fixture.client, fixture_request(fixture.client, GBTS_SEED, 0), GBTS_OK));
     gbts_reply *reply;
     double events = 0;
-    ASSERT_OK(gbts_status(bed.client, 0, PATIENT_MS, &reply));
+    ASSERT_OK(gbts_status(fixture.client, 0, PATIENT_MS, &reply));
     ck_assert_str_eq(gbts_fact_text(reply, "backend"), test_daemon_backend());
     ck_assert_uint_eq(strlen(gbts_fact_text(reply, "fingerprint")), 16);
     ASSERT_OK(gbts_fact_number(reply, "events", &events));
@@ -318,7 +318,7 @@ START_TEST(status_gives_the_server_s_facts)
     ck_assert_ptr_null(gbts_fact_text(reply, "events"));
     ck_assert_int_eq(gbts_fact_number(reply, "backend", &events), GBTS_ERROR_ARGUMENT);
     gbts_reply_destroy(reply);
-    ck_assert_int_eq(gbts_status(bed.client, 1, PATIENT_MS, &reply), GBTS_ERROR_ARGUMENT);
+    ck_assert_int_eq(gbts_status(fixture.client, 1, PATIENT_MS, &reply), GBTS_ERROR_ARGUMENT);
 }
 END_TEST
 
@@ -345,10 +345,10 @@ END_TEST
 
 START_TEST(a_refused_request_has_no_stage_times)
 {
-    gbts_request *request = bed_request(bed.client, GBTS_SEED, 0);
+    gbts_request *request = fixture_request(fixture.client, GBTS_SEED, 0);
     ASSERT_OK(gbts_request_set(request, GBTS_OPTION_STAGE_TIMES, 1));
     ASSERT_OK(gbts_request_set(request, GBTS_OPTION_MIN_HITS, 9));
-    gbts_reply *reply = bed_call(bed.client, request, GBTS_ERROR_OPTION);
+    gbts_reply *reply = fixture_call(fixture.client, request, GBTS_ERROR_OPTION);
     double us;
     ck_assert_ptr_null(gbts_reply_stage(reply, 0, &us));
     gbts_reply_destroy(reply);
@@ -358,7 +358,7 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("client events");
-    TCase *group = bed_case(suite, "events");
+    TCase *group = fixture_case(suite, "events");
     tcase_add_test(group, the_seeds_are_those_of_the_simulated_particles);
     tcase_add_test(group, the_module_table_is_the_geometry_s);
     tcase_add_test(group, the_three_ways_to_add_cells_agree);

@@ -1,5 +1,5 @@
 // A reply that was spoilt on its way is a named error, never a result, and the client goes on.
-#include "tests/service/client/bed.h"
+#include "tests/service/client/fixture.h"
 #include "tests/service/client/relay.h"
 
 enum damage {
@@ -55,7 +55,7 @@ static enum relay_action spoil_first(struct exchange *exchange)
 
 static gbts_request *full_request(gbts_client *client)
 {
-    gbts_request *request = bed_request(client, GBTS_SEED, 0);
+    gbts_request *request = fixture_request(client, GBTS_SEED, 0);
     ASSERT_OK(gbts_request_set(request, GBTS_OPTION_COVARIANCE, 1));
     ASSERT_OK(gbts_request_set(request, GBTS_OPTION_CELLS, 1));
     return request;
@@ -64,13 +64,13 @@ static gbts_request *full_request(gbts_client *client)
 // The first call through the hook ends with this code, and the next succeeds.
 static void assert_first_call_ends(relay_hook *hook, int code)
 {
-    struct relay *relay = relay_start(bed.endpoint, hook, NULL);
-    gbts_client *client = bed_connect(relay_endpoint(relay));
-    gbts_reply *reply = bed_call(client, full_request(client), code);
+    struct relay *relay = relay_start(fixture.endpoint, hook, NULL);
+    gbts_client *client = fixture_connect(relay_endpoint(relay));
+    gbts_reply *reply = fixture_call(client, full_request(client), code);
     ck_assert_int_eq(gbts_result_code(gbts_reply_event(reply, 0)), code);
     ck_assert_ptr_null(gbts_result_floats(gbts_reply_event(reply, 0), GBTS_HIT_X, NULL));
     gbts_reply_destroy(reply);
-    gbts_reply_destroy(bed_call(client, full_request(client), GBTS_OK));
+    gbts_reply_destroy(fixture_call(client, full_request(client), GBTS_OK));
     gbts_client_destroy(client);
     relay_stop(relay);
 }
@@ -103,13 +103,13 @@ static enum relay_action repeat(struct exchange *exchange)
 
 START_TEST(a_repeated_reply_is_delivered_once)
 {
-    struct relay *relay = relay_start(bed.endpoint, repeat, repeat);
-    gbts_client *client = bed_connect(relay_endpoint(relay));
+    struct relay *relay = relay_start(fixture.endpoint, repeat, repeat);
+    gbts_client *client = fixture_connect(relay_endpoint(relay));
     gbts_request *request = full_request(client);
     ASSERT_OK(gbts_submit(client, request, PATIENT_MS, NULL));
     // Its reply comes after both copies of the first.
-    gbts_reply_destroy(bed_call(client, request, GBTS_OK));
-    gbts_reply_destroy(bed_collect(client));
+    gbts_reply_destroy(fixture_call(client, request, GBTS_OK));
+    gbts_reply_destroy(fixture_collect(client));
     gbts_reply *reply;
     ck_assert_int_eq(gbts_collect(client, 0, &reply), GBTS_ERROR_NOT_READY);
     gbts_client_destroy(client);
@@ -130,8 +130,8 @@ static enum relay_action spoil_hello(struct exchange *exchange)
 START_TEST(a_spoilt_hello_connects_nobody)
 {
     damage = _i;
-    struct relay *relay = relay_start(bed.endpoint, NULL, spoil_hello);
-    gbts_client *client = bed_new_client(relay_endpoint(relay));
+    struct relay *relay = relay_start(fixture.endpoint, NULL, spoil_hello);
+    gbts_client *client = fixture_new_client(relay_endpoint(relay));
     char message[GBTS_MESSAGE_BYTES];
     ck_assert_int_eq(gbts_connect(client, PATIENT_MS, message, sizeof message), GBTS_ERROR_BAD_REPLY);
     ASSERT_CONTAINS(message, relay_endpoint(relay));
@@ -143,7 +143,7 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("client replies");
-    TCase *group = bed_case(suite, "replies");
+    TCase *group = fixture_case(suite, "replies");
     tcase_add_loop_test(group, a_spoilt_reply_is_not_used, 0, DAMAGES);
     tcase_add_test(group, an_unknown_code_is_an_error);
     tcase_add_test(group, a_repeated_reply_is_delivered_once);

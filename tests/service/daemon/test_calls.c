@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "proto/module_table.h"
-#include "tests/service/daemon/rig.h"
+#include "tests/service/daemon/daemon_fixture.h"
 
 static struct reply call(struct peer *peer, Gbts__Call kind, Gbts__Options *options, Gbts__Event **events, size_t count)
 {
@@ -26,12 +26,13 @@ START_TEST(hello_gives_the_terms_and_on_request_the_table)
 {
     uint64_t geometry_version;
     telescope_write(&geometry_version);
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--max-events", "50", "--credit-window", "7", "--max-cells", "123456"));
+    struct daemon_fixture fixture =
+        daemon_fixture_start(DAEMON_ARGUMENTS("--max-events", "50", "--credit-window", "7", "--max-cells", "123456"));
     Gbts__RequestHeader header = header_for(GBTS__CALL__HELLO, 1, 0);
     header.fingerprint = 0;
     header.with_module_table = _i;
-    peer_send(rig.peer, &header, NULL, 0);
-    struct reply reply = peer_expect(rig.peer, 1, GBTS__CODE__OK);
+    peer_send(fixture.peer, &header, NULL, 0);
+    struct reply reply = peer_expect(fixture.peer, 1, GBTS__CODE__OK);
     const Gbts__Hello *hello = reply.body->hello;
     ck_assert_str_eq(hello->server_version, GBTS_VERSION);
     ck_assert_str_eq(hello->backend, test_daemon_backend());
@@ -46,7 +47,7 @@ START_TEST(hello_gives_the_terms_and_on_request_the_table)
     ck_assert_uint_eq(reply.header->versions->conditions, 0);
     ck_assert_ptr_null(reply.body->status);
     reply_free(reply);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
@@ -68,11 +69,11 @@ static void assert_straight_tracks(const Gbts__Seeds *seeds, size_t tracks)
 
 START_TEST(every_form_of_an_event_gives_its_tracks)
 {
-    struct rig rig = rig_start(NULL);
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
     Gbts__Event *events[] = {event_of_tracks(UINT64_MAX, 5), event_of_tracks(UINT64_MAX, 5), event_of_tracks(0, 5)};
     event_make_compact(events[1]);
     event_make_points(events[2]);
-    struct reply reply = call(rig.peer, GBTS__CALL__SEED, NULL, events, 3);
+    struct reply reply = call(fixture.peer, GBTS__CALL__SEED, NULL, events, 3);
     Gbts__EventResult **results = reply.body->results;
     for (int i = 0; i < 3; i++) {
         ck_assert_msg(results[i]->code == GBTS__CODE__OK, "%s", results[i]->message);
@@ -86,13 +87,13 @@ START_TEST(every_form_of_an_event_gives_its_tracks)
     ck_assert(results[0]->seeds->n_hit_source == 0 && results[2]->seeds->n_hit_source == 20);
     ck_assert_uint_gt(reply.header->timing->compute_us, 0);
     reply_free(reply);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(options_reach_the_engine)
 {
-    struct rig rig = rig_start(NULL);
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
     Gbts__Region region = GBTS__REGION__INIT, *regions[] = {&region};
     region.eta_min = region.phi_min = -1;
     region.eta_max = 1;
@@ -103,7 +104,7 @@ START_TEST(options_reach_the_engine)
     options.triplets = options.with_covariance = options.with_cells = true;
     options.n_regions = _i;
     options.regions = regions;
-    struct reply reply = call_with(rig.peer, GBTS__CALL__SEED, &options, event_of_tracks(1, TELESCOPE_MAX_TRACKS));
+    struct reply reply = call_with(fixture.peer, GBTS__CALL__SEED, &options, event_of_tracks(1, TELESCOPE_MAX_TRACKS));
     const Gbts__Seeds *seeds = reply.body->results[0]->seeds;
     const Gbts__Measurements *measurements = reply.body->results[0]->measurements;
     ck_assert_uint_ge(seeds->n_quality, 2);
@@ -118,20 +119,20 @@ START_TEST(options_reach_the_engine)
     for (size_t i = 0; i < seeds->n_hit_x; i++)
         ck_assert_float_eq(measurements->y[seeds->hit_source[i]], seeds->hit_y[i]);
     reply_free(reply);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(cluster_gives_measurements_and_their_cells)
 {
-    struct rig rig = rig_start(NULL);
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
     Gbts__Options options = GBTS__OPTIONS__INIT;
     options.with_cells = true;
     Gbts__Event *event = event_of_noise(5, 3);
     event->channel0[0] = 3; // joins the cells on channels 2 and 4
     if (_i)
         event_make_compact(event);
-    struct reply reply = call_with(rig.peer, GBTS__CALL__CLUSTER, &options, event);
+    struct reply reply = call_with(fixture.peer, GBTS__CALL__CLUSTER, &options, event);
     const Gbts__Measurements *found = reply.body->results[0]->measurements;
     ck_assert_ptr_null(reply.body->results[0]->seeds);
     ck_assert(found->n_module == 1 && found->module[0] == TELESCOPE_SPARE_ID && found->cells[0] == 3);
@@ -144,17 +145,17 @@ START_TEST(cluster_gives_measurements_and_their_cells)
     for (uint32_t i = 0; i < 3; i++)
         ck_assert(found->cell_index[i] == i && found->cell_label[i] == 0);
     reply_free(reply);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(empty_events_and_empty_requests_are_good)
 {
-    struct rig rig = rig_start(NULL);
-    reply_free(call(rig.peer, GBTS__CALL__SEED, NULL, NULL, 0));
-    struct reply alone = call_with(rig.peer, GBTS__CALL__SEED, NULL, event_of_tracks(3, 4));
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
+    reply_free(call(fixture.peer, GBTS__CALL__SEED, NULL, NULL, 0));
+    struct reply alone = call_with(fixture.peer, GBTS__CALL__SEED, NULL, event_of_tracks(3, 4));
     Gbts__Event *events[] = {event_of_noise(1, 0), event_of_noise(2, 1), event_of_tracks(3, 4), event_of_noise(4, 0)};
-    struct reply reply = call(rig.peer, GBTS__CALL__SEED, NULL, events, 4);
+    struct reply reply = call(fixture.peer, GBTS__CALL__SEED, NULL, events, 4);
     for (size_t i = 0; i < 4; i++) {
         ck_assert_int_eq(reply.body->results[i]->code, GBTS__CODE__OK);
         ck_assert_uint_eq(reply.body->results[i]->event_id, i + 1);
@@ -163,14 +164,14 @@ START_TEST(empty_events_and_empty_requests_are_good)
     assert_same_message(&reply.body->results[2]->base, &alone.body->results[0]->base);
     reply_free(alone);
     reply_free(reply);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(bad_events_fail_alone_and_are_counted)
 {
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--max-cells", "1000"));
-    struct reply alone = call_with(rig.peer, GBTS__CALL__SEED, NULL, event_of_tracks(0, 3));
+    struct daemon_fixture fixture = daemon_fixture_start(DAEMON_ARGUMENTS("--max-cells", "1000"));
+    struct reply alone = call_with(fixture.peer, GBTS__CALL__SEED, NULL, event_of_tracks(0, 3));
     Gbts__Event *events[8];
     for (int i = 0; i < 8; i++)
         events[i] = i == 6 ? event_of_noise(0, 1001) : event_of_tracks(0, 3);
@@ -180,7 +181,7 @@ START_TEST(bad_events_fail_alone_and_are_counted)
     events[4]->activation[9] = -1;
     events[5]->n_channel1--;
     const char *const causes[] = {NULL, "424242", "cell 7", "cell 8", "cell 9", "11", "1000"};
-    struct reply reply = call(rig.peer, GBTS__CALL__SEED, NULL, events, 8);
+    struct reply reply = call(fixture.peer, GBTS__CALL__SEED, NULL, events, 8);
     for (int i = 1; i <= 6; i++) {
         const Gbts__EventResult *result = reply.body->results[i];
         ck_assert_int_eq(result->code, i == 6 ? GBTS__CODE__TOO_LARGE : GBTS__CODE__BAD_EVENT);
@@ -192,12 +193,12 @@ START_TEST(bad_events_fail_alone_and_are_counted)
     reply_free(alone);
     reply_free(reply);
 
-    Gbts__ServerStatus status = peer_status(rig.peer);
+    Gbts__ServerStatus status = peer_status(fixture.peer);
     ck_assert(status.requests == 2 && status.refused_requests == 0 && status.events == 9 && status.failed_events == 6);
     ck_assert(status.batches == 2 && status.clients == 1 && status.slots == 2 && status.uptime_seconds > 0);
     ck_assert(status.queued_requests == 0 && status.queued_bytes == 0 && status.arena_bytes == 256 << 20);
     ck_assert(status.arena_high_water_bytes > 0 && status.arena_high_water_bytes <= status.arena_bytes);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
@@ -205,25 +206,25 @@ START_TEST(conditions_apply_and_are_named)
 {
     uint64_t version;
     const char *path = telescope_write_conditions(TELESCOPE_SPARE_ID, telescope_fingerprint(), "run 7", &version);
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--conditions", path));
-    struct reply reply = call_with(rig.peer, GBTS__CALL__CLUSTER, NULL, event_of_noise(1, 10));
+    struct daemon_fixture fixture = daemon_fixture_start(DAEMON_ARGUMENTS("--conditions", path));
+    struct reply reply = call_with(fixture.peer, GBTS__CALL__CLUSTER, NULL, event_of_noise(1, 10));
     ck_assert_uint_eq(reply.header->versions->conditions, version);
     ck_assert(reply.body->results[0]->counts->suppressed_cells == 10 && reply.body->results[0]->counts->clusters == 0);
     reply_free(reply);
-    reply = call(rig.peer, GBTS__CALL__HELLO, NULL, NULL, 0);
+    reply = call(fixture.peer, GBTS__CALL__HELLO, NULL, NULL, 0);
     ck_assert_str_eq(reply.body->hello->conditions_label, "run 7");
     reply_free(reply);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 static uint64_t settings_version_with(const char *flag, const char *value)
 {
-    struct rig rig = rig_start(DAEMON_ARGUMENTS(flag, value));
-    struct reply reply = call(rig.peer, GBTS__CALL__HELLO, NULL, NULL, 0);
+    struct daemon_fixture fixture = daemon_fixture_start(DAEMON_ARGUMENTS(flag, value));
+    struct reply reply = call(fixture.peer, GBTS__CALL__HELLO, NULL, NULL, 0);
     uint64_t version = reply.header->versions->settings;
     reply_free(reply);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
     return version;
 }
 
@@ -250,15 +251,15 @@ START_TEST(a_request_of_version_1_is_still_understood)
                             "\x22\x04\0\x04\x40\x80";
     for (int i = 0; i < 8; i++)
         header[sizeof header - 9 + i] = (uint8_t)(telescope_fingerprint() >> 8 * i);
-    struct rig rig = rig_start(NULL);
-    peer_send_frames(rig.peer, (ProtobufCBinaryData[]){{sizeof header - 1, header}, {sizeof body - 1, body}}, 2);
-    struct reply reply = peer_expect(rig.peer, 42, GBTS__CODE__OK);
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
+    peer_send_frames(fixture.peer, (ProtobufCBinaryData[]){{sizeof header - 1, header}, {sizeof body - 1, body}}, 2);
+    struct reply reply = peer_expect(fixture.peer, 42, GBTS__CODE__OK);
     const Gbts__EventResult *result = reply.body->results[0];
     ck_assert(result->event_id == 7 && result->code == GBTS__CODE__OK && result->measurements->n_u == 1);
     ck_assert_float_eq_tol(result->measurements->u[0], 0, 1e-4);
     ck_assert_float_eq_tol(result->measurements->v[0], 0, 1e-4);
     reply_free(reply);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 

@@ -2,7 +2,7 @@
 #include <glob.h>
 #include <unistd.h>
 
-#include "tests/service/daemon/rig.h"
+#include "tests/service/daemon/daemon_fixture.h"
 
 static const struct {
     const char *program, *hang_ms;
@@ -36,29 +36,29 @@ static void expect_faults(struct peer *peer, unsigned first_id, unsigned count, 
     ck_assert_uint_eq(seen, (1U << count) - 1);
 }
 
-static struct rig start_for(int fault)
+static struct daemon_fixture start_for(int fault)
 {
-    return rig_start_program(faults[fault].program,
-                             DAEMON_ARGUMENTS("--listen", scratch_endpoint("socket").text, WITH_HTTP, "--slots", "1",
-                                              "--merge-mb", "0", "--drain-ms", "600000", "--hang-ms",
-                                              faults[fault].hang_ms, "--failed-events", scratch("").text));
+    return daemon_fixture_start_program(
+        faults[fault].program, DAEMON_ARGUMENTS("--listen", scratch_endpoint("socket").text, WITH_HTTP, "--slots", "1",
+                                                "--merge-mb", "0", "--drain-ms", "600000", "--hang-ms",
+                                                faults[fault].hang_ms, "--failed-events", scratch("").text));
 }
 
-static void send_four(struct rig *rig, int fault)
+static void send_four(struct daemon_fixture *fixture, int fault)
 {
     Gbts__Options options = GBTS__OPTIONS__INIT;
     options.min_pt = faults[fault].min_pt;
     options.beam_x = faults[fault].beam_x;
     Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 1, 1);
     header.options = &options;
-    peer_send(rig->peer, &header, (Gbts__Event *[]){event_of_tracks(1, 1)}, 1);
+    peer_send(fixture->peer, &header, (Gbts__Event *[]){event_of_tracks(1, 1)}, 1);
     for (unsigned id = 2; id <= 4; id++)
-        peer_send_tracks(rig->peer, id, id);
+        peer_send_tracks(fixture->peer, id, id);
     if (!faults[fault].signal_number)
         return;
-    test_daemon_wait_for_log(rig->daemon, "holding batch");
-    ck_assert_uint_eq(peer_status(rig->peer).queued_requests, 3);
-    test_daemon_signal(rig->daemon, faults[fault].signal_number);
+    test_daemon_wait_for_log(fixture->daemon, "holding batch");
+    ck_assert_uint_eq(peer_status(fixture->peer).queued_requests, 3);
+    test_daemon_signal(fixture->daemon, faults[fault].signal_number);
 }
 
 static void expect_one_saved_event(void)
@@ -72,82 +72,82 @@ static void expect_one_saved_event(void)
 
 START_TEST(a_fault_answers_all_in_flight_drops_readiness_and_exits)
 {
-    struct rig rig = start_for(_i);
-    struct peer *reader = rig_add_slow_reader(&rig);
-    rig_expect_http(&rig, "/readyz", 200);
-    send_four(&rig, _i);
-    expect_faults(rig.peer, 1, 4, faults[_i].cause);
-    test_daemon_wait_for_log(rig.daemon, "error: the device has failed: ");
-    rig_expect_http(&rig, "/readyz", 503);
-    rig_expect_http(&rig, "/healthz", 503);
-    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_events_total{status=\"device_fault\"}"), 4);
+    struct daemon_fixture fixture = start_for(_i);
+    struct peer *reader = daemon_fixture_add_slow_reader(&fixture);
+    daemon_fixture_expect_http(&fixture, "/readyz", 200);
+    send_four(&fixture, _i);
+    expect_faults(fixture.peer, 1, 4, faults[_i].cause);
+    test_daemon_wait_for_log(fixture.daemon, "error: the device has failed: ");
+    daemon_fixture_expect_http(&fixture, "/readyz", 503);
+    daemon_fixture_expect_http(&fixture, "/healthz", 503);
+    ck_assert_double_eq(test_daemon_metric(fixture.daemon, "gbts_events_total{status=\"device_fault\"}"), 4);
     slow_reader_finish(reader);
-    ck_assert_int_eq(test_daemon_wait(rig.daemon), 3);
-    ck_assert(!peer_has_reply(rig.peer));
-    rig_stop(&rig);
+    ck_assert_int_eq(test_daemon_wait(fixture.daemon), 3);
+    ck_assert(!peer_has_reply(fixture.peer));
+    daemon_fixture_stop(&fixture);
     expect_one_saved_event();
 
-    rig = start_for(_i);
-    peer_send_tracks(rig.peer, 5, 5);
-    peer_expect_tracks(rig.peer, 5, 5);
-    rig_stop(&rig);
+    fixture = start_for(_i);
+    peer_send_tracks(fixture.peer, 5, 5);
+    peer_expect_tracks(fixture.peer, 5, 5);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(a_hung_batch_that_ends_after_all_is_not_answered_twice)
 {
-    struct rig rig = start_for(1);
-    struct peer *reader = rig_add_slow_reader(&rig);
-    rig_hold_slot(&rig, 1);
-    expect_faults(rig.peer, 1, 1, "no progress");
-    test_daemon_signal(rig.daemon, SIGNAL_RELEASE);
-    for (unsigned turns = 0; test_daemon_metric(rig.daemon, "gbts_busy_slots") > 0;)
+    struct daemon_fixture fixture = start_for(1);
+    struct peer *reader = daemon_fixture_add_slow_reader(&fixture);
+    daemon_fixture_hold_slot(&fixture, 1);
+    expect_faults(fixture.peer, 1, 1, "no progress");
+    test_daemon_signal(fixture.daemon, SIGNAL_RELEASE);
+    for (unsigned turns = 0; test_daemon_metric(fixture.daemon, "gbts_busy_slots") > 0;)
         keep_waiting(&turns);
-    peer_send_tracks(rig.peer, 2, 1);
-    expect_faults(rig.peer, 2, 1, "no progress");
+    peer_send_tracks(fixture.peer, 2, 1);
+    expect_faults(fixture.peer, 2, 1, "no progress");
     slow_reader_finish(reader);
-    ck_assert_int_eq(test_daemon_wait(rig.daemon), 3);
-    ck_assert(!peer_has_reply(rig.peer));
-    rig_stop(&rig);
+    ck_assert_int_eq(test_daemon_wait(fixture.daemon), 3);
+    ck_assert(!peer_has_reply(fixture.peer));
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(a_daemon_that_was_idle_or_stopped_is_not_hung)
 {
-    struct rig rig = rig_start_held(DAEMON_ARGUMENTS("--hang-ms", "1500"));
+    struct daemon_fixture fixture = daemon_fixture_start_held(DAEMON_ARGUMENTS("--hang-ms", "1500"));
     sleep(2); // longer than a hang, here and below
-    rig_hold_slot(&rig, 1);
-    test_daemon_signal(rig.daemon, SIGSTOP);
+    daemon_fixture_hold_slot(&fixture, 1);
+    test_daemon_signal(fixture.daemon, SIGSTOP);
     sleep(2);
-    test_daemon_signal(rig.daemon, SIGCONT);
-    peer_status(rig.peer);
-    rig_release_slot(&rig, 1);
-    rig_stop(&rig);
+    test_daemon_signal(fixture.daemon, SIGCONT);
+    peer_status(fixture.peer);
+    daemon_fixture_release_slot(&fixture, 1);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(a_long_batch_that_advances_is_not_hung)
 {
-    struct rig rig = rig_start_held(DAEMON_ARGUMENTS("--hang-ms", "1000"));
+    struct daemon_fixture fixture = daemon_fixture_start_held(DAEMON_ARGUMENTS("--hang-ms", "1000"));
     Gbts__Options options = GBTS__OPTIONS__INIT;
     options.min_pt = LONG_MIN_PT;
     Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 1, 1);
     header.options = &options;
-    peer_send(rig.peer, &header, (Gbts__Event *[]){event_of_tracks(1, 1)}, 1);
-    peer_expect_tracks(rig.peer, 1, 1);
-    rig_stop(&rig);
+    peer_send(fixture.peer, &header, (Gbts__Event *[]){event_of_tracks(1, 1)}, 1);
+    peer_expect_tracks(fixture.peer, 1, 1);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(a_batch_that_hangs_after_a_fault_is_answered_too)
 {
-    struct rig rig = rig_start_held(DAEMON_ARGUMENTS("--drain-ms", "0"));
-    rig_hold_slot(&rig, 1);
-    rig_hold_slot(&rig, 2);
-    test_daemon_signal(rig.daemon, SIGNAL_FAULT);
-    expect_faults(rig.peer, 1, 2, "device");
-    test_daemon_wait_for_log(rig.daemon, "a batch has not ended");
-    rig_expect_end(&rig, 3);
+    struct daemon_fixture fixture = daemon_fixture_start_held(DAEMON_ARGUMENTS("--drain-ms", "0"));
+    daemon_fixture_hold_slot(&fixture, 1);
+    daemon_fixture_hold_slot(&fixture, 2);
+    test_daemon_signal(fixture.daemon, SIGNAL_FAULT);
+    expect_faults(fixture.peer, 1, 2, "device");
+    test_daemon_wait_for_log(fixture.daemon, "a batch has not ended");
+    daemon_fixture_expect_end(&fixture, 3);
 }
 END_TEST
 

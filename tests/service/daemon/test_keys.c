@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tests/service/daemon/rig.h"
+#include "tests/service/daemon/daemon_fixture.h"
 
 enum holder {
     SERVER,
@@ -38,71 +38,71 @@ static void make_keys(void)
 
 #define WITH_KEYS "--secret-key", secret_paths[SERVER].text, "--allowed-keys", list_path.text
 
-static struct peer *connect_as(struct rig *rig, enum holder holder)
+static struct peer *connect_as(struct daemon_fixture *fixture, enum holder holder)
 {
-    return peer_connect_with_keys(test_daemon_endpoint(rig->daemon), &pairs[holder], &pairs[SERVER].public_key);
+    return peer_connect_with_keys(test_daemon_endpoint(fixture->daemon), &pairs[holder], &pairs[SERVER].public_key);
 }
 
-static struct rig start(const char *endpoint)
+static struct daemon_fixture start(const char *endpoint)
 {
-    struct rig rig = {
+    struct daemon_fixture fixture = {
         .daemon = test_daemon_start(telescope_write(NULL), DAEMON_ARGUMENTS(WITH_KEYS, WITH_HTTP, "--listen", endpoint,
                                                                             "--control", scratch("control").text))};
-    rig.peer = connect_as(&rig, FIRST);
-    peer_send_tracks(rig.peer, 1, 3);
-    peer_expect_tracks(rig.peer, 1, 3);
-    return rig;
+    fixture.peer = connect_as(&fixture, FIRST);
+    peer_send_tracks(fixture.peer, 1, 3);
+    peer_expect_tracks(fixture.peer, 1, 3);
+    return fixture;
 }
 
 START_TEST(an_unlisted_key_or_none_gets_nothing)
 {
     struct path local = scratch_endpoint("socket");
-    struct rig rig = start(_i ? local.text : "tcp://127.0.0.1:*");
+    struct daemon_fixture fixture = start(_i ? local.text : "tcp://127.0.0.1:*");
     // Each sends while its daemon is stopped, since a socket that has been turned away takes no more.
-    test_daemon_signal(rig.daemon, SIGSTOP);
-    struct peer *strangers[] = {rig_connect(&rig), connect_as(&rig, SECOND)};
+    test_daemon_signal(fixture.daemon, SIGSTOP);
+    struct peer *strangers[] = {daemon_fixture_connect(&fixture), connect_as(&fixture, SECOND)};
     for (int i = 0; i < 2; i++)
         peer_send_tracks(strangers[i], 2, 1);
-    test_daemon_signal(rig.daemon, SIGCONT);
-    test_daemon_wait_for_log(rig.daemon, "is not on the list");
+    test_daemon_signal(fixture.daemon, SIGCONT);
+    test_daemon_wait_for_log(fixture.daemon, "is not on the list");
     usleep(200000); // nothing tells of the peer without a key
-    Gbts__ServerStatus status = peer_status(rig.peer);
+    Gbts__ServerStatus status = peer_status(fixture.peer);
     ck_assert(status.clients == 1 && status.requests == 1);
-    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_refused_keys_total"), 1);
+    ck_assert_double_eq(test_daemon_metric(fixture.daemon, "gbts_refused_keys_total"), 1);
     for (int i = 0; i < 2; i++) {
         ck_assert(!peer_has_reply(strangers[i]));
         peer_close(strangers[i]);
     }
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(a_reload_admits_a_new_key_and_shuts_out_a_connected_one)
 {
-    struct rig rig = start("tcp://127.0.0.1:*");
+    struct daemon_fixture fixture = start("tcp://127.0.0.1:*");
     struct path control = scratch("control");
     const char *const *reload = DAEMON_ARGUMENTS("reload", "--control", control.text);
     expect_run("gbtsctl", reload, 1, "nothing was reloaded", write_text("allowed", "not a key\n").text);
-    peer_status(rig.peer);
+    peer_status(fixture.peer);
 
     allow_only(SECOND);
     expect_run("gbtsctl", reload, 0, "geometry", "1 allowed keys");
-    peer_send_tracks(rig.peer, 2, 1);
-    test_daemon_wait_for_log(rig.daemon, "is no longer on the list");
-    struct peer *second = connect_as(&rig, SECOND);
+    peer_send_tracks(fixture.peer, 2, 1);
+    test_daemon_wait_for_log(fixture.daemon, "is no longer on the list");
+    struct peer *second = connect_as(&fixture, SECOND);
     ck_assert_uint_eq(peer_status(second).requests, 1);
-    ck_assert(!peer_has_reply(rig.peer));
+    ck_assert(!peer_has_reply(fixture.peer));
     peer_close(second);
 
     allow_only(FIRST);
     expect_run("gbtsctl", reload, 0, "geometry", "1 allowed keys");
-    peer_send_tracks(rig.peer, 3, 1);
-    test_daemon_wait_for_log(rig.daemon, "must connect again");
-    struct peer *again = connect_as(&rig, FIRST);
+    peer_send_tracks(fixture.peer, 3, 1);
+    test_daemon_wait_for_log(fixture.daemon, "must connect again");
+    struct peer *again = connect_as(&fixture, FIRST);
     ck_assert_uint_eq(peer_status(again).requests, 1);
-    ck_assert(!peer_has_reply(rig.peer));
+    ck_assert(!peer_has_reply(fixture.peer));
     peer_close(again);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
@@ -111,15 +111,15 @@ START_TEST(a_crowd_can_connect_at_once)
     enum {
         CROWD = 150 // more than the loop admits in one turn
     };
-    struct rig rig = start("tcp://127.0.0.1:*");
+    struct daemon_fixture fixture = start("tcp://127.0.0.1:*");
     struct peer *peers[CROWD];
     for (int i = 0; i < CROWD; i++)
-        peers[i] = connect_as(&rig, FIRST);
+        peers[i] = connect_as(&fixture, FIRST);
     for (int i = 0; i < CROWD; i++) {
         ck_assert_uint_eq(peer_status(peers[i]).clients, i + 2);
         peer_close(peers[i]);
     }
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 

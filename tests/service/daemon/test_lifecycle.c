@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tests/service/daemon/rig.h"
+#include "tests/service/daemon/daemon_fixture.h"
 #include "tests/support/program.h"
 
 #define SMALL_ENGINE "--slots", "1", "--arena-mb", "16", "--input-mb", "1", "--output-mb", "1"
@@ -70,37 +70,39 @@ START_TEST(a_bad_endpoint_is_named)
     expect_no_start("--http", ":9100", "must be a number");
     ck_assert_int_eq(access(precious.text, R_OK), 0);
 
-    struct rig rig = rig_start(DAEMON_ARGUMENTS(WITH_HTTP, "--control", scratch("control").text));
-    expect_no_bind("--listen", test_daemon_endpoint(rig.daemon), "in use");
-    expect_no_bind("--http", test_daemon_http(rig.daemon), "in use");
+    struct daemon_fixture fixture =
+        daemon_fixture_start(DAEMON_ARGUMENTS(WITH_HTTP, "--control", scratch("control").text));
+    expect_no_bind("--listen", test_daemon_endpoint(fixture.daemon), "in use");
+    expect_no_bind("--http", test_daemon_http(fixture.daemon), "in use");
     expect_no_bind("--control", scratch("control").text, "another daemon");
     // A check passes beside the running daemon, and without a GPU.
     ck_assert_int_eq(setenv("CUDA_VISIBLE_DEVICES", "", 1), 0);
     expect_run("gbtsd",
                DAEMON_ARGUMENTS("--check", "--geometry", telescope_write(NULL), "--backend", "cuda", "--listen",
-                                test_daemon_endpoint(rig.daemon), "--http", test_daemon_http(rig.daemon), "--control",
-                                scratch("control").text),
+                                test_daemon_endpoint(fixture.daemon), "--http", test_daemon_http(fixture.daemon),
+                                "--control", scratch("control").text),
                0, HAS_CUDA ? "settings" : "it would not start", "good");
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(an_ipc_path_is_kept_from_a_second_daemon_but_not_from_a_successor)
 {
     struct path endpoint = scratch_endpoint("socket");
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--listen", FREE_PORT, "--listen", endpoint.text));
+    struct daemon_fixture fixture =
+        daemon_fixture_start(DAEMON_ARGUMENTS("--listen", FREE_PORT, "--listen", endpoint.text));
     expect_no_bind("--listen", endpoint.text, "another daemon");
     struct peer *local = peer_connect(endpoint.text);
     peer_status(local);
-    ck_assert_uint_eq(peer_status(rig.peer).clients, 2);
+    ck_assert_uint_eq(peer_status(fixture.peer).clients, 2);
     peer_close(local);
-    test_daemon_signal(rig.daemon, SIGKILL);
-    test_daemon_wait(rig.daemon);
-    rig_stop(&rig);
+    test_daemon_signal(fixture.daemon, SIGKILL);
+    test_daemon_wait(fixture.daemon);
+    daemon_fixture_stop(&fixture);
 
-    rig = rig_start(DAEMON_ARGUMENTS("--listen", endpoint.text));
-    ck_assert_uint_eq(peer_status(rig.peer).clients, 1);
-    rig_stop(&rig);
+    fixture = daemon_fixture_start(DAEMON_ARGUMENTS("--listen", endpoint.text));
+    ck_assert_uint_eq(peer_status(fixture.peer).clients, 1);
+    daemon_fixture_stop(&fixture);
     ck_assert_int_ne(access(endpoint.text + strlen("ipc://"), F_OK), 0);
 }
 END_TEST
@@ -111,33 +113,34 @@ START_TEST(without_a_gpu_cuda_fails_and_auto_says_so)
     expect_run("gbtsd",
                DAEMON_ARGUMENTS("--geometry", telescope_write(NULL), "--listen", FREE_PORT, "--backend", "cuda"), 1,
                "error: ", "the CUDA back end cannot run: ");
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--backend", "auto", "--log-level", "error"));
-    ASSERT_CONTAINS(test_daemon_log(rig.daemon), "FALLING BACK ON THE CPU");
-    peer_send_tracks(rig.peer, 1, 1);
-    peer_expect_tracks(rig.peer, 1, 1);
-    rig_stop(&rig);
+    struct daemon_fixture fixture = daemon_fixture_start(DAEMON_ARGUMENTS("--backend", "auto", "--log-level", "error"));
+    ASSERT_CONTAINS(test_daemon_log(fixture.daemon), "FALLING BACK ON THE CPU");
+    peer_send_tracks(fixture.peer, 1, 1);
+    peer_expect_tracks(fixture.peer, 1, 1);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(the_settings_file_is_used_under_the_flags)
 {
     struct path settings = write_text("gbtsd.ini", "[gbtsd]\ncredit-window = 5\nmax-events = 6\n");
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--max-events", "7", "--config", settings.text));
+    struct daemon_fixture fixture =
+        daemon_fixture_start(DAEMON_ARGUMENTS("--max-events", "7", "--config", settings.text));
     Gbts__RequestHeader header = header_for(GBTS__CALL__HELLO, 1, 0);
-    peer_send(rig.peer, &header, NULL, 0);
-    struct reply reply = peer_expect(rig.peer, 1, GBTS__CODE__OK);
+    peer_send(fixture.peer, &header, NULL, 0);
+    struct reply reply = peer_expect(fixture.peer, 1, GBTS__CODE__OK);
     ck_assert(reply.body->hello->credit_window == 5 && reply.body->hello->max_events == 7);
     reply_free(reply);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(text_from_outside_stays_on_its_line)
 {
     telescope_geometry()->name = "a\ngbtsd: error: \x1b[2J\xc2\x9b\xc3\xa9";
-    struct rig rig = rig_start(NULL);
-    ASSERT_CONTAINS(test_daemon_log(rig.daemon), "'a\\x0agbtsd: error: \\x1b[2J\\xc2\\x9b\xc3\xa9'");
-    rig_stop(&rig);
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
+    ASSERT_CONTAINS(test_daemon_log(fixture.daemon), "'a\\x0agbtsd: error: \\x1b[2J\\xc2\\x9b\xc3\xa9'");
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
@@ -163,57 +166,57 @@ START_TEST(no_socket_takes_the_place_of_a_closed_log)
 }
 END_TEST
 
-static struct rig start_with_work_in_flight(const char *drain_ms)
+static struct daemon_fixture start_with_work_in_flight(const char *drain_ms)
 {
-    struct rig rig = rig_start_held(DAEMON_ARGUMENTS("--slots", "1", "--drain-ms", drain_ms));
-    rig_hold_slot(&rig, 1);
+    struct daemon_fixture fixture = daemon_fixture_start_held(DAEMON_ARGUMENTS("--slots", "1", "--drain-ms", drain_ms));
+    daemon_fixture_hold_slot(&fixture, 1);
     for (unsigned id = 2; id <= 4; id++)
-        peer_send_tracks(rig.peer, id, id);
-    ck_assert_uint_eq(peer_status(rig.peer).queued_requests, 3);
-    return rig;
+        peer_send_tracks(fixture.peer, id, id);
+    ck_assert_uint_eq(peer_status(fixture.peer).queued_requests, 3);
+    return fixture;
 }
 
 START_TEST(a_signal_drains_the_queue_and_refuses_new_work)
 {
-    struct rig rig = start_with_work_in_flight("600000");
-    test_daemon_signal(rig.daemon, SIGHUP);
-    test_daemon_signal(rig.daemon, _i ? SIGINT : SIGTERM);
-    test_daemon_wait_for_log(rig.daemon, "draining");
-    peer_send_tracks(rig.peer, 5, 1);
-    peer_expect_refusal(rig.peer, 5, GBTS__CODE__SHUTTING_DOWN, "shutting down");
+    struct daemon_fixture fixture = start_with_work_in_flight("600000");
+    test_daemon_signal(fixture.daemon, SIGHUP);
+    test_daemon_signal(fixture.daemon, _i ? SIGINT : SIGTERM);
+    test_daemon_wait_for_log(fixture.daemon, "draining");
+    peer_send_tracks(fixture.peer, 5, 1);
+    peer_expect_refusal(fixture.peer, 5, GBTS__CODE__SHUTTING_DOWN, "shutting down");
     Gbts__RequestHeader header = header_for(GBTS__CALL__HELLO, 6, 0);
-    peer_send(rig.peer, &header, NULL, 0);
-    peer_expect_refusal(rig.peer, 6, GBTS__CODE__SHUTTING_DOWN, "shutting down");
-    rig_release_slot(&rig, 1);
+    peer_send(fixture.peer, &header, NULL, 0);
+    peer_expect_refusal(fixture.peer, 6, GBTS__CODE__SHUTTING_DOWN, "shutting down");
+    daemon_fixture_release_slot(&fixture, 1);
     for (unsigned id = 2; id <= 4; id++)
-        peer_expect_tracks(rig.peer, id, id);
-    rig_expect_end(&rig, 0);
+        peer_expect_tracks(fixture.peer, id, id);
+    daemon_fixture_expect_end(&fixture, 0);
 }
 END_TEST
 
 START_TEST(draining_waits_for_a_slow_reader)
 {
-    struct rig rig = rig_start(
+    struct daemon_fixture fixture = daemon_fixture_start(
         DAEMON_ARGUMENTS("--listen", scratch_endpoint("socket").text, "--slots", "1", "--drain-ms", "600000"));
-    struct peer *reader = rig_add_slow_reader(&rig);
-    test_daemon_signal(rig.daemon, SIGTERM);
+    struct peer *reader = daemon_fixture_add_slow_reader(&fixture);
+    test_daemon_signal(fixture.daemon, SIGTERM);
     sleep(1); // longer than the socket lingers when it is closed
     slow_reader_finish(reader);
-    rig_expect_end(&rig, 0);
+    daemon_fixture_expect_end(&fixture, 0);
 }
 END_TEST
 
 START_TEST(a_second_signal_or_the_time_limit_refuses_the_queue)
 {
-    struct rig rig = start_with_work_in_flight(_i ? "600000" : "1");
-    test_daemon_signal(rig.daemon, SIGTERM);
-    test_daemon_wait_for_log(rig.daemon, "draining");
+    struct daemon_fixture fixture = start_with_work_in_flight(_i ? "600000" : "1");
+    test_daemon_signal(fixture.daemon, SIGTERM);
+    test_daemon_wait_for_log(fixture.daemon, "draining");
     if (_i)
-        test_daemon_signal(rig.daemon, SIGTERM);
+        test_daemon_signal(fixture.daemon, SIGTERM);
     for (unsigned id = 2; id <= 4; id++)
-        peer_expect_refusal(rig.peer, id, GBTS__CODE__SHUTTING_DOWN, "shutting down");
-    rig_release_slot(&rig, 1);
-    rig_expect_end(&rig, 0);
+        peer_expect_refusal(fixture.peer, id, GBTS__CODE__SHUTTING_DOWN, "shutting down");
+    daemon_fixture_release_slot(&fixture, 1);
+    daemon_fixture_expect_end(&fixture, 0);
 }
 END_TEST
 

@@ -1,7 +1,7 @@
 // Many clients, queues, merging, and clients that do not read.
 #include <stdlib.h>
 
-#include "tests/service/daemon/rig.h"
+#include "tests/service/daemon/daemon_fixture.h"
 
 enum {
     NOISE_CELLS = 10000, // 120 kB there, and 440 kB back
@@ -23,10 +23,10 @@ START_TEST(many_clients_each_get_their_own_replies_once)
         CLIENTS = 48,
         IN_FLIGHT = 32,
     };
-    struct rig rig = rig_start(NULL);
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
     struct peer *peers[CLIENTS];
     for (int client = 0; client < CLIENTS; client++)
-        peers[client] = rig_connect(&rig);
+        peers[client] = daemon_fixture_connect(&fixture);
     // All use the same request ids, for different events.
     for (unsigned id = 0; id < IN_FLIGHT; id++)
         for (unsigned client = 0; client < CLIENTS; client++)
@@ -45,20 +45,20 @@ START_TEST(many_clients_each_get_their_own_replies_once)
         peer_status(peers[client]);
         peer_close(peers[client]);
     }
-    Gbts__ServerStatus status = peer_status(rig.peer);
+    Gbts__ServerStatus status = peer_status(fixture.peer);
     ck_assert(status.events == (uint64_t)CLIENTS * IN_FLIGHT && status.clients == CLIENTS + 1);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(a_request_never_waits_while_a_slot_is_idle)
 {
-    struct rig rig = rig_start_held(NULL);
-    rig_hold_slot(&rig, 1);
-    peer_send_tracks(rig.peer, 2, 3);
-    peer_expect_tracks(rig.peer, 2, 3);
-    rig_release_slot(&rig, 1);
-    rig_stop(&rig);
+    struct daemon_fixture fixture = daemon_fixture_start_held(NULL);
+    daemon_fixture_hold_slot(&fixture, 1);
+    peer_send_tracks(fixture.peer, 2, 3);
+    peer_expect_tracks(fixture.peer, 2, 3);
+    daemon_fixture_release_slot(&fixture, 1);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
@@ -69,19 +69,20 @@ static const struct {
 
 START_TEST(waiting_requests_of_different_clients_merge)
 {
-    struct rig rig = rig_start_held(DAEMON_ARGUMENTS(ONE_WIDE_SLOT, merging[_i].flag, merging[_i].value));
-    rig_hold_slot(&rig, 1);
+    struct daemon_fixture fixture =
+        daemon_fixture_start_held(DAEMON_ARGUMENTS(ONE_WIDE_SLOT, merging[_i].flag, merging[_i].value));
+    daemon_fixture_hold_slot(&fixture, 1);
     struct peer *peers[6];
     for (unsigned i = 0; i < 6; i++) {
-        peers[i] = rig_connect(&rig);
+        peers[i] = daemon_fixture_connect(&fixture);
         if (i % 2)
             peer_send_noise(peers[i], i, NOISE_CELLS);
         else
             peer_send_tracks(peers[i], i, i + 1);
         ck_assert_uint_eq(peer_status(peers[i]).queued_requests, i + 1);
     }
-    ck_assert_uint_eq(peer_status(rig.peer).busy_slots, 1);
-    rig_release_slot(&rig, 1);
+    ck_assert_uint_eq(peer_status(fixture.peer).busy_slots, 1);
+    daemon_fixture_release_slot(&fixture, 1);
     for (unsigned i = 0; i < 6; i++) {
         if (i % 2)
             expect_noise(peers[i], i);
@@ -89,8 +90,8 @@ START_TEST(waiting_requests_of_different_clients_merge)
             peer_expect_tracks(peers[i], i, i + 1);
         peer_close(peers[i]);
     }
-    ck_assert_uint_eq(peer_status(rig.peer).batches, 1 + merging[_i].batches);
-    rig_stop(&rig);
+    ck_assert_uint_eq(peer_status(fixture.peer).batches, 1 + merging[_i].batches);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
@@ -116,118 +117,118 @@ static void send_unpacked_column(struct peer *peer, uint64_t id, size_t cells)
 
 START_TEST(a_merged_request_is_not_harmed_by_its_neighbours)
 {
-    struct rig rig = rig_start_held(DAEMON_ARGUMENTS(ONE_WIDE_SLOT, "--input-mb", "1"));
-    rig_hold_slot(&rig, 1);
-    peer_send_tracks(rig.peer, 2, 2);
+    struct daemon_fixture fixture = daemon_fixture_start_held(DAEMON_ARGUMENTS(ONE_WIDE_SLOT, "--input-mb", "1"));
+    daemon_fixture_hold_slot(&fixture, 1);
+    peer_send_tracks(fixture.peer, 2, 2);
     Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 3, 1);
-    peer_send_body(rig.peer, &header, (ProtobufCBinaryData){3, (uint8_t *)"bad"});
+    peer_send_body(fixture.peer, &header, (ProtobufCBinaryData){3, (uint8_t *)"bad"});
     // Either fits in the slot, but not both.
-    send_unpacked_column(rig.peer, 4, NOISE_CELLS);
-    send_unpacked_column(rig.peer, 5, NOISE_CELLS);
-    ck_assert_uint_eq(peer_status(rig.peer).queued_requests, 4);
-    rig_release_slot(&rig, 1);
-    peer_expect_refusal(rig.peer, 3, GBTS__CODE__MALFORMED, "is not a RequestBody");
-    peer_expect_tracks(rig.peer, 2, 2);
-    expect_noise(rig.peer, 4);
-    expect_noise(rig.peer, 5);
-    ck_assert_uint_eq(peer_status(rig.peer).batches, 3);
-    rig_stop(&rig);
+    send_unpacked_column(fixture.peer, 4, NOISE_CELLS);
+    send_unpacked_column(fixture.peer, 5, NOISE_CELLS);
+    ck_assert_uint_eq(peer_status(fixture.peer).queued_requests, 4);
+    daemon_fixture_release_slot(&fixture, 1);
+    peer_expect_refusal(fixture.peer, 3, GBTS__CODE__MALFORMED, "is not a RequestBody");
+    peer_expect_tracks(fixture.peer, 2, 2);
+    expect_noise(fixture.peer, 4);
+    expect_noise(fixture.peer, 5);
+    ck_assert_uint_eq(peer_status(fixture.peer).batches, 3);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(the_credit_window_is_for_each_client)
 {
-    struct rig rig = rig_start_held(DAEMON_ARGUMENTS("--slots", "1", "--credit-window", "2"));
-    rig_hold_slot(&rig, 1);
-    peer_send_tracks(rig.peer, 2, 2);
-    peer_send_tracks(rig.peer, 3, 3);
-    peer_expect_refusal(rig.peer, 3, GBTS__CODE__BUSY, "credit window of 2");
-    struct peer *other = rig_connect(&rig);
+    struct daemon_fixture fixture = daemon_fixture_start_held(DAEMON_ARGUMENTS("--slots", "1", "--credit-window", "2"));
+    daemon_fixture_hold_slot(&fixture, 1);
+    peer_send_tracks(fixture.peer, 2, 2);
+    peer_send_tracks(fixture.peer, 3, 3);
+    peer_expect_refusal(fixture.peer, 3, GBTS__CODE__BUSY, "credit window of 2");
+    struct peer *other = daemon_fixture_connect(&fixture);
     peer_send_tracks(other, 4, 4);
     ck_assert_uint_eq(peer_status(other).queued_requests, 2);
-    rig_release_slot(&rig, 1);
-    peer_expect_tracks(rig.peer, 2, 2);
+    daemon_fixture_release_slot(&fixture, 1);
+    peer_expect_tracks(fixture.peer, 2, 2);
     peer_expect_tracks(other, 4, 4);
 
     // A client that sends as soon as it has a reply is never over its window.
-    peer_send_tracks(rig.peer, 10, 1);
+    peer_send_tracks(fixture.peer, 10, 1);
     for (uint64_t id = 10; id < 300; id++) {
-        peer_send_tracks(rig.peer, id + 1, 1);
-        peer_expect_tracks(rig.peer, id, 1);
+        peer_send_tracks(fixture.peer, id + 1, 1);
+        peer_expect_tracks(fixture.peer, id, 1);
     }
     peer_close(other);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(a_full_queue_refuses_but_keeps_room_for_a_new_client)
 {
-    struct rig rig = rig_start_held(DAEMON_ARGUMENTS("--slots", "1", "--queue-mb", "1"));
-    rig_hold_slot(&rig, 1);
+    struct daemon_fixture fixture = daemon_fixture_start_held(DAEMON_ARGUMENTS("--slots", "1", "--queue-mb", "1"));
+    daemon_fixture_hold_slot(&fixture, 1);
     for (uint64_t id = 2; id <= 6; id++)
-        peer_send_noise(rig.peer, id, NOISE_CELLS);
-    peer_expect_refusal(rig.peer, 6, GBTS__CODE__BUSY, "its share of the queue");
-    struct peer *other = rig_connect(&rig);
+        peer_send_noise(fixture.peer, id, NOISE_CELLS);
+    peer_expect_refusal(fixture.peer, 6, GBTS__CODE__BUSY, "its share of the queue");
+    struct peer *other = daemon_fixture_connect(&fixture);
     peer_send_noise(other, 7, 5 * NOISE_CELLS);
     peer_expect_refusal(other, 7, GBTS__CODE__BUSY, "the queue is full");
     peer_send_noise(other, 8, NOISE_CELLS);
     Gbts__ServerStatus status = peer_status(other);
     ck_assert(status.queued_requests == 5 && status.queued_bytes > 600000 && status.queued_bytes <= 1 << 20);
-    rig_release_slot(&rig, 1);
+    daemon_fixture_release_slot(&fixture, 1);
     for (uint64_t id = 2; id <= 5; id++)
-        expect_noise(rig.peer, id);
+        expect_noise(fixture.peer, id);
     expect_noise(other, 8);
     ck_assert_uint_eq(peer_status(other).queued_bytes, 0);
     peer_close(other);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(a_backlog_does_not_delay_another_client)
 {
-    struct rig rig = rig_start_held(DAEMON_ARGUMENTS("--slots", "1", "--merge-mb", "0"));
-    rig_hold_slot(&rig, 1);
+    struct daemon_fixture fixture = daemon_fixture_start_held(DAEMON_ARGUMENTS("--slots", "1", "--merge-mb", "0"));
+    daemon_fixture_hold_slot(&fixture, 1);
     for (uint64_t id = 2; id <= 10; id++)
-        peer_send_held(rig.peer, id);
-    peer_status(rig.peer);
-    struct peer *other = rig_connect(&rig);
+        peer_send_held(fixture.peer, id);
+    peer_status(fixture.peer);
+    struct peer *other = daemon_fixture_connect(&fixture);
     peer_send_tracks(other, 50, 1);
     ck_assert_uint_eq(peer_status(other).queued_requests, 10);
-    rig_release_slot(&rig, 1);
+    daemon_fixture_release_slot(&fixture, 1);
     peer_expect_tracks(other, 50, 1);
     for (uint64_t id = 2; id <= 10; id++)
-        rig_release_slot(&rig, id);
+        daemon_fixture_release_slot(&fixture, id);
     peer_close(other);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(expired_work_is_answered_and_not_computed)
 {
-    struct rig rig = rig_start_held(DAEMON_ARGUMENTS("--slots", "1"));
-    rig_hold_slot(&rig, 1);
+    struct daemon_fixture fixture = daemon_fixture_start_held(DAEMON_ARGUMENTS("--slots", "1"));
+    daemon_fixture_hold_slot(&fixture, 1);
     const uint32_t deadlines[] = {UINT32_MAX, 1, 70};
     for (uint64_t i = 0; i < 3; i++) {
         Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 2 + i, 1);
         header.deadline_ms = deadlines[i];
-        peer_send(rig.peer, &header, (Gbts__Event *[]){event_of_tracks(2 + i, 1)}, 1);
+        peer_send(fixture.peer, &header, (Gbts__Event *[]){event_of_tracks(2 + i, 1)}, 1);
     }
-    peer_expect_refusal(rig.peer, 3, GBTS__CODE__EXPIRED, "deadline of 1 ms");
-    peer_expect_refusal(rig.peer, 4, GBTS__CODE__EXPIRED, "deadline of 70 ms");
-    rig_release_slot(&rig, 1);
-    struct reply reply = peer_expect(rig.peer, 2, GBTS__CODE__OK);
+    peer_expect_refusal(fixture.peer, 3, GBTS__CODE__EXPIRED, "deadline of 1 ms");
+    peer_expect_refusal(fixture.peer, 4, GBTS__CODE__EXPIRED, "deadline of 70 ms");
+    daemon_fixture_release_slot(&fixture, 1);
+    struct reply reply = peer_expect(fixture.peer, 2, GBTS__CODE__OK);
     ck_assert_uint_ge(reply.header->timing->queue_us, 70000);
     reply_free(reply);
-    ck_assert_uint_eq(peer_status(rig.peer).events, 2);
-    rig_stop(&rig);
+    ck_assert_uint_eq(peer_status(fixture.peer).events, 2);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 // Over ipc the kernel buffers little, so unread replies stay in the daemon.
-static struct rig start_on_ipc(const char *flag, const char *value)
+static struct daemon_fixture start_on_ipc(const char *flag, const char *value)
 {
-    return rig_start(DAEMON_ARGUMENTS("--listen", scratch_endpoint("socket").text, "--slots", "1", "--client-idle-ms",
-                                      "1", flag, value));
+    return daemon_fixture_start(DAEMON_ARGUMENTS("--listen", scratch_endpoint("socket").text, "--slots", "1",
+                                                 "--client-idle-ms", "1", flag, value));
 }
 
 static void wait_for_answers(struct peer *watcher, uint64_t count)
@@ -244,17 +245,17 @@ START_TEST(a_slow_reader_gets_every_reply_and_stops_only_itself)
     enum {
         WINDOW = 24
     };
-    struct rig rig = start_on_ipc("--unread-mb", "8");
-    struct peer *sleeper = rig_connect(&rig);
+    struct daemon_fixture fixture = start_on_ipc("--unread-mb", "8");
+    struct peer *sleeper = daemon_fixture_connect(&fixture);
     uint64_t sent = 0;
-    while (peer_status(rig.peer).refused_requests == 0) {
+    while (peer_status(fixture.peer).refused_requests == 0) {
         ck_assert_uint_lt(sent, WINDOW);
         peer_send_noise(sleeper, sent++, NOISE_CELLS);
-        wait_for_answers(rig.peer, sent);
+        wait_for_answers(fixture.peer, sent);
     }
     ck_assert_uint_gt(sent, 9);
-    peer_send_noise(rig.peer, 100, NOISE_CELLS);
-    expect_noise(rig.peer, 100);
+    peer_send_noise(fixture.peer, 100, NOISE_CELLS);
+    expect_noise(fixture.peer, 100);
 
     for (uint64_t id = 0; id < sent - 1; id++)
         expect_noise(sleeper, id);
@@ -262,7 +263,7 @@ START_TEST(a_slow_reader_gets_every_reply_and_stops_only_itself)
     peer_send_noise(sleeper, 101, NOISE_CELLS);
     expect_noise(sleeper, 101);
     peer_close(sleeper);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
@@ -271,54 +272,54 @@ START_TEST(thousands_of_unread_refusals_all_arrive)
     enum {
         REQUESTS = 10000 // far beyond ZeroMQ's default mark and the kernel's buffers
     };
-    struct rig rig = start_on_ipc("--log-level", "info");
-    struct peer *sleeper = rig_connect(&rig);
+    struct daemon_fixture fixture = start_on_ipc("--log-level", "info");
+    struct peer *sleeper = daemon_fixture_connect(&fixture);
     for (uint64_t id = 0; id < REQUESTS; id++) {
         Gbts__RequestHeader header = header_for(GBTS__CALL__CALL_UNSET, id, 0);
         peer_send(sleeper, &header, NULL, 0);
     }
-    wait_for_answers(rig.peer, REQUESTS);
+    wait_for_answers(fixture.peer, REQUESTS);
     for (uint64_t id = 0; id < REQUESTS; id++)
         peer_expect_refusal(sleeper, id, GBTS__CODE__MALFORMED, "no call");
-    ck_assert_msg(strlen(test_daemon_log(rig.daemon)) < (size_t)REQUESTS * 10, "every refusal was logged");
+    ck_assert_msg(strlen(test_daemon_log(fixture.daemon)) < (size_t)REQUESTS * 10, "every refusal was logged");
     peer_close(sleeper);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(a_peer_that_never_reads_is_at_last_ignored)
 {
-    struct rig rig = start_on_ipc("--log-level", "warning");
-    struct peer *deaf = rig_connect(&rig);
+    struct daemon_fixture fixture = start_on_ipc("--log-level", "warning");
+    struct peer *deaf = daemon_fixture_connect(&fixture);
     for (int i = 0; i < 80000; i++)
         peer_send_frames(deaf, &(ProtobufCBinaryData){0}, 1);
-    test_daemon_wait_for_log(rig.daemon, "is ignored until it reads");
-    peer_send_tracks(rig.peer, 1, 1);
-    peer_expect_tracks(rig.peer, 1, 1);
-    ck_assert_ptr_null(strstr(test_daemon_log(rig.daemon), "was refused"));
+    test_daemon_wait_for_log(fixture.daemon, "is ignored until it reads");
+    peer_send_tracks(fixture.peer, 1, 1);
+    peer_expect_tracks(fixture.peer, 1, 1);
+    ck_assert_ptr_null(strstr(test_daemon_log(fixture.daemon), "was refused"));
     peer_close(deaf);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(clients_that_leave_with_replies_unread_are_forgotten)
 {
-    struct rig rig = start_on_ipc("--log-level", "debug");
+    struct daemon_fixture fixture = start_on_ipc("--log-level", "debug");
     for (uint64_t client = 0; client < 8; client++) {
-        struct peer *leaver = rig_connect(&rig);
+        struct peer *leaver = daemon_fixture_connect(&fixture);
         for (uint64_t id = 0; id < 6; id++)
             peer_send_noise(leaver, id, NOISE_CELLS);
         // Half of them leave while their work is still in the queue.
-        for (unsigned turns = 0; peer_status(rig.peer).requests < 6 * (client + 1);)
+        for (unsigned turns = 0; peer_status(fixture.peer).requests < 6 * (client + 1);)
             keep_waiting(&turns);
         if (client % 2)
-            wait_for_answers(rig.peer, 6 * (client + 1));
+            wait_for_answers(fixture.peer, 6 * (client + 1));
         peer_close(leaver);
     }
-    for (unsigned turns = 0; peer_status(rig.peer).clients > 1;)
+    for (unsigned turns = 0; peer_status(fixture.peer).clients > 1;)
         keep_waiting(&turns);
-    ck_assert_uint_eq(peer_status(rig.peer).events, 48);
-    rig_stop(&rig);
+    ck_assert_uint_eq(peer_status(fixture.peer).events, 48);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 

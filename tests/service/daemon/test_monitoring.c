@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "tests/service/daemon/rig.h"
+#include "tests/service/daemon/daemon_fixture.h"
 
 static const struct {
     const char *series;
@@ -35,52 +35,53 @@ static const struct {
 
 START_TEST(the_metrics_count_what_happened)
 {
-    struct rig rig = rig_start_held(DAEMON_ARGUMENTS(WITH_HTTP, "--slots", "1", "--credit-window", "2"));
-    rig_hold_slot(&rig, 1);
+    struct daemon_fixture fixture =
+        daemon_fixture_start_held(DAEMON_ARGUMENTS(WITH_HTTP, "--slots", "1", "--credit-window", "2"));
+    daemon_fixture_hold_slot(&fixture, 1);
     Gbts__Event *events[] = {event_of_tracks(1, 1), event_of_tracks(2, 1), event_of_tracks(3, 1)};
     events[1]->run_module[0] = 424242;
     Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 2, 3);
-    peer_send(rig.peer, &header, events, 3);
-    peer_send_tracks(rig.peer, 3, 1);
-    peer_expect_refusal(rig.peer, 3, GBTS__CODE__BUSY, "window");
-    peer_send_frames(rig.peer, &(ProtobufCBinaryData){0}, 1);
-    peer_expect_refusal(rig.peer, 0, GBTS__CODE__MALFORMED, "frames");
-    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_queued_requests"), 1);
-    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_busy_slots"), 1);
-    rig_release_slot(&rig, 1);
-    reply_free(peer_expect(rig.peer, 2, GBTS__CODE__OK));
-    peer_status(rig.peer);
+    peer_send(fixture.peer, &header, events, 3);
+    peer_send_tracks(fixture.peer, 3, 1);
+    peer_expect_refusal(fixture.peer, 3, GBTS__CODE__BUSY, "window");
+    peer_send_frames(fixture.peer, &(ProtobufCBinaryData){0}, 1);
+    peer_expect_refusal(fixture.peer, 0, GBTS__CODE__MALFORMED, "frames");
+    ck_assert_double_eq(test_daemon_metric(fixture.daemon, "gbts_queued_requests"), 1);
+    ck_assert_double_eq(test_daemon_metric(fixture.daemon, "gbts_busy_slots"), 1);
+    daemon_fixture_release_slot(&fixture, 1);
+    reply_free(peer_expect(fixture.peer, 2, GBTS__CODE__OK));
+    peer_status(fixture.peer);
 
     for (size_t i = 0; i < COUNT_OF(after_four_requests); i++) {
-        double value = test_daemon_metric(rig.daemon, after_four_requests[i].series);
+        double value = test_daemon_metric(fixture.daemon, after_four_requests[i].series);
         ck_assert_msg(value == after_four_requests[i].value, "%s is %g", after_four_requests[i].series, value);
     }
-    ck_assert_double_gt(test_daemon_metric(rig.daemon, "gbts_arena_high_water_bytes"), 0);
-    ck_assert_double_gt(test_daemon_metric(rig.daemon, "process_resident_memory_bytes"), 1e6);
-    ck_assert_double_eq_tol(test_daemon_metric(rig.daemon, "process_start_time_seconds"), (double)time(NULL), 3600);
+    ck_assert_double_gt(test_daemon_metric(fixture.daemon, "gbts_arena_high_water_bytes"), 0);
+    ck_assert_double_gt(test_daemon_metric(fixture.daemon, "process_resident_memory_bytes"), 1e6);
+    ck_assert_double_eq_tol(test_daemon_metric(fixture.daemon, "process_start_time_seconds"), (double)time(NULL), 3600);
     uint64_t version;
     telescope_write(&version);
     char label[64];
     snprintf(label, sizeof label, "geometry=\"%016" PRIx64 "\"", version);
-    const char *text = test_daemon_get(rig.daemon, "/metrics", NULL);
+    const char *text = test_daemon_get(fixture.daemon, "/metrics", NULL);
     ASSERT_CONTAINS(text, label);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(a_draining_daemon_is_healthy_but_not_ready)
 {
-    struct rig rig = rig_start_held(DAEMON_ARGUMENTS(WITH_HTTP, "--drain-ms", "600000"));
-    rig_expect_http(&rig, "/readyz", 200);
-    rig_expect_http(&rig, "/reload", 404);
-    rig_hold_slot(&rig, 1);
-    test_daemon_signal(rig.daemon, SIGTERM);
-    test_daemon_wait_for_log(rig.daemon, "draining");
-    rig_expect_http(&rig, "/readyz", 503);
-    rig_expect_http(&rig, "/healthz", 200);
-    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_ready"), 0);
-    rig_release_slot(&rig, 1);
-    rig_expect_end(&rig, 0);
+    struct daemon_fixture fixture = daemon_fixture_start_held(DAEMON_ARGUMENTS(WITH_HTTP, "--drain-ms", "600000"));
+    daemon_fixture_expect_http(&fixture, "/readyz", 200);
+    daemon_fixture_expect_http(&fixture, "/reload", 404);
+    daemon_fixture_hold_slot(&fixture, 1);
+    test_daemon_signal(fixture.daemon, SIGTERM);
+    test_daemon_wait_for_log(fixture.daemon, "draining");
+    daemon_fixture_expect_http(&fixture, "/readyz", 503);
+    daemon_fixture_expect_http(&fixture, "/healthz", 200);
+    ck_assert_double_eq(test_daemon_metric(fixture.daemon, "gbts_ready"), 0);
+    daemon_fixture_release_slot(&fixture, 1);
+    daemon_fixture_expect_end(&fixture, 0);
 }
 END_TEST
 
@@ -100,11 +101,11 @@ START_TEST(the_watchdog_is_fed_only_while_the_engine_is_idle_or_advancing)
     int systemd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     ck_assert(systemd >= 0 && bind(systemd, (struct sockaddr *)&address, sizeof address) == 0);
     ck_assert(setenv("NOTIFY_SOCKET", address.sun_path, 1) == 0 && setenv("WATCHDOG_USEC", "800000", 1) == 0);
-    struct rig rig = rig_start_held(NULL);
+    struct daemon_fixture fixture = daemon_fixture_start_held(NULL);
     ck_assert_str_eq(next_notice(systemd, 0), "READY=1");
     ck_assert_str_eq(next_notice(systemd, 0), "WATCHDOG=1");
 
-    rig_hold_slot(&rig, 1);
+    daemon_fixture_hold_slot(&fixture, 1);
     while (*next_notice(systemd, MSG_DONTWAIT))
         continue;
     sleep(1); // ten feeding times
@@ -113,12 +114,12 @@ START_TEST(the_watchdog_is_fed_only_while_the_engine_is_idle_or_advancing)
     while (*next_notice(systemd, MSG_DONTWAIT))
         feeds++;
     ck_assert_int_le(feeds, 2);
-    rig_release_slot(&rig, 1);
+    daemon_fixture_release_slot(&fixture, 1);
     ck_assert_str_eq(next_notice(systemd, 0), "WATCHDOG=1");
-    test_daemon_signal(rig.daemon, SIGTERM);
+    test_daemon_signal(fixture.daemon, SIGTERM);
     while (strcmp(next_notice(systemd, 0), "STOPPING=1") != 0)
         continue;
-    rig_expect_end(&rig, 0);
+    daemon_fixture_expect_end(&fixture, 0);
     close(systemd);
 }
 END_TEST

@@ -2,16 +2,16 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tests/service/daemon/rig.h"
+#include "tests/service/daemon/daemon_fixture.h"
 
-static void finish(struct rig *rig, uint64_t refusals)
+static void finish(struct daemon_fixture *fixture, uint64_t refusals)
 {
-    peer_send_tracks(rig->peer, 1000, 2);
-    peer_expect_tracks(rig->peer, 1000, 2);
-    Gbts__ServerStatus status = peer_status(rig->peer);
+    peer_send_tracks(fixture->peer, 1000, 2);
+    peer_expect_tracks(fixture->peer, 1000, 2);
+    Gbts__ServerStatus status = peer_status(fixture->peer);
     ck_assert_uint_eq(status.refused_requests, refusals);
     ck_assert_uint_eq(status.requests - status.refused_requests, status.batches);
-    rig_stop(rig);
+    daemon_fixture_stop(fixture);
 }
 
 static void send_with_track(struct peer *peer, const Gbts__RequestHeader *header)
@@ -27,51 +27,51 @@ static void expect_refused(struct peer *peer, const Gbts__RequestHeader *header,
 
 START_TEST(wrong_frames)
 {
-    struct rig rig = rig_start(NULL);
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
     Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 5, 0);
     ProtobufCBinaryData frames[40] = {packed(&header.base)};
-    peer_send_frames(rig.peer, frames, 1);
-    peer_expect_refusal(rig.peer, 5, GBTS__CODE__MALFORMED, "2 frames, a header and a body, but this has 1");
-    peer_send_frames(rig.peer, frames, 40);
-    peer_expect_refusal(rig.peer, 5, GBTS__CODE__MALFORMED, "but this has 40");
-    peer_send_frames(rig.peer, frames + 1, 2);
-    peer_expect_refusal(rig.peer, 0, GBTS__CODE__MALFORMED, "no protocol version");
+    peer_send_frames(fixture.peer, frames, 1);
+    peer_expect_refusal(fixture.peer, 5, GBTS__CODE__MALFORMED, "2 frames, a header and a body, but this has 1");
+    peer_send_frames(fixture.peer, frames, 40);
+    peer_expect_refusal(fixture.peer, 5, GBTS__CODE__MALFORMED, "but this has 40");
+    peer_send_frames(fixture.peer, frames + 1, 2);
+    peer_expect_refusal(fixture.peer, 0, GBTS__CODE__MALFORMED, "no protocol version");
     frames[0].len--;
-    peer_send_frames(rig.peer, frames, 2);
-    peer_expect_refusal(rig.peer, 0, GBTS__CODE__MALFORMED, "is not a RequestHeader");
+    peer_send_frames(fixture.peer, frames, 2);
+    peer_expect_refusal(fixture.peer, 0, GBTS__CODE__MALFORMED, "is not a RequestHeader");
     free(frames[0].data);
 
     static uint8_t long_header[5000];
     memset(long_header, 0x08, sizeof long_header); // protocol version 8, many times over
     frames[0] = (ProtobufCBinaryData){sizeof long_header, long_header};
-    peer_send_frames(rig.peer, frames, 2);
-    peer_expect_refusal(rig.peer, 0, GBTS__CODE__MALFORMED, "of 5000 bytes");
-    finish(&rig, 5);
+    peer_send_frames(fixture.peer, frames, 2);
+    peer_expect_refusal(fixture.peer, 0, GBTS__CODE__MALFORMED, "of 5000 bytes");
+    finish(&fixture, 5);
 }
 END_TEST
 
 START_TEST(wrong_header)
 {
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--max-events", "4"));
+    struct daemon_fixture fixture = daemon_fixture_start(DAEMON_ARGUMENTS("--max-events", "4"));
     Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 1, 1);
     header.protocol_version = 2;
-    expect_refused(rig.peer, &header, GBTS__CODE__UNSUPPORTED_VERSION, "version 2, but this daemon speaks 1");
+    expect_refused(fixture.peer, &header, GBTS__CODE__UNSUPPORTED_VERSION, "version 2, but this daemon speaks 1");
     header = header_for(GBTS__CALL__CALL_UNSET, 2, 1);
-    expect_refused(rig.peer, &header, GBTS__CODE__MALFORMED, "no call 0");
+    expect_refused(fixture.peer, &header, GBTS__CODE__MALFORMED, "no call 0");
     header = header_for((Gbts__Call)99, 3, 1);
-    expect_refused(rig.peer, &header, GBTS__CODE__MALFORMED, "no call 99");
+    expect_refused(fixture.peer, &header, GBTS__CODE__MALFORMED, "no call 99");
     header = header_for(GBTS__CALL__CLUSTER, 4, 1);
     header.fingerprint = 0xabc;
-    expect_refused(rig.peer, &header, GBTS__CODE__WRONG_MODULE_TABLE, "0000000000000abc");
+    expect_refused(fixture.peer, &header, GBTS__CODE__WRONG_MODULE_TABLE, "0000000000000abc");
     header.fingerprint = 0;
-    expect_refused(rig.peer, &header, GBTS__CODE__WRONG_MODULE_TABLE, "0000000000000000");
+    expect_refused(fixture.peer, &header, GBTS__CODE__WRONG_MODULE_TABLE, "0000000000000000");
     header = header_for(GBTS__CALL__SEED, 5, 5);
-    expect_refused(rig.peer, &header, GBTS__CODE__TOO_LARGE, "5 events, but at most 4");
+    expect_refused(fixture.peer, &header, GBTS__CODE__TOO_LARGE, "5 events, but at most 4");
     header = header_for(GBTS__CALL__SEED, 6, 2);
-    expect_refused(rig.peer, &header, GBTS__CODE__MALFORMED, "announces 2 events, but the body has 1");
+    expect_refused(fixture.peer, &header, GBTS__CODE__MALFORMED, "announces 2 events, but the body has 1");
     header = header_for(GBTS__CALL__SEED, 7, 0);
-    expect_refused(rig.peer, &header, GBTS__CODE__MALFORMED, "announces 0 events, but the body has 1");
-    finish(&rig, 8);
+    expect_refused(fixture.peer, &header, GBTS__CODE__MALFORMED, "announces 0 events, but the body has 1");
+    finish(&fixture, 8);
 }
 END_TEST
 
@@ -85,18 +85,18 @@ static void add_future_field(ProtobufCMessage *message)
 
 START_TEST(wrong_options)
 {
-    struct rig rig = rig_start(NULL);
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
     Gbts__Options options = GBTS__OPTIONS__INIT;
     Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 1, 1);
     header.options = &options;
     options.min_hits = 7;
-    expect_refused(rig.peer, &header, GBTS__CODE__BAD_OPTION, "min_hits");
+    expect_refused(fixture.peer, &header, GBTS__CODE__BAD_OPTION, "min_hits");
     options.min_hits = 0;
     options.min_pt = NAN;
-    expect_refused(rig.peer, &header, GBTS__CODE__BAD_OPTION, "min_pt");
+    expect_refused(fixture.peer, &header, GBTS__CODE__BAD_OPTION, "min_pt");
     options.min_pt = 0;
     options.beam_y = INFINITY;
-    expect_refused(rig.peer, &header, GBTS__CODE__BAD_OPTION, "beam");
+    expect_refused(fixture.peer, &header, GBTS__CODE__BAD_OPTION, "beam");
     options.beam_y = 0;
 
     Gbts__Region region = GBTS__REGION__INIT, *regions[17];
@@ -104,61 +104,61 @@ START_TEST(wrong_options)
         regions[i] = &region;
     options.regions = regions;
     options.n_regions = 17;
-    expect_refused(rig.peer, &header, GBTS__CODE__BAD_OPTION, "17 regions");
+    expect_refused(fixture.peer, &header, GBTS__CODE__BAD_OPTION, "17 regions");
     options.n_regions = 1;
     region.eta_min = 1;
-    expect_refused(rig.peer, &header, GBTS__CODE__BAD_OPTION, "region");
+    expect_refused(fixture.peer, &header, GBTS__CODE__BAD_OPTION, "region");
     add_future_field(&region.base);
-    expect_refused(rig.peer, &header, GBTS__CODE__BAD_OPTION, "field 99 of Region");
+    expect_refused(fixture.peer, &header, GBTS__CODE__BAD_OPTION, "field 99 of Region");
     add_future_field(&options.base);
-    expect_refused(rig.peer, &header, GBTS__CODE__BAD_OPTION, "field 99 of Options");
+    expect_refused(fixture.peer, &header, GBTS__CODE__BAD_OPTION, "field 99 of Options");
 
     // The header itself may grow.
     header.options = NULL;
     add_future_field(&header.base);
-    send_with_track(rig.peer, &header);
-    peer_expect_tracks(rig.peer, 1, 1);
-    finish(&rig, 7);
+    send_with_track(fixture.peer, &header);
+    peer_expect_tracks(fixture.peer, 1, 1);
+    finish(&fixture, 7);
 }
 END_TEST
 
 START_TEST(insisting_on_versions)
 {
-    struct rig rig = rig_start(NULL);
-    peer_send_tracks(rig.peer, 1, 1);
-    struct reply reply = peer_expect(rig.peer, 1, GBTS__CODE__OK);
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
+    peer_send_tracks(fixture.peer, 1, 1);
+    struct reply reply = peer_expect(fixture.peer, 1, GBTS__CODE__OK);
     Gbts__Versions insist = *reply.header->versions;
     reply_free(reply);
     Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 2, 1);
     header.insist = &insist;
-    send_with_track(rig.peer, &header);
-    peer_expect_tracks(rig.peer, 2, 1);
+    send_with_track(fixture.peer, &header);
+    peer_expect_tracks(fixture.peer, 2, 1);
 
     insist.settings ^= 1;
-    expect_refused(rig.peer, &header, GBTS__CODE__WRONG_PHYSICS, "insists on settings");
+    expect_refused(fixture.peer, &header, GBTS__CODE__WRONG_PHYSICS, "insists on settings");
     insist.conditions = 1;
-    expect_refused(rig.peer, &header, GBTS__CODE__WRONG_PHYSICS, "insists on conditions");
+    expect_refused(fixture.peer, &header, GBTS__CODE__WRONG_PHYSICS, "insists on conditions");
     insist.geometry ^= 1;
-    expect_refused(rig.peer, &header, GBTS__CODE__WRONG_PHYSICS, "insists on geometry");
-    finish(&rig, 3);
+    expect_refused(fixture.peer, &header, GBTS__CODE__WRONG_PHYSICS, "insists on geometry");
+    finish(&fixture, 3);
 }
 END_TEST
 
 START_TEST(wrong_body)
 {
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--input-mb", "1"));
+    struct daemon_fixture fixture = daemon_fixture_start(DAEMON_ARGUMENTS("--input-mb", "1"));
     Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 1, 1);
     Gbts__Event *event = event_of_tracks(1, 3);
     ProtobufCBinaryData body = packed_events(&event, 1);
     body.len -= 3;
-    peer_send_body(rig.peer, &header, body);
-    peer_expect_refusal(rig.peer, 1, GBTS__CODE__MALFORMED, "is not a RequestBody");
+    peer_send_body(fixture.peer, &header, body);
+    peer_expect_refusal(fixture.peer, 1, GBTS__CODE__MALFORMED, "is not a RequestBody");
     free(body.data);
 
     add_future_field(&event->base);
     body = packed_events(&event, 1);
-    peer_send_body(rig.peer, &header, body);
-    peer_expect_refusal(rig.peer, 1, GBTS__CODE__MALFORMED, "event 0 has field 99");
+    peer_send_body(fixture.peer, &header, body);
+    peer_expect_refusal(fixture.peer, 1, GBTS__CODE__MALFORMED, "event 0 has field 99");
     free(body.data);
     event->base = (ProtobufCMessage){.descriptor = event->base.descriptor};
     event_free(event);
@@ -166,20 +166,20 @@ START_TEST(wrong_body)
     static uint8_t empty_events[1200000];
     for (size_t i = 0; i < sizeof empty_events; i += 2)
         empty_events[i] = 0x0a;
-    peer_send_body(rig.peer, &header, (ProtobufCBinaryData){sizeof empty_events, empty_events});
-    peer_expect_refusal(rig.peer, 1, GBTS__CODE__TOO_LARGE, "the body has 1200000 bytes");
-    peer_send_body(rig.peer, &header, (ProtobufCBinaryData){100000, empty_events});
-    peer_expect_refusal(rig.peer, 1, GBTS__CODE__TOO_LARGE, "does not fit in the input buffer");
-    finish(&rig, 4);
+    peer_send_body(fixture.peer, &header, (ProtobufCBinaryData){sizeof empty_events, empty_events});
+    peer_expect_refusal(fixture.peer, 1, GBTS__CODE__TOO_LARGE, "the body has 1200000 bytes");
+    peer_send_body(fixture.peer, &header, (ProtobufCBinaryData){100000, empty_events});
+    peer_expect_refusal(fixture.peer, 1, GBTS__CODE__TOO_LARGE, "does not fit in the input buffer");
+    finish(&fixture, 4);
 }
 END_TEST
 
 START_TEST(a_request_at_both_published_limits_is_served)
 {
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--input-mb", "1"));
+    struct daemon_fixture fixture = daemon_fixture_start(DAEMON_ARGUMENTS("--input-mb", "1"));
     Gbts__RequestHeader header = header_for(GBTS__CALL__HELLO, 1, 0);
-    peer_send(rig.peer, &header, NULL, 0);
-    struct reply reply = peer_expect(rig.peer, 1, GBTS__CODE__OK);
+    peer_send(fixture.peer, &header, NULL, 0);
+    struct reply reply = peer_expect(fixture.peer, 1, GBTS__CODE__OK);
     size_t count = reply.body->hello->max_events, limit = reply.body->hello->max_frame_bytes;
     reply_free(reply);
 
@@ -195,19 +195,19 @@ START_TEST(a_request_at_both_published_limits_is_served)
     ck_assert(body.len <= limit && body.len + 12 > limit);
     free(body.data);
     header = header_for(GBTS__CALL__CLUSTER, 2, (uint32_t)count);
-    peer_send(rig.peer, &header, events, count);
-    reply = peer_expect(rig.peer, 2, GBTS__CODE__OK);
+    peer_send(fixture.peer, &header, events, count);
+    reply = peer_expect(fixture.peer, 2, GBTS__CODE__OK);
     ck_assert_uint_eq(reply.body->n_results, count);
     for (size_t i = 0; i < count; i++)
         ck_assert(reply.body->results[i]->code == GBTS__CODE__OK && reply.body->results[i]->event_id == i);
     reply_free(reply);
-    finish(&rig, 0);
+    finish(&fixture, 0);
 }
 END_TEST
 
 START_TEST(every_damaged_request_gets_one_reply)
 {
-    struct rig rig = rig_start(NULL);
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
     Gbts__Options options = GBTS__OPTIONS__INIT;
     options.with_cells = true;
     options.min_pt = 1000;
@@ -223,8 +223,8 @@ START_TEST(every_damaged_request_gets_one_reply)
             frame->data[rand_r(&seed) % frame->len] = (uint8_t)rand_r(&seed);
         if (trial % 7 == 0)
             frame->len = rand_r(&seed) % frame->len;
-        peer_send_frames(rig.peer, frames, 2);
-        struct reply reply = peer_receive(rig.peer);
+        peer_send_frames(fixture.peer, frames, 2);
+        struct reply reply = peer_receive(fixture.peer);
         ck_assert(frame == &frames[0] || reply.header->request_id == 1);
         served += reply.header->code == GBTS__CODE__OK;
         reply_free(reply);
@@ -234,10 +234,10 @@ START_TEST(every_damaged_request_gets_one_reply)
     ck_assert(served > trials / 10 && served < trials - trials / 10);
     event_free(events[0]);
     event_free(events[1]);
-    peer_send_tracks(rig.peer, 2, 2);
-    peer_expect_tracks(rig.peer, 2, 2);
-    ASSERT_CONTAINS(test_daemon_log(rig.daemon), "was refused: ");
-    rig_stop(&rig);
+    peer_send_tracks(fixture.peer, 2, 2);
+    peer_expect_tracks(fixture.peer, 2, 2);
+    ASSERT_CONTAINS(test_daemon_log(fixture.daemon), "was refused: ");
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 

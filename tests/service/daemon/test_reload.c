@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tests/service/daemon/rig.h"
+#include "tests/service/daemon/daemon_fixture.h"
 
 static struct path control;
 
@@ -16,11 +16,11 @@ static const char *write_conditions(bool spare_is_off, uint64_t *version)
                                       "", version);
 }
 
-static struct rig start(uint64_t *conditions_version)
+static struct daemon_fixture start(uint64_t *conditions_version)
 {
     control = scratch("control");
-    return rig_start_held(DAEMON_ARGUMENTS(WITH_HTTP, "--control", control.text, "--slots", "1", "--conditions",
-                                           write_conditions(false, conditions_version)));
+    return daemon_fixture_start_held(DAEMON_ARGUMENTS(WITH_HTTP, "--control", control.text, "--slots", "1",
+                                                      "--conditions", write_conditions(false, conditions_version)));
 }
 
 static void expect_reload(int status, const char *text, const char *more_text)
@@ -28,9 +28,9 @@ static void expect_reload(int status, const char *text, const char *more_text)
     expect_run("gbtsctl", DAEMON_ARGUMENTS("reload", "--control", control.text), status, text, more_text);
 }
 
-static void expect_conditions(struct rig *rig, uint64_t id, uint64_t version, size_t clusters)
+static void expect_conditions(struct daemon_fixture *fixture, uint64_t id, uint64_t version, size_t clusters)
 {
-    struct reply reply = peer_expect(rig->peer, id, GBTS__CODE__OK);
+    struct reply reply = peer_expect(fixture->peer, id, GBTS__CODE__OK);
     ck_assert_uint_eq(reply.header->versions->conditions, version);
     ck_assert_uint_eq(reply.body->results[0]->measurements->n_module, clusters);
     reply_free(reply);
@@ -39,12 +39,12 @@ static void expect_conditions(struct rig *rig, uint64_t id, uint64_t version, si
 START_TEST(work_in_flight_ends_on_the_version_that_it_came_to)
 {
     uint64_t old, new, geometry;
-    struct rig rig = start(&old);
+    struct daemon_fixture fixture = start(&old);
     struct stat socket;
     ck_assert(stat(control.text, &socket) == 0 && (socket.st_mode & 0777) == 0600);
-    rig_hold_slot(&rig, 1);
-    peer_send_noise(rig.peer, 2, 7);
-    ck_assert_uint_eq(peer_status(rig.peer).queued_requests, 1);
+    daemon_fixture_hold_slot(&fixture, 1);
+    peer_send_noise(fixture.peer, 2, 7);
+    ck_assert_uint_eq(peer_status(fixture.peer).queued_requests, 1);
 
     write_conditions(true, &new);
     telescope_geometry()->centre[0] += 0.01F;
@@ -52,14 +52,14 @@ START_TEST(work_in_flight_ends_on_the_version_that_it_came_to)
     char text[32];
     snprintf(text, sizeof text, "%016" PRIx64, geometry);
     expect_reload(0, "geometry", text);
-    peer_send_noise(rig.peer, 3, 7);
-    test_daemon_signal(rig.daemon, SIGNAL_RELEASE);
-    struct reply held = peer_expect(rig.peer, 1, GBTS__CODE__OK);
+    peer_send_noise(fixture.peer, 3, 7);
+    test_daemon_signal(fixture.daemon, SIGNAL_RELEASE);
+    struct reply held = peer_expect(fixture.peer, 1, GBTS__CODE__OK);
     ck_assert_uint_ne(held.header->versions->geometry, geometry);
     reply_free(held);
-    expect_conditions(&rig, 2, old, 7);
-    expect_conditions(&rig, 3, new, 0);
-    rig_stop(&rig);
+    expect_conditions(&fixture, 2, old, 7);
+    expect_conditions(&fixture, 3, new, 0);
+    daemon_fixture_stop(&fixture);
     ck_assert_int_ne(access(control.text, F_OK), 0);
     expect_reload(3, control.text, "No such file");
 }
@@ -72,14 +72,14 @@ START_TEST(no_event_is_lost_while_reloads_follow_each_other)
         IN_FLIGHT = 16,
     };
     uint64_t versions[2], sent = 0, received = 0;
-    struct rig rig = start(&versions[0]);
+    struct daemon_fixture fixture = start(&versions[0]);
     for (unsigned round = 1; round <= RELOADS; round++) {
         write_conditions(round % 2, &versions[round % 2]);
-        test_daemon_signal(rig.daemon, SIGHUP);
+        test_daemon_signal(fixture.daemon, SIGHUP);
         for (bool switched = false; !switched;) {
             while (sent < received + IN_FLIGHT)
-                peer_send_noise(rig.peer, ++sent, 500);
-            struct reply reply = peer_expect(rig.peer, ++received, GBTS__CODE__OK);
+                peer_send_noise(fixture.peer, ++sent, 500);
+            struct reply reply = peer_expect(fixture.peer, ++received, GBTS__CODE__OK);
             size_t clusters = reply.body->results[0]->measurements->n_module;
             ck_assert(clusters == 0 || clusters == 500);
             ck_assert_uint_eq(reply.header->versions->conditions, versions[clusters == 0]);
@@ -88,16 +88,16 @@ START_TEST(no_event_is_lost_while_reloads_follow_each_other)
         }
     }
     while (received < sent)
-        expect_conditions(&rig, ++received, versions[RELOADS % 2], 500);
-    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_reloads_total{result=\"ok\"}"), RELOADS);
-    rig_stop(&rig);
+        expect_conditions(&fixture, ++received, versions[RELOADS % 2], 500);
+    ck_assert_double_eq(test_daemon_metric(fixture.daemon, "gbts_reloads_total{result=\"ok\"}"), RELOADS);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
 START_TEST(a_bad_file_leaves_the_old_ones_serving)
 {
     uint64_t old;
-    struct rig rig = start(&old);
+    struct daemon_fixture fixture = start(&old);
     expect_reload(1, telescope_write_conditions(424242, telescope_fingerprint(), "", NULL), "424242");
     write_conditions(true, NULL);
     ck_assert_int_eq(truncate(telescope_write(NULL), 100), 0);
@@ -109,17 +109,17 @@ START_TEST(a_bad_file_leaves_the_old_ones_serving)
     expect_reload(1, telescope_write(NULL), "another table takes a restart");
     design->activation_scale /= 2;
 
-    test_daemon_wait_for_log(rig.daemon, "error: nothing was reloaded");
-    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_reloads_total{result=\"failed\"}"), 3);
-    peer_send_noise(rig.peer, 1, 7);
-    expect_conditions(&rig, 1, old, 7);
+    test_daemon_wait_for_log(fixture.daemon, "error: nothing was reloaded");
+    ck_assert_double_eq(test_daemon_metric(fixture.daemon, "gbts_reloads_total{result=\"failed\"}"), 3);
+    peer_send_noise(fixture.peer, 1, 7);
+    expect_conditions(&fixture, 1, old, 7);
 
-    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_reload_owed"), 1);
+    ck_assert_double_eq(test_daemon_metric(fixture.daemon, "gbts_reload_owed"), 1);
     telescope_write(NULL);
     write_conditions(true, NULL);
     expect_reload(0, "geometry", "conditions");
-    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_reload_owed"), 0);
-    rig_stop(&rig);
+    ck_assert_double_eq(test_daemon_metric(fixture.daemon, "gbts_reload_owed"), 0);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
@@ -150,16 +150,16 @@ START_TEST(a_reload_that_hangs_is_shown_and_hinders_neither_work_nor_the_exit)
 {
     struct path link = scratch("link"), fifo = scratch("fifo");
     ck_assert(symlink(write_conditions(true, NULL), link.text) == 0 && mkfifo(fifo.text, 0600) == 0);
-    struct rig rig = rig_start(DAEMON_ARGUMENTS(WITH_HTTP, "--conditions", link.text));
+    struct daemon_fixture fixture = daemon_fixture_start(DAEMON_ARGUMENTS(WITH_HTTP, "--conditions", link.text));
     ck_assert_int_eq(rename(fifo.text, link.text), 0);
-    test_daemon_signal(rig.daemon, SIGHUP);
+    test_daemon_signal(fixture.daemon, SIGHUP);
     int writer = catch_reader(link.text);
-    ck_assert_double_eq(test_daemon_metric(rig.daemon, "gbts_reload_owed"), 1);
-    peer_send_tracks(rig.peer, 1, 1);
-    peer_expect_tracks(rig.peer, 1, 1);
-    test_daemon_signal(rig.daemon, SIGTERM);
-    test_daemon_wait_for_log(rig.daemon, "exiting without waiting");
-    rig_expect_end(&rig, 0);
+    ck_assert_double_eq(test_daemon_metric(fixture.daemon, "gbts_reload_owed"), 1);
+    peer_send_tracks(fixture.peer, 1, 1);
+    peer_expect_tracks(fixture.peer, 1, 1);
+    test_daemon_signal(fixture.daemon, SIGTERM);
+    test_daemon_wait_for_log(fixture.daemon, "exiting without waiting");
+    daemon_fixture_expect_end(&fixture, 0);
     close(writer);
 }
 END_TEST

@@ -1,7 +1,7 @@
 // The default limits, through libgbts, with the daemon under caps on its memory and processor time.
 #include <stdlib.h>
 
-#include "tests/service/farm/site.h"
+#include "tests/service/farm/farm.h"
 #include "tests/unit/engine/samples.h"
 
 enum {
@@ -10,17 +10,17 @@ enum {
     WORK_SECONDS = 60,
 };
 
-static struct site start_capped(unsigned seconds)
+static struct farm start_capped(unsigned seconds)
 {
-    struct site site = site_start(NULL);
-    process_cap(site.daemon, SPARE_MB, seconds);
-    return site;
+    struct farm farm = farm_start(NULL);
+    process_cap(farm.daemon, SPARE_MB, seconds);
+    return farm;
 }
 
-static gbts_request *new_request(struct site *site)
+static gbts_request *new_request(struct farm *farm)
 {
     gbts_request *request;
-    ck_assert_int_eq(gbts_request_create(site->client, GBTS_SEED, &request), GBTS_OK);
+    ck_assert_int_eq(gbts_request_create(farm->client, GBTS_SEED, &request), GBTS_OK);
     return request;
 }
 
@@ -31,17 +31,17 @@ static void expect_event_error(const gbts_reply *reply, int code, const char *ca
     ASSERT_CONTAINS(gbts_result_message(result), cause);
 }
 
-// Destroys the request, and stops the site once it has served another event.
-static void expect_too_large(struct site *site, gbts_request *request, const char *cause)
+// Destroys the request, and stops the daemon once it has served another event.
+static void expect_too_large(struct farm *farm, gbts_request *request, const char *cause)
 {
     gbts_reply *reply;
-    gbts_call(site->client, request, GBTS_FOREVER, &reply);
+    gbts_call(farm->client, request, GBTS_FOREVER, &reply);
     ck_assert_ptr_nonnull(reply);
     expect_event_error(reply, GBTS_ERROR_TOO_LARGE, cause);
     gbts_reply_destroy(reply);
     gbts_request_destroy(request);
-    site_offer(site, 1);
-    site_stop(site);
+    farm_offer(farm, 1);
+    farm_stop(farm);
 }
 
 static void add_words(gbts_request *request, uint32_t count)
@@ -55,52 +55,52 @@ static void add_words(gbts_request *request, uint32_t count)
 
 START_TEST(a_frame_past_the_limit)
 {
-    struct site site = start_capped(REFUSAL_SECONDS);
-    gbts_request *request = new_request(&site);
-    add_words(request, (uint32_t)site_fact(&site, "max_frame_bytes") / 4);
-    expect_too_large(&site, request, "bytes");
+    struct farm farm = start_capped(REFUSAL_SECONDS);
+    gbts_request *request = new_request(&farm);
+    add_words(request, (uint32_t)farm_fact(&farm, "max_frame_bytes") / 4);
+    expect_too_large(&farm, request, "bytes");
 }
 END_TEST
 
 START_TEST(one_event_too_many)
 {
-    struct site site = start_capped(REFUSAL_SECONDS);
-    gbts_request *request = new_request(&site);
-    for (size_t left = (size_t)site_fact(&site, "max_events") + 1; left > 0; left--)
+    struct farm farm = start_capped(REFUSAL_SECONDS);
+    gbts_request *request = new_request(&farm);
+    for (size_t left = (size_t)farm_fact(&farm, "max_events") + 1; left > 0; left--)
         add_words(request, 1);
-    expect_too_large(&site, request, "1025 events");
+    expect_too_large(&farm, request, "1025 events");
 }
 END_TEST
 
 START_TEST(one_cell_too_many)
 {
-    struct site site = start_capped(REFUSAL_SECONDS);
-    gbts_request *request = new_request(&site);
-    add_words(request, (uint32_t)site_fact(&site, "max_cells") + 1);
-    expect_too_large(&site, request, "max-cells");
+    struct farm farm = start_capped(REFUSAL_SECONDS);
+    gbts_request *request = new_request(&farm);
+    add_words(request, (uint32_t)farm_fact(&farm, "max_cells") + 1);
+    expect_too_large(&farm, request, "max-cells");
 }
 END_TEST
 
 // The others send until the cone has ended, so some of their events come before it, some beside it and some after.
 START_TEST(a_narrow_cone_fails_by_name_among_the_events_of_others)
 {
-    struct site site = start_capped(WORK_SECONDS);
-    site_offer(&site, 3);
-    site_offer(&site, 5);
+    struct farm farm = start_capped(WORK_SECONDS);
+    farm_offer(&farm, 3);
+    farm_offer(&farm, 5);
     struct crowd crowd;
-    site_gather(&site, &crowd, 3, 2, 0);
+    farm_gather(&farm, &crowd, 3, 2, 0);
     crowd.options.rate = 30;
     crowd.options.load.duration = 0.2;
     ck_assert(crowd_run(&crowd));
 
     struct points cone = sample_cone(2000, 0.05, 3);
-    gbts_request *request = new_request(&site);
+    gbts_request *request = new_request(&farm);
     ck_assert_int_eq(gbts_request_add_points(request, 0, cone.count, cone.module, cone.x, cone.y, cone.z, NULL), 0);
-    ck_assert_int_eq(gbts_submit(site.client, request, GBTS_FOREVER, NULL), GBTS_OK);
+    ck_assert_int_eq(gbts_submit(farm.client, request, GBTS_FOREVER, NULL), GBTS_OK);
     gbts_reply *reply;
     do
         ck_assert(crowd_run(&crowd));
-    while (gbts_collect(site.client, 0, &reply) != GBTS_OK);
+    while (gbts_collect(farm.client, 0, &reply) != GBTS_OK);
     expect_event_error(reply, GBTS_ERROR_WORK_LIMIT, "max-work");
 
     crowd.options.rate = 0;
@@ -111,20 +111,20 @@ START_TEST(a_narrow_cone_fails_by_name_among_the_events_of_others)
     gbts_request_destroy(request);
     points_free(&cone);
     crowd_free(&crowd);
-    site_stop(&site);
+    farm_stop(&farm);
 }
 END_TEST
 
 START_TEST(ten_times_the_usual_event_is_served)
 {
-    struct site site = start_capped(WORK_SECONDS);
-    site_offer(&site, 200);
-    site_offer(&site, 2200); // the sizes of events vary
-    const gbts_result *usual = gbts_reply_event(site.menu.references[0], 0);
-    const gbts_result *large = gbts_reply_event(site.menu.references[1], 0);
+    struct farm farm = start_capped(WORK_SECONDS);
+    farm_offer(&farm, 200);
+    farm_offer(&farm, 2200); // the sizes of events vary
+    const gbts_result *usual = gbts_reply_event(farm.mix.references[0], 0);
+    const gbts_result *large = gbts_reply_event(farm.mix.references[1], 0);
     ck_assert_uint_ge(gbts_result_count(large, GBTS_COUNT_CELLS), 10 * gbts_result_count(usual, GBTS_COUNT_CELLS));
     ck_assert_uint_ge(gbts_result_count(large, GBTS_COUNT_SEEDS), 5 * gbts_result_count(usual, GBTS_COUNT_SEEDS));
-    site_stop(&site);
+    farm_stop(&farm);
 }
 END_TEST
 

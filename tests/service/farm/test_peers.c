@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "client/toolkit/simulator/random.h"
-#include "tests/service/daemon/rig.h"
+#include "tests/service/daemon/daemon_fixture.h"
 #include "tests/service/farm/process.h"
 
 // A worker hands over its replies before it gives up its slot, so a reply does not yet show that the slot is free.
@@ -26,18 +26,18 @@ START_TEST(a_client_fills_its_window_and_sleeps_for_ten_seconds)
         CELLS = 20000, // the replies are more than the sockets' buffers hold
         SLEEP_SECONDS = 10
     };
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--client-idle-ms", "1000"));
-    struct peer *sleeper = rig_connect(&rig);
+    struct daemon_fixture fixture = daemon_fixture_start(DAEMON_ARGUMENTS("--client-idle-ms", "1000"));
+    struct peer *sleeper = daemon_fixture_connect(&fixture);
     for (uint64_t id = 0; id < WINDOW; id++)
         peer_send_noise(sleeper, id, CELLS);
-    for (unsigned turns = 0; peer_status(rig.peer).events < WINDOW;)
+    for (unsigned turns = 0; peer_status(fixture.peer).events < WINDOW;)
         keep_waiting(&turns);
 
     // The other client finds every slot free and nothing queued, each time.
     for (time_t end = time(NULL) + SLEEP_SECONDS; time(NULL) <= end; usleep(20000)) {
-        expect_idle(rig.peer);
-        peer_send_tracks(rig.peer, 1, 3);
-        peer_expect_tracks(rig.peer, 1, 3);
+        expect_idle(fixture.peer);
+        peer_send_tracks(fixture.peer, 1, 3);
+        peer_expect_tracks(fixture.peer, 1, 3);
     }
 
     bool seen[WINDOW] = {0};
@@ -51,7 +51,7 @@ START_TEST(a_client_fills_its_window_and_sleeps_for_ten_seconds)
     }
     ck_assert_uint_eq(peer_status(sleeper).refused_requests, 0);
     peer_close(sleeper);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
@@ -96,18 +96,18 @@ static void read_mixed(struct peer *peer)
 }
 
 // Of every four visitors two read their replies, one leaves without them, and one stays for a while and never reads.
-static void receive_visitors(struct rig *rig, unsigned requests, struct random *random)
+static void receive_visitors(struct daemon_fixture *fixture, unsigned requests, struct random *random)
 {
     struct peer *deaf[DEAF_PEERS] = {0};
-    uint64_t heard = peer_status(rig->peer).requests;
+    uint64_t heard = peer_status(fixture->peer).requests;
     for (unsigned visit = 0; visit < requests / VISIT_REQUESTS; visit++) {
-        struct peer *peer = rig_connect(rig);
+        struct peer *peer = daemon_fixture_connect(fixture);
         for (uint64_t id = 0; id < VISIT_REQUESTS; id++)
             send_mixed(peer, id, random);
         if (visit % 2 == 0)
             read_mixed(peer);
         heard += VISIT_REQUESTS;
-        for (unsigned turns = 0; peer_status(rig->peer).requests < heard;)
+        for (unsigned turns = 0; peer_status(fixture->peer).requests < heard;)
             keep_waiting(&turns);
         struct peer *leaver = peer;
         if (visit % 4 == 3) {
@@ -125,16 +125,16 @@ START_TEST(memory_levels_off_while_clients_come_and_go)
 {
     // The daemon inherits this. In huge pages, its buffers fill in steps of 2 MiB, which would drown a leak.
     ck_assert_int_eq(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0), 0);
-    struct rig rig = rig_start(DAEMON_ARGUMENTS("--client-idle-ms", "100"));
+    struct daemon_fixture fixture = daemon_fixture_start(DAEMON_ARGUMENTS("--client-idle-ms", "100"));
     struct random random = {11};
-    receive_visitors(&rig, 30000, &random);
-    double early = process_peak_mb(rig.daemon);
-    receive_visitors(&rig, 70000, &random);
-    process_assert_growth(rig.daemon, early, 3); // 45 bytes a request
-    for (unsigned turns = 0; peer_status(rig.peer).clients > 1;)
+    receive_visitors(&fixture, 30000, &random);
+    double early = process_peak_mb(fixture.daemon);
+    receive_visitors(&fixture, 70000, &random);
+    process_assert_growth(fixture.daemon, early, 3); // 45 bytes a request
+    for (unsigned turns = 0; peer_status(fixture.peer).clients > 1;)
         keep_waiting(&turns);
-    ck_assert_uint_eq(peer_status(rig.peer).requests, 100000);
-    rig_stop(&rig);
+    ck_assert_uint_eq(peer_status(fixture.peer).requests, 100000);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 
@@ -143,29 +143,29 @@ START_TEST(the_daemon_keeps_its_limits_when_the_client_does_not)
     const size_t input_bytes = 32 << 20;
     uint8_t *zeros = calloc(3, input_bytes);
     ck_assert_ptr_nonnull(zeros);
-    struct rig rig = rig_start(NULL);
-    process_cap(rig.daemon, 256, 5);
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
+    process_cap(fixture.daemon, 256, 5);
     Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 1, UINT32_MAX);
-    peer_send(rig.peer, &header, NULL, 0);
-    peer_expect_refusal(rig.peer, 1, GBTS__CODE__TOO_LARGE, "4294967295 events");
+    peer_send(fixture.peer, &header, NULL, 0);
+    peer_expect_refusal(fixture.peer, 1, GBTS__CODE__TOO_LARGE, "4294967295 events");
     header.event_count = 1;
-    peer_send_body(rig.peer, &header, (ProtobufCBinaryData){input_bytes, zeros});
-    peer_expect_refusal(rig.peer, 1, GBTS__CODE__TOO_LARGE, "33554432 bytes");
+    peer_send_body(fixture.peer, &header, (ProtobufCBinaryData){input_bytes, zeros});
+    peer_expect_refusal(fixture.peer, 1, GBTS__CODE__TOO_LARGE, "33554432 bytes");
 
     // Past twice the limit, the connection is dropped before the frame is stored.
-    double before = process_peak_mb(rig.daemon);
-    struct peer *reckless = rig_connect(&rig);
+    double before = process_peak_mb(fixture.daemon);
+    struct peer *reckless = daemon_fixture_connect(&fixture);
     uint64_t heard = peer_status(reckless).requests;
     peer_send_body(reckless, &header, (ProtobufCBinaryData){3 * input_bytes, zeros});
     for (uint64_t id = 0; id < 200; id++) {
-        peer_send_tracks(rig.peer, id, 2);
-        peer_expect_tracks(rig.peer, id, 2);
+        peer_send_tracks(fixture.peer, id, 2);
+        peer_expect_tracks(fixture.peer, id, 2);
     }
-    ck_assert_uint_eq(peer_status(rig.peer).requests, heard + 200);
-    process_assert_growth(rig.daemon, before, 8);
+    ck_assert_uint_eq(peer_status(fixture.peer).requests, heard + 200);
+    process_assert_growth(fixture.daemon, before, 8);
     peer_close(reckless);
     free(zeros);
-    rig_stop(&rig);
+    daemon_fixture_stop(&fixture);
 }
 END_TEST
 

@@ -1,5 +1,5 @@
 add_library(gbts_test_study STATIC study.c)
-target_link_libraries(gbts_test_study PUBLIC gbts_test_bed)
+target_link_libraries(gbts_test_study PUBLIC gbts_test_fixture)
 
 foreach(name test_physics_simulated test_physics_trackml)
     gbts_add_test(${name} SOURCES ${name}.c LIBRARIES gbts_test_study)

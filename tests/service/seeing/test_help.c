@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tests/service/client/bed.h"
+#include "tests/service/client/fixture.h"
 #include "tests/support/command.h"
 #include "tests/support/scratch.h"
 
@@ -31,15 +31,15 @@ static void enter_folder(void)
     struct path folder = scratch("example-XXXXXX");
     ck_assert(mkdtemp(folder.text) && chdir(folder.text) == 0 && mkdir("events", 0700) == 0);
     size_t size;
-    char *geometry = read_bytes(bed.geometry_path, &size), masked[100];
+    char *geometry = read_bytes(fixture.geometry_path, &size), masked[100];
     copy_here("detector.geometry", geometry, size);
     copy_here("small.geometry", geometry, size);
     free(geometry);
     copy_here("detectors.csv.gz", detector_table, strlen(detector_table));
-    snprintf(masked, sizeof masked, "module,channel0,channel1\n%" PRIu64 ",1,1\n", bed.geometry->modules->id[0]);
+    snprintf(masked, sizeof masked, "module,channel0,channel1\n%" PRIu64 ",1,1\n", fixture.geometry->modules->id[0]);
     copy_here("hot.csv", masked, strlen(masked));
     struct failure failure;
-    ASSERT_WORKS(simulated_event_write(&bed.events[0], "events/event000000000", &failure));
+    ASSERT_WORKS(simulated_event_write(&fixture.events[0], "events/event000000000", &failure));
     GBTSCTL(0, "seed", "--server", endpoint, "-o", "seeds.csv", "events/event000000000");
 }
 
@@ -100,7 +100,7 @@ static void check_command(const char *command)
 static struct test_daemon *start_daemon(void)
 {
     control = scratch("control");
-    struct test_daemon *daemon = test_daemon_start(bed.geometry_path, DAEMON_ARGUMENTS("--control", control.text));
+    struct test_daemon *daemon = test_daemon_start(fixture.geometry_path, DAEMON_ARGUMENTS("--control", control.text));
     endpoint = test_daemon_endpoint(daemon);
     return daemon;
 }
@@ -129,11 +129,11 @@ START_TEST(keygen_and_reload_say_in_json_what_they_did)
     free(stored);
     json_decref(key);
 
-    ck_assert_int_eq(symlink(bed.geometry_path, scratch("link").text), 0);
-    test_scratch_path("link", bed.geometry_path, sizeof bed.geometry_path);
+    ck_assert_int_eq(symlink(fixture.geometry_path, scratch("link").text), 0);
+    test_scratch_path("link", fixture.geometry_path, sizeof fixture.geometry_path);
     struct test_daemon *daemon = start_daemon();
     ASSERT_CONTAINS(GBTSCTL(0, "reload", "--json", "--control", control.text).out, "\"message\": ");
-    ck_assert_int_eq(unlink(bed.geometry_path), 0);
+    ck_assert_int_eq(unlink(fixture.geometry_path), 0);
     ASSERT_CONTAINS(GBTSCTL(1, "reload", "--json", "--control", control.text).out, "\"error\": \"nothing was reloaded");
     test_daemon_stop(daemon);
     ASSERT_CONTAINS(GBTSCTL(3, "reload", "--json", "--control", control.text).out, "\"error\": \"no answer");
@@ -142,7 +142,7 @@ START_TEST(keygen_and_reload_say_in_json_what_they_did)
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("help");
-    TCase *group = bed_case(suite, "help");
+    TCase *group = fixture_case(suite, "help");
     tcase_add_test(group, every_example_runs);
     tcase_add_test(group, keygen_and_reload_say_in_json_what_they_did);
     return suite;

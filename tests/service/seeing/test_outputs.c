@@ -7,12 +7,12 @@
 #include <unistd.h>
 
 #include "proto/stored_file.h"
-#include "tests/service/client/bed.h"
+#include "tests/service/client/fixture.h"
 #include "tests/support/command.h"
 #include "tests/support/program.h"
 #include "tests/support/scratch.h"
 
-#define SERVER "--server", bed.endpoint
+#define SERVER "--server", fixture.endpoint
 #define GEOMETRY "--geometry", "geometry"
 #define CELLS "events/event7-cells.csv"
 #define ACTS_SEEDS "acts/event000000007-seed.csv"
@@ -37,8 +37,8 @@ static void enter_folder(void)
     struct path folder = scratch("work-XXXXXX");
     struct failure failure;
     ck_assert(mkdtemp(folder.text) && chdir(folder.text) == 0 && mkdir("events", 0700) == 0);
-    ASSERT_WORKS(geometry_write("geometry", bed.geometry, NULL, &failure));
-    ASSERT_WORKS(simulated_event_write(&bed.events[0], "events/event7", &failure));
+    ASSERT_WORKS(geometry_write("geometry", fixture.geometry, NULL, &failure));
+    ASSERT_WORKS(simulated_event_write(&fixture.events[0], "events/event7", &failure));
 }
 
 static void assert_refused(const char *input, const char *const *arguments)
@@ -104,7 +104,7 @@ START_TEST(two_outputs_are_not_mixed)
 START_TEST(what_loses_no_input_is_allowed)
 {
     enter_folder();
-    ck_assert_int_eq(symlink(bed.event_paths[0], "run-cells.csv"), 0);
+    ck_assert_int_eq(symlink(fixture.event_paths[0], "run-cells.csv"), 0);
     put("run-hits.csv", "");
     for (int again = 0; again < 2; again++) {
         GBTSCTL(0, "cluster", SERVER, "-o", "events/event7-spacepoint.csv", "events");
@@ -122,7 +122,7 @@ START_TEST(an_old_table_never_passes_for_that_of_a_failed_run)
     const char *command = _i ? "cluster" : "seed";
     put("old", "an earlier result");
     put("bad.csv", "module,ch0,ch1,value\n5,0,0,1\n");
-    GBTSCTL(3, command, "--server", bed_private_endpoint(), "--connect-timeout=0.05", "-o", "old", "events");
+    GBTSCTL(3, command, "--server", fixture_private_endpoint(), "--connect-timeout=0.05", "-o", "old", "events");
     GBTSCTL(1, "convert", "-o", "old", "absent");
     GBTSCTL(1, "validate", GEOMETRY, "--seeds", "absent", "-o", "old", "events");
     assert_holds("old", "an earlier result");
@@ -234,7 +234,7 @@ START_TEST(files_of_acts_are_replaced_only_on_request)
     const char *command = _i ? "cluster" : "seed", *theirs = _i ? "acts/event000000007-measurements.csv" : ACTS_SEEDS;
     ck_assert_int_eq(mkdir("acts", 0700), 0);
     put(theirs, "ACTS's own");
-    ASSERT_CONTAINS(FOR_ACTS(2, command, "-o", "acts", bed.event_paths[1], "events").err, "give --overwrite");
+    ASSERT_CONTAINS(FOR_ACTS(2, command, "-o", "acts", fixture.event_paths[1], "events").err, "give --overwrite");
     ck_assert_int_ne(access("acts/event000000001-measurements.csv", F_OK), 0);
 
     // Only its content gives this event's number.
@@ -276,7 +276,7 @@ START_TEST(three_decimals_between_semicolons_are_read_with_a_warning)
     const char *names[] = {"semicolons", "commas"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         char mark = i ? ',' : ';';
-        snprintf(text, sizeof text, "module%cthreshold\n%" PRIu64 "%c1.500\n", mark, bed.geometry->modules->id[0],
+        snprintf(text, sizeof text, "module%cthreshold\n%" PRIu64 "%c1.500\n", mark, fixture.geometry->modules->id[0],
                  mark);
         put("table", text);
         const char *said = GBTSCTL(0, "conditions", GEOMETRY, "--modules", "table", "-o", names[i]).err;
@@ -300,7 +300,7 @@ START_TEST(show_says_which_seeds_it_hides)
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("outputs");
-    TCase *group = bed_case(suite, "outputs");
+    TCase *group = fixture_case(suite, "outputs");
     tcase_add_test(group, no_command_writes_over_an_input);
     tcase_add_test(group, two_outputs_are_not_mixed);
     tcase_add_test(group, what_loses_no_input_is_allowed);

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tests/service/client/bed.h"
+#include "tests/service/client/fixture.h"
 #include "tests/service/seeing/screen.h"
 #include "tests/support/command.h"
 #include "tests/support/scratch.h"

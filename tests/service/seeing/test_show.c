@@ -7,12 +7,12 @@
 #include "client/toolkit/files/event_store.h"
 #include "proto/event_file.h"
 #include "proto/stored_file.h"
-#include "tests/service/client/bed.h"
+#include "tests/service/client/fixture.h"
 #include "tests/service/seeing/drawing.h"
 #include "tests/support/command.h"
 #include "tests/support/scratch.h"
 
-#define SHOW(status, ...) GBTSCTL(status, "show", "--geometry", bed.geometry_path, "-o", "-", __VA_ARGS__)
+#define SHOW(status, ...) GBTSCTL(status, "show", "--geometry", fixture.geometry_path, "-o", "-", __VA_ARGS__)
 #define SEED_HEADER "event,seed_id,x,y,z,q_over_pt,phi,eta,z0,d0\n"
 
 enum {
@@ -103,8 +103,8 @@ START_TEST(acts_seeds_are_drawn_from_a_file_or_a_folder)
 
 START_TEST(cells_stand_at_the_true_hits)
 {
-    const char *svg = SHOW(0, bed.event_paths[0], "--all-modules").out;
-    const struct truth *truth = &bed.events[0].truth;
+    const char *svg = SHOW(0, fixture.event_paths[0], "--all-modules").out;
+    const struct truth *truth = &fixture.events[0].truth;
     ck_assert_uint_gt(truth->hit_count, 1000);
     for (int panel = XY; panel <= RZ; panel++) {
         size_t count;
@@ -122,7 +122,7 @@ START_TEST(cells_stand_at_the_true_hits)
 
 static double reported(const char *key, const char *first, const char *second, const char *event)
 {
-    json_t *report = json_line(GBTSCTL(0, "show", "--geometry", bed.geometry_path, "-o", scratch("a.svg").text,
+    json_t *report = json_line(GBTSCTL(0, "show", "--geometry", fixture.geometry_path, "-o", scratch("a.svg").text,
                                        "--json", "--event", event, first, second)
                                    .out,
                                0);
@@ -136,7 +136,7 @@ static struct path save_for_replay(void)
 {
     Gbts__Event events[2];
     for (size_t i = 0; i < 2; i++) {
-        const struct event_cells *cells = &bed.events[i].cells;
+        const struct event_cells *cells = &fixture.events[i].cells;
         gbts__event__init(&events[i]);
         ck_assert(event_make_runs(&events[i], cells));
         events[i].n_channel0 = events[i].n_channel1 = events[i].n_activation = cells->count;
@@ -159,11 +159,12 @@ static struct path save_for_replay(void)
 START_TEST(events_are_counted_as_seed_counts_them)
 {
     struct path saved = save_for_replay(), compact = scratch("compact.gbts");
-    GBTSCTL(0, "convert", "--geometry", bed.geometry_path, "--compact", "-o", compact.text, bed.event_paths[2]);
-    ck_assert_double_eq(reported("hits", bed.event_paths[0], bed.event_paths[1], "1"), bed_seeding_cells(1));
-    ck_assert_double_eq(reported("hits", bed.event_paths[1], NULL, "5"), bed_seeding_cells(1));
-    ck_assert_double_eq(reported("hits", saved.text, NULL, "1"), bed_seeding_cells(1));
-    ck_assert_double_eq(reported("hits", saved.text, compact.text, "2"), bed_seeding_cells(2));
+    GBTSCTL(0, "convert", "--geometry", fixture.geometry_path, "--compact", "-o", compact.text, fixture.event_paths[2]);
+    ck_assert_double_eq(reported("hits", fixture.event_paths[0], fixture.event_paths[1], "1"),
+                        fixture_seeding_cells(1));
+    ck_assert_double_eq(reported("hits", fixture.event_paths[1], NULL, "5"), fixture_seeding_cells(1));
+    ck_assert_double_eq(reported("hits", saved.text, NULL, "1"), fixture_seeding_cells(1));
+    ck_assert_double_eq(reported("hits", saved.text, compact.text, "2"), fixture_seeding_cells(2));
     ASSERT_CONTAINS(SHOW(1, saved.text, compact.text, "--event", "3").err, "end with number 2");
     ASSERT_CONTAINS(SHOW(1, scratch("malformed").text).err, "differ in length");
 }
@@ -171,7 +172,7 @@ START_TEST(events_are_counted_as_seed_counts_them)
 START_TEST(what_has_no_place_is_named_and_the_rest_drawn)
 {
     char text[200];
-    uint64_t module = bed.geometry->modules->id[1];
+    uint64_t module = fixture.geometry->modules->id[1];
     snprintf(text, sizeof text, "module,x,y,z\n%" PRIu64 ",30,40,200\n5,1,1,1\n", module);
     struct printed printed = SHOW(1, "--all-modules", write_text("points.csv", text).text);
     ASSERT_CONTAINS(printed.err, "1 of the event's space points are left out; the first: module 5 is not in");
@@ -183,16 +184,16 @@ START_TEST(what_has_no_place_is_named_and_the_rest_drawn)
 START_TEST(seeds_of_another_event_are_noticed)
 {
     struct path seeds = scratch("found.csv");
-    GBTSCTL(0, "seed", "--server", bed.endpoint, "-o", seeds.text, bed.event_paths[0], bed.event_paths[1]);
-    ASSERT_CONTAINS(SHOW(1, "--seeds", seeds.text, bed.event_paths[1]).err, "do not lie on these cells");
-    SHOW(0, "--seeds", seeds.text, "--event", "1", bed.event_paths[1]);
+    GBTSCTL(0, "seed", "--server", fixture.endpoint, "-o", seeds.text, fixture.event_paths[0], fixture.event_paths[1]);
+    ASSERT_CONTAINS(SHOW(1, "--seeds", seeds.text, fixture.event_paths[1]).err, "do not lie on these cells");
+    SHOW(0, "--seeds", seeds.text, "--event", "1", fixture.event_paths[1]);
 }
 
 START_TEST(two_hundred_collisions_make_a_small_picture)
 {
     struct path events = scratch("crowded"), seeds = scratch("crowded.csv");
-    GBTSCTL(0, "simulate", "--geometry", bed.geometry_path, "--collisions", "200", "-o", events.text);
-    GBTSCTL(0, "seed", "--server", bed.endpoint, "-o", seeds.text, events.text);
+    GBTSCTL(0, "simulate", "--geometry", fixture.geometry_path, "--collisions", "200", "-o", events.text);
+    GBTSCTL(0, "seed", "--server", fixture.endpoint, "-o", seeds.text, events.text);
     const char *svg = SHOW(0, "--seeds", seeds.text, events.text).out;
     size_t count;
     free(drawing_lines(svg, "origins-rz", &count));
@@ -219,14 +220,14 @@ START_TEST(the_matrix_has_every_link)
 
 START_TEST(names_and_titles_stay_text)
 {
-    char name[] = "<b>&\"", *names[] = {bed.geometry->name, bed.geometry->layers[0]->name};
+    char name[] = "<b>&\"", *names[] = {fixture.geometry->name, fixture.geometry->layers[0]->name};
     struct failure failure;
-    bed.geometry->name = bed.geometry->layers[0]->name = name;
-    test_scratch_path("named.geometry", bed.geometry_path, sizeof bed.geometry_path);
-    ASSERT_WORKS(geometry_write(bed.geometry_path, bed.geometry, NULL, &failure));
-    bed.geometry->name = names[0];
-    bed.geometry->layers[0]->name = names[1];
-    const char *const choices[][2] = {{"--layer", name}, {bed.event_paths[0], NULL}, {"--title", "<b>&\"\xff%n"}};
+    fixture.geometry->name = fixture.geometry->layers[0]->name = name;
+    test_scratch_path("named.geometry", fixture.geometry_path, sizeof fixture.geometry_path);
+    ASSERT_WORKS(geometry_write(fixture.geometry_path, fixture.geometry, NULL, &failure));
+    fixture.geometry->name = names[0];
+    fixture.geometry->layers[0]->name = names[1];
+    const char *const choices[][2] = {{"--layer", name}, {fixture.event_paths[0], NULL}, {"--title", "<b>&\"\xff%n"}};
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         const char *svg = SHOW(0, choices[i][0], choices[i][1]).out;
         ASSERT_CONTAINS(svg, "&#60;b&#62;&#38;&#34;");
@@ -256,18 +257,18 @@ START_TEST(bad_input_is_named_and_leaves_the_old_picture)
     for (size_t i = 0; i < COUNT_OF(usage); i++)
         ASSERT_CONTAINS(SHOW(2, usage[i][0], usage[i][1]).err, usage[i][2]);
     struct path old = write_text("old.svg", "old"), seeds = write_text("bad.csv", "seed_id,x,y,z\n1,2,3,4\n1,2,?,4\n");
-    ASSERT_CONTAINS(GBTSCTL(1, "show", "--geometry", bed.geometry_path, "--seeds", seeds.text, "-o", old.text).err,
+    ASSERT_CONTAINS(GBTSCTL(1, "show", "--geometry", fixture.geometry_path, "--seeds", seeds.text, "-o", old.text).err,
                     "bad.csv");
     char *kept = read_bytes(old.text, NULL);
     ck_assert_str_eq(kept, "old");
     free(kept);
-    ASSERT_CONTAINS(GBTSCTL(1, "show", "--geometry", bed.geometry_path, "-o", "/dev/full").err, "No space");
+    ASSERT_CONTAINS(GBTSCTL(1, "show", "--geometry", fixture.geometry_path, "-o", "/dev/full").err, "No space");
 }
 
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("show");
-    TCase *group = bed_case(suite, "show");
+    TCase *group = fixture_case(suite, "show");
     tcase_add_loop_test(group, seeds_stand_at_their_hits_in_the_colour_of_their_key, 0, 2);
     tcase_add_test(group, the_event_the_beam_and_d0_are_heeded);
     tcase_add_loop_test(group, a_cut_or_a_zoom_keeps_one_seed, 0, 7);

@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "client/cli/watch/reading.h"
-#include "tests/service/client/bed.h"
+#include "tests/service/client/fixture.h"
 #include "tests/service/client/relay.h"
 #include "tests/service/seeing/screen.h"
 #include "tests/support/command.h"
@@ -50,8 +50,8 @@ START_TEST(a_restart_counts_from_zero)
 
 static void serve(gbts_client *client, size_t times)
 {
-    bed_submit(client, PATIENT_MS, times);
-    bed_expect(client, GBTS_OK, times);
+    fixture_submit(client, PATIENT_MS, times);
+    fixture_expect(client, GBTS_OK, times);
 }
 
 // Over all reports so far: a rate times its span, and times a mean if one is named. NaN if that mean is never given.
@@ -84,8 +84,8 @@ static void watch_five_requests(const char *endpoint, gbts_client *client)
 
 START_TEST(the_reports_add_up_to_the_daemons_metrics)
 {
-    struct test_daemon *daemon = test_daemon_start(bed.geometry_path, DAEMON_ARGUMENTS("--http", "127.0.0.1:*"));
-    gbts_client *client = bed_connect(test_daemon_endpoint(daemon));
+    struct test_daemon *daemon = test_daemon_start(fixture.geometry_path, DAEMON_ARGUMENTS("--http", "127.0.0.1:*"));
+    gbts_client *client = fixture_connect(test_daemon_endpoint(daemon));
     serve(client, 2);
     double served = test_daemon_metric(daemon, "gbts_request_seconds_sum");
     double queued = test_daemon_metric(daemon, "gbts_queue_seconds_sum");
@@ -111,8 +111,8 @@ static enum relay_action drop_the_sums(struct exchange *exchange)
 
 START_TEST(an_older_daemon_has_rates_but_no_times)
 {
-    struct relay *relay = relay_start(bed.endpoint, NULL, drop_the_sums);
-    watch_five_requests(relay_endpoint(relay), bed.client);
+    struct relay *relay = relay_start(fixture.endpoint, NULL, drop_the_sums);
+    watch_five_requests(relay_endpoint(relay), fixture.client);
     ck_assert_double_nan(add_up("requests_per_second", "latency_mean_ms"));
     relay_stop(relay);
 }
@@ -122,15 +122,15 @@ START_TEST(it_outlives_a_server_that_returns_with_another_detector)
     char other[PATH_MAX];
     test_scratch_path("other.geometry", other, sizeof other);
     GBTSCTL(0, "geometry", "tests/data/detector.csv", "-o", other);
-    const char *endpoint = bed_private_endpoint();
+    const char *endpoint = fixture_private_endpoint();
     screen_start(&screen, NULL, 0, DAEMON_ARGUMENTS("status", "--watch", "--interval", "0.05", "--server", endpoint));
     screen_await(&screen, " down: ");
-    struct test_daemon *daemon = bed_start_daemon(bed.geometry_path, endpoint);
+    struct test_daemon *daemon = fixture_start_daemon(fixture.geometry_path, endpoint);
     screen_await(&screen, " 0/2\n");
-    bed_kill(daemon);
+    fixture_kill(daemon);
     test_daemon_stop(daemon);
     screen_await(&screen, " down: ");
-    daemon = bed_start_daemon(other, endpoint);
+    daemon = fixture_start_daemon(other, endpoint);
     screen_await(&screen, " 0/2 restarted\n");
     screen_await(&screen, " 0/2\n");
     kill(screen.pid, SIGINT);
@@ -150,7 +150,7 @@ static size_t count_lines(const char *text)
 
 START_TEST(a_terminal_keeps_one_table_until_ctrl_c)
 {
-    screen_start(&screen, "xterm", 80, WATCH("--server", bed.endpoint, "--server", bed.endpoint));
+    screen_start(&screen, "xterm", 80, WATCH("--server", fixture.endpoint, "--server", fixture.endpoint));
     for (int i = 0; i < 3; i++)
         screen_await(&screen, " 0/4\r\n\033[?7h");
     // A terminal drops output at Ctrl-C, so only what came before counts.
@@ -164,9 +164,9 @@ START_TEST(a_terminal_keeps_one_table_until_ctrl_c)
 
 START_TEST(a_count_ends_it_with_the_status_of_the_last_poll)
 {
-    ck_assert_uint_eq(count_lines(gbtsctl(0, WATCH("--count", "3", "--server", bed.endpoint)).out), 1 + 3);
+    ck_assert_uint_eq(count_lines(gbtsctl(0, WATCH("--count", "3", "--server", fixture.endpoint)).out), 1 + 3);
     const char *out = GBTSCTL(3, "status", "--watch", "--json", "--count", "2", "--interval", "0.01", "--timeout",
-                              "0.05", "--server", bed_private_endpoint())
+                              "0.05", "--server", fixture_private_endpoint())
                           .out;
     ck_assert_uint_eq(count_lines(out), 2);
     ASSERT_CONTAINS(out, "\"error\": ");
@@ -175,16 +175,16 @@ START_TEST(a_count_ends_it_with_the_status_of_the_last_poll)
 START_TEST(what_no_wait_can_mend_ends_it_at_once)
 {
     ASSERT_CONTAINS(gbtsctl(2, WATCH("--server", "nonsense")).err, "--server takes");
-    ASSERT_CONTAINS(gbtsctl(1, WATCH("--server", bed.endpoint, "--key", "no.secret", "--server-key", "no.public")).err,
-                    "no.");
-    ASSERT_CONTAINS(GBTSCTL(2, "status", "--count", "1", "--server", bed.endpoint).err, "go with --watch");
-    ASSERT_CONTAINS(GBTSCTL(2, "ping", "--watch", "--server", bed.endpoint).err, "unknown option");
+    ASSERT_CONTAINS(
+        gbtsctl(1, WATCH("--server", fixture.endpoint, "--key", "no.secret", "--server-key", "no.public")).err, "no.");
+    ASSERT_CONTAINS(GBTSCTL(2, "status", "--count", "1", "--server", fixture.endpoint).err, "go with --watch");
+    ASSERT_CONTAINS(GBTSCTL(2, "ping", "--watch", "--server", fixture.endpoint).err, "unknown option");
 }
 
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("watch");
-    TCase *sums = test_case(suite, "sums"), *group = bed_case(suite, "daemons");
+    TCase *sums = test_case(suite, "sums"), *group = fixture_case(suite, "daemons");
     tcase_add_test(sums, rates_and_means_are_those_of_the_interval);
     tcase_add_loop_test(sums, a_restart_counts_from_zero, 0, 2);
     tcase_add_test(group, the_reports_add_up_to_the_daemons_metrics);

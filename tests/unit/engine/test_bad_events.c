@@ -2,18 +2,18 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "tests/unit/engine/sandwich.h"
+#include "tests/unit/engine/mixed_batch.h"
 
 enum {
     UNKNOWN_MODULE = 12345
 };
 
-static struct sandwich sandwich;
+static struct mixed_batch mixed;
 static char words[ENGINE_MESSAGE_BYTES];
 
 static void expect_words(enum engine_status status)
 {
-    struct engine_result result = sandwich_run(&sandwich);
+    struct engine_result result = mixed_batch_run(&mixed);
     expect_failure(&result, status, words);
 }
 
@@ -47,37 +47,37 @@ START_TEST(a_bad_cell_is_named)
         {5, 5, INFINITY, "the activation is inf"},
         {5, 5, -INFINITY, "the activation is -inf"},
     };
-    sandwich_open(&sandwich, _i, NULL);
+    mixed_batch_open(&mixed, _i, NULL);
     struct event_cells cells = plain_cells();
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         cells.channel0[17] = faults[i].channel0;
         cells.channel1[17] = faults[i].channel1;
         cells.activation[17] = faults[i].activation;
-        sandwich_load(&sandwich, (struct input){&cells, .options = {.clusters_only = i % 2, .with_cells = i % 3}});
+        mixed_batch_load(&mixed, (struct input){&cells, .options = {.clusters_only = i % 2, .with_cells = i % 3}});
         EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell 17 (module %" PRIu64 ", channel0 %u, channel1 %u): %s", cells.module[17],
                        faults[i].channel0, faults[i].channel1, faults[i].cause);
     }
     event_cells_free(&cells);
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 
 START_TEST(a_bad_compact_cell_is_named)
 {
-    sandwich_open(&sandwich, _i, NULL);
+    mixed_batch_open(&mixed, _i, NULL);
     struct event_cells cells = plain_cells();
-    struct engine_event *event = sandwich_load(&sandwich, (struct input){&cells, .compact = true});
+    struct engine_event *event = mixed_batch_load(&mixed, (struct input){&cells, .compact = true});
     ((uint32_t *)event->compact.data)[35] = UINT32_MAX;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell 35 (module %" PRIu64 ", channel0 511, channel1 1023)", cells.module[35]);
     event_cells_free(&cells);
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 
 // They lie in many tiles, a crowded one among them, and the first in the caller's order may be in any.
 START_TEST(of_many_bad_cells_the_first_is_named)
 {
-    sandwich_open(&sandwich, _i, NULL);
+    mixed_batch_open(&mixed, _i, NULL);
     struct event_cells cells = sample_collisions(2, 1);
     cells_add_block(&cells, sample_module(ENGINE_LAYER_END_CAP, 0), 0, 0, 60, 60);
     struct random random = {1};
@@ -87,97 +87,97 @@ START_TEST(of_many_bad_cells_the_first_is_named)
         size_t first = 0;
         while (cells.activation[first] >= 0)
             first++;
-        sandwich_load(&sandwich, (struct input){.cells = &cells});
+        mixed_batch_load(&mixed, (struct input){.cells = &cells});
         EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell %zu (module %" PRIu64, first, cells.module[first]);
         feed_shuffle_cells(&cells, false, &random);
     }
     event_cells_free(&cells);
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 
 // In rising order, they look like the usual input, for whose tiles there is room only up to the number of modules.
 START_TEST(more_unknown_modules_than_the_detector_has)
 {
-    sandwich_open(&sandwich, _i, NULL);
+    mixed_batch_open(&mixed, _i, NULL);
     struct event_cells cells = {0};
     for (uint64_t id = 1; id <= 4 * sample_geometry()->modules->n_id; id++)
         ck_assert(event_cells_append(&cells, id, 0, 0, 1));
-    sandwich_load(&sandwich, (struct input){.cells = &cells});
+    mixed_batch_load(&mixed, (struct input){.cells = &cells});
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell 0 (run 0): module 1 is unknown");
     event_cells_free(&cells);
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 
 START_TEST(an_unknown_module_is_named)
 {
     static const uint64_t ids[] = {0, UNKNOWN_MODULE, UINT64_MAX};
-    sandwich_open(&sandwich, _i, NULL);
+    mixed_batch_open(&mixed, _i, NULL);
     struct event_cells cells = plain_cells();
     cells.module[30] = UNKNOWN_MODULE + 1;
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
         cells.module[14] = ids[i];
-        sandwich_load(&sandwich, (struct input){.cells = &cells});
+        mixed_batch_load(&mixed, (struct input){.cells = &cells});
         EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell 14 (run 2): module %" PRIu64 " is unknown", ids[i]);
     }
     event_cells_free(&cells);
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 
 START_TEST(columns_and_runs_must_agree)
 {
-    sandwich_open(&sandwich, _i, NULL);
+    mixed_batch_open(&mixed, _i, NULL);
     struct event_cells cells = plain_cells();
     const struct input input = {.cells = &cells};
-    sandwich_load(&sandwich, input)->channel1.length = 30;
+    mixed_batch_load(&mixed, input)->channel1.length = 30;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell 30 has no channel1");
-    sandwich_load(&sandwich, input)->activation.length = 0;
+    mixed_batch_load(&mixed, input)->activation.length = 0;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell 0 has no activation");
-    sandwich_load(&sandwich, input)->channel0.length = 35;
+    mixed_batch_load(&mixed, input)->channel0.length = 35;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell 35 has no channel0");
-    sandwich_load(&sandwich, input)->run_length.length = 2;
+    mixed_batch_load(&mixed, input)->run_length.length = 2;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "run 2 has no run_length");
-    ((uint32_t *)sandwich_load(&sandwich, input)->run_length.data)[1] = 11;
+    ((uint32_t *)mixed_batch_load(&mixed, input)->run_length.data)[1] = 11;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell 35 is in no run");
-    ((uint32_t *)sandwich_load(&sandwich, input)->run_length.data)[1] = 13;
+    ((uint32_t *)mixed_batch_load(&mixed, input)->run_length.data)[1] = 13;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell 36 is missing");
 
-    uint32_t *length = (uint32_t *)sandwich_load(&sandwich, input)->run_length.data;
+    uint32_t *length = (uint32_t *)mixed_batch_load(&mixed, input)->run_length.data;
     length[0] += 1U << 31; // in 32 bits, the sum is still right
     length[1] += 1U << 31;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell 36 is missing");
-    struct engine_event *event = sandwich_load(&sandwich, input);
+    struct engine_event *event = mixed_batch_load(&mixed, input);
     event->run_module.length = event->run_length.length = 0;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell 0 is in no run");
-    event = sandwich_load(&sandwich, input);
+    event = mixed_batch_load(&mixed, input);
     event->channel0.length = event->channel1.length = event->activation.length = 0;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "cell 0 is missing");
-    event = sandwich_load(&sandwich, input);
+    event = mixed_batch_load(&mixed, input);
     event->compact = event->channel0;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "both the compact and the exact form");
-    sandwich_load(&sandwich, input)->activation.data = cells.activation;
+    mixed_batch_load(&mixed, input)->activation.data = cells.activation;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "activation is not in the slot's input buffer");
     event_cells_free(&cells);
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 
 START_TEST(a_bad_space_point_is_named)
 {
-    sandwich_open(&sandwich, _i, NULL);
+    mixed_batch_open(&mixed, _i, NULL);
     struct points points = sample_cone(10, 0.1, 1);
     struct event_cells cells = plain_cells();
     points.with_widths = true;
     const struct input input = {.points = &points};
-    sandwich_load(&sandwich, input)->point_z.length = 7;
+    mixed_batch_load(&mixed, input)->point_z.length = 7;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "space point 7 has no point_z");
-    sandwich_load(&sandwich, input)->point_width.length = 8;
+    mixed_batch_load(&mixed, input)->point_width.length = 8;
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "space point 8 has no point_width");
-    sandwich_load(&sandwich, (struct input){.cells = &cells, .points = &points});
+    mixed_batch_load(&mixed, (struct input){.cells = &cells, .points = &points});
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "both cells and space points");
-    sandwich_load(&sandwich, (struct input){.points = &points, .options.clusters_only = true});
+    mixed_batch_load(&mixed, (struct input){.points = &points, .options.clusters_only = true});
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "clustering needs cells");
 
     // Each fault comes before the last, which stays.
@@ -191,15 +191,15 @@ START_TEST(a_bad_space_point_is_named)
                   {points.width, NAN, "the width"}};
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
         faults[i].column[40 - i] = faults[i].value;
-        sandwich_load(&sandwich, input);
+        mixed_batch_load(&mixed, input);
         EXPECT_REFUSAL(ENGINE_BAD_EVENT, "space point %zu: %s", 40 - i, faults[i].cause);
     }
     points.module[3] = UNKNOWN_MODULE;
-    sandwich_load(&sandwich, input);
+    mixed_batch_load(&mixed, input);
     EXPECT_REFUSAL(ENGINE_BAD_EVENT, "space point 3: module %d is unknown", UNKNOWN_MODULE);
     event_cells_free(&cells);
     points_free(&points);
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 
@@ -231,24 +231,24 @@ START_TEST(a_bad_option_is_named)
         {{.region_count = 2, .regions = {{-1, 1, 0, 1, -9, 9}, {-1, 1, 0, 1, 0, 0}}}, "region 1: z_min"},
         {{.region_count = 1, .regions = {{-1, 1, 0, 1, -9, INFINITY}}}, "region 0: z_max is inf"},
     };
-    sandwich_open(&sandwich, _i, NULL);
+    mixed_batch_open(&mixed, _i, NULL);
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
-        sandwich_load(&sandwich, (struct input){&sandwich.bread[0], .options = faults[i].options});
+        mixed_batch_load(&mixed, (struct input){&mixed.ordinary[0], .options = faults[i].options});
         EXPECT_REFUSAL(ENGINE_BAD_OPTION, "%s", faults[i].words);
     }
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 
 // Legal, however odd: each must give finite numbers.
 START_TEST(extreme_activations_and_coincident_points_are_no_fault)
 {
-    sandwich_open(&sandwich, _i, NULL);
+    mixed_batch_open(&mixed, _i, NULL);
     struct event_cells cells = plain_cells();
     for (size_t i = 0; i < 24; i++)
         cells.activation[i] = i < 12 ? 3.4e38F : 1e-44F;
     cells_add(&cells, cells.module[0], 10, 20, 3.4e38F);
-    struct engine_result result = sandwich_result(&sandwich, (struct input){&cells, .options.clusters_only = true});
+    struct engine_result result = mixed_batch_result(&mixed, (struct input){&cells, .options.clusters_only = true});
     ck_assert_uint_eq(result.measurements.count, 3);
     for (int i = 0; i < 2; i++) {
         EXPECT_NEAR(result.measurements.u[i], (12 - 160) * 0.05, 1e-4);
@@ -257,13 +257,13 @@ START_TEST(extreme_activations_and_coincident_points_are_no_fault)
 
     struct points points = sample_cone(3, 0, 1);
     points.x[0] = points.y[0] = points.z[0] = 0;
-    result = sandwich_result(&sandwich, (struct input){.points = &points});
+    result = mixed_batch_result(&mixed, (struct input){.points = &points});
     ck_assert_uint_eq(result.seeds.count, 1);
     EXPECT_NEAR(result.seeds.q_over_pt[0], 0, 1e-7);
     EXPECT_NEAR(result.seeds.eta[0], asinh(0.3), 1e-4);
     points_free(&points);
     event_cells_free(&cells);
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 

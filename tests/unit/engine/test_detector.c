@@ -1,7 +1,7 @@
 // Geometry, conditions and settings: what they do to a measurement, and which are refused.
 #include <string.h>
 
-#include "tests/unit/engine/stand.h"
+#include "tests/unit/engine/engine_fixture.h"
 
 enum {
     UNIFORM = 10, // module ids
@@ -57,30 +57,31 @@ static void toy_reset(void)
     };
 }
 
-static void use_toy(struct stand *stand)
+static void use_toy(struct engine_fixture *fixture)
 {
     struct engine_error error;
-    engine_detector_destroy(stand->detector);
-    stand->detector = engine_detector_create(stand->engine, &toy.geometry, &toy.conditions, &error);
-    EXPECT(stand->detector, "%s", error.message);
+    engine_detector_destroy(fixture->detector);
+    fixture->detector = engine_detector_create(fixture->engine, &toy.geometry, &toy.conditions, &error);
+    EXPECT(fixture->detector, "%s", error.message);
 }
 
-static struct stand toy_stand(int back_end)
+static struct engine_fixture toy_fixture(int back_end)
 {
-    struct stand stand = stand_open(back_end, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(back_end, (struct setup){0});
     toy_reset();
-    use_toy(&stand);
-    return stand;
+    use_toy(&fixture);
+    return fixture;
 }
 
-static struct engine_result clusters_of(const struct stand *stand, const struct event_cells *cells)
+static struct engine_result clusters_of(const struct engine_fixture *fixture, const struct event_cells *cells)
 {
-    return stand_result(stand, (struct input){cells, .options = {.clusters_only = true, .with_cells = true}});
+    return engine_fixture_result(fixture,
+                                 (struct input){cells, .options = {.clusters_only = true, .with_cells = true}});
 }
 
 START_TEST(thresholds_and_masks_apply_to_summed_cells)
 {
-    struct stand stand = toy_stand(_i);
+    struct engine_fixture fixture = toy_fixture(_i);
     struct event_cells cells = {0};
     cells_add(&cells, UNIFORM, 10, 10, 0.25F); // with the last cell, above the threshold
     for (uint32_t i = 0; i < 3; i++) {
@@ -89,115 +90,115 @@ START_TEST(thresholds_and_masks_apply_to_summed_cells)
     }
     cells_add(&cells, STRIP, 71, 40, 0.1F); // neither applies to another module
     cells_add(&cells, UNIFORM, 10, 10, 0.3F);
-    struct engine_result result = clusters_of(&stand, &cells);
+    struct engine_result result = clusters_of(&fixture, &cells);
     const uint32_t label[] = {0, 1, 3, ENGINE_NO_CLUSTER, ENGINE_NO_CLUSTER, 2, 4, 5, 0};
     ck_assert_mem_eq(result.measurements.cell_label, label, sizeof label);
     ck_assert(result.counts.suppressed_cells == 2 && result.counts.repeated_cells == 1);
 
     toy.threshold[0] = INFINITY;
-    use_toy(&stand);
-    result = clusters_of(&stand, &cells);
+    use_toy(&fixture);
+    result = clusters_of(&fixture, &cells);
     ck_assert(result.measurements.count == 1 && result.measurements.module[0] == STRIP);
     event_cells_free(&cells);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 START_TEST(a_shift_moves_the_weighted_mean)
 {
-    struct stand stand = toy_stand(_i);
+    struct engine_fixture fixture = toy_fixture(_i);
     struct event_cells cells = {0};
     cells_add(&cells, UNIFORM, 60, 10, 1);
     cells_add(&cells, UNIFORM, 61, 10, 3);
-    struct engine_measurements found = clusters_of(&stand, &cells).measurements;
+    struct engine_measurements found = clusters_of(&fixture, &cells).measurements;
     EXPECT_NEAR(found.u[0], 1.125 + 0.01, 1e-6);
     EXPECT_NEAR(found.v[0], -2.9 - 0.02, 1e-6);
     EXPECT_NEAR(found.var_u[0], 0.01 * 3 / 16 + 0.01 / 12, 1e-9);
     EXPECT_NEAR(found.var_v[0], 0.04 / 12, 1e-9);
     ck_assert(found.x[0] == 30 && found.y[0] == found.u[0] && found.z[0] == found.v[0]);
     event_cells_free(&cells);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 START_TEST(a_table_of_edges_and_each_kind_of_width)
 {
     const double width[] = {0.7, 0.2, 0.7, hypot(0.2, 0.7)}; // by enum engine_width
-    struct stand stand = toy_stand(_i);
+    struct engine_fixture fixture = toy_fixture(_i);
     struct event_cells cells = {0};
     cells_add(&cells, TABLED, 51, 0, 1);
     cells_add(&cells, TABLED, 50, 1, 1);
     for (size_t kind = 0; kind < COUNT_OF(width); kind++) {
         toy.layers[1].width = (enum engine_width)kind;
-        use_toy(&stand);
-        struct engine_measurements found = clusters_of(&stand, &cells).measurements;
+        use_toy(&fixture);
+        struct engine_measurements found = clusters_of(&fixture, &cells).measurements;
         EXPECT_NEAR(found.width[0], width[kind], 1e-6);
         EXPECT_NEAR(found.z[0], 7 + (-0.7 - 0.35) / 2, 1e-6);
         EXPECT_NEAR(found.var_v[0], 0.175 * 0.175 + 0.35 * 0.35 / 12, 1e-8);
     }
     event_cells_free(&cells);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 START_TEST(a_module_outside_the_layers_gives_no_node)
 {
-    struct stand stand = toy_stand(_i);
+    struct engine_fixture fixture = toy_fixture(_i);
     struct event_cells cells = {0};
     for (size_t i = 0; i < 3; i++)
         cells_add(&cells, toy.id[i], 50, 2, 1);
-    struct engine_counts counts = stand_result(&stand, (struct input){.cells = &cells}).counts;
+    struct engine_counts counts = engine_fixture_result(&fixture, (struct input){.cells = &cells}).counts;
     ck_assert(counts.clusters == 3 && counts.nodes == 2);
 
     toy.layer[0] = toy.layer[1] = -1;
     toy.geometry.layer_count = toy.geometry.link_count = 0;
-    use_toy(&stand);
-    ck_assert_uint_eq(clusters_of(&stand, &cells).measurements.count, 3);
+    use_toy(&fixture);
+    ck_assert_uint_eq(clusters_of(&fixture, &cells).measurements.count, 3);
     struct engine_result result;
-    stand_run(&stand, &(struct input){.cells = &cells}, 1, &result);
+    engine_fixture_run(&fixture, &(struct input){.cells = &cells}, 1, &result);
     expect_failure(&result, ENGINE_BAD_OPTION, "no seeding layers");
     event_cells_free(&cells);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 START_TEST(two_detectors_share_a_batch)
 {
-    struct stand stand = toy_stand(_i);
-    struct engine_detector *before = stand.detector;
-    stand.detector = NULL;
+    struct engine_fixture fixture = toy_fixture(_i);
+    struct engine_detector *before = fixture.detector;
+    fixture.detector = NULL;
     toy.shift_u[0] = 1;
-    use_toy(&stand);
+    use_toy(&fixture);
     struct event_cells cells = {0};
     cells_add(&cells, UNIFORM, 50, 2, 1);
     const struct input input = {&cells, .options.clusters_only = true}, inputs[] = {input, input};
     struct engine_event events[2];
     struct engine_result results[2];
-    stand_load(&stand, inputs, 2, events);
+    engine_fixture_load(&fixture, inputs, 2, events);
     events[0].detector = before;
-    stand_launch(&stand, events, 2, results);
+    engine_fixture_launch(&fixture, events, 2, results);
     EXPECT_NEAR(results[0].measurements.u[0], 0.06, 1e-6);
     EXPECT_NEAR(results[1].measurements.u[0], 1.05, 1e-6);
     engine_detector_destroy(before);
     event_cells_free(&cells);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
-static void expect_refusal(const struct stand *stand, const char *words)
+static void expect_refusal(const struct engine_fixture *fixture, const char *words)
 {
     struct engine_error error = {""};
-    EXPECT(!engine_detector_create(stand->engine, &toy.geometry, &toy.conditions, &error) &&
+    EXPECT(!engine_detector_create(fixture->engine, &toy.geometry, &toy.conditions, &error) &&
                strstr(error.message, words),
            "expected a refusal with \"%s\", but got \"%s\"", words, error.message);
     toy_reset();
 }
 
-#define REFUSED(change, words) ((change), expect_refusal(&stand, words))
+#define REFUSED(change, words) ((change), expect_refusal(&fixture, words))
 
 START_TEST(bad_geometry_is_refused_by_name)
 {
-    struct stand stand = toy_stand(_i);
+    struct engine_fixture fixture = toy_fixture(_i);
     REFUSED(toy.geometry.field = 0, "the field is 0");
     REFUSED(toy.geometry.field = NAN, "the field is nan");
     REFUSED(toy.geometry.module_count = 0, "0 modules");
@@ -227,44 +228,44 @@ START_TEST(bad_geometry_is_refused_by_name)
     REFUSED(toy.tau_max[0] = NAN, "layer 1: row 0 of its tau table");
     REFUSED(toy.link_outer[1] = 3, "link 1 joins bins 0 and 3");
     REFUSED(toy.link_outer[1] = 1, "link 1 is out of order, or stands twice");
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
-static uint32_t strays_among(const struct stand *stand, const struct points *points)
+static uint32_t strays_among(const struct engine_fixture *fixture, const struct points *points)
 {
-    return stand_result(stand, (struct input){.points = points}).counts.stray_points;
+    return engine_fixture_result(fixture, (struct input){.points = points}).counts.stray_points;
 }
 
 START_TEST(space_points_far_from_their_modules_are_counted)
 {
-    struct stand stand = stand_open(_i, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
     struct event_cells cells = sample_collisions(3, 1);
     struct engine_result clusters =
-        stand_result(&stand, (struct input){.cells = &cells, .options.clusters_only = true});
+        engine_fixture_result(&fixture, (struct input){.cells = &cells, .options.clusters_only = true});
     struct points points = points_of(&clusters.measurements);
     ck_assert(points.count > 100 && clusters.counts.stray_points == 0);
     for (size_t i = 0; i < points.count; i++)
         points.z[i] += 9;
-    ck_assert_uint_eq(strays_among(&stand, &points), 0);
+    ck_assert_uint_eq(strays_among(&fixture, &points), 0);
     points.z[0] += 200;
     points.x[1] *= 3, points.y[1] *= 3;
     points.x[2] *= -1, points.y[2] *= -1;
-    ck_assert_uint_eq(strays_among(&stand, &points), 3);
+    ck_assert_uint_eq(strays_among(&fixture, &points), 3);
     for (size_t i = 0; i < points.count; i++) // centimetres
         points.x[i] /= 10, points.y[i] /= 10, points.z[i] /= 10;
-    ck_assert_uint_eq(strays_among(&stand, &points), points.count);
+    ck_assert_uint_eq(strays_among(&fixture, &points), points.count);
     points_free(&points);
     event_cells_free(&cells);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 START_TEST(bad_conditions_are_refused_by_name)
 {
-    struct stand stand = toy_stand(_i);
+    struct engine_fixture fixture = toy_fixture(_i);
     struct engine_info before, after;
-    engine_get_info(stand.engine, &before);
+    engine_get_info(fixture.engine, &before);
     REFUSED(toy.conditioned[1] = 11, "module 11, which the geometry does not have");
     REFUSED(toy.conditioned[1] = UNIFORM, "module 10 twice");
     REFUSED(toy.threshold[1] = -1, "module 30 has the threshold -1");
@@ -274,9 +275,9 @@ START_TEST(bad_conditions_are_refused_by_name)
     REFUSED(toy.masked[1] = 12, "module 12, which the geometry does not have");
     REFUSED(toy.masked0[1] = 100, "(100, 3) lies outside module 10");
     REFUSED(toy.masked1[1] = 50, "(3, 50) lies outside module 10");
-    engine_get_info(stand.engine, &after);
+    engine_get_info(fixture.engine, &after);
     ck_assert_uint_eq(after.device_bytes, before.device_bytes);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 

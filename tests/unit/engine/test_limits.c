@@ -1,13 +1,13 @@
 // At any limit an event is finished in full, or fails by name. Its neighbours never notice.
 #include <stdio.h>
 
-#include "tests/unit/engine/sandwich.h"
+#include "tests/unit/engine/mixed_batch.h"
 
 static struct snapshot *unconstrained(struct input input)
 {
-    struct stand cpu = stand_open(ON_CPU, (struct setup){.settings = "arena-mb=256 output-mb=32"});
-    struct snapshot *snapshot = stand_snapshot(&cpu, input);
-    stand_close(&cpu);
+    struct engine_fixture cpu = engine_fixture_open(ON_CPU, (struct setup){.settings = "arena-mb=256 output-mb=32"});
+    struct snapshot *snapshot = engine_fixture_snapshot(&cpu, input);
+    engine_fixture_close(&cpu);
     return snapshot;
 }
 
@@ -25,17 +25,17 @@ static uint64_t sweep_limit(int back_end, struct input input, struct sweep sweep
     bool passed = false;
     for (int step = 0; !passed; step++) {
         char setting[64];
-        struct sandwich sandwich;
+        struct mixed_batch mixed;
         snprintf(setting, sizeof setting, "%s=%.0f", sweep.setting, sweep.first * pow(sweep.factor, step));
-        sandwich_open(&sandwich, back_end, setting);
-        struct engine_result result = sandwich_result(&sandwich, input);
+        mixed_batch_open(&mixed, back_end, setting);
+        struct engine_result result = mixed_batch_result(&mixed, input);
         passed = result.status == ENGINE_OK;
         if (passed)
             EXPECT(step > 0 && snapshot_matches(expected, &result), "%s is no limit, or changes the result", setting);
         else
             expect_failure(&result, sweep.status, sweep.setting);
-        reruns = stand_reruns(&sandwich.stand);
-        sandwich_close(&sandwich);
+        reruns = engine_fixture_reruns(&mixed.fixture);
+        mixed_batch_close(&mixed);
     }
     free(expected);
     return reruns;
@@ -89,7 +89,7 @@ START_TEST(results_that_fill_the_output_buffer_together)
     enum {
         EVENTS = 7
     };
-    struct stand stand = stand_open(_i, (struct setup){.settings = "output-mb=1"});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){.settings = "output-mb=1"});
     struct event_cells cells[EVENTS];
     struct input inputs[EVENTS];
     struct engine_result results[EVENTS];
@@ -97,33 +97,33 @@ START_TEST(results_that_fill_the_output_buffer_together)
         cells[i] = lone_pixels(i % 3 == 2 ? 100 + i : 9000 + 1000 * i);
         inputs[i] = (struct input){&cells[i], .options = {.clusters_only = true, .with_cells = i % 2}};
     }
-    stand_run(&stand, inputs, EVENTS, results);
-    ck_assert_uint_gt(stand_reruns(&stand), 0);
+    engine_fixture_run(&fixture, inputs, EVENTS, results);
+    ck_assert_uint_gt(engine_fixture_reruns(&fixture), 0);
     for (uint32_t i = 0; i < EVENTS; i++) {
         struct snapshot *expected = unconstrained(inputs[i]);
         EXPECT(snapshot_matches(expected, &results[i]), "event %u differs. %s", i, results[i].message);
         free(expected);
         event_cells_free(&cells[i]);
     }
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 START_TEST(max_cells_is_exact)
 {
-    struct sandwich sandwich;
-    sandwich_open(&sandwich, _i, "max-cells=20000");
+    struct mixed_batch mixed;
+    mixed_batch_open(&mixed, _i, "max-cells=20000");
     struct event_cells cells = lone_pixels(20001);
     struct points cone = sample_cone(4001, 1, 1);
-    struct engine_result result = sandwich_result(&sandwich, (struct input){.cells = &cells});
+    struct engine_result result = mixed_batch_result(&mixed, (struct input){.cells = &cells});
     expect_failure(&result, ENGINE_TOO_LARGE, "20001 cells, but max-cells is 20000");
-    result = sandwich_result(&sandwich, (struct input){.points = &cone});
+    result = mixed_batch_result(&mixed, (struct input){.points = &cone});
     expect_failure(&result, ENGINE_TOO_LARGE, "20005 space points, but max-cells is 20000");
     cells.count--;
-    ck_assert_uint_eq(sandwich_result(&sandwich, (struct input){.cells = &cells}).counts.clusters, 20000);
+    ck_assert_uint_eq(mixed_batch_result(&mixed, (struct input){.cells = &cells}).counts.clusters, 20000);
     points_free(&cone);
     event_cells_free(&cells);
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 
@@ -135,11 +135,11 @@ START_TEST(a_narrow_cone_of_2000_hits_a_layer)
     } trials[] = {{"max-work=2e6", "max-work", ENGINE_WORK_LIMIT}, {"arena-mb=16", "arena-mb", ENGINE_MEMORY_LIMIT}};
     struct points cone = sample_cone(2000, 0.05, 3);
     for (size_t i = 0; i < COUNT_OF(trials); i++) {
-        struct sandwich sandwich;
-        sandwich_open(&sandwich, _i, trials[i].settings);
-        struct engine_result result = sandwich_result(&sandwich, (struct input){.points = &cone});
+        struct mixed_batch mixed;
+        mixed_batch_open(&mixed, _i, trials[i].settings);
+        struct engine_result result = mixed_batch_result(&mixed, (struct input){.points = &cone});
         expect_failure(&result, trials[i].status, trials[i].words);
-        sandwich_close(&sandwich);
+        mixed_batch_close(&mixed);
     }
     points_free(&cone);
 }
@@ -151,13 +151,13 @@ START_TEST(that_cone_at_the_default_limits)
     engine_config_defaults(&defaults, ENGINE_BACKEND_CPU);
     char settings[64];
     snprintf(settings, sizeof settings, "arena-mb=%.0f", config_value(&defaults, "arena-mb"));
-    struct sandwich sandwich;
-    sandwich_open(&sandwich, _i, settings);
+    struct mixed_batch mixed;
+    mixed_batch_open(&mixed, _i, settings);
     struct points cone = sample_cone(2000, 0.05, 3);
-    struct engine_result result = sandwich_result(&sandwich, (struct input){.points = &cone});
+    struct engine_result result = mixed_batch_result(&mixed, (struct input){.points = &cone});
     expect_failure(&result, ENGINE_WORK_LIMIT, "max-work");
     points_free(&cone);
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 
@@ -166,47 +166,47 @@ START_TEST(a_node_may_start_8192_edges)
     enum {
         MOST = 8192
     };
-    struct sandwich sandwich;
-    sandwich_open(&sandwich, _i, NULL);
+    struct mixed_batch mixed;
+    mixed_batch_open(&mixed, _i, NULL);
     // The innermost layer's last point, and after it those of the second layer.
     struct points cone = sample_cone(MOST + 1, 0.005, 4);
     struct points star = {1 + MOST, false, cone.module + MOST, cone.x + MOST, cone.y + MOST, cone.z + MOST, NULL};
-    ck_assert_uint_eq(sandwich_result(&sandwich, (struct input){.points = &star}).counts.edges, MOST);
+    ck_assert_uint_eq(mixed_batch_result(&mixed, (struct input){.points = &star}).counts.edges, MOST);
     star.count++;
-    struct engine_result result = sandwich_result(&sandwich, (struct input){.points = &star});
+    struct engine_result result = mixed_batch_result(&mixed, (struct input){.points = &star});
     expect_failure(&result, ENGINE_WORK_LIMIT, "finding edges: a node has more than 8192");
     points_free(&cone);
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 
 // Each track must wait a round for the one before it.
 START_TEST(bidding_may_take_1024_rounds)
 {
-    struct sandwich sandwich;
-    sandwich_open(&sandwich, _i, NULL);
+    struct mixed_batch mixed;
+    mixed_batch_open(&mixed, _i, NULL);
     struct points longest = sample_zigzag(1024), too_long = sample_zigzag(1025);
-    ck_assert_uint_eq(sandwich_result(&sandwich, (struct input){.points = &longest}).seeds.count, 1024);
-    struct engine_result result = sandwich_result(&sandwich, (struct input){.points = &too_long});
+    ck_assert_uint_eq(mixed_batch_result(&mixed, (struct input){.points = &longest}).seeds.count, 1024);
+    struct engine_result result = mixed_batch_result(&mixed, (struct input){.points = &too_long});
     expect_failure(&result, ENGINE_WORK_LIMIT, "awarding hits: it needs more than 1024 rounds");
     points_free(&too_long);
     points_free(&longest);
-    sandwich_close(&sandwich);
+    mixed_batch_close(&mixed);
 }
 END_TEST
 
 START_TEST(the_input_buffer_is_a_stack_with_an_end)
 {
-    struct stand stand = stand_open(_i, (struct setup){.settings = "input-mb=1"});
-    ck_assert_ptr_nonnull(engine_slot_take_input(stand.slot, 1));
-    size_t mark = engine_slot_input_mark(stand.slot);
-    char *rest = engine_slot_take_input(stand.slot, (1 << 20) - mark);
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){.settings = "input-mb=1"});
+    ck_assert_ptr_nonnull(engine_slot_take_input(fixture.slot, 1));
+    size_t mark = engine_slot_input_mark(fixture.slot);
+    char *rest = engine_slot_take_input(fixture.slot, (1 << 20) - mark);
     ck_assert(rest && (uintptr_t)rest % 16 == 0);
-    ck_assert_ptr_null(engine_slot_take_input(stand.slot, 1));
-    engine_slot_release_input(stand.slot, mark);
-    ck_assert_ptr_null(engine_slot_take_input(stand.slot, SIZE_MAX));
-    ck_assert_ptr_eq(engine_slot_take_input(stand.slot, 1), rest);
-    stand_close(&stand);
+    ck_assert_ptr_null(engine_slot_take_input(fixture.slot, 1));
+    engine_slot_release_input(fixture.slot, mark);
+    ck_assert_ptr_null(engine_slot_take_input(fixture.slot, SIZE_MAX));
+    ck_assert_ptr_eq(engine_slot_take_input(fixture.slot, 1), rest);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 

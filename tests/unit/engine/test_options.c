@@ -1,5 +1,5 @@
 // What a trigger asks for, on whole events: three hits, a pT floor, a beam spot and another field.
-#include "tests/unit/engine/stand.h"
+#include "tests/unit/engine/engine_fixture.h"
 
 enum {
     PARTICLES = 300
@@ -58,11 +58,12 @@ static struct outcome outcome_of(int back_end, struct volley volley)
 {
     Gbts__Geometry geometry = *sample_geometry();
     geometry.field = volley.field != 0 ? volley.field : geometry.field;
-    struct stand stand = stand_open(back_end, (struct setup){.geometry = &geometry});
+    struct engine_fixture fixture = engine_fixture_open(back_end, (struct setup){.geometry = &geometry});
     struct shot_particle particles[PARTICLES];
     struct simulated_event event = shoot(&geometry, &volley, particles);
     volley.options.with_cells = true;
-    struct engine_result result = stand_result(&stand, (struct input){&event.cells, .options = volley.options});
+    struct engine_result result =
+        engine_fixture_result(&fixture, (struct input){&event.cells, .options = volley.options});
 
     struct outcome outcome = {.seeds = result.seeds.count};
     bool found[PARTICLES + 1] = {true};
@@ -80,7 +81,7 @@ static struct outcome outcome_of(int back_end, struct volley volley)
     outcome.mean_pt_ratio /= fmax(outcome.found, 1);
     outcome.d0_rms = sqrt(outcome.d0_rms / fmax(outcome.found, 1));
     simulated_event_free(&event);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
     return outcome;
 }
 
@@ -133,11 +134,11 @@ END_TEST
 START_TEST(seeds_of_three_hits_take_only_what_is_left_over)
 {
     const struct setup setup = {.settings = "arena-mb=64"};
-    struct stand stand = stand_open(_i, setup), other = stand_open(_i, setup);
+    struct engine_fixture fixture = engine_fixture_open(_i, setup), other = engine_fixture_open(_i, setup);
     struct event_cells cells = sample_collisions(60, 5);
-    struct engine_seeds longer = stand_result(&other, (struct input){.cells = &cells}).seeds;
+    struct engine_seeds longer = engine_fixture_result(&other, (struct input){.cells = &cells}).seeds;
     struct engine_result result =
-        stand_result(&stand, (struct input){&cells, .options = {.min_hits = 3, .with_measurements = true}});
+        engine_fixture_result(&fixture, (struct input){&cells, .options = {.min_hits = 3, .with_measurements = true}});
     const struct engine_seeds *seeds = &result.seeds;
     uint32_t *users = zeroed(result.measurements.count, sizeof *users), short_seeds = 0, unchanged = 0;
     for (uint32_t hit = 0; hit < seeds->hit_count; hit++)
@@ -155,8 +156,8 @@ START_TEST(seeds_of_three_hits_take_only_what_is_left_over)
     ck_assert_uint_eq(seeds->count, longer.count + short_seeds);
     free(users);
     event_cells_free(&cells);
-    stand_close(&other);
-    stand_close(&stand);
+    engine_fixture_close(&other);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 

@@ -1,8 +1,8 @@
 // Each stage against the naive reference, on seeded random events.
 #include "client/toolkit/detector/builtin.h"
 #include "proto/module_table.h"
+#include "tests/unit/engine/engine_fixture.h"
 #include "tests/unit/engine/reference/reference.h"
-#include "tests/unit/engine/stand.h"
 
 // The built-in detector with every kind of layer and width, a tau table, and modules outside the layers.
 static const Gbts__Geometry *varied_geometry(void)
@@ -106,12 +106,12 @@ START_TEST(clusters_and_space_points)
         if (seed % 3 == 1)
             feed_shuffle_cells(&patches.cells, false, &random);
         Gbts__Conditions conditions = conditions_of(&patches, geometry);
-        struct stand stand = stand_open(_i, (struct setup){NULL, geometry, &conditions});
+        struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){NULL, geometry, &conditions});
         struct input input = {&patches.cells, .options = {.clusters_only = true, .with_cells = true}};
-        struct engine_result result = stand_result(&stand, input);
+        struct engine_result result = engine_fixture_result(&fixture, input);
         check_clusters(geometry, &conditions, &patches.cells, &result, &seen);
         event_cells_free(&patches.cells);
-        stand_close(&stand);
+        engine_fixture_close(&fixture);
     }
     ck_assert(seen.items > 1000 && seen.special > 10);
 }
@@ -140,31 +140,32 @@ static void run_scenario(size_t index, stage_check *check, struct coverage *seen
     struct engine_error error;
     struct trial trial = {
         .geometry = scenario->varied ? varied_geometry() : sample_geometry(),
-        .config = stand_config(scenario->settings),
+        .config = engine_fixture_config(scenario->settings),
         .options = scenario->options,
     };
     trial.outlines = outline_layers(trial.geometry);
     trial.options.with_covariance = true;
     struct engine *engine = trace_engine_create(&trial.config, &trial.trace, &error);
     EXPECT(engine, "%s", error.message);
-    struct stand stand = stand_on(engine, (struct setup){.geometry = trial.geometry});
+    struct engine_fixture fixture = engine_fixture_on(engine, (struct setup){.geometry = trial.geometry});
     if (scenario->collisions > 0) {
         struct event_cells cells = sample_collisions(scenario->collisions, index);
         for (size_t cell = 0, count = cells.count; cell < count; cell += 31)
             cells_smudge(&cells, cell, cell % 2);
         const struct input clustering = {&cells, .options = {.clusters_only = true, .with_cells = true}};
-        struct engine_measurements clusters = stand_result(&stand, clustering).measurements;
+        struct engine_measurements clusters = engine_fixture_result(&fixture, clustering).measurements;
         trial.points = points_of(&clusters);
         trial.merged = find_merged(trial.geometry, &cells, &clusters);
-        trial.result = stand_result(&stand, (struct input){&cells, .options = trial.options});
+        trial.result = engine_fixture_result(&fixture, (struct input){&cells, .options = trial.options});
         event_cells_free(&cells);
     } else {
         trial.points = sample_cone(50, 0.012, index);
         trial.merged = zeroed(trial.points.count, sizeof *trial.merged);
-        trial.result = stand_result(&stand, (struct input){.points = &trial.points, .options = trial.options});
+        trial.result =
+            engine_fixture_result(&fixture, (struct input){.points = &trial.points, .options = trial.options});
     }
     check(&trial, seen);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
     trace_free(&trial.trace);
     points_free(&trial.points);
     free(trial.merged);

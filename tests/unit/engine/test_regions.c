@@ -1,5 +1,5 @@
 // Regions of interest give the seeds of the whole event that lie inside them, for a share of the work.
-#include "tests/unit/engine/stand.h"
+#include "tests/unit/engine/engine_fixture.h"
 
 #define PI ((float)M_PI)
 #define ROOMY "arena-mb=64"
@@ -49,19 +49,19 @@ START_TEST(the_seeds_are_those_of_the_whole_event_that_lie_inside)
         {.region_count = 3, .regions = {{-2, 1, 0, 2, -99, 50}, {0, 2, 1, 3, -50, 99}, {-2, 1, 0, 2, -99, 50}}},
         {.min_pt = 500, .beam_x = 0.1F, .region_count = 1, .regions = {{-2, 2, -1, 0, -150, 150}}},
     };
-    struct stand stand = stand_open(_i, (struct setup){.settings = ROOMY});
-    struct stand whole = stand_open(ON_CPU, (struct setup){.settings = ROOMY});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){.settings = ROOMY});
+    struct engine_fixture whole = engine_fixture_open(ON_CPU, (struct setup){.settings = ROOMY});
     struct event_cells cells = sample_collisions(60, 1);
     for (size_t i = 0; i < COUNT_OF(requests); i++) {
         struct input input = {&cells, .options = requests[i]};
-        struct engine_seeds some = stand_result(&stand, input).seeds;
+        struct engine_seeds some = engine_fixture_result(&fixture, input).seeds;
         input.options.region_count = 0;
-        struct engine_seeds all = stand_result(&whole, input).seeds;
+        struct engine_seeds all = engine_fixture_result(&whole, input).seeds;
         expect_those_inside(&some, &all, &requests[i]);
     }
     event_cells_free(&cells);
-    stand_close(&whole);
-    stand_close(&stand);
+    engine_fixture_close(&whole);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
@@ -69,33 +69,33 @@ START_TEST(the_work_follows_the_size_of_the_region)
 {
     // rad. On either side a region needs room for the tracks' bending, and for clusters also the width of a module.
     const double node_margin = 0.1, cluster_margin = 0.3;
-    struct stand stand = stand_open(_i, (struct setup){.settings = ROOMY});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){.settings = ROOMY});
     struct event_cells cells = sample_collisions(60, 2);
-    const struct engine_counts all = stand_result(&stand, (struct input){.cells = &cells}).counts;
+    const struct engine_counts all = engine_fixture_result(&fixture, (struct input){.cells = &cells}).counts;
     for (int parts = 2; parts <= 16; parts *= 2) {
         const struct engine_region wedge = {-5, 5, -PI, 2 * PI / (float)parts - PI, -200, 200};
         struct input input = {&cells, .options = {.region_count = 1, .regions = {wedge}}};
-        const struct engine_counts some = stand_result(&stand, input).counts;
+        const struct engine_counts some = engine_fixture_result(&fixture, input).counts;
         ck_assert_double_le(some.clusters, all.clusters * (1.0 / parts + cluster_margin / M_PI));
         ck_assert_double_le(some.nodes, all.nodes * (1.0 / parts + node_margin / M_PI));
         ck_assert_double_le(some.pairs_tried, all.pairs_tried * (1.0 / parts + node_margin / M_PI));
     }
     const struct engine_region spot = {0.4F, 0.6F, 1, 1.2F, -10, 10};
     struct input input = {&cells, .options = {.region_count = 1, .regions = {spot}}};
-    const struct engine_counts few = stand_result(&stand, input).counts;
+    const struct engine_counts few = engine_fixture_result(&fixture, input).counts;
     ck_assert(few.nodes > 0 && few.clusters < all.clusters / 50 && few.nodes < all.nodes / 200 &&
               few.pairs_tried < all.pairs_tried / 200);
     event_cells_free(&cells);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 START_TEST(cells_outside_every_region_are_neither_checked_nor_clustered)
 {
-    struct stand stand = stand_open(_i, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
     struct event_cells cells = sample_collisions(8, 3);
     struct input input = {&cells, .options = {.region_count = 1, .regions = {{0, 4, -PI, PI, -100, 100}}}};
-    struct engine_result result = stand_result(&stand, input);
+    struct engine_result result = engine_fixture_result(&fixture, input);
     struct engine_counts wanted = result.counts;
     uint32_t seeds = result.seeds.count;
 
@@ -106,15 +106,15 @@ START_TEST(cells_outside_every_region_are_neither_checked_nor_clustered)
     cells_add(&cells, backward, 7, 7, NAN);
     cells_add(&cells, backward, 5000, 7, 1);
     wanted.cells += 5; // which is what was sent
-    result = stand_result(&stand, input);
+    result = engine_fixture_result(&fixture, input);
     ck_assert(seeds > 10 && result.seeds.count == seeds);
     ck_assert_mem_eq(&result.counts, &wanted, sizeof wanted);
 
     input.options.regions[0].eta_min = -4;
-    stand_run(&stand, &input, 1, &result);
+    engine_fixture_run(&fixture, &input, 1, &result);
     expect_failure(&result, ENGINE_BAD_EVENT, "the activation is nan");
     event_cells_free(&cells);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "proto/module_table.h"
-#include "tests/unit/engine/stand.h"
+#include "tests/unit/engine/engine_fixture.h"
 
 static const struct variant {
     const char *name;
@@ -38,26 +38,27 @@ enum {
 };
 
 // A comparison of two empty results would show nothing.
-static struct snapshot *expected_of(const struct stand *cpu, struct input input)
+static struct snapshot *expected_of(const struct engine_fixture *cpu, struct input input)
 {
-    struct engine_result result = stand_result(cpu, input);
+    struct engine_result result = engine_fixture_result(cpu, input);
     EXPECT(result.seeds.count + result.measurements.count > 0, "the sample gives no result");
     struct snapshot *snapshot = snapshot_take(&result);
     EXPECT(snapshot, "out of memory");
     return snapshot;
 }
 
-static void expect_same(const struct stand *stand, struct input input, const struct snapshot *expected,
+static void expect_same(const struct engine_fixture *fixture, struct input input, const struct snapshot *expected,
                         const char *what)
 {
-    struct engine_result result = stand_result(stand, input);
+    struct engine_result result = engine_fixture_result(fixture, input);
     EXPECT(snapshot_matches(expected, &result), "the result differs with %s (%s form)", what,
            input.compact ? "compact" : "exact");
 }
 
 START_TEST(every_option_in_both_forms_and_any_order)
 {
-    struct stand cpu = stand_open(ON_CPU, (struct setup){0}), stand = stand_open(_i, (struct setup){0});
+    struct engine_fixture cpu = engine_fixture_open(ON_CPU, (struct setup){0}),
+                          fixture = engine_fixture_open(_i, (struct setup){0});
     struct event_cells sorted = sample_collisions(6, 1);
     struct random random = {1};
     ck_assert(feed_sort_cells(&sorted));
@@ -66,48 +67,49 @@ START_TEST(every_option_in_both_forms_and_any_order)
         struct event_cells cells = cells_copy(&sorted);
         struct input input = {.cells = &cells, .compact = i % 2, .options = variant->options};
         struct snapshot *expected = expected_of(&cpu, input);
-        expect_same(&stand, input, expected, variant->name);
+        expect_same(&fixture, input, expected, variant->name);
         for (int fully = 0; fully < 2; fully++) {
             feed_shuffle_cells(&cells, !fully, &random);
             if (input.options.with_cells) { // these are indices in the caller's order
                 free(expected);
                 expected = expected_of(&cpu, input);
             }
-            expect_same(&stand, input, expected, variant->name);
+            expect_same(&fixture, input, expected, variant->name);
         }
         free(expected);
         event_cells_free(&cells);
     }
     event_cells_free(&sorted);
-    stand_close(&stand);
-    stand_close(&cpu);
+    engine_fixture_close(&fixture);
+    engine_fixture_close(&cpu);
 }
 END_TEST
 
 START_TEST(both_forms_agree_on_activations_that_both_can_hold)
 {
-    struct stand stand = stand_open(_i, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
     struct event_cells cells = sample_collisions(6, 2);
-    const Gbts__ModuleTable *table = stand.geometry->modules;
+    const Gbts__ModuleTable *table = fixture.geometry->modules;
     for (size_t i = 0; i < cells.count; i++) {
         float scale = table->designs[table->design[module_table_find(table, cells.module[i])]]->activation_scale;
         cells.activation[i] = ceilf(cells.activation[i] / scale) * scale;
     }
     struct input input = {.cells = &cells, .options = {.with_cells = true, .with_covariance = true}};
-    struct snapshot *exact = expected_of(&stand, input);
+    struct snapshot *exact = expected_of(&fixture, input);
     input.compact = true;
-    expect_same(&stand, input, exact, "whole codes");
+    expect_same(&fixture, input, exact, "whole codes");
     free(exact);
     event_cells_free(&cells);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 START_TEST(space_points_with_every_option)
 {
-    struct stand cpu = stand_open(ON_CPU, (struct setup){0}), stand = stand_open(_i, (struct setup){0});
+    struct engine_fixture cpu = engine_fixture_open(ON_CPU, (struct setup){0}),
+                          fixture = engine_fixture_open(_i, (struct setup){0});
     struct event_cells cells = sample_collisions(6, 3);
-    struct engine_result clusters = stand_result(&cpu, (struct input){&cells, .options.clusters_only = true});
+    struct engine_result clusters = engine_fixture_result(&cpu, (struct input){&cells, .options.clusters_only = true});
     struct points points = points_of(&clusters.measurements);
     for (size_t i = 0; i < 2 * VARIANTS; i++) {
         struct input input = {.points = &points, .options = variants[i / 2].options};
@@ -115,20 +117,20 @@ START_TEST(space_points_with_every_option)
             continue;
         points.with_widths = i % 2;
         struct snapshot *expected = expected_of(&cpu, input);
-        expect_same(&stand, input, expected, variants[i / 2].name);
+        expect_same(&fixture, input, expected, variants[i / 2].name);
         free(expected);
     }
     points_free(&points);
     event_cells_free(&cells);
-    stand_close(&stand);
-    stand_close(&cpu);
+    engine_fixture_close(&fixture);
+    engine_fixture_close(&cpu);
 }
 END_TEST
 
 START_TEST(a_batch_of_unlike_events)
 {
-    struct stand cpu = stand_open(ON_CPU, (struct setup){0});
-    struct stand stand = stand_open(_i, (struct setup){.settings = "batch-events=8 arena-mb=48"});
+    struct engine_fixture cpu = engine_fixture_open(ON_CPU, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){.settings = "batch-events=8 arena-mb=48"});
     struct event_cells cells[VARIANTS];
     struct points cone = sample_cone(20, 0.02, 1);
     struct input inputs[VARIANTS + 1];
@@ -143,7 +145,7 @@ START_TEST(a_batch_of_unlike_events)
         expected[i] = expected_of(&cpu, inputs[i]);
     // Each start gives the events other neighbours, and passes of other sizes.
     for (size_t first = 0; first < VARIANTS; first += 3) {
-        stand_run(&stand, inputs + first, VARIANTS + 1 - first, results + first);
+        engine_fixture_run(&fixture, inputs + first, VARIANTS + 1 - first, results + first);
         for (size_t i = first; i <= VARIANTS; i++)
             EXPECT(snapshot_matches(expected[i], &results[i]), "event %zu differs in the batch from %zu on", i, first);
     }
@@ -152,24 +154,24 @@ START_TEST(a_batch_of_unlike_events)
     for (size_t i = 0; i < VARIANTS; i++)
         event_cells_free(&cells[i]);
     points_free(&cone);
-    stand_close(&stand);
-    stand_close(&cpu);
+    engine_fixture_close(&fixture);
+    engine_fixture_close(&cpu);
 }
 END_TEST
 
 START_TEST(an_event_of_200_collisions)
 {
     const struct setup setup = {.settings = "arena-mb=160"};
-    struct stand cpu = stand_open(ON_CPU, setup), stand = stand_open(_i, setup);
+    struct engine_fixture cpu = engine_fixture_open(ON_CPU, setup), fixture = engine_fixture_open(_i, setup);
     struct event_cells cells = sample_collisions(200, 4);
     struct input input = {&cells, .compact = true, .options = {.with_covariance = true, .with_measurements = true}};
     struct snapshot *expected = expected_of(&cpu, input);
     feed_shuffle_cells(&cells, true, &(struct random){4});
-    expect_same(&stand, input, expected, "200 collisions");
+    expect_same(&fixture, input, expected, "200 collisions");
     free(expected);
     event_cells_free(&cells);
-    stand_close(&stand);
-    stand_close(&cpu);
+    engine_fixture_close(&fixture);
+    engine_fixture_close(&cpu);
 }
 END_TEST
 
@@ -178,17 +180,18 @@ START_TEST(a_dense_jet)
 {
     static const struct setup setups[] = {{0}, {.settings = "shared-hits=0.5 max-level=3"}};
     for (size_t i = 0; i < COUNT_OF(setups); i++) {
-        struct stand cpu = stand_open(ON_CPU, setups[i]), stand = stand_open(_i, setups[i]);
+        struct engine_fixture cpu = engine_fixture_open(ON_CPU, setups[i]),
+                              fixture = engine_fixture_open(_i, setups[i]);
         for (uint32_t size = 1; size <= 5; size++) {
             struct points cone = sample_cone(40 + 20 * size, 0.02 * size, size);
             struct input input = {.points = &cone, .options.triplets = i};
             struct snapshot *expected = expected_of(&cpu, input);
-            expect_same(&stand, input, expected, "a dense jet");
+            expect_same(&fixture, input, expected, "a dense jet");
             free(expected);
             points_free(&cone);
         }
-        stand_close(&stand);
-        stand_close(&cpu);
+        engine_fixture_close(&fixture);
+        engine_fixture_close(&cpu);
     }
 }
 END_TEST
@@ -199,7 +202,7 @@ enum {
 };
 
 struct driver {
-    struct stand stand;
+    struct engine_fixture fixture;
     struct event_cells cells;
     struct random random;
     const struct snapshot *expected;
@@ -216,7 +219,7 @@ static void *drive_slot(void *argument)
     for (int round = 0; round < REPEATS / SLOTS; round++) {
         struct engine_result results[2];
         feed_shuffle_cells(&driver->cells, round < REPEATS / SLOTS / 2, &driver->random);
-        if (!stand_try(&driver->stand, batch, 1 + round % 2, results, &driver->error))
+        if (!engine_fixture_try(&driver->fixture, batch, 1 + round % 2, results, &driver->error))
             break;
         driver->matches += snapshot_matches(driver->expected, &results[0]);
     }
@@ -225,14 +228,14 @@ static void *drive_slot(void *argument)
 
 static void repeat_on_all_slots(int back_end, const struct event_cells *cells, const char *settings)
 {
-    struct stand cpu = stand_open(ON_CPU, (struct setup){0});
-    struct stand stand = stand_open(back_end, (struct setup){.settings = settings});
+    struct engine_fixture cpu = engine_fixture_open(ON_CPU, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(back_end, (struct setup){.settings = settings});
     struct snapshot *expected = expected_of(&cpu, (struct input){cells, .options = repeated_options});
     struct driver drivers[SLOTS];
     pthread_t threads[SLOTS];
     for (uint32_t i = 0; i < SLOTS; i++) {
-        drivers[i] = (struct driver){stand, cells_copy(cells), {i}, expected, 0, {""}};
-        drivers[i].stand.slot = engine_get_slot(stand.engine, i);
+        drivers[i] = (struct driver){fixture, cells_copy(cells), {i}, expected, 0, {""}};
+        drivers[i].fixture.slot = engine_get_slot(fixture.engine, i);
         ck_assert_int_eq(pthread_create(&threads[i], NULL, drive_slot, &drivers[i]), 0);
     }
     for (uint32_t i = 0; i < SLOTS; i++)
@@ -243,8 +246,8 @@ static void repeat_on_all_slots(int back_end, const struct event_cells *cells, c
         event_cells_free(&drivers[i].cells);
     }
     free(expected);
-    stand_close(&stand);
-    stand_close(&cpu);
+    engine_fixture_close(&fixture);
+    engine_fixture_close(&cpu);
 }
 
 START_TEST(collisions_100_times_on_all_slots)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "proto/module_table.h"
-#include "tests/unit/engine/stand.h"
+#include "tests/unit/engine/engine_fixture.h"
 
 static double wrapped(double angle)
 {
@@ -26,13 +26,13 @@ static uint32_t seeds_of(const struct engine_seeds *seeds, const struct shot_par
 
 START_TEST(empty_and_tiny_events_in_a_batch)
 {
-    struct stand stand = stand_open(_i, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
     struct event_cells none = {0}, one = {0}, normal = sample_collisions(4, 1);
     cells_add(&one, sample_module(ENGINE_LAYER_BARREL, 0), 0, 0, 1);
     const struct input inputs[] = {{0}, {.cells = &one}, {.cells = &normal}, {&none, .options.with_cells = true}};
-    struct snapshot *alone = stand_snapshot(&stand, inputs[2]);
+    struct snapshot *alone = engine_fixture_snapshot(&fixture, inputs[2]);
     struct engine_result results[4];
-    stand_run(&stand, inputs, 4, results);
+    engine_fixture_run(&fixture, inputs, 4, results);
     for (int i = 0; i < 4; i++) {
         ck_assert_int_eq(results[i].status, ENGINE_OK);
         ck_assert_int_eq(results[i].seeds.count > 0, i == 2);
@@ -40,11 +40,11 @@ START_TEST(empty_and_tiny_events_in_a_batch)
     }
     ck_assert(results[0].counts.clusters == 0 && results[1].counts.clusters == 1 && results[3].counts.clusters == 0);
     ck_assert(snapshot_matches(alone, &results[2]));
-    stand_launch(&stand, NULL, 0, NULL);
+    engine_fixture_launch(&fixture, NULL, 0, NULL);
     free(alone);
     event_cells_free(&one);
     event_cells_free(&normal);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
@@ -71,12 +71,13 @@ START_TEST(a_track_needs_four_hits_or_on_request_three)
     static const double radius[] = {45, 80, 115, 155}; // between the barrel's layers
     static const uint32_t asked[] = {0, 3, 4};
     const struct shot_particle particle = {1, 3000, 0.3, 1, {0, 0, 10}};
-    struct stand stand = stand_open(_i, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
     struct simulated_event event = sample_shots(&particle, 1);
     for (uint32_t hits = 1; hits <= 4; hits++) {
         struct event_cells cells = cells_within(&event, radius[hits - 1]);
         for (size_t i = 0; i < COUNT_OF(asked); i++) {
-            struct engine_result result = stand_result(&stand, (struct input){&cells, .options.min_hits = asked[i]});
+            struct engine_result result =
+                engine_fixture_result(&fixture, (struct input){&cells, .options.min_hits = asked[i]});
             const struct engine_seeds *seeds = &result.seeds;
             ck_assert_uint_eq(result.counts.nodes, hits);
             ck_assert_uint_eq(seeds->count, hits >= (asked[i] == 3 ? 3 : 4));
@@ -85,7 +86,7 @@ START_TEST(a_track_needs_four_hits_or_on_request_three)
         event_cells_free(&cells);
     }
     simulated_event_free(&event);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
@@ -105,12 +106,12 @@ static void make_fan(struct shot_particle *particles, double phi, double pt)
 START_TEST(seeds_across_the_seams_in_phi_are_found_like_any_others)
 {
     static const double middles[] = {1, M_PI, 0, M_PI / 2, -M_PI / 2, M_PI / 4};
-    struct stand stand = stand_open(_i, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
     for (size_t i = 0; i < COUNT_OF(middles); i++) {
         struct shot_particle particles[FAN];
         make_fan(particles, middles[i], 1500);
         struct simulated_event event = sample_shots(particles, FAN);
-        struct engine_seeds seeds = stand_result(&stand, (struct input){.cells = &event.cells}).seeds;
+        struct engine_seeds seeds = engine_fixture_result(&fixture, (struct input){.cells = &event.cells}).seeds;
         ck_assert_uint_eq(seeds.count, FAN);
         for (int k = 0; k < FAN; k++)
             EXPECT(seeds_of(&seeds, &particles[k]) == 1, "near phi %g, particle %d has not one seed", middles[i], k);
@@ -120,24 +121,24 @@ START_TEST(seeds_across_the_seams_in_phi_are_found_like_any_others)
                    seeds.phi[seed]);
         simulated_event_free(&event);
     }
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 START_TEST(a_region_across_pi_keeps_its_own_tracks_only)
 {
     const struct engine_region region = {-0.62F, 0.73F, (float)M_PI - 0.0135F, 0.0165F - (float)M_PI, -100, 10.5F};
-    struct stand stand = stand_open(_i, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
     struct shot_particle particles[FAN];
     make_fan(particles, M_PI, 1500);
     struct simulated_event event = sample_shots(particles, FAN);
     struct input input = {&event.cells, .options = {.region_count = 1, .regions = {region}}};
-    struct engine_seeds seeds = stand_result(&stand, input).seeds;
+    struct engine_seeds seeds = engine_fixture_result(&fixture, input).seeds;
     ck_assert_uint_eq(seeds.count, 16);
     for (int i = 0; i < FAN; i++) // phi cuts off those before, and z those after
         ck_assert_uint_eq(seeds_of(&seeds, &particles[i]), i >= 12 && i < 28);
     simulated_event_free(&event);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
@@ -147,24 +148,25 @@ START_TEST(the_pt_floor_moves)
         float floor, pt;
         uint32_t seeds;
     } trials[] = {{0, 550, 0}, {500, 550, FAN}, {0, 1200, FAN}, {2000, 1200, 0}, {2000, 2300, FAN}};
-    struct stand stand = stand_open(_i, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
     for (size_t i = 0; i < COUNT_OF(trials); i++) {
         struct shot_particle particles[FAN];
         make_fan(particles, -2, trials[i].pt);
         struct simulated_event event = sample_shots(particles, FAN);
         uint32_t found =
-            stand_result(&stand, (struct input){&event.cells, .options.min_pt = trials[i].floor}).seeds.count;
+            engine_fixture_result(&fixture, (struct input){&event.cells, .options.min_pt = trials[i].floor})
+                .seeds.count;
         EXPECT(found == trials[i].seeds, "a floor of %g gives %u seeds at %g MeV", trials[i].floor, found,
                trials[i].pt);
         simulated_event_free(&event);
     }
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 START_TEST(parameters_are_taken_at_the_beam)
 {
-    struct stand stand = stand_open(_i, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
     struct shot_particle particles[FAN];
     make_fan(particles, 1, 1500);
     for (int i = 0; i < FAN; i++) {
@@ -173,23 +175,25 @@ START_TEST(parameters_are_taken_at_the_beam)
     }
     struct simulated_event event = sample_shots(particles, FAN);
     struct input input = {&event.cells, .options = {.beam_x = 1.5F, .beam_y = -1}};
-    struct engine_seeds seeds = stand_result(&stand, input).seeds;
+    struct engine_seeds seeds = engine_fixture_result(&fixture, input).seeds;
     for (int i = 0; i < FAN; i++)
         ck_assert_uint_eq(seeds_of(&seeds, &particles[i]), 1);
     simulated_event_free(&event);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 // No cluster on these seeds looks merged.
 START_TEST(space_points_give_the_seeds_of_their_cells)
 {
-    struct stand stand = stand_open(_i, (struct setup){0}), other = stand_open(_i, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0}),
+                          other = engine_fixture_open(_i, (struct setup){0});
     struct event_cells cells = sample_collisions(8, 2);
-    struct engine_result clusters = stand_result(&stand, (struct input){&cells, .options.clusters_only = true});
+    struct engine_result clusters =
+        engine_fixture_result(&fixture, (struct input){&cells, .options.clusters_only = true});
     struct points points = points_of(&clusters.measurements);
-    struct engine_seeds wanted = stand_result(&stand, (struct input){.cells = &cells}).seeds;
-    struct engine_seeds seeds = stand_result(&other, (struct input){.points = &points}).seeds;
+    struct engine_seeds wanted = engine_fixture_result(&fixture, (struct input){.cells = &cells}).seeds;
+    struct engine_seeds seeds = engine_fixture_result(&other, (struct input){.points = &points}).seeds;
     ck_assert(wanted.count > 20 && seeds.count == wanted.count && seeds.hit_count == wanted.hit_count);
     ck_assert_mem_eq(seeds.q_over_pt, wanted.q_over_pt, seeds.count * sizeof(float));
     for (uint32_t hit = 0; hit < seeds.hit_count; hit++)
@@ -197,45 +201,49 @@ START_TEST(space_points_give_the_seeds_of_their_cells)
                "hit %u differs", hit);
     points_free(&points);
     event_cells_free(&cells);
-    stand_close(&other);
-    stand_close(&stand);
+    engine_fixture_close(&other);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 START_TEST(space_points_differ_from_cells_only_at_a_merged_cluster)
 {
-    struct stand stand = stand_open(_i, (struct setup){0}), other = stand_open(_i, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0}),
+                          other = engine_fixture_open(_i, (struct setup){0});
     struct shot_particle particles[FAN];
     make_fan(particles, 1, 1500);
     struct simulated_event event = sample_shots(particles, FAN);
     const struct input input = {&event.cells, .options.with_cells = true};
-    struct engine_result plain = stand_result(&stand, input);
+    struct engine_result plain = engine_fixture_result(&fixture, input);
     uint32_t second_hit = plain.seeds.hit_source[1]; // of seed 0
     cells_smudge(&event.cells, plain.measurements.cell_index[plain.measurements.cell_start[second_hit]], true);
 
-    struct engine_result clusters = stand_result(&stand, (struct input){&event.cells, .options.clusters_only = true});
+    struct engine_result clusters =
+        engine_fixture_result(&fixture, (struct input){&event.cells, .options.clusters_only = true});
     struct points points = points_of(&clusters.measurements);
-    struct engine_seeds of_cells = stand_result(&stand, input).seeds;
-    struct engine_seeds of_points = stand_result(&other, (struct input){.points = &points}).seeds;
+    struct engine_seeds of_cells = engine_fixture_result(&fixture, input).seeds;
+    struct engine_seeds of_points = engine_fixture_result(&other, (struct input){.points = &points}).seeds;
     ck_assert_uint_eq(of_cells.count, FAN);
     for (uint32_t seed = 0; seed < FAN; seed++)
         ck_assert_int_eq(seed_is_among(&of_cells, seed, &of_points), seed != 0);
     points_free(&points);
     simulated_event_free(&event);
-    stand_close(&other);
-    stand_close(&stand);
+    engine_fixture_close(&other);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
 START_TEST(seeds_bring_their_own_measurements_and_cells)
 {
-    struct stand stand = stand_open(_i, (struct setup){0}), other = stand_open(_i, (struct setup){0});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0}),
+                          other = engine_fixture_open(_i, (struct setup){0});
     struct event_cells cells = sample_collisions(8, 3);
     feed_shuffle_cells(&cells, false, &(struct random){3});
     struct input input = {&cells, .options.with_cells = true};
-    struct engine_result result = stand_result(&stand, input);
+    struct engine_result result = engine_fixture_result(&fixture, input);
     input.options.clusters_only = true;
-    const struct engine_measurements all = stand_result(&other, input).measurements, some = result.measurements;
+    const struct engine_measurements all = engine_fixture_result(&other, input).measurements,
+                                     some = result.measurements;
     ck_assert(some.count > 100 && some.count <= result.seeds.hit_count && !some.cell_label);
     for (uint32_t hit = 0; hit < result.seeds.hit_count; hit++) {
         uint32_t own = result.seeds.hit_source[hit], size = some.cell_start[own + 1] - some.cell_start[own];
@@ -246,8 +254,8 @@ START_TEST(seeds_bring_their_own_measurements_and_cells)
                "hit %u has another cluster's measurement or cells", hit);
     }
     event_cells_free(&cells);
-    stand_close(&other);
-    stand_close(&stand);
+    engine_fixture_close(&other);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 

@@ -4,7 +4,7 @@
 #include "client/toolkit/detector/derive.h"
 #include "client/toolkit/detector/detector_reader.h"
 #include "client/toolkit/files/table.h"
-#include "tests/unit/engine/stand.h"
+#include "tests/unit/engine/engine_fixture.h"
 
 #define ROOMY "arena-mb=128 output-mb=16"
 
@@ -34,33 +34,33 @@ static void free_data(void)
 static void expect_counts(int back_end, const struct event_cells *event, struct engine_counts wanted,
                           uint32_t pixel_clusters)
 {
-    struct stand cpu = stand_open(ON_CPU, (struct setup){ROOMY, geometry, NULL});
-    struct stand stand = stand_open(back_end, (struct setup){ROOMY, geometry, NULL});
+    struct engine_fixture cpu = engine_fixture_open(ON_CPU, (struct setup){ROOMY, geometry, NULL});
+    struct engine_fixture fixture = engine_fixture_open(back_end, (struct setup){ROOMY, geometry, NULL});
     struct event_cells cells = cells_copy(event);
     const struct input input = {&cells, .options.clusters_only = true};
-    struct snapshot *clusters = stand_snapshot(&cpu, input);
+    struct snapshot *clusters = engine_fixture_snapshot(&cpu, input);
     for (int order = 0; order < 3; order++) { // the file's, sorted, shuffled
         if (order == 1)
             ck_assert(feed_sort_cells(&cells));
         if (order == 2)
             feed_shuffle_cells(&cells, false, &(struct random){1});
-        struct engine_result result = stand_result(&stand, input);
+        struct engine_result result = engine_fixture_result(&fixture, input);
         ck_assert_mem_eq(&result.counts, &wanted, sizeof wanted);
         ck_assert(snapshot_matches(clusters, &result));
     }
 
     feed_keep_seeding_cells(&cells, geometry);
     const struct input seeding = {&cells, .compact = true, .options.with_covariance = true};
-    struct engine_result result = stand_result(&stand, seeding);
+    struct engine_result result = engine_fixture_result(&fixture, seeding);
     ck_assert(feed_sort_cells(&cells));
-    struct snapshot *seeds = stand_snapshot(&cpu, seeding);
+    struct snapshot *seeds = engine_fixture_snapshot(&cpu, seeding);
     ck_assert_uint_eq(result.counts.clusters, pixel_clusters);
     ck_assert(result.seeds.count > 0 && snapshot_matches(seeds, &result));
     free(seeds);
     free(clusters);
     event_cells_free(&cells);
-    stand_close(&stand);
-    stand_close(&cpu);
+    engine_fixture_close(&fixture);
+    engine_fixture_close(&cpu);
 }
 
 START_TEST(the_small_event_has_its_counts_in_any_order)
@@ -106,12 +106,12 @@ static uint32_t *read_labelled_cells(struct event_cells *cells)
 
 START_TEST(clusters_are_the_sets_that_traccc_found)
 {
-    struct stand stand = stand_open(_i, (struct setup){ROOMY, geometry, NULL});
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){ROOMY, geometry, NULL});
     struct event_cells cells = {0};
     uint32_t *theirs = read_labelled_cells(&cells), *ours_of_theirs = zeroed(TRACCC_CLUSTERS, sizeof(uint32_t));
     ck_assert_uint_eq(cells.count, TRACCC_CELLS);
     struct input input = {&cells, .options = {.clusters_only = true, .with_cells = true}};
-    struct engine_measurements ours = stand_result(&stand, input).measurements;
+    struct engine_measurements ours = engine_fixture_result(&fixture, input).measurements;
     // With as many clusters, and none of theirs split, none can be merged.
     ck_assert_uint_eq(ours.count, TRACCC_CLUSTERS);
     for (size_t i = 0; i < cells.count; i++)
@@ -124,7 +124,7 @@ START_TEST(clusters_are_the_sets_that_traccc_found)
     free(ours_of_theirs);
     free(theirs);
     event_cells_free(&cells);
-    stand_close(&stand);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 

@@ -52,7 +52,7 @@ struct coroutine {
 struct block {
     struct coroutine lanes[GRID_MAX_LANES];
     uint32_t ready[GRID_MAX_LANES], ready_count; // the lanes that are not waiting
-    const char *site;                            // where the others wait
+    const char *farm;                            // where the others wait
 };
 
 static struct {
@@ -160,24 +160,24 @@ static void release_lanes(struct block *block)
         block->ready[lane] = lane;
     }
     block->ready_count = grid_place.lanes;
-    block->site = NULL;
+    block->farm = NULL;
 }
 
-struct meeting grid_meet(const char *site, uint64_t value)
+struct meeting grid_meet(const char *farm, uint64_t value)
 {
     struct block *block = &run.blocks[grid_place.block];
     struct coroutine *self = run.running;
-    if (block->site && block->site != site && strcmp(block->site, site) != 0) {
+    if (block->farm && block->farm != farm && strcmp(block->farm, farm) != 0) {
         snprintf(run.fault, sizeof run.fault, "lane %u of block %u is at %s, but others wait at %s", grid_place.lane,
-                 grid_place.block, site, block->site);
+                 grid_place.block, farm, block->farm);
         switch_to(&run.caller, true);
     }
-    block->site = site;
+    block->farm = farm;
     self->value = value;
     block->ready[run.ready_index] = block->ready[--block->ready_count];
-    if (block->ready_count == 0 && site != kernel_end)
+    if (block->ready_count == 0 && farm != kernel_end)
         release_lanes(block);
-    switch_to(draw_lane(), site == kernel_end);
+    switch_to(draw_lane(), farm == kernel_end);
     return self->meeting;
 }
 

@@ -36,6 +36,6 @@ struct meeting {
 };
 
 // All lanes of the block must name the same site.
-struct meeting grid_meet(const char *site, uint64_t value);
+struct meeting grid_meet(const char *farm, uint64_t value);
 
 #endif

@@ -1,5 +1,5 @@
+#include "tests/unit/engine/engine_fixture.h"
 #include "tests/unit/engine/reference/reference.h"
-#include "tests/unit/engine/stand.h"
 
 double setting(const struct trial *trial, const char *name)
 {

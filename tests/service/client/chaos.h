@@ -1,14 +1,14 @@
 // Three daemons, which are killed, drained, stopped and cut off at random, and mended after a random while.
-#ifndef GBTS_TESTS_SERVICE_CLIENT_HAVOC_H
-#define GBTS_TESTS_SERVICE_CLIENT_HAVOC_H
+#ifndef GBTS_TESTS_SERVICE_CLIENT_CHAOS_H
+#define GBTS_TESTS_SERVICE_CLIENT_CHAOS_H
 
 #include "client/toolkit/simulator/random.h"
-#include "tests/service/client/bed.h"
-#include "tests/service/client/cable.h"
+#include "tests/service/client/fixture.h"
 #include "tests/service/client/network.h"
+#include "tests/service/client/tcp_proxy.h"
 
 enum {
-    HAVOC_SILENCE_MS = 250, // for clients: about half of the faults last longer
+    CHAOS_SILENCE_MS = 250, // for clients: about half of the faults last longer
 };
 
 enum fault {
@@ -21,23 +21,23 @@ enum fault {
     FAULTS
 };
 
-struct havoc {
+struct chaos {
     struct random random;
-    struct havoc_host {
+    struct chaos_host {
         struct test_daemon *daemon;
-        struct cable *cable; // NULL in namespaces
+        struct tcp_proxy *proxy; // NULL in namespaces
         enum fault fault;
         double mend_time;
     } hosts[NETWORK_HOSTS];
     unsigned counts[FAULTS];
 };
 
-void havoc_start(struct havoc *havoc, uint64_t seed, bool in_namespaces);
-const char *havoc_endpoint(const struct havoc *havoc, int host);
+void chaos_start(struct chaos *chaos, uint64_t seed, bool in_namespaces);
+const char *chaos_endpoint(const struct chaos *chaos, int host);
 // Harms a host that is well, if there is one. Every kind of fault comes once before any comes by chance.
-void havoc_strike(struct havoc *havoc);
+void chaos_strike(struct chaos *chaos);
 // Those whose time has come, or all.
-void havoc_mend(struct havoc *havoc, bool all);
-void havoc_stop(struct havoc *havoc);
+void chaos_mend(struct chaos *chaos, bool all);
+void chaos_stop(struct chaos *chaos);
 
 #endif

@@ -1,6 +1,6 @@
 // What the engine's tests share: an engine with a detector, on each back end in turn.
-#ifndef GBTS_TESTS_UNIT_ENGINE_STAND_H
-#define GBTS_TESTS_UNIT_ENGINE_STAND_H
+#ifndef GBTS_TESTS_UNIT_ENGINE_ENGINE_FIXTURE_H
+#define GBTS_TESTS_UNIT_ENGINE_ENGINE_FIXTURE_H
 
 #include "tests/support/feed.h"
 #include "tests/support/runner.h"
@@ -26,7 +26,7 @@ struct setup {
     const Gbts__Conditions *conditions;
 };
 
-struct stand {
+struct engine_fixture {
     enum back_end back_end;
     const Gbts__Geometry *geometry;
     struct engine *engine;
@@ -34,12 +34,12 @@ struct stand {
     struct engine_slot *slot;
 };
 
-struct engine_config stand_config(const char *settings);
+struct engine_config engine_fixture_config(const char *settings);
 double config_value(const struct engine_config *config, const char *name);
 // It takes the engine over.
-struct stand stand_on(struct engine *engine, struct setup setup);
-struct stand stand_open(int back_end, struct setup setup);
-void stand_close(struct stand *stand);
+struct engine_fixture engine_fixture_on(struct engine *engine, struct setup setup);
+struct engine_fixture engine_fixture_open(int back_end, struct setup setup);
+void engine_fixture_close(struct engine_fixture *fixture);
 
 // An event. With neither cells nor points it is empty.
 struct input {
@@ -54,20 +54,23 @@ enum {
 };
 
 // Asserts nothing, so any thread may call it. False, with the cause, if the input does not fit or the device fails.
-bool stand_try(const struct stand *stand, const struct input *inputs, size_t count, struct engine_result *results,
-               struct engine_error *error);
-void stand_run(const struct stand *stand, const struct input *inputs, size_t count, struct engine_result *results);
-// The event must succeed. The columns last until the stand runs again.
-struct engine_result stand_result(const struct stand *stand, struct input input);
+bool engine_fixture_try(const struct engine_fixture *fixture, const struct input *inputs, size_t count,
+                        struct engine_result *results, struct engine_error *error);
+void engine_fixture_run(const struct engine_fixture *fixture, const struct input *inputs, size_t count,
+                        struct engine_result *results);
+// The event must succeed. The columns last until the fixture runs again.
+struct engine_result engine_fixture_result(const struct engine_fixture *fixture, struct input input);
 // The same, as a snapshot to be freed.
-struct snapshot *stand_snapshot(const struct stand *stand, struct input input);
+struct snapshot *engine_fixture_snapshot(const struct engine_fixture *fixture, struct input input);
 
-// The two halves of stand_run, for a test that alters the events in between. They point at the inputs' options.
-void stand_load(const struct stand *stand, const struct input *inputs, size_t count, struct engine_event *events);
-void stand_launch(const struct stand *stand, const struct engine_event *events, size_t count,
-                  struct engine_result *results);
+// The two halves of engine_fixture_run, for a test that alters the events in between. They point at the inputs'
+// options.
+void engine_fixture_load(const struct engine_fixture *fixture, const struct input *inputs, size_t count,
+                         struct engine_event *events);
+void engine_fixture_launch(const struct engine_fixture *fixture, const struct engine_event *events, size_t count,
+                           struct engine_result *results);
 
-uint64_t stand_reruns(const struct stand *stand);
+uint64_t engine_fixture_reruns(const struct engine_fixture *fixture);
 
 uint32_t seed_hit_count(const struct engine_seeds *seeds, uint32_t seed);
 // Whether one of the others has the same hits, quality and q/pT.

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "proto/support/hash.h"
-#include "tests/service/client/havoc.h"
+#include "tests/service/client/chaos.h"
 
 enum {
     KINDS = 211, // of event; a prime, so that a result that slips by any small step is another kind's
@@ -63,9 +63,9 @@ static size_t make_kind(const struct simulator *simulator, struct random *random
     ck_assert_msg(simulator_shoot(simulator, NULL, particles, PARTICLES, &kinds[kind], &failure), "%s",
                   failure.message);
     gbts_request *request;
-    ASSERT_OK(gbts_request_create(bed.client, GBTS_SEED, &request));
-    bed_add_event(request, kind, GBTS_EXACT, &kinds[kind].cells);
-    gbts_reply *reply = bed_call(bed.client, request, GBTS_OK);
+    ASSERT_OK(gbts_request_create(fixture.client, GBTS_SEED, &request));
+    fixture_add_event(request, kind, GBTS_EXACT, &kinds[kind].cells);
+    gbts_reply *reply = fixture_call(fixture.client, request, GBTS_OK);
     expected[kind] = digest(gbts_reply_event(reply, 0));
     size_t seeds = gbts_result_count(gbts_reply_event(reply, 0), GBTS_COUNT_SEEDS);
     gbts_reply_destroy(reply);
@@ -75,7 +75,7 @@ static size_t make_kind(const struct simulator *simulator, struct random *random
 static void make_kinds(void)
 {
     struct failure failure;
-    struct simulator *simulator = simulator_create(bed.geometry, &failure);
+    struct simulator *simulator = simulator_create(fixture.geometry, &failure);
     ck_assert_msg(simulator, "%s", failure.message);
     struct random random = {1};
     size_t seeds = 0;
@@ -85,15 +85,15 @@ static void make_kinds(void)
     simulator_destroy(simulator);
 }
 
-static gbts_client *connect_to(const struct havoc *havoc, int connections)
+static gbts_client *connect_to(const struct chaos *chaos, int connections)
 {
-    gbts_client *client = bed_new_client(havoc_endpoint(havoc, 0));
+    gbts_client *client = fixture_new_client(chaos_endpoint(chaos, 0));
     for (int i = 1; i < NETWORK_HOSTS; i++)
-        ASSERT_OK(gbts_client_add_server(client, havoc_endpoint(havoc, i)));
+        ASSERT_OK(gbts_client_add_server(client, chaos_endpoint(chaos, i)));
     ASSERT_OK(gbts_client_set(client, GBTS_CLIENT_CONNECTIONS, connections));
     ASSERT_OK(gbts_client_set(client, GBTS_CLIENT_PING_MS, PING_MS));
     ASSERT_OK(gbts_client_set(client, GBTS_CLIENT_RECONNECT_MS, PING_MS));
-    ASSERT_OK(gbts_client_set(client, GBTS_CLIENT_SILENCE_MS, HAVOC_SILENCE_MS));
+    ASSERT_OK(gbts_client_set(client, GBTS_CLIENT_SILENCE_MS, CHAOS_SILENCE_MS));
     ASSERT_OK(gbts_client_set(client, GBTS_CLIENT_TRIES, TRIES));
     ASSERT_OK(gbts_connect(client, PATIENT_MS, NULL, 0));
     return client;
@@ -106,7 +106,7 @@ static void submit_more(gbts_client *client, gbts_request *request, struct rando
         gbts_request_clear(request);
         uint64_t batch = 1 + random_bits(random) % LARGEST_BATCH;
         for (; batch > 0 && tally->submitted < tally->total; batch--, tally->submitted++)
-            bed_add_event(request, tally->submitted, GBTS_EXACT, &kinds[tally->submitted % KINDS].cells);
+            fixture_add_event(request, tally->submitted, GBTS_EXACT, &kinds[tally->submitted % KINDS].cells);
         ASSERT_OK(gbts_submit(client, request, PATIENT_MS, tag));
     }
 }
@@ -131,7 +131,7 @@ static void check_reply(const gbts_reply *reply, struct tally *tally)
     tally->in_flight--;
 }
 
-static void send_all(gbts_client *client, struct havoc *havoc, struct tally *tally)
+static void send_all(gbts_client *client, struct chaos *chaos, struct tally *tally)
 {
     struct random random = {2};
     gbts_request *request;
@@ -139,10 +139,10 @@ static void send_all(gbts_client *client, struct havoc *havoc, struct tally *tal
     for (size_t next_fault = 0; tally->submitted < tally->total || tally->in_flight > 0;) {
         submit_more(client, request, &random, tally);
         if (tally->returned >= next_fault) {
-            havoc_strike(havoc);
+            chaos_strike(chaos);
             next_fault += EVENTS_PER_FAULT;
         }
-        havoc_mend(havoc, false);
+        chaos_mend(chaos, false);
         gbts_reply *reply;
         if (gbts_collect(client, TURN_MS, &reply) == GBTS_OK)
             check_reply(reply, tally);
@@ -169,27 +169,27 @@ static void run(bool in_namespaces)
 {
     make_kinds();
     uint64_t seed = setting("GBTS_TEST_SEED", 1);
-    struct tally tally = {.total = setting("GBTS_TEST_EVENTS", HAVOC_EVENTS)};
+    struct tally tally = {.total = setting("GBTS_TEST_EVENTS", CHAOS_EVENTS)};
     tally.times = calloc(tally.total, 1);
     ck_assert_ptr_nonnull(tally.times);
-    struct havoc havoc;
-    havoc_start(&havoc, seed, in_namespaces);
-    gbts_client *client = connect_to(&havoc, in_namespaces ? 1 : 2);
-    send_all(client, &havoc, &tally);
-    havoc_mend(&havoc, true);
+    struct chaos chaos;
+    chaos_start(&chaos, seed, in_namespaces);
+    gbts_client *client = connect_to(&chaos, in_namespaces ? 1 : 2);
+    send_all(client, &chaos, &tally);
+    chaos_mend(&chaos, true);
     assert_no_more_comes(client);
 
     ck_assert_msg(!memchr(tally.times, 0, tally.total), "an event was lost");
     ck_assert_uint_gt(tally.resent, 0);
     printf("%s, seed %" PRIu64 ": %zu events in %zu requests through %u kills, %u drains, %u stops and %u cuts; "
            "%zu requests had a failed try, and %zu had %d or more\n",
-           in_namespaces ? "namespaces" : "relays", seed, tally.returned, tally.requests, havoc.counts[FAULT_KILL],
-           havoc.counts[FAULT_DRAIN], havoc.counts[FAULT_STOP],
-           havoc.counts[FAULT_CUT] + havoc.counts[FAULT_CUT_AND_RESET], tally.resent, tally.beyond_default_tries,
+           in_namespaces ? "namespaces" : "relays", seed, tally.returned, tally.requests, chaos.counts[FAULT_KILL],
+           chaos.counts[FAULT_DRAIN], chaos.counts[FAULT_STOP],
+           chaos.counts[FAULT_CUT] + chaos.counts[FAULT_CUT_AND_RESET], tally.resent, tally.beyond_default_tries,
            DEFAULT_TRIES);
     fflush(stdout);
     gbts_client_destroy(client);
-    havoc_stop(&havoc);
+    chaos_stop(&chaos);
     free(tally.times);
     for (size_t kind = 0; kind < KINDS; kind++)
         simulated_event_free(&kinds[kind]);
@@ -209,10 +209,10 @@ END_TEST
 
 Suite *test_suite(void)
 {
-    Suite *suite = suite_create("client havoc");
-    tcase_add_test(bed_case(suite, "relays"), every_event_comes_back_through_relays);
+    Suite *suite = suite_create("client chaos");
+    tcase_add_test(fixture_case(suite, "relays"), every_event_comes_back_through_relays);
     if (network_is_possible())
-        tcase_add_test(bed_case(suite, "namespaces"), every_event_comes_back_between_namespaces);
+        tcase_add_test(fixture_case(suite, "namespaces"), every_event_comes_back_between_namespaces);
     else
         test_skip("links cut between network namespaces", "it needs ip, and the right to make namespaces");
     return suite;

@@ -1,4 +1,4 @@
-#include "tests/unit/engine/stand.h"
+#include "tests/unit/engine/engine_fixture.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +18,7 @@ static void apply_settings(struct engine_config *config, const char *settings)
         EXPECT(feed_setting(config, setting, &error), "%s", error.message);
 }
 
-struct engine_config stand_config(const char *settings)
+struct engine_config engine_fixture_config(const char *settings)
 {
     struct engine_config config;
     engine_config_defaults(&config, ENGINE_BACKEND_CPU);
@@ -81,32 +81,32 @@ void add_on_cpu_and_cuda(TCase *group, const TTest *test)
     add_tests(group, test, false);
 }
 
-struct stand stand_on(struct engine *engine, struct setup setup)
+struct engine_fixture engine_fixture_on(struct engine *engine, struct setup setup)
 {
     struct engine_error error;
-    struct stand stand = {.geometry = setup.geometry ? setup.geometry : sample_geometry(), .engine = engine};
-    stand.detector = detector_from_messages(engine, stand.geometry, setup.conditions, &error);
-    EXPECT(stand.detector, "%s", error.message);
-    stand.slot = engine_get_slot(engine, 0);
-    return stand;
+    struct engine_fixture fixture = {.geometry = setup.geometry ? setup.geometry : sample_geometry(), .engine = engine};
+    fixture.detector = detector_from_messages(engine, fixture.geometry, setup.conditions, &error);
+    EXPECT(fixture.detector, "%s", error.message);
+    fixture.slot = engine_get_slot(engine, 0);
+    return fixture;
 }
 
-struct stand stand_open(int back_end, struct setup setup)
+struct engine_fixture engine_fixture_open(int back_end, struct setup setup)
 {
     struct engine_error error;
-    struct engine_config config = stand_config(setup.settings);
+    struct engine_config config = engine_fixture_config(setup.settings);
     config.backend = back_end == ON_CUDA ? ENGINE_BACKEND_CUDA : ENGINE_BACKEND_CPU;
     struct engine *engine = (back_end == ON_LANES ? lanes_engine_create : engine_create)(&config, &error);
     EXPECT(engine, "%s", error.message);
-    struct stand stand = stand_on(engine, setup);
-    stand.back_end = (enum back_end)back_end;
-    return stand;
+    struct engine_fixture fixture = engine_fixture_on(engine, setup);
+    fixture.back_end = (enum back_end)back_end;
+    return fixture;
 }
 
-void stand_close(struct stand *stand)
+void engine_fixture_close(struct engine_fixture *fixture)
 {
-    engine_detector_destroy(stand->detector);
-    engine_destroy(stand->engine);
+    engine_detector_destroy(fixture->detector);
+    engine_destroy(fixture->engine);
 }
 
 static bool load_column(struct engine_slot *slot, struct engine_column *column, const void *values, size_t length,
@@ -125,17 +125,19 @@ static bool load_points(struct engine_slot *slot, const struct points *points, s
            load_column(slot, &event->point_width, points->width, points->with_widths ? count : 0, sizeof(float));
 }
 
-static bool load(const struct stand *stand, const struct input *inputs, size_t count, struct engine_event *events)
+static bool load(const struct engine_fixture *fixture, const struct input *inputs, size_t count,
+                 struct engine_event *events)
 {
-    engine_slot_reset(stand->slot);
-    if (stand->back_end == ON_LANES)
-        lanes_poison(stand->slot);
+    engine_slot_reset(fixture->slot);
+    if (fixture->back_end == ON_LANES)
+        lanes_poison(fixture->slot);
     for (size_t i = 0; i < count; i++) {
         const struct input *input = &inputs[i];
-        events[i] = (struct engine_event){.detector = stand->detector, .options = &input->options};
-        if (input->cells && !feed_cells(stand->slot, input->cells, input->compact ? stand->geometry : NULL, &events[i]))
+        events[i] = (struct engine_event){.detector = fixture->detector, .options = &input->options};
+        if (input->cells &&
+            !feed_cells(fixture->slot, input->cells, input->compact ? fixture->geometry : NULL, &events[i]))
             return false;
-        if (input->points && !load_points(stand->slot, input->points, &events[i]))
+        if (input->points && !load_points(fixture->slot, input->points, &events[i]))
             return false;
     }
     return true;
@@ -143,53 +145,55 @@ static bool load(const struct stand *stand, const struct input *inputs, size_t c
 
 #define DOES_NOT_FIT "the events do not fit the input buffer, or the compact form"
 
-bool stand_try(const struct stand *stand, const struct input *inputs, size_t count, struct engine_result *results,
-               struct engine_error *error)
+bool engine_fixture_try(const struct engine_fixture *fixture, const struct input *inputs, size_t count,
+                        struct engine_result *results, struct engine_error *error)
 {
     struct engine_event events[MAX_BATCH];
-    if (count > MAX_BATCH || !load(stand, inputs, count, events))
+    if (count > MAX_BATCH || !load(fixture, inputs, count, events))
         return error_set(error, DOES_NOT_FIT);
-    return engine_run(stand->slot, events, count, results, NULL, error);
+    return engine_run(fixture->slot, events, count, results, NULL, error);
 }
 
-void stand_load(const struct stand *stand, const struct input *inputs, size_t count, struct engine_event *events)
+void engine_fixture_load(const struct engine_fixture *fixture, const struct input *inputs, size_t count,
+                         struct engine_event *events)
 {
-    EXPECT(load(stand, inputs, count, events), DOES_NOT_FIT);
+    EXPECT(load(fixture, inputs, count, events), DOES_NOT_FIT);
 }
 
-void stand_launch(const struct stand *stand, const struct engine_event *events, size_t count,
-                  struct engine_result *results)
-{
-    struct engine_error error;
-    EXPECT(engine_run(stand->slot, events, count, results, NULL, &error), "%s", error.message);
-}
-
-void stand_run(const struct stand *stand, const struct input *inputs, size_t count, struct engine_result *results)
+void engine_fixture_launch(const struct engine_fixture *fixture, const struct engine_event *events, size_t count,
+                           struct engine_result *results)
 {
     struct engine_error error;
-    EXPECT(stand_try(stand, inputs, count, results, &error), "%s", error.message);
+    EXPECT(engine_run(fixture->slot, events, count, results, NULL, &error), "%s", error.message);
 }
 
-struct engine_result stand_result(const struct stand *stand, struct input input)
+void engine_fixture_run(const struct engine_fixture *fixture, const struct input *inputs, size_t count,
+                        struct engine_result *results)
+{
+    struct engine_error error;
+    EXPECT(engine_fixture_try(fixture, inputs, count, results, &error), "%s", error.message);
+}
+
+struct engine_result engine_fixture_result(const struct engine_fixture *fixture, struct input input)
 {
     struct engine_result result;
-    stand_run(stand, &input, 1, &result);
+    engine_fixture_run(fixture, &input, 1, &result);
     EXPECT(result.status == ENGINE_OK, "%s", result.message);
     return result;
 }
 
-struct snapshot *stand_snapshot(const struct stand *stand, struct input input)
+struct snapshot *engine_fixture_snapshot(const struct engine_fixture *fixture, struct input input)
 {
-    struct engine_result result = stand_result(stand, input);
+    struct engine_result result = engine_fixture_result(fixture, input);
     struct snapshot *snapshot = snapshot_take(&result);
     EXPECT(snapshot, "out of memory");
     return snapshot;
 }
 
-uint64_t stand_reruns(const struct stand *stand)
+uint64_t engine_fixture_reruns(const struct engine_fixture *fixture)
 {
     struct engine_info info;
-    engine_get_info(stand->engine, &info);
+    engine_get_info(fixture->engine, &info);
     return info.reruns;
 }
 

@@ -1,4 +1,4 @@
-#include "tests/bench/farm/menu.h"
+#include "tests/bench/farm/request_mix.h"
 
 #include <stdlib.h>
 
@@ -49,30 +49,30 @@ static int add_points(gbts_client *client, gbts_request *request, uint64_t id, c
     return code;
 }
 
-static int add_event(gbts_client *client, gbts_request *request, uint64_t id, enum dish_form form,
+static int add_event(gbts_client *client, gbts_request *request, uint64_t id, enum known_request_form form,
                      const struct event_cells *cells)
 {
-    if (form == DISH_POINTS)
+    if (form == KNOWN_REQUEST_POINTS)
         return add_points(client, request, id, cells);
-    return add_cells(request, id, form == DISH_EXACT ? GBTS_EXACT : GBTS_COMPACT, cells);
+    return add_cells(request, id, form == KNOWN_REQUEST_EXACT ? GBTS_EXACT : GBTS_COMPACT, cells);
 }
 
-static bool add_reference(struct menu *menu, const struct recipe *recipe, const struct portion *portion)
+static bool add_reference(struct request_mix *mix, const struct recipe *recipe, const struct portion *portion)
 {
-    size_t id = menu->reference_count;
-    if (!array_reserve(&menu->references, &menu->reference_capacity, id + 1, sizeof(gbts_reply *)))
+    size_t id = mix->reference_count;
+    if (!array_reserve(&mix->references, &mix->reference_capacity, id + 1, sizeof(gbts_reply *)))
         return !message_error(OUT_OF_MEMORY);
     gbts_request *request = NULL;
     gbts_reply *reply = NULL;
-    int code = start_request(menu->client, recipe, &request);
+    int code = start_request(mix->client, recipe, &request);
     if (code == GBTS_OK)
-        code = add_event(menu->client, request, id, recipe->form, portion->cells);
+        code = add_event(mix->client, request, id, recipe->form, portion->cells);
     if (code == GBTS_OK)
-        code = gbts_call(menu->client, request, REFERENCE_MS, &reply);
+        code = gbts_call(mix->client, request, REFERENCE_MS, &reply);
     gbts_request_destroy(request);
     if (!reply)
         return !message_error("cannot send event %zu alone: %s", id, gbts_strerror(code));
-    menu->references[menu->reference_count++] = reply;
+    mix->references[mix->reference_count++] = reply;
     code = gbts_result_code(gbts_reply_event(reply, 0));
     if (code != portion->code)
         return !message_error("event %zu, sent alone, got '%s' and not '%s'. %s", id, gbts_strerror(code),
@@ -80,52 +80,52 @@ static bool add_reference(struct menu *menu, const struct recipe *recipe, const 
     return true;
 }
 
-bool menu_add(struct menu *menu, const struct recipe *recipe, const struct portion *portions, size_t count,
-              double weight)
+bool request_mix_add(struct request_mix *mix, const struct recipe *recipe, const struct portion *portions, size_t count,
+                     double weight)
 {
-    struct dish empty = {.first_id = menu->reference_count, .event_count = count, .weight = weight};
+    struct known_request empty = {.first_id = mix->reference_count, .event_count = count, .weight = weight};
     for (size_t i = 0; i < count; i++)
-        if (!add_reference(menu, recipe, &portions[i]))
+        if (!add_reference(mix, recipe, &portions[i]))
             return false;
-    if (!ARRAY_PUSH(menu->dishes, menu->dish_count, menu->dish_capacity, empty))
+    if (!ARRAY_PUSH(mix->requests, mix->known_request_count, mix->known_request_capacity, empty))
         return !message_error(OUT_OF_MEMORY);
-    menu->weight += weight;
-    struct dish *dish = &menu->dishes[menu->dish_count - 1];
-    int code = start_request(menu->client, recipe, &dish->request);
+    mix->weight += weight;
+    struct known_request *known = &mix->requests[mix->known_request_count - 1];
+    int code = start_request(mix->client, recipe, &known->request);
     for (size_t i = 0; code == GBTS_OK && i < count; i++)
-        code = add_event(menu->client, dish->request, dish->first_id + i, recipe->form, portions[i].cells);
+        code = add_event(mix->client, known->request, known->first_id + i, recipe->form, portions[i].cells);
     return code == GBTS_OK || !message_error("cannot pack a request: %s", gbts_strerror(code));
 }
 
-void menu_free(struct menu *menu)
+void request_mix_free(struct request_mix *mix)
 {
-    for (size_t i = 0; i < menu->dish_count; i++)
-        gbts_request_destroy(menu->dishes[i].request);
-    for (size_t i = 0; i < menu->reference_count; i++)
-        gbts_reply_destroy(menu->references[i]);
-    free(menu->dishes);
-    free(menu->references);
+    for (size_t i = 0; i < mix->known_request_count; i++)
+        gbts_request_destroy(mix->requests[i].request);
+    for (size_t i = 0; i < mix->reference_count; i++)
+        gbts_reply_destroy(mix->references[i]);
+    free(mix->requests);
+    free(mix->references);
 }
 
-const struct dish *menu_pick(const struct menu *menu, struct random *random)
+const struct known_request *request_mix_pick(const struct request_mix *mix, struct random *random)
 {
-    double left = random_between(random, 0, menu->weight);
+    double left = random_between(random, 0, mix->weight);
     size_t at = 0;
-    while (at + 1 < menu->dish_count && (left -= menu->dishes[at].weight) > 0)
+    while (at + 1 < mix->known_request_count && (left -= mix->requests[at].weight) > 0)
         at++;
-    return &menu->dishes[at];
+    return &mix->requests[at];
 }
 
-bool menu_confirms(const struct menu *menu, const struct dish *dish, const gbts_reply *reply)
+bool request_mix_confirms(const struct request_mix *mix, const struct known_request *known, const gbts_reply *reply)
 {
-    const struct workload alone = {.references = menu->references};
-    if (gbts_reply_event_count(reply) != dish->event_count)
+    const struct workload alone = {.references = mix->references};
+    if (gbts_reply_event_count(reply) != known->event_count)
         return false;
-    for (size_t i = 0; i < dish->event_count; i++) {
+    for (size_t i = 0; i < known->event_count; i++) {
         const gbts_result *result = gbts_reply_event(reply, i);
-        size_t id = dish->first_id + i;
+        size_t id = known->first_id + i;
         if (gbts_result_event_id(result) != id ||
-            gbts_result_code(result) != gbts_result_code(gbts_reply_event(menu->references[id], 0)) ||
+            gbts_result_code(result) != gbts_result_code(gbts_reply_event(mix->references[id], 0)) ||
             !workload_confirms(&alone, result))
             return false;
     }
