@@ -1,0 +1,84 @@
+// Every column and counter of service.proto, listed once. The engine, the daemon, the library and gbtsctl make their
+// structs, checks and copies from these lists, so this header includes nothing of ours.
+#ifndef GBTS_PROTO_COLUMNS_H
+#define GBTS_PROTO_COLUMNS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// clang-format off
+// The columns of an Event, by group. Those of a group are equally long, but an optional one may be empty instead.
+// X(name, type, optional)
+#define RUN_COLUMNS(X) \
+    X(run_module, uint64_t, 0) \
+    X(run_length, uint32_t, 0)
+#define COMPACT_COLUMNS(X) \
+    X(compact, uint32_t, 0)
+#define EXACT_COLUMNS(X) \
+    X(channel0, uint32_t, 0) \
+    X(channel1, uint32_t, 0) \
+    X(activation, float, 0)
+#define POINT_COLUMNS(X) \
+    X(point_module, uint64_t, 0) \
+    X(point_x, float, 0) \
+    X(point_y, float, 0) \
+    X(point_z, float, 0) \
+    X(point_width, float, 1)
+#define EVENT_COLUMNS(X) RUN_COLUMNS(X) COMPACT_COLUMNS(X) EXACT_COLUMNS(X) POINT_COLUMNS(X)
+
+// The columns of Seeds and of Measurements.
+// X(name, type, its length in struct result_lengths, its name in gbts.h or 0)
+#define SEED_COLUMNS(X) \
+    X(quality, float, seeds, GBTS_SEED_QUALITY) \
+    X(q_over_pt, float, seeds, GBTS_SEED_Q_OVER_PT) \
+    X(phi, float, seeds, GBTS_SEED_PHI) \
+    X(eta, float, seeds, GBTS_SEED_ETA) \
+    X(z0, float, seeds, GBTS_SEED_Z0) \
+    X(d0, float, seeds, GBTS_SEED_D0) \
+    X(chi2, float, seeds, GBTS_SEED_CHI2) \
+    X(covariance, float, covariances, GBTS_SEED_COVARIANCE) \
+    X(hit_start, uint32_t, hit_starts, GBTS_SEED_HIT_START) \
+    X(hit_x, float, hits, GBTS_HIT_X) \
+    X(hit_y, float, hits, GBTS_HIT_Y) \
+    X(hit_z, float, hits, GBTS_HIT_Z) \
+    X(hit_source, uint32_t, hit_sources, GBTS_HIT_SOURCE)
+#define MEASUREMENT_COLUMNS(X) \
+    X(module, uint64_t, measurements, 0) \
+    X(cells, uint32_t, measurements, GBTS_MEASUREMENT_CELLS) \
+    X(u, float, measurements, GBTS_MEASUREMENT_U) \
+    X(v, float, measurements, GBTS_MEASUREMENT_V) \
+    X(var_u, float, measurements, GBTS_MEASUREMENT_VAR_U) \
+    X(var_v, float, measurements, GBTS_MEASUREMENT_VAR_V) \
+    X(width, float, measurements, GBTS_MEASUREMENT_WIDTH) \
+    X(x, float, measurements, GBTS_MEASUREMENT_X) \
+    X(y, float, measurements, GBTS_MEASUREMENT_Y) \
+    X(z, float, measurements, GBTS_MEASUREMENT_Z) \
+    X(cell_start, uint32_t, cell_starts, GBTS_MEASUREMENT_CELL_START) \
+    X(cell_index, uint32_t, cell_indices, GBTS_CELL_INDEX) \
+    X(cell_label, uint32_t, cell_labels, GBTS_CELL_LABEL)
+
+// The fields of Counts. A stage adds to the one of that name in its event's tally.
+// X(name, its name in gbts.h)
+#define COUNTERS(X) \
+    X(cells, GBTS_COUNT_CELLS) \
+    X(repeated_cells, GBTS_COUNT_REPEATED_CELLS) \
+    X(suppressed_cells, GBTS_COUNT_SUPPRESSED_CELLS) \
+    X(clusters, GBTS_COUNT_CLUSTERS) \
+    X(nodes, GBTS_COUNT_NODES) \
+    X(edges, GBTS_COUNT_EDGES) \
+    X(connections, GBTS_COUNT_CONNECTIONS) \
+    X(roots, GBTS_COUNT_ROOTS) \
+    X(candidates, GBTS_COUNT_CANDIDATES) \
+    X(neighbour_cap_hits, GBTS_COUNT_NEIGHBOUR_CAP_HITS) \
+    X(level_cap_hits, GBTS_COUNT_LEVEL_CAP_HITS) \
+    X(pairs_tried, GBTS_COUNT_PAIRS_TRIED) \
+    X(stray_points, GBTS_COUNT_STRAY_POINTS)
+// clang-format on
+
+// How many values the columns of one result have. Those that were not asked for have none.
+struct result_lengths {
+    size_t seeds, covariances, hit_starts, hits, hit_sources;
+    size_t measurements, cell_starts, cell_indices, cell_labels;
+};
+
+#endif
