@@ -1,4 +1,4 @@
-add_library(gbts_detector_files STATIC detector_files.c)
+add_library(gbts_detector_files STATIC config/detector_files.c)
 target_link_libraries(gbts_detector_files PUBLIC gbts_engine gbts_proto)
 
 pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv)
@@ -12,7 +12,7 @@ else()
     unset(SYSTEMD_FOUND CACHE)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/(main|detector_files)\\.c$")
 add_library(gbts_server STATIC ${sources})
 target_link_libraries(gbts_server

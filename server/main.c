@@ -7,8 +7,9 @@
 #include <unistd.h>
 
 #include "proto/support/frame_memory.h"
-#include "server/log.h"
-#include "server/server.h"
+#include "server/config/check.h"
+#include "server/core/log.h"
+#include "server/daemon.h"
 
 // Every client takes a descriptor, and the usual soft limit is 1,024.
 static void allow_many_clients(void)
@@ -40,7 +41,15 @@ static enum exit_status serve(const struct settings *settings)
     // Neither a lost log nor a file past its size limit may end the daemon with requests unanswered.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    return server_run(settings);
+    return daemon_run(settings);
+}
+
+static bool check(const struct settings *settings, struct failure *failure)
+{
+    // No failure: a build without CUDA may well check the files of a machine that has it.
+    if (settings->backend == BACKEND_CUDA && !engine_has_cuda())
+        log_line(LOG_WARNING, "the back end is cuda, which this gbtsd was built without: it would not start");
+    return check_settings(settings, failure) && check_detector(settings, failure);
 }
 
 static int close_output(void)
@@ -59,7 +68,7 @@ static int run(struct settings *settings, int argc, char **argv)
     case FLAGS_SERVE:
         return serve(settings);
     case FLAGS_CHECK:
-        if (!server_check(settings, &failure))
+        if (!check(settings, &failure))
             break;
         puts("the settings and their files are good");
         return close_output();
@@ -86,7 +95,7 @@ int main(int argc, char **argv)
 {
     // Linking with -Ofast makes a program flush tiny numbers to zero, which could change results. Threads inherit this.
     fesetenv(FE_DFL_ENV);
-    reload_hold_signal(true);
+    daemon_hold_reload_signal(true);
     struct settings settings;
     int status = run(&settings, argc, argv);
     settings_free(&settings);

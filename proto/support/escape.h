@@ -2,6 +2,7 @@
 #ifndef GBTS_PROTO_SUPPORT_ESCAPE_H
 #define GBTS_PROTO_SUPPORT_ESCAPE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum {
@@ -12,5 +13,8 @@ enum {
 // Copies text with its control characters as \xNN, so that it cannot add a line or steer a terminal. Returns the rest
 // of the text, which did not fit. `size` is at least ESCAPE_LEAST_SIZE.
 const char *escape_controls(const char *text, char *out, size_t size);
+
+// Whether the text may go into a protobuf string as it is.
+bool text_is_utf8(const char *text);
 
 #endif

@@ -15,5 +15,7 @@ void failure_prefix(struct failure *failure, const char *format, ...) __attribut
 
 // Sets the message and gives false, so that a function can end with `return FAILED(failure, ...)`.
 #define FAILED(...) (failure_set(__VA_ARGS__), false)
+// The same for failure_prefix.
+#define FAILED_IN(...) (failure_prefix(__VA_ARGS__), false)
 
 #endif

@@ -14,7 +14,7 @@
 #include "client/cli/output.h"
 #include "kernels/device/clock.h"
 #include "proto/support/frame_memory.h"
-#include "server/listener.h"
+#include "server/transport/listener.h"
 
 enum {
     TIMEOUT_MS = 10000

@@ -4,7 +4,7 @@
 
 #include "client/cli/message.h"
 #include "proto/stored_file.h"
-#include "server/detector_files.h"
+#include "server/config/detector_files.h"
 #include "tests/bench/driver.h"
 
 enum {

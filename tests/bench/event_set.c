@@ -4,7 +4,7 @@
 
 #include "client/cli/message.h"
 #include "client/toolkit/simulator/simulator.h"
-#include "server/detector_files.h"
+#include "server/config/detector_files.h"
 
 static bool simulate(struct event_set *set, const struct event_set_source *source, struct failure *failure)
 {

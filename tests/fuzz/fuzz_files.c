@@ -7,7 +7,7 @@
 #include "proto/event_file.h"
 #include "proto/keys.h"
 #include "proto/stored_file.h"
-#include "server/settings.h"
+#include "server/config/settings.h"
 #include "tests/fuzz/harness.h"
 
 enum mode {

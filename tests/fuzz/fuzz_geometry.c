@@ -4,7 +4,7 @@
 
 #include "client/toolkit/detector/tables_json.h"
 #include "proto/module_table.h"
-#include "server/detector_files.h"
+#include "server/config/detector_files.h"
 #include "tests/fuzz/samples.h"
 #include "tests/fuzz/small_engine.h"
 #include "tests/support/feed.h"

@@ -3,19 +3,21 @@
 #include <string.h>
 
 #include "proto/cell_encoding.h"
-#include "server/request_body.h"
-#include "server/request_header.h"
-#include "server/results.h"
+#include "proto/protocol_version.h"
+#include "server/transport/request_body.h"
+#include "server/transport/request_header.h"
+#include "server/transport/results.h"
 #include "tests/fuzz/samples.h"
 #include "tests/fuzz/small_engine.h"
 
 enum {
     MAX_EVENTS = 8,
     HITS = 4,
+    SETTINGS_VERSION = 1,
     EXTRA_FRAME = 0x80, // in the mode
 };
 
-static const struct service_terms terms = {.settings_version = 1, .max_frame_bytes = 4096, .max_events = MAX_EVENTS};
+static const struct service_terms terms = {.max_frame_bytes = 4096, .max_events = MAX_EVENTS};
 static struct engine_slot *slot;
 static struct loaded_detector *detector;
 
@@ -54,14 +56,13 @@ static size_t compute(struct request *request)
 
 static size_t serve(const struct fuzz_input *input)
 {
-    struct request *request = request_create(NULL, detector);
-    zmq_msg_t header;
-    REQUIRE(request && zmq_msg_init_data(&header, input->parts[0].data, input->parts[0].len, NULL, NULL) == 0);
-    REQUIRE(zmq_msg_init_data(&request->body, input->parts[1].data, input->parts[1].len, NULL, NULL) == 0);
-    bool readable = request_read_header(request, &header, input->mode & EXTRA_FRAME ? 3 : 2, &terms);
+    struct request *request = request_create(NULL, detector, SETTINGS_VERSION);
+    REQUIRE(request);
+    request->body = (struct borrowed_bytes){.data = input->parts[1].data, .size = input->parts[1].len};
+    bool readable = request_read_header(request, input->parts[0].data, input->parts[0].len,
+                                        input->mode & EXTRA_FRAME ? 3 : 2, &terms);
     REQUIRE(readable || (request->outcome.code > GBTS__CODE__OK && strlen(request->outcome.message) > 0));
     size_t seeds = readable && !request_is_inquiry(request) ? compute(request) : 0;
-    zmq_msg_close(&header);
     request_free(request);
     return seeds;
 }
@@ -74,7 +75,7 @@ void fuzz_run(const struct fuzz_input *input)
 static void seed_request(Gbts__Call call, Gbts__Options *options, Gbts__Event **events, size_t count)
 {
     Gbts__Versions insist = GBTS__VERSIONS__INIT;
-    insist.settings = terms.settings_version;
+    insist.settings = SETTINGS_VERSION;
     Gbts__RequestHeader header = GBTS__REQUEST_HEADER__INIT;
     header.protocol_version = PROTOCOL_VERSION;
     header.call = call;

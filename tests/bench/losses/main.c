@@ -8,7 +8,7 @@
 #include "client/toolkit/truth/score.h"
 #include "kernels/host/state.h"
 #include "proto/stored_file.h"
-#include "server/detector_files.h"
+#include "server/config/detector_files.h"
 #include "tests/bench/losses/losses.h"
 #include "tests/support/feed.h"
 

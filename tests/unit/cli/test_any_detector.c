@@ -7,7 +7,7 @@
 #include "client/toolkit/simulator/simulator.h"
 #include "client/toolkit/truth/score.h"
 #include "client/toolkit/truth/truth_index.h"
-#include "server/detector_files.h"
+#include "server/config/detector_files.h"
 #include "tests/support/command.h"
 #include "tests/support/feed.h"
 #include "tests/support/scratch.h"

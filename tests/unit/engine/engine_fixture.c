@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kernels/error.h"
-#include "server/detector_files.h"
+#include "server/config/detector_files.h"
 #include "tests/unit/engine/lanes/backend.h"
 
 // Several threads, so that the CPU's passes hold several events on any machine.

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "server/log.h"
+#include "server/core/log.h"
 #include "tests/support/runner.h"
 
 static int pipe_ends[2], real_log;

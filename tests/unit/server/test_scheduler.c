@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <uv.h>
 
-#include "server/scheduler.h"
+#include "server/core/scheduler.h"
 #include "tests/support/runner.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "server/listener.h"
-#include "server/settings.h"
+#include "server/config/address.h"
+#include "server/config/settings.h"
 #include "tests/support/scratch.h"
 
 #define FLAGS(...) ((char *[]){"gbtsd", "--geometry", "g", __VA_ARGS__, NULL})
@@ -204,7 +204,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, a_file_is_read_as_people_save_it, 0, COUNT_OF(good_files));
     tcase_add_loop_test(group, a_bad_line_is_named, 0, COUNT_OF(bad_files));
     tcase_add_test(group, no_line_is_cut_in_silence);
-    if (access("server/settings.c", F_OK) == 0)
+    if (access("server/config/settings.c", F_OK) == 0)
         tcase_add_test(group, the_manual_is_current);
     else
         test_skip("the check of docs/settings.md", "not run from the project's root");

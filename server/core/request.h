@@ -1,0 +1,91 @@
+// One request, from its arrival to its reply. The loop owns it, except from scheduler_take to scheduler_finish, when a
+// worker may change its body and its outcome.
+#ifndef GBTS_SERVER_CORE_REQUEST_H
+#define GBTS_SERVER_CORE_REQUEST_H
+
+#include <sys/queue.h>
+
+#include "kernels/engine.h"
+#include "proto/service.pb-c.h"
+#include "server/config/detector_files.h"
+
+#define OUTCOME_MESSAGE_BYTES (ENGINE_MESSAGE_BYTES + 64)
+#define NO_DEADLINE UINT64_MAX
+#define NANOSECONDS_PER_MS UINT64_C(1000000)
+
+enum {
+    CODE_COUNT = GBTS__CODE__MEMORY_LIMIT + 1
+};
+
+struct client;
+
+// Bytes in memory that the transport owns.
+struct borrowed_bytes {
+    const uint8_t *data;
+    size_t size;
+    void (*release)(void *owner); // safe from any thread; NULL when there is nothing to release
+    void *owner;
+};
+
+// A packed reply. It is lent to the transport until the peer has taken it, so it lies on the heap and not in a slot.
+struct reply_body {
+    struct client *reader;
+    size_t size;
+    uint8_t bytes[];
+};
+
+struct outcome {
+    Gbts__Code code; // unset until it is decided
+    char message[OUTCOME_MESSAGE_BYTES];
+    struct reply_body *body; // NULL: empty
+    double queue_us, copy_us, compute_us;
+    uint32_t events_by_code[CODE_COUNT];
+    uint32_t batch_events; // set in one request of each batch
+};
+
+struct request {
+    TAILQ_ENTRY(request) link;         // in a client's queue, a batch, or the finished ones
+    LIST_ENTRY(request) admitted_link; // among all that are admitted and not yet answered
+    struct client *client;
+    struct loaded_detector *detector; // the one in service at its arrival
+    Gbts__Versions versions;          // what it is, or would have been, computed with
+    uint64_t arrival, deadline;       // uv_hrtime
+
+    uint64_t id;
+    Gbts__Call call;
+    bool with_module_table, with_stage_times;
+    uint32_t event_count;
+    struct engine_options options;
+
+    struct borrowed_bytes body;
+    size_t bytes; // what it holds of the queue
+    struct outcome outcome;
+};
+
+TAILQ_HEAD(request_list, request);
+
+// NULL without memory. It takes its own reference to the detector.
+struct request *request_create(struct client *client, struct loaded_detector *detector, uint64_t settings_version);
+void request_free(struct request *request);
+void request_release_body(struct request *request);
+
+// Gives false, so that a check can end with `return request_refuse(...)`.
+bool request_refuse(struct request *request, Gbts__Code code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+// Refuses it if so.
+bool request_has_expired(struct request *request, uint64_t now);
+
+static inline bool request_is_inquiry(const struct request *request)
+{
+    return request->call == GBTS__CALL__HELLO || request->call == GBTS__CALL__STATUS;
+}
+
+static inline double microseconds_between(uint64_t start, uint64_t end)
+{
+    return (double)(end - start) / 1e3;
+}
+
+// Takes the first request off a list. NULL when it is empty.
+struct request *request_list_pop(struct request_list *list);
+
+#endif

@@ -1,0 +1,348 @@
+// Start-time fair queueing: the next request is that of the client that has been served the fewest bytes. A client
+// that was silent starts level with the others, so it neither saves up a claim nor waits behind their backlog.
+//
+// A running batch cannot be interrupted, so order alone does not protect a client: some slots are also kept from any
+// one client, and from heavy requests together.
+#include "server/core/scheduler.h"
+
+#include <semaphore.h>
+#include <uv.h>
+
+enum {
+    MEMORY_MS = 10000,           // for how long a second client, or a costly event, is remembered
+    HEAVY_EVENT_BYTES = 4 << 20, // from about here, an event waits for the shared arena while it holds its slot
+    FEW_WORKERS = 4,             // with no more than these, a spare one would cost a lone client too much
+};
+
+// It lies on its worker's stack. Whoever takes it off the scheduler's list must post it.
+struct sleeper {
+    struct sleeper *next;
+    sem_t woken;
+};
+
+void scheduler_init(struct scheduler *scheduler, struct scheduler_limits limits, void (*on_finished)(void *),
+                    void *context)
+{
+    *scheduler = (struct scheduler){
+        .limits = limits,
+        .on_finished = on_finished,
+        .context = context,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .first_deadline = NO_DEADLINE,
+    };
+    TAILQ_INIT(&scheduler->waiting);
+    TAILQ_INIT(&scheduler->finished);
+}
+
+void scheduler_destroy(struct scheduler *scheduler)
+{
+    pthread_mutex_destroy(&scheduler->lock);
+}
+
+// No client may hold more than is left free, so however many fill their share, there is room for one more.
+static bool has_room(const struct scheduler *scheduler, struct request *request)
+{
+    size_t queued = scheduler->load.queued_bytes, limit = scheduler->limits.queue_bytes;
+    // An empty queue takes any request: one that is larger than the queue would be busy for ever.
+    if (queued == 0)
+        return true;
+    if (queued + request->bytes > limit)
+        return request_refuse(request, GBTS__CODE__BUSY, "the queue is full, with %zu of %zu bytes", queued, limit);
+    size_t own = request->client->queue.bytes;
+    if (own + request->bytes > limit - queued)
+        return request_refuse(request, GBTS__CODE__BUSY, "this client's %zu bytes fill its share of the queue", own);
+    return true;
+}
+
+static void enqueue(struct scheduler *scheduler, struct request *request)
+{
+    struct client_queue *queue = &request->client->queue;
+    if (TAILQ_EMPTY(&queue->requests)) {
+        if (queue->served < scheduler->virtual_time)
+            queue->served = scheduler->virtual_time;
+        TAILQ_INSERT_TAIL(&scheduler->waiting, queue, link);
+    }
+    TAILQ_INSERT_TAIL(&queue->requests, request, link);
+    queue->bytes += request->bytes;
+    scheduler->load.queued_bytes += request->bytes;
+    scheduler->load.queued_requests++;
+    if (request->deadline < scheduler->first_deadline)
+        scheduler->first_deadline = request->deadline;
+}
+
+static void move_from_queue(struct scheduler *scheduler, struct request *request, struct request_list *list)
+{
+    struct client_queue *queue = &request->client->queue;
+    TAILQ_REMOVE(&queue->requests, request, link);
+    if (TAILQ_EMPTY(&queue->requests))
+        TAILQ_REMOVE(&scheduler->waiting, queue, link);
+    queue->bytes -= request->bytes;
+    scheduler->load.queued_bytes -= request->bytes;
+    scheduler->load.queued_requests--;
+    TAILQ_INSERT_TAIL(list, request, link);
+}
+
+// The last to fall asleep: its slot's buffers are the most likely to be in a cache still.
+static struct sleeper *take_sleeper(struct scheduler *scheduler)
+{
+    struct sleeper *sleeper = scheduler->sleepers;
+    if (!sleeper)
+        return NULL;
+    scheduler->sleepers = sleeper->next;
+    scheduler->waking++;
+    return sleeper;
+}
+
+// Lets go of the lock meanwhile.
+static void sleep_until_woken(struct scheduler *scheduler)
+{
+    struct sleeper sleeper = {.next = scheduler->sleepers};
+    sem_init(&sleeper.woken, 0, 0);
+    scheduler->sleepers = &sleeper;
+    pthread_mutex_unlock(&scheduler->lock);
+    while (sem_wait(&sleeper.woken) != 0)
+        continue;
+    sem_destroy(&sleeper.woken);
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler->waking--;
+}
+
+static void note_sender(struct scheduler *scheduler, const struct request *request)
+{
+    uint64_t memory = MEMORY_MS * NANOSECONDS_PER_MS;
+    bool follows_another = scheduler->last_client != 0 && scheduler->last_client != request->client->number;
+    if (follows_another && (request->arrival < scheduler->last_arrival + memory || scheduler->load.busy_workers > 0))
+        scheduler->contested_until = request->arrival + memory;
+    scheduler->last_client = request->client->number;
+    scheduler->last_arrival = request->arrival;
+}
+
+// The most slots for one client, and for all heavy requests together.
+static uint32_t slot_share(const struct scheduler *scheduler, uint64_t now)
+{
+    uint32_t workers = scheduler->limits.workers;
+    if (scheduler->limits.client_slots > 0)
+        return scheduler->limits.client_slots;
+    if (now < scheduler->contested_until && workers > 1)
+        return workers * 3 / 4;
+    return workers > FEW_WORKERS ? workers - 1 : workers;
+}
+
+static bool is_heavy(const struct request *request, uint64_t now)
+{
+    return now < request->client->queue.costly_until ||
+           (request->event_count > 0 && request->bytes / request->event_count >= HEAVY_EVENT_BYTES);
+}
+
+static bool batch_has_client(const struct batch *batch, const struct client_queue *queue)
+{
+    for (uint32_t i = 0; batch && i < batch->client_count; i++)
+        if (batch->clients[i] == queue)
+            return true;
+    return false;
+}
+
+// Whether the queue's first request may join the batch or, given NULL, start one.
+static bool may_run(const struct scheduler *scheduler, const struct client_queue *queue, const struct batch *batch,
+                    uint64_t now)
+{
+    uint32_t share = slot_share(scheduler, now);
+    if (scheduler->heavy_batches >= share && is_heavy(TAILQ_FIRST(&queue->requests), now))
+        return false;
+    if (batch_has_client(batch, queue))
+        return true;
+    bool has_backlog = TAILQ_NEXT(TAILQ_FIRST(&queue->requests), link) != NULL;
+    return queue->slots < share && !(batch && has_backlog && batch->client_count >= batch->most_clients);
+}
+
+bool scheduler_offer(struct scheduler *scheduler, struct request *request)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    note_sender(scheduler, request);
+    bool queued = has_room(scheduler, request);
+    if (queued)
+        enqueue(scheduler, request);
+    bool can_start = queued && may_run(scheduler, &request->client->queue, NULL, request->arrival);
+    struct sleeper *sleeper = can_start ? take_sleeper(scheduler) : NULL;
+    pthread_mutex_unlock(&scheduler->lock);
+    if (sleeper)
+        sem_post(&sleeper->woken);
+    return queued;
+}
+
+void scheduler_collect(struct scheduler *scheduler, struct request_list *finished)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    TAILQ_CONCAT(finished, &scheduler->finished, link);
+    pthread_mutex_unlock(&scheduler->lock);
+}
+
+static void expire_queue(struct scheduler *scheduler, struct client_queue *queue, uint64_t now)
+{
+    for (struct request *request = TAILQ_FIRST(&queue->requests), *next; request; request = next) {
+        next = TAILQ_NEXT(request, link);
+        if (request_has_expired(request, now))
+            move_from_queue(scheduler, request, &scheduler->finished);
+        else if (request->deadline < scheduler->first_deadline)
+            scheduler->first_deadline = request->deadline;
+    }
+}
+
+void scheduler_expire(struct scheduler *scheduler, uint64_t now)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    bool due = scheduler->first_deadline <= now;
+    if (due) {
+        scheduler->first_deadline = NO_DEADLINE;
+        for (struct client_queue *queue = TAILQ_FIRST(&scheduler->waiting), *next; queue; queue = next) {
+            next = TAILQ_NEXT(queue, link);
+            expire_queue(scheduler, queue, now);
+        }
+    }
+    // What expired may have been a heavy request that held back its client's others.
+    struct sleeper *sleeper = due ? take_sleeper(scheduler) : NULL;
+    pthread_mutex_unlock(&scheduler->lock);
+    if (sleeper)
+        sem_post(&sleeper->woken);
+    if (due)
+        scheduler->on_finished(scheduler->context);
+}
+
+void scheduler_refuse_all(struct scheduler *scheduler, Gbts__Code code, const char *message)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    while (!TAILQ_EMPTY(&scheduler->waiting)) {
+        struct request *request = TAILQ_FIRST(&TAILQ_FIRST(&scheduler->waiting)->requests);
+        request_refuse(request, code, "%s", message);
+        move_from_queue(scheduler, request, &scheduler->finished);
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+    scheduler->on_finished(scheduler->context);
+}
+
+struct scheduler_load scheduler_get_load(struct scheduler *scheduler)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    struct scheduler_load load = scheduler->load;
+    pthread_mutex_unlock(&scheduler->lock);
+    return load;
+}
+
+void scheduler_stop(struct scheduler *scheduler)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler->stopped = true;
+    for (struct sleeper *sleeper; (sleeper = take_sleeper(scheduler));)
+        sem_post(&sleeper->woken);
+    pthread_mutex_unlock(&scheduler->lock);
+}
+
+// NULL when no waiting request may run.
+static struct client_queue *least_served(const struct scheduler *scheduler, const struct batch *batch, uint64_t now)
+{
+    struct client_queue *least = NULL;
+    for (struct client_queue *queue = TAILQ_FIRST(&scheduler->waiting); queue; queue = TAILQ_NEXT(queue, link))
+        if ((!least || queue->served < least->served) && may_run(scheduler, queue, batch, now))
+            least = queue;
+    return least;
+}
+
+// A worker leaves an equal share of the queue to each idle worker that could take one. So requests merge only when
+// they outnumber those.
+static uint32_t share_of_queue(const struct scheduler *scheduler, uint64_t now)
+{
+    uint32_t sharers = scheduler->limits.workers - (scheduler->limits.spread ? 0 : scheduler->load.busy_workers);
+    const struct client_queue *first = TAILQ_FIRST(&scheduler->waiting);
+    if (!scheduler->limits.spread && !TAILQ_NEXT(first, link)) {
+        uint32_t allowed = slot_share(scheduler, now) - first->slots;
+        sharers = allowed < sharers ? allowed : sharers;
+    }
+    return (scheduler->load.queued_requests + sharers - 1) / sharers;
+}
+
+// Each client in a batch spends one slot of its share. If every batch took from all of them, their shares would run out
+// with workers still idle.
+static uint32_t clients_for_a_batch(const struct scheduler *scheduler, uint64_t now)
+{
+    uint32_t count = 0, workers = scheduler->limits.workers;
+    for (const struct client_queue *queue = TAILQ_FIRST(&scheduler->waiting); queue; queue = TAILQ_NEXT(queue, link))
+        count++;
+    return count * slot_share(scheduler, now) / workers;
+}
+
+static void add_to_batch(struct scheduler *scheduler, struct batch *batch, struct request *request)
+{
+    struct client_queue *queue = &request->client->queue;
+    if (!batch_has_client(batch, queue)) {
+        batch->clients[batch->client_count++] = queue;
+        queue->slots++;
+    }
+    // A client that was held back by its share of the slots is behind the clock, and must not turn it back.
+    if (queue->served > scheduler->virtual_time)
+        scheduler->virtual_time = queue->served;
+    queue->served = scheduler->virtual_time + request->bytes;
+    move_from_queue(scheduler, request, &batch->requests);
+}
+
+// False when nothing may run.
+static bool fill_batch(struct scheduler *scheduler, struct batch *batch, uint64_t now)
+{
+    const struct scheduler_limits *limits = &scheduler->limits;
+    struct client_queue *queue = least_served(scheduler, NULL, now);
+    if (!queue)
+        return false;
+    batch->most_clients = clients_for_a_batch(scheduler, now);
+    size_t bytes = 0, events = 0;
+    for (uint32_t left = share_of_queue(scheduler, now); queue; queue = least_served(scheduler, batch, now)) {
+        struct request *request = TAILQ_FIRST(&queue->requests);
+        bytes += request->bytes;
+        events += request->event_count;
+        bool heavy = is_heavy(request, now), alone = heavy || request->bytes >= limits->merge_bytes;
+        if (batch->client_count > 0 && (alone || bytes > limits->batch_bytes || events > limits->batch_events))
+            break;
+        add_to_batch(scheduler, batch, request);
+        batch->heavy = heavy;
+        if (alone || --left == 0 || batch->client_count == MAX_BATCH_CLIENTS)
+            break;
+    }
+    scheduler->heavy_batches += batch->heavy;
+    scheduler->load.busy_workers++;
+    return true;
+}
+
+bool scheduler_take(struct scheduler *scheduler, struct batch *batch)
+{
+    *batch = (struct batch){.requests = TAILQ_HEAD_INITIALIZER(batch->requests)};
+    pthread_mutex_lock(&scheduler->lock);
+    while (!scheduler->stopped && !fill_batch(scheduler, batch, uv_hrtime()))
+        sleep_until_woken(scheduler);
+    bool running = !scheduler->stopped;
+    // The end of one batch can free the shares of several clients, and no offer announces that.
+    bool more = scheduler->sleepers && scheduler->waking == 0 && least_served(scheduler, NULL, uv_hrtime());
+    struct sleeper *sleeper = more ? take_sleeper(scheduler) : NULL;
+    pthread_mutex_unlock(&scheduler->lock);
+    if (sleeper)
+        sem_post(&sleeper->woken);
+    return running;
+}
+
+void scheduler_finish(struct scheduler *scheduler, struct request *request)
+{
+    const uint32_t *events = request->outcome.events_by_code;
+    pthread_mutex_lock(&scheduler->lock);
+    if (events[GBTS__CODE__WORK_LIMIT] > 0 || events[GBTS__CODE__MEMORY_LIMIT] > 0)
+        request->client->queue.costly_until = uv_hrtime() + MEMORY_MS * NANOSECONDS_PER_MS;
+    TAILQ_INSERT_TAIL(&scheduler->finished, request, link);
+    pthread_mutex_unlock(&scheduler->lock);
+    scheduler->on_finished(scheduler->context);
+}
+
+void scheduler_end_batch(struct scheduler *scheduler, const struct batch *batch)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    for (uint32_t i = 0; i < batch->client_count; i++)
+        batch->clients[i]->slots--;
+    scheduler->heavy_batches -= batch->heavy;
+    scheduler->load.busy_workers--;
+    pthread_mutex_unlock(&scheduler->lock);
+}

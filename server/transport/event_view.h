@@ -1,0 +1,17 @@
+// An event and its options, seen as the engine's or as the protocol's. No column is copied.
+#ifndef GBTS_SERVER_TRANSPORT_EVENT_VIEW_H
+#define GBTS_SERVER_TRANSPORT_EVENT_VIEW_H
+
+#include "server/core/request.h"
+
+struct options_message {
+    Gbts__Options options;
+    Gbts__Region regions[ENGINE_MAX_REGIONS], *pointers[ENGINE_MAX_REGIONS];
+};
+
+struct engine_event event_for_engine(const struct request *request, const Gbts__Event *message);
+Gbts__Event event_as_message(const struct engine_event *event, uint64_t id);
+// The result points into `storage`.
+Gbts__Options *options_as_message(struct options_message *storage, const struct engine_options *options);
+
+#endif

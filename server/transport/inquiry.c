@@ -1,0 +1,59 @@
+#include "server/transport/inquiry.h"
+
+#include "server/transport/reply.h"
+
+static void fill_hello(Gbts__Hello *hello, const struct status *status, bool with_module_table)
+{
+    const struct loaded_detector *detector = status->detector;
+    hello->server_version = GBTS_VERSION;
+    hello->backend = backend_name(status->engine.backend);
+    hello->device = (char *)status->engine.device;
+    hello->geometry_name = detector->geometry->name;
+    if (detector->conditions)
+        hello->conditions_label = detector->conditions->label;
+    hello->fingerprint = detector->fingerprint;
+    hello->max_frame_bytes = status->terms.max_frame_bytes;
+    hello->max_events = status->terms.max_events;
+    hello->max_cells = status->engine.max_cells;
+    hello->credit_window = status->terms.credit_window;
+    if (with_module_table)
+        hello->module_table = detector->geometry->modules;
+}
+
+static void fill_status(Gbts__ServerStatus *message, const struct status *status)
+{
+    const struct counters *counters = status->counters;
+    message->uptime_seconds = status->uptime_seconds;
+    message->clients = status->clients;
+    message->requests = counters->requests;
+    message->refused_requests = counters->refused_requests;
+    message->events = counters->computed_events;
+    message->failed_events = counters->computed_events - counters->events_by_code[GBTS__CODE__OK];
+    message->batches = counters->batches;
+    message->reruns = status->engine.reruns;
+    message->queued_requests = status->queued_requests;
+    message->queued_bytes = status->queued_bytes;
+    message->slots = status->slots;
+    message->busy_slots = status->busy_slots;
+    message->arena_bytes = status->arena_bytes;
+    message->arena_high_water_bytes = status->arena_high_water_bytes;
+    message->device_bytes = status->device_bytes;
+    message->served_requests = counters->request_seconds.count;
+    message->served_seconds = counters->request_seconds.sum;
+    message->dequeued_requests = counters->queue_seconds.count;
+    message->dequeued_seconds = counters->queue_seconds.sum;
+}
+
+void inquiry_answer(struct request *request, const struct status *status)
+{
+    Gbts__ReplyBody body = GBTS__REPLY_BODY__INIT;
+    Gbts__Hello hello = GBTS__HELLO__INIT;
+    Gbts__ServerStatus server_status = GBTS__SERVER_STATUS__INIT;
+    fill_hello(&hello, status, request->with_module_table);
+    body.hello = &hello;
+    if (request->call == GBTS__CALL__STATUS) {
+        fill_status(&server_status, status);
+        body.status = &server_status;
+    }
+    reply_pack_body(request, &body);
+}

@@ -1,0 +1,103 @@
+#include "server/transport/listener.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+#include <unistd.h>
+#include <zmq.h>
+
+#include "server/config/address.h"
+
+enum {
+    LINGER_MS = 500,
+    BACKLOG = 4096, // a whole farm connects at once after a restart
+    RECEIVE_MARK = 64,
+    KEEPALIVE_IDLE_SECONDS = 60,
+    KEEPALIVE_INTERVAL_SECONDS = 10,
+    MIN_IO_THREADS = 2,
+    MAX_IO_THREADS = 8,
+};
+
+static int choose_io_threads(const struct settings *settings)
+{
+    if (settings->io_threads > 0)
+        return (int)settings->io_threads;
+    cpu_set_t allowed;
+    int half = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) / 2 : MAX_IO_THREADS;
+    return half < MIN_IO_THREADS ? MIN_IO_THREADS : half > MAX_IO_THREADS ? MAX_IO_THREADS : half;
+}
+
+static bool set_option(void *socket, int option, int value)
+{
+    return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
+}
+
+// There is no send mark, at which a ROUTER would lose replies: the daemon bounds unread replies itself, in bytes.
+// There are no ZMTP heartbeats either, which can abort libzmq 4.3.4 when a receive queue is full.
+static bool configure(void *socket, size_t max_frame_bytes)
+{
+    // A frame that is somewhat too large is still taken, so that its sender can be told.
+    int64_t drop_above = 2 * (int64_t)max_frame_bytes;
+    return set_option(socket, ZMQ_LINGER, LINGER_MS) && set_option(socket, ZMQ_ROUTER_MANDATORY, 1) &&
+           set_option(socket, ZMQ_SNDHWM, 0) && set_option(socket, ZMQ_RCVHWM, RECEIVE_MARK) &&
+           set_option(socket, ZMQ_BACKLOG, BACKLOG) && set_option(socket, ZMQ_TCP_KEEPALIVE, 1) &&
+           set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_IDLE_SECONDS) &&
+           set_option(socket, ZMQ_TCP_KEEPALIVE_INTVL, KEEPALIVE_INTERVAL_SECONDS) &&
+           zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &drop_above, sizeof drop_above) == 0;
+}
+
+static bool bind_endpoint(void *socket, struct endpoint *endpoint, const char *name, struct failure *failure)
+{
+    *endpoint = (struct endpoint){.lock_file = -1};
+    const char *address = endpoint_address(name), *path = endpoint_path(name);
+    if (path && !socket_path_claim(path, &endpoint->lock_file, failure))
+        return false;
+    size_t size = sizeof endpoint->name;
+    if (set_option(socket, ZMQ_IPV6, address && *address == '[') && zmq_bind(socket, name) == 0 &&
+        zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, endpoint->name, &size) == 0)
+        return true;
+    if (errno == ENODEV)
+        return FAILED(failure, "its address must be a number, such as 127.0.0.1, or the name of an interface");
+    return FAILED(failure, "%s", zmq_strerror(errno));
+}
+
+bool listener_open(struct listener *listener, const struct settings *settings, size_t max_frame_bytes,
+                   struct failure *failure)
+{
+    if (!access_read(&listener->access, settings, failure))
+        return false;
+    listener->context = zmq_ctx_new();
+    if (listener->context && zmq_ctx_set(listener->context, ZMQ_IO_THREADS, choose_io_threads(settings)) == 0)
+        listener->socket = zmq_socket(listener->context, ZMQ_ROUTER);
+    size_t size = sizeof listener->descriptor;
+    if (!listener->socket || !configure(listener->socket, max_frame_bytes) ||
+        !access_guard(&listener->access, listener->context, listener->socket) ||
+        zmq_getsockopt(listener->socket, ZMQ_FD, &listener->descriptor, &size) != 0)
+        return FAILED(failure, "cannot make a socket: %s", zmq_strerror(errno));
+
+    for (size_t i = 0; i < settings->listen.count; i++) {
+        const char *name = settings->listen.items[i];
+        if (!bind_endpoint(listener->socket, &listener->endpoints[listener->endpoint_count++], name, failure))
+            return FAILED_IN(failure, "cannot listen on %s", name);
+    }
+    return true;
+}
+
+void listener_close(struct listener *listener)
+{
+    if (listener->socket)
+        zmq_close(listener->socket);
+    access_close(&listener->access);
+    while (listener->context && zmq_ctx_term(listener->context) != 0 && errno == EINTR)
+        continue;
+    for (size_t i = 0; i < listener->endpoint_count; i++) {
+        const struct endpoint *endpoint = &listener->endpoints[i];
+        if (endpoint->lock_file < 0)
+            continue;
+        const char *path = endpoint_path(endpoint->name);
+        if (path)
+            unlink(path);
+        close(endpoint->lock_file);
+    }
+    *listener = (struct listener){0};
+}

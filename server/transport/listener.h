@@ -1,0 +1,33 @@
+// The ROUTER socket and its endpoints.
+#ifndef GBTS_SERVER_TRANSPORT_LISTENER_H
+#define GBTS_SERVER_TRANSPORT_LISTENER_H
+
+#include "server/transport/access.h"
+
+enum {
+    ENDPOINT_BYTES = 256
+};
+
+struct endpoint {
+    char name[ENDPOINT_BYTES]; // as bound, so with the port that "*" stood for
+    int lock_file;             // of an ipc path, or -1
+};
+
+// All zero is a closed listener.
+struct listener {
+    void *context;
+    void *socket;
+    int descriptor; // readable when the socket should be asked for messages
+    struct access access;
+    size_t endpoint_count;
+    struct endpoint endpoints[MAX_ENDPOINTS];
+};
+
+// Binds every endpoint of the settings, which must have passed check_settings.
+// Even after a failure, end with listener_close.
+bool listener_open(struct listener *listener, const struct settings *settings, size_t max_frame_bytes,
+                   struct failure *failure);
+// Gives unsent replies a last moment, and returns once ZeroMQ holds none.
+void listener_close(struct listener *listener);
+
+#endif

@@ -1,0 +1,83 @@
+#include "server/transport/request_body.h"
+
+#include <inttypes.h>
+
+#include "server/transport/event_view.h"
+
+enum {
+    INPUT_ALIGNMENT = 16,
+    EVENT_COLUMNS = 11,
+    SCAN_BYTES = 64, // protobuf-c notes each event in 32 bytes, in slabs that double in size
+    EVENT_OVERHEAD = 512,
+    BODY_OVERHEAD = 2048,
+};
+_Static_assert(sizeof(Gbts__Event) + sizeof(void *) + SCAN_BYTES + (EVENT_COLUMNS + 1) * (size_t)INPUT_ALIGNMENT <=
+                   EVENT_OVERHEAD,
+               "a body within the published limit fits in an empty slot");
+
+struct slot_allocator {
+    struct engine_slot *slot;
+    bool full;
+};
+
+size_t request_body_overhead(uint32_t event_count)
+{
+    return BODY_OVERHEAD + (size_t)event_count * EVENT_OVERHEAD;
+}
+
+uint32_t request_body_max_events(size_t input_bytes)
+{
+    return (uint32_t)(input_bytes / 4 / EVENT_OVERHEAD);
+}
+
+// The input buffer is the budget: no body can make the daemon allocate.
+static void *take_from_slot(void *data, size_t size)
+{
+    struct slot_allocator *allocator = data;
+    void *memory = engine_slot_take_input(allocator->slot, size);
+    allocator->full |= !memory;
+    return memory;
+}
+
+void free_nothing(void *data, void *memory)
+{
+    (void)data, (void)memory;
+}
+
+static bool check_body(struct request *request, const Gbts__RequestBody *body)
+{
+    if (!body)
+        return request_refuse(request, GBTS__CODE__MALFORMED, "the second frame, of %zu bytes, is not a RequestBody",
+                              request->body.size);
+    if (body->n_events != request->event_count)
+        return request_refuse(request, GBTS__CODE__MALFORMED,
+                              "the header announces %" PRIu32 " events, but the body has %zu", request->event_count,
+                              body->n_events);
+    // An unknown column may hold cells, and the event would seem to lack them.
+    for (size_t i = 0; i < body->n_events; i++)
+        if (body->events[i]->base.n_unknown_fields > 0)
+            return request_refuse(request, GBTS__CODE__MALFORMED,
+                                  "event %zu has field %" PRIu32 ", which this daemon does not know", i,
+                                  body->events[i]->base.unknown_fields[0].tag);
+    return true;
+}
+
+enum unpacking request_unpack_body(struct request *request, struct engine_slot *slot, struct engine_event *events,
+                                   uint64_t *event_ids)
+{
+    size_t mark = engine_slot_input_mark(slot);
+    struct slot_allocator input = {slot, false};
+    ProtobufCAllocator allocator = {take_from_slot, free_nothing, &input};
+    const Gbts__RequestBody *body = gbts__request_body__unpack(&allocator, request->body.size, request->body.data);
+    if (input.full || !check_body(request, body)) {
+        engine_slot_release_input(slot, mark);
+        return input.full ? UNPACK_INPUT_FULL : UNPACK_REFUSED;
+    }
+    for (size_t i = 0; i < body->n_events; i++) {
+        events[i] = event_for_engine(request, body->events[i]);
+        event_ids[i] = body->events[i]->event_id;
+    }
+    // Freed now, while it is warm, the frame's memory serves the next request.
+    request_release_body(request);
+    return UNPACKED;
+}
