@@ -1,6 +1,5 @@
 #include "server/config/settings.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,11 +56,7 @@ static const struct setting own_rows[] = {
      .help = "MiB that saved events may take in that folder. Further ones are left out; none is ever deleted."},
 };
 
-enum {
-    OWN_ROWS = sizeof own_rows / sizeof own_rows[0],
-    NAME_BYTES = 64,
-    MAX_TYPING_ERRORS = 2,
-};
+#define OWN_ROWS COUNT_OF(own_rows)
 _Static_assert(OWN_ROWS + ENGINE_MAX_SETTINGS <= MAX_SETTINGS, "a source has a flag for every row");
 
 size_t setting_count(void)
@@ -88,41 +83,20 @@ struct setting setting_at(size_t row)
     };
 }
 
-// Levenshtein's distance, after folding the typed name's case and underscores.
-static size_t typing_errors(const char *typed, const char *name)
+struct command_syntax settings_as_options(struct command_option options[MAX_OPTIONS], struct command_option model)
 {
-    size_t length = strnlen(name, NAME_BYTES), cost[NAME_BYTES + 1] = {0};
-    for (size_t i = 0; i <= length; i++)
-        cost[i] = i;
-    for (; *typed; typed++) {
-        int letter = *typed == '_' ? '-' : tolower((unsigned char)*typed);
-        size_t diagonal = cost[0]++;
-        for (size_t i = 1; i <= length; i++) {
-            size_t replaced = diagonal + (letter != name[i - 1]);
-            size_t skipped = 1 + (cost[i] < cost[i - 1] ? cost[i] : cost[i - 1]);
-            diagonal = cost[i];
-            cost[i] = replaced < skipped ? replaced : skipped;
-        }
+    for (size_t row = 0; row < setting_count(); row++) {
+        options[row] = model;
+        options[row].name = setting_at(row).name;
     }
-    return cost[length];
+    return (struct command_syntax){.options = options, .option_count = setting_count(), .are_settings = true};
 }
 
 bool setting_find(const char *name, size_t *row, struct failure *failure)
 {
-    size_t fewest = SIZE_MAX;
-    *row = 0;
-    for (size_t i = 0; i < setting_count(); i++) {
-        size_t errors = typing_errors(name, setting_at(i).name);
-        if (errors < fewest) {
-            fewest = errors;
-            *row = i;
-        }
-    }
-    if (fewest == 0)
-        return true;
-    if (fewest <= MAX_TYPING_ERRORS)
-        return FAILED(failure, "there is no setting '%.100s'; did you mean '%s'?", name, setting_at(*row).name);
-    return FAILED(failure, "there is no setting '%.100s'", name);
+    struct command_option options[MAX_OPTIONS];
+    struct command_syntax syntax = settings_as_options(options, (struct command_option){0});
+    return option_find(&syntax, name, row, failure);
 }
 
 static void *field_of(struct settings *settings, const struct setting *setting)

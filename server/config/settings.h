@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "kernels/engine.h"
-#include "proto/support/failure.h"
+#include "proto/support/options.h"
 
 #define MIB ((size_t)1 << 20)
 
@@ -77,7 +77,8 @@ struct setting {
 
 size_t setting_count(void);
 struct setting setting_at(size_t row);
-// Takes any letter case, and underscores for hyphens. The failure suggests a name that is spelt nearly alike.
+// Fills `options` with a copy of the model for each setting, under its name.
+struct command_syntax settings_as_options(struct command_option options[MAX_OPTIONS], struct command_option model);
 bool setting_find(const char *name, size_t *row, struct failure *failure);
 
 // Even after a failure, end with settings_free.

@@ -1,11 +1,15 @@
-// The command line. getopt_long is not used, since it takes abbreviations, which every new setting could break.
+// The command line: an option for each setting, in their order, and then --config and --check.
 #include <string.h>
 
 #include "server/config/settings.h"
 
-struct flag {
-    char name[128];
-    const char *value; // NULL when the command line has none for it
+_Static_assert(MAX_SETTINGS + 2 <= MAX_OPTIONS, "every setting can be an option");
+
+struct flags {
+    struct settings *settings;
+    struct setting_source source;
+    const char *config;
+    bool only_check;
 };
 
 static enum flags_outcome find_action(int argc, char **argv)
@@ -21,63 +25,35 @@ static enum flags_outcome find_action(int argc, char **argv)
     return FLAGS_SERVE;
 }
 
-// Reads "--name value" or "--name=value" at *next, and steps past it. argv ends with NULL.
-static bool take_flag(char ***next, struct flag *flag, struct failure *failure)
+static bool take_setting(void *context, size_t row, const char *value, struct failure *failure)
 {
-    const char *word = *(*next)++;
-    if (strncmp(word, "--", 2) != 0)
-        return FAILED(failure, "'%.100s' is not a flag", word);
-    word += 2;
-    size_t length = strcspn(word, "=");
-    snprintf(flag->name, sizeof flag->name, "%.*s", (int)length, word);
-    if (word[length] == '=')
-        flag->value = word + length + 1;
-    else
-        flag->value = **next && strncmp(**next, "--", 2) != 0 ? *(*next)++ : NULL;
-    return true;
+    struct flags *flags = context;
+    const char *bare = setting_at(row).type == SETTING_SWITCH ? "yes" : "";
+    return settings_set(flags->settings, &flags->source, row, value ? value : bare, failure);
 }
 
-static bool is_config(const struct flag *flag)
+static bool take_config(void *context, size_t row, const char *value, struct failure *failure)
 {
-    return strcmp(flag->name, "config") == 0;
+    (void)row;
+    struct flags *flags = context;
+    bool first = !flags->config;
+    flags->config = value;
+    return (first && value) || FAILED(failure, "--config takes one file");
 }
 
-static bool find_config(char **words, const char **path, struct failure *failure)
+static bool apply_flags(struct flags *flags, struct settings *settings, int argc, char **argv, struct failure *failure)
 {
-    for (struct flag flag; *words;) {
-        if (!take_flag(&words, &flag, failure))
-            return false;
-        if (!is_config(&flag))
-            continue;
-        if (*path || !flag.value)
-            return FAILED(failure, "--config takes one file");
-        *path = flag.value;
-    }
-    return true;
-}
-
-static bool apply_flags(struct settings *settings, char **words, bool *only_check, struct failure *failure)
-{
-    struct setting_source source = {0};
-    for (struct flag flag; *words;) {
-        if (!take_flag(&words, &flag, failure))
-            return false;
-        if (is_config(&flag))
-            continue;
-        if (strcmp(flag.name, "check") == 0) {
-            if (flag.value)
-                return FAILED(failure, "--check takes no value; name the settings file with --config");
-            *only_check = true;
-            continue;
-        }
-        size_t row;
-        if (!setting_find(flag.name, &row, failure))
-            return false;
-        const char *bare = setting_at(row).type == SETTING_SWITCH ? "yes" : "";
-        if (!settings_set(settings, &source, row, flag.value ? flag.value : bare, failure))
-            return false;
-    }
-    return settings->geometry || FAILED(failure, "--geometry is required; 'gbtsctl geometry' makes the file");
+    *flags = (struct flags){.settings = settings};
+    struct command_option options[MAX_OPTIONS];
+    struct command_syntax syntax =
+        settings_as_options(options, (struct command_option){.take = take_setting, .context = flags});
+    syntax.max_operands = SIZE_MAX;
+    options[syntax.option_count++] = (struct command_option){"config", .take = take_config, .context = flags};
+    options[syntax.option_count++] = (struct command_option){"check", .flag = &flags->only_check};
+    struct operands stray;
+    return options_read(&syntax, argc, argv, &stray, failure) &&
+           (stray.count == 0 ||
+            FAILED(failure, "'%.100s' is not a flag; name a settings file with --config", stray.items[0]));
 }
 
 enum flags_outcome settings_read_flags(struct settings *settings, int argc, char **argv, struct failure *failure)
@@ -85,14 +61,15 @@ enum flags_outcome settings_read_flags(struct settings *settings, int argc, char
     enum flags_outcome action = find_action(argc, argv);
     if (action != FLAGS_SERVE)
         return action;
-    char **words = argc > 0 ? argv + 1 : argv;
-    const char *config = NULL;
-    if (!find_config(words, &config, failure))
+    struct flags flags;
+    if (!apply_flags(&flags, settings, argc, argv, failure))
         return FLAGS_BAD_USAGE;
-    if (config && !settings_read_file(settings, config, failure))
+    // The flags name the file, and are then applied once more to override it.
+    if (flags.config &&
+        !(settings_read_file(settings, flags.config, failure) && apply_flags(&flags, settings, argc, argv, failure)))
         return FLAGS_BAD_FILE;
-    bool only_check = false;
-    if (!apply_flags(settings, words, &only_check, failure))
-        return FLAGS_BAD_USAGE;
-    return only_check ? FLAGS_CHECK : FLAGS_SERVE;
+    if (settings->geometry)
+        return flags.only_check ? FLAGS_CHECK : FLAGS_SERVE;
+    failure_set(failure, "--geometry is required; 'gbtsctl geometry' makes the file");
+    return FLAGS_BAD_USAGE;
 }

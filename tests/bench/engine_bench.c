@@ -47,14 +47,15 @@ static bool parse(int argc, char **argv, struct arguments *given, int *status)
         {"repeats", "N", "measurements; the median is printed", .integer = &given->repeats, .min = 1,
          .max = MAX_REPEATS},
     };
-    const struct command_syntax syntax = {"engine-bench",
-                                          "[EVENT...]",
-                                          0,
-                                          SIZE_MAX,
-                                          "Times the engine, and checks every result against the CPU back end's.",
-                                          "gbts-engine-bench --geometry detector.geo --simulate 100",
-                                          options,
-                                          COUNT_OF(options)};
+    const struct command_syntax syntax = {
+        .name = "engine-bench",
+        .operands = "[EVENT...]",
+        .max_operands = SIZE_MAX,
+        .description = "Times the engine, and checks every result against the CPU back end's.",
+        .example = "gbts-engine-bench --geometry detector.geo --simulate 100",
+        .options = options,
+        .option_count = COUNT_OF(options),
+    };
     return options_parse(&syntax, argc, argv, &source->files, status);
 }
 

@@ -50,14 +50,15 @@ static bool parse(int argc, char **argv, struct study *study, int *status)
          .max = 1e5},
         {"list", NULL, "print each lost particle, with its hits", .flag = &study->lists_losses},
     };
-    const struct command_syntax syntax = {"loss-table",
-                                          "[EVENT...]",
-                                          0,
-                                          SIZE_MAX,
-                                          "Seeds events with truth on the CPU, and says where particles were lost.",
-                                          "gbts-loss-table --geometry detector.gbts --simulate 10",
-                                          options,
-                                          COUNT_OF(options)};
+    const struct command_syntax syntax = {
+        .name = "loss-table",
+        .operands = "[EVENT...]",
+        .max_operands = SIZE_MAX,
+        .description = "Seeds events with truth on the CPU, and says where particles were lost.",
+        .example = "gbts-loss-table --geometry detector.gbts --simulate 10",
+        .options = options,
+        .option_count = COUNT_OF(options),
+    };
     return options_parse(&syntax, argc, argv, &study->files, status);
 }
 

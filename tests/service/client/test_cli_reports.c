@@ -28,6 +28,7 @@ START_TEST(usage_errors_name_their_cause)
     ASSERT_CONTAINS(GBTSCTL(2, "ping", "--server", "127.0.0.1").err, "tcp://HOST:PORT");
     ASSERT_CONTAINS(GBTSCTL(2, "ping", "--server", "tcp://127.0.0.1").err, "not a valid endpoint");
     ASSERT_CONTAINS(GBTSCTL(2, "ping", "--server", server, "--timeout").err, "--timeout needs a value");
+    ASSERT_CONTAINS(GBTSCTL(2, "ping", "--sever", server).err, "did you mean '--server'?");
     ASSERT_CONTAINS(GBTSCTL(2, "status", "--server", server, "extra").err, "extra");
     ASSERT_CONTAINS(GBTSCTL(2, "seed", "--server", server).err, "EVENT");
     ASSERT_CONTAINS(GBTSCTL(2, "seed", "--server", server, "--triplet", "event").err, "--triplet'");

@@ -93,6 +93,18 @@ START_TEST(flags_override_the_file_wherever_they_stand)
 }
 END_TEST
 
+START_TEST(flags_are_read_as_people_type_them)
+{
+    ck_assert_int_eq(read_flags(FLAGS("--QUEUE_MB", "7", "--allow-open-network", "--conditions", "-c", "--check")),
+                     FLAGS_CHECK);
+    ck_assert(settings.queue_mb == 7 && settings.allow_open_network);
+    ck_assert_str_eq(settings.conditions, "-c");
+    ck_assert_int_eq(read_flags(FLAGS("--Allow_Open-Network", "No", "--conditions=--a=b")), FLAGS_SERVE);
+    ck_assert(!settings.allow_open_network);
+    ck_assert_str_eq(settings.conditions, "--a=b");
+}
+END_TEST
+
 static const struct {
     char *first, *second;
     const char *cause;
@@ -108,6 +120,9 @@ static const struct {
     {"--credit-widow", "5", "did you mean 'credit-window'"},
     {"stray", NULL, "'stray' is not a flag"},
     {"--config", NULL, "one file"},
+    {"--config", "--check", "one file"},
+    {"--check", "gbtsd.ini", "with --config"},
+    {"--check=yes", NULL, "takes no value"},
     {"--config=a", "--config=b", "one file"},
 };
 
@@ -200,6 +215,7 @@ Suite *test_suite(void)
     tcase_add_test(group, every_row_has_its_own_name_and_takes_its_default_and_limits);
     tcase_add_test(group, the_default_endpoint_is_loopback);
     tcase_add_test(group, flags_override_the_file_wherever_they_stand);
+    tcase_add_test(group, flags_are_read_as_people_type_them);
     tcase_add_loop_test(group, a_bad_flag_is_named, 0, COUNT_OF(bad_flags));
     tcase_add_loop_test(group, a_file_is_read_as_people_save_it, 0, COUNT_OF(good_files));
     tcase_add_loop_test(group, a_bad_line_is_named, 0, COUNT_OF(bad_files));
