@@ -23,12 +23,13 @@ static int compare_ids(const void *left, const void *right)
     return memcmp(a->id, b->id, a->id_size);
 }
 
-static struct client *add_client(struct clients *clients, const struct client *key)
+static struct client *add_client(struct clients *clients, const void *id, size_t id_size)
 {
-    struct client *client = malloc(sizeof *client);
+    struct client *client = calloc(1, sizeof *client);
     if (!client)
         return NULL;
-    *client = *key;
+    client->id_size = id_size;
+    memcpy(client->id, id, id_size);
     if (!tsearch(client, &clients->tree, compare_ids)) {
         free(client);
         return NULL;
@@ -48,14 +49,21 @@ static void note_seen(struct clients *clients, struct client *client, uint64_t n
     TAILQ_INSERT_TAIL(&clients->by_last_seen, client, link);
 }
 
-struct client *clients_meet(struct clients *clients, const void *id, size_t id_size, uint64_t now)
+struct client *clients_find(const struct clients *clients, const void *id, size_t id_size)
 {
     if (id_size > CLIENT_ID_BYTES)
         return NULL;
     struct client key = {.id_size = id_size};
     memcpy(key.id, id, id_size);
     struct client **found = tfind(&key, &clients->tree, compare_ids);
-    struct client *client = found ? *found : add_client(clients, &key);
+    return found ? *found : NULL;
+}
+
+struct client *clients_meet(struct clients *clients, const void *id, size_t id_size, uint64_t now)
+{
+    struct client *client = clients_find(clients, id, id_size);
+    if (!client && id_size <= CLIENT_ID_BYTES)
+        client = add_client(clients, id, id_size);
     if (client)
         note_seen(clients, client, now);
     return client;

@@ -8,7 +8,8 @@
 #include "server/core/request.h"
 
 enum {
-    CLIENT_ID_BYTES = 255
+    CLIENT_ID_BYTES = 255,
+    CLIENT_NAME_BYTES = 128,
 };
 
 // Replies that the transport holds because the peer has not taken them yet. Its I/O threads lower the counts.
@@ -29,7 +30,9 @@ struct client_queue {
 struct client {
     size_t id_size;
     uint8_t id[CLIENT_ID_BYTES];
-    uint64_t number; // for the log
+    uint64_t number;
+    char name[CLIENT_NAME_BYTES]; // for the log; empty until core_name_client, and fixed from then on
+    atomic_bool has_left;         // nobody awaits its work any more; any thread may read it
     TAILQ_ENTRY(client) link;
     uint64_t last_seen; // uv_hrtime
     uint64_t shut_out;  // the transport's: a connection of this client that it ignores
@@ -50,6 +53,8 @@ void clients_init(struct clients *clients);
 // Only after the transport has given back every reply.
 void clients_free(struct clients *clients);
 
+// NULL when there is none.
+struct client *clients_find(const struct clients *clients, const void *id, size_t id_size);
 // Finds or adds the client, and notes that it was seen. NULL without memory.
 struct client *clients_meet(struct clients *clients, const void *id, size_t id_size, uint64_t now);
 // Forgets those that were last seen idle_time ago or earlier, and are owed nothing.

@@ -100,10 +100,14 @@ static bool is_stopping(const struct core *core)
 // Every reply leaves through here, and is counted here.
 static void reply(struct core *core, const struct request *request, struct outcome *outcome)
 {
+    if (request->client->has_left && outcome->code == GBTS__CODE__EXPIRED) {
+        core->setup.counters->dropped_requests += !request_is_inquiry(request);
+        return;
+    }
     counters_add_reply(core->setup.counters, request, outcome);
     if (outcome->code != GBTS__CODE__OK)
-        log_limited(LOG_INFO, "client %" PRIu64 ", request %" PRIu64 " was refused: %s", request->client->number,
-                    request->id, outcome->message);
+        log_limited(LOG_INFO, "%s, request %" PRIu64 " was refused: %s", request->client->name, request->id,
+                    outcome->message);
     core->setup.calls->reply(core->setup.transport, request, outcome);
 }
 
@@ -112,16 +116,34 @@ struct client *core_meet_client(struct core *core, const void *id, size_t id_siz
     return clients_meet(&core->clients, id, id_size, uv_hrtime());
 }
 
+void core_name_client(struct client *client, const char *address)
+{
+    snprintf(client->name, sizeof client->name, "client %" PRIu64 " at %s", client->number, address);
+}
+
+void core_client_left(struct core *core, const void *id, size_t id_size)
+{
+    struct client *client = clients_find(&core->clients, id, id_size);
+    if (!client)
+        return;
+    client->has_left = true;
+    if (client->unanswered == 0)
+        return;
+    log_limited(LOG_INFO, "%s has left with %" PRIu32 " requests unanswered", client->name, client->unanswered);
+    scheduler_drop_client(&core->scheduler, client);
+}
+
 struct request *core_create_request(struct core *core, struct client *client)
 {
     if (client && client->unread.replies >= MAX_UNREAD_REPLIES) {
-        log_limited(LOG_WARNING, "client %" PRIu64 " has left %d replies unread, and is ignored until it reads",
-                    client->number, MAX_UNREAD_REPLIES);
+        log_limited(LOG_WARNING, "%s has left %d replies unread, and is ignored until it reads", client->name,
+                    MAX_UNREAD_REPLIES);
         return NULL;
     }
     struct request *request = client ? request_create(client, core->detector, core->settings_version) : NULL;
     if (!request)
-        log_limited(LOG_ERROR, "there is not enough memory to answer a request");
+        log_limited(LOG_ERROR, "there is not enough memory to answer a request of %s",
+                    client ? client->name : "a new client");
     return request;
 }
 
@@ -146,6 +168,8 @@ static bool check_credit(const struct core *core, struct request *request)
 // True when the request has been queued. Otherwise it has its outcome.
 static bool admit(struct core *core, struct request *request)
 {
+    if (request->client->has_left)
+        return request_refuse(request, GBTS__CODE__EXPIRED, "its client has left");
     if (is_stopping(core))
         return request_refuse(request, core->stop.code, "%s", core->stop.message);
     // These are answered at once, so that they work however long the queue is.

@@ -41,6 +41,10 @@ void core_free(struct core *core);
 
 // Finds or adds the client. NULL without memory.
 struct client *core_meet_client(struct core *core, const void *id, size_t id_size);
+// For a client that has no name yet, before its first request.
+void core_name_client(struct client *client, const char *address);
+// Drops the queued and later requests of the client with this id, if there is one, and sets its has_left for good.
+void core_client_left(struct core *core, const void *id, size_t id_size);
 // An empty request, for the detector in service. NULL, and a line in the log, when no reply can be given.
 struct request *core_create_request(struct core *core, struct client *client);
 // Takes a request that has been filled in, or already refused. It is queued, or gets its reply at once.

@@ -12,6 +12,7 @@
 // clang-format off
 #define DAEMON_COUNTERS(X) \
     X(refused_keys, "Handshakes and requests with a key that is not allowed.") \
+    X(dropped_requests, "Requests that were not computed, or not to the end, as their client had left.") \
     X(saved_events, "Failed events that were written to disk.") \
     X(unsaved_events, "Failed events that should have been, and were not.")
 // clang-format on

@@ -208,6 +208,17 @@ void scheduler_expire(struct scheduler *scheduler, uint64_t now)
         scheduler->on_finished(scheduler->context);
 }
 
+void scheduler_drop_client(struct scheduler *scheduler, struct client *client)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    for (struct request *request; (request = TAILQ_FIRST(&client->queue.requests));) {
+        request_refuse(request, GBTS__CODE__EXPIRED, "its client has left");
+        move_from_queue(scheduler, request, &scheduler->finished);
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+    scheduler->on_finished(scheduler->context);
+}
+
 void scheduler_refuse_all(struct scheduler *scheduler, Gbts__Code code, const char *message)
 {
     pthread_mutex_lock(&scheduler->lock);

@@ -66,6 +66,8 @@ bool scheduler_offer(struct scheduler *scheduler, struct request *request);
 void scheduler_collect(struct scheduler *scheduler, struct request_list *finished);
 // Finishes the queued requests whose deadline has passed.
 void scheduler_expire(struct scheduler *scheduler, uint64_t now);
+// Finishes this client's queued requests as expired.
+void scheduler_drop_client(struct scheduler *scheduler, struct client *client);
 // Finishes every queued request with this refusal.
 void scheduler_refuse_all(struct scheduler *scheduler, Gbts__Code code, const char *message);
 struct scheduler_load scheduler_get_load(struct scheduler *scheduler);

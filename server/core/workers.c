@@ -110,8 +110,8 @@ static void report_failed_events(const struct worker *worker, const struct reque
         if (worker->results[i].status == ENGINE_OK)
             continue;
         const char *cause = worker->results[i].message;
-        log_limited(LOG_INFO, "client %" PRIu64 ", request %" PRIu64 ": event %" PRIu64 " failed: %s",
-                    request->client->number, request->id, worker->event_ids[i], cause);
+        log_limited(LOG_INFO, "%s, request %" PRIu64 ": event %" PRIu64 " failed: %s", request->client->name,
+                    request->id, worker->event_ids[i], cause);
         keep_event(worker, request, i, cause);
     }
 }

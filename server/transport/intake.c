@@ -54,6 +54,8 @@ static void take_message(struct listener *listener, struct core *core, const str
 {
     struct client *client =
         core_meet_client(core, zmq_msg_data(&message->routing_id), zmq_msg_size(&message->routing_id));
+    if (client && !*client->name)
+        core_name_client(client, zmq_msg_gets(&message->header, "Peer-Address") ?: "an unknown address");
     if (!access_allows(&listener->access, &message->header, client ? &client->shut_out : &(uint64_t){0}))
         return;
     struct request *request = core_create_request(core, client);

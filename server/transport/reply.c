@@ -102,13 +102,13 @@ void reply_send(void *socket, const struct request *request, struct outcome *out
     size_t header_size = pack_header(request, outcome, header);
     zmq_msg_t body;
     if (!lend_body(&body, client, outcome)) {
-        log_limited(LOG_ERROR, "there is not enough memory to answer a request");
+        log_limited(LOG_ERROR, "there is not enough memory to answer a request of %s", client->name);
         return;
     }
     // With no send mark, the routing id is refused only when the peer has gone.
     if (!send_part(socket, client->id, client->id_size) || !send_part(socket, header, header_size) ||
         !send_last(socket, &body))
-        log_limited(LOG_DEBUG, "client %" PRIu64 " left before the reply to request %" PRIu64 ": %s", client->number,
-                    request->id, zmq_strerror(errno));
+        log_limited(LOG_DEBUG, "%s left before the reply to request %" PRIu64 ": %s", client->name, request->id,
+                    zmq_strerror(errno));
     zmq_msg_close(&body);
 }
