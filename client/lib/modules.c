@@ -4,24 +4,25 @@
 
 const uint64_t *gbts_module_ids(const gbts_client *client, size_t *count)
 {
-    const Gbts__ModuleTable *table = client->connected ? client->table : NULL;
+    const Gbts__ModuleTable *table = client->connected ? client->farm.hellos.table : NULL;
     *count = table ? table->n_id : 0;
     return table ? table->id : NULL;
 }
 
 uint64_t gbts_module_fingerprint(const gbts_client *client)
 {
-    return client->connected ? client->fingerprint : 0;
+    return client->connected ? client->farm.hellos.fingerprint : 0;
 }
 
 int gbts_module_get(const gbts_client *client, uint64_t module, enum gbts_module_property property, double *value)
 {
-    size_t index = client->connected ? module_table_find(client->table, module) : MODULE_NOT_FOUND;
+    const Gbts__ModuleTable *table = client->connected ? client->farm.hellos.table : NULL;
+    size_t index = table ? module_table_find(table, module) : MODULE_NOT_FOUND;
     if (index == MODULE_NOT_FOUND)
         return GBTS_ERROR_ARGUMENT;
-    const Gbts__ModuleDesign *design = client->table->designs[client->table->design[index]];
+    const Gbts__ModuleDesign *design = table->designs[table->design[index]];
     const double values[] = {
-        [GBTS_MODULE_LAYER] = client->table->layer[index],   [GBTS_MODULE_CHANNELS0] = design->axis0->channels,
+        [GBTS_MODULE_LAYER] = table->layer[index],           [GBTS_MODULE_CHANNELS0] = design->axis0->channels,
         [GBTS_MODULE_CHANNELS1] = design->axis1->channels,   [GBTS_MODULE_CHANNEL0_BITS] = design->channel0_bits,
         [GBTS_MODULE_CHANNEL1_BITS] = design->channel1_bits, [GBTS_MODULE_ACTIVATION_SCALE] = design->activation_scale,
     };

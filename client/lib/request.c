@@ -1,10 +1,7 @@
-// A request's life and its options. pack.c adds its events.
-#include "client/lib/request.h"
+// A request's life and its options. message/pack.c adds its events.
 
 #include <float.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "client/lib/client.h"
@@ -17,9 +14,10 @@ int gbts_request_create(gbts_client *client, enum gbts_task task, gbts_request *
     gbts_request *made = calloc(1, sizeof *made);
     if (!made)
         return GBTS_ERROR_NO_MEMORY;
-    made->table = client->table;
-    made->fingerprint = client->fingerprint;
-    uint64_t largest_frame = atomic_load(&client->largest_frame_bytes);
+    const struct hello_cache *hellos = &client->farm.hellos;
+    made->table = hellos->table;
+    made->fingerprint = hellos->fingerprint;
+    uint64_t largest_frame = atomic_load(&hellos->largest_frame_bytes);
     made->max_frame_bytes = largest_frame < INT32_MAX ? largest_frame : INT32_MAX; // protobuf's own limit
     made->call = task == GBTS_SEED ? GBTS__CALL__SEED : GBTS__CALL__CLUSTER;
     gbts__options__init(&made->options);
@@ -122,44 +120,4 @@ void gbts_request_insist(gbts_request *request, uint64_t geometry, uint64_t cond
     request->insist.geometry = geometry;
     request->insist.conditions = conditions;
     request->insist.settings = settings;
-}
-
-static bool append_record(gbts_request *request, struct event_record event)
-{
-    if (request->event_count == request->event_capacity) {
-        size_t capacity = 2 * request->event_capacity + 4;
-        struct event_record *events = reallocarray(request->events, capacity, sizeof *events);
-        if (!events)
-            return false;
-        request->events = events;
-        request->event_capacity = capacity;
-    }
-    request->events[request->event_count++] = event;
-    return true;
-}
-
-int request_record_packed(gbts_request *request, struct event_record event, size_t bytes)
-{
-    event.offset = request->body->size;
-    event.size = bytes;
-    if (!append_record(request, event))
-        return GBTS_ERROR_NO_MEMORY;
-    request->body->size += bytes;
-    request->packed_count++;
-    return GBTS_OK;
-}
-
-int request_record_failed(gbts_request *request, struct event_record event, int code, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&event.message, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        return GBTS_ERROR_NO_MEMORY;
-    event.code = code;
-    if (append_record(request, event))
-        return GBTS_OK;
-    free(event.message);
-    return GBTS_ERROR_NO_MEMORY;
 }

@@ -3,10 +3,11 @@
 #include <sys/eventfd.h>
 
 #include "client/lib/client.h"
-#include "client/lib/reply.h"
+#include "client/lib/farm/clock.h"
+#include "proto/protocol_version.h"
 
 // What a caller asks for: the events of a request, or else one server's facts.
-struct order {
+struct call {
     const gbts_request *request;
     Gbts__Call inquiry;
     size_t server;
@@ -14,12 +15,12 @@ struct order {
     void *tag;
 };
 
-static Gbts__RequestHeader make_header(const struct order *order)
+static Gbts__RequestHeader make_header(const struct call *call)
 {
-    const gbts_request *request = order->request;
+    const gbts_request *request = call->request;
     Gbts__RequestHeader header = GBTS__REQUEST_HEADER__INIT;
     header.protocol_version = PROTOCOL_VERSION;
-    header.call = request ? request->call : order->inquiry;
+    header.call = request ? request->call : call->inquiry;
     if (request) {
         header.fingerprint = request->fingerprint;
         header.event_count = request->packed_count;
@@ -30,12 +31,12 @@ static Gbts__RequestHeader make_header(const struct order *order)
     return header;
 }
 
-static struct submission *make_submission(const struct order *order)
+static struct submission *make_submission(const struct call *call)
 {
-    Gbts__RequestHeader header = make_header(order);
+    Gbts__RequestHeader header = make_header(call);
     size_t header_size = gbts__request_header__get_packed_size(&header);
     struct submission *submission = calloc(1, sizeof *submission + header_size + HEADER_TAIL_BYTES);
-    gbts_reply *reply = reply_create(header.call, order->request, order->tag);
+    gbts_reply *reply = reply_create(header.call, call->request, call->tag);
     if (!submission || !reply) {
         free(submission);
         gbts_reply_destroy(reply);
@@ -43,46 +44,47 @@ static struct submission *make_submission(const struct order *order)
     }
     submission->header_size = gbts__request_header__pack(&header, submission->header);
     submission->reply = reply;
-    submission->timeout_ms = order->timeout_ms;
-    submission->deadline = clock_deadline(order->timeout_ms);
-    submission->is_inquiry = !order->request;
+    submission->timeout_ms = call->timeout_ms;
+    submission->deadline = clock_deadline(call->timeout_ms);
+    submission->is_inquiry = !call->request;
     submission->event_count = header.event_count;
-    submission->body = order->request ? buffer_retain(order->request->body) : NULL;
+    submission->body = call->request ? buffer_retain(call->request->body) : NULL;
     return submission;
 }
 
 static int admit(gbts_client *client, bool is_collected)
 {
-    if (client->closed)
+    if (client->farm.closed)
         return GBTS_ERROR_CLOSED;
-    if (is_collected && client->pending >= client->max_pending)
+    if (is_collected && client->pending >= client->farm.settings.max_pending)
         return GBTS_ERROR_QUEUE_FULL;
     client->pending += is_collected;
     return GBTS_OK;
 }
 
 // With `ended`, waits for the end and gives the reply there, unopened.
-static int place(gbts_client *client, const struct order *order, gbts_reply **ended)
+static int submit(gbts_client *client, const struct call *call, gbts_reply **ended)
 {
-    if (!client->connected || order->server >= client->server_count ||
-        (order->timeout_ms <= 0 && order->timeout_ms != GBTS_FOREVER))
+    if (!client->connected || call->server >= client->farm.servers.count ||
+        (call->timeout_ms <= 0 && call->timeout_ms != GBTS_FOREVER))
         return GBTS_ERROR_ARGUMENT;
     if (client_is_orphan(client))
         return GBTS_ERROR_CLOSED;
-    struct submission *submission = make_submission(order);
+    struct submission *submission = make_submission(call);
     if (!submission)
         return GBTS_ERROR_NO_MEMORY;
     gbts_reply *reply = submission->reply;
     struct waiter waiter = {PTHREAD_COND_INITIALIZER, false};
     submission->waiter = ended ? &waiter : NULL;
 
-    pthread_mutex_lock(&client->lock);
+    pthread_mutex_lock(&client->farm.lock);
     int code = admit(client, !ended);
     if (code == GBTS_OK)
-        dispatch_add(client, submission, order->request ? NULL : &client->servers[order->server]);
+        dispatch_add(&client->farm.dispatcher, submission,
+                     call->request ? NULL : &client->farm.servers.items[call->server]);
     while (code == GBTS_OK && ended && !waiter.ended)
-        pthread_cond_wait(&waiter.woken, &client->lock);
-    pthread_mutex_unlock(&client->lock);
+        pthread_cond_wait(&waiter.woken, &client->farm.lock);
+    pthread_mutex_unlock(&client->farm.lock);
     pthread_cond_destroy(&waiter.woken);
 
     if (code != GBTS_OK) {
@@ -95,45 +97,45 @@ static int place(gbts_client *client, const struct order *order, gbts_reply **en
     return code;
 }
 
-static int place_and_wait(gbts_client *client, const struct order *order, gbts_reply **reply)
+static int submit_and_wait(gbts_client *client, const struct call *call, gbts_reply **reply)
 {
     *reply = NULL;
-    int code = place(client, order, reply);
+    int code = submit(client, call, reply);
     return code == GBTS_OK ? reply_open(*reply) : code;
 }
 
 int gbts_call(gbts_client *client, const gbts_request *request, int timeout_ms, gbts_reply **reply)
 {
-    return place_and_wait(client, &(struct order){.request = request, .timeout_ms = timeout_ms}, reply);
+    return submit_and_wait(client, &(struct call){.request = request, .timeout_ms = timeout_ms}, reply);
 }
 
 int gbts_ping(gbts_client *client, size_t server, int timeout_ms, gbts_reply **reply)
 {
-    struct order order = {.inquiry = GBTS__CALL__HELLO, .server = server, .timeout_ms = timeout_ms};
-    return place_and_wait(client, &order, reply);
+    struct call call = {.inquiry = GBTS__CALL__HELLO, .server = server, .timeout_ms = timeout_ms};
+    return submit_and_wait(client, &call, reply);
 }
 
 int gbts_status(gbts_client *client, size_t server, int timeout_ms, gbts_reply **reply)
 {
-    struct order order = {.inquiry = GBTS__CALL__STATUS, .server = server, .timeout_ms = timeout_ms};
-    return place_and_wait(client, &order, reply);
+    struct call call = {.inquiry = GBTS__CALL__STATUS, .server = server, .timeout_ms = timeout_ms};
+    return submit_and_wait(client, &call, reply);
 }
 
 int gbts_submit(gbts_client *client, const gbts_request *request, int timeout_ms, void *tag)
 {
-    return place(client, &(struct order){.request = request, .timeout_ms = timeout_ms, .tag = tag}, NULL);
+    return submit(client, &(struct call){.request = request, .timeout_ms = timeout_ms, .tag = tag}, NULL);
 }
 
 static gbts_reply *take_ended(gbts_client *client)
 {
-    gbts_reply *reply = STAILQ_FIRST(&client->ended);
+    gbts_reply *reply = STAILQ_FIRST(&client->farm.dispatcher.ended);
     if (!reply)
         return NULL;
-    STAILQ_REMOVE_HEAD(&client->ended, link);
+    STAILQ_REMOVE_HEAD(&client->farm.dispatcher.ended, link);
     client->pending--;
     eventfd_t signals;
-    if (STAILQ_EMPTY(&client->ended) && !client->closed)
-        eventfd_read(client->collect_fd, &signals);
+    if (STAILQ_EMPTY(&client->farm.dispatcher.ended) && !client->farm.closed)
+        eventfd_read(client->farm.dispatcher.collect_fd, &signals);
     return reply;
 }
 
@@ -145,12 +147,13 @@ int gbts_collect(gbts_client *client, int timeout_ms, gbts_reply **reply)
     if (client_is_orphan(client))
         return GBTS_ERROR_CLOSED;
     int64_t deadline = clock_deadline(timeout_ms);
-    pthread_mutex_lock(&client->lock);
-    while (STAILQ_EMPTY(&client->ended) && !client->closed && clock_wait(&client->reply_ended, &client->lock, deadline))
+    pthread_mutex_lock(&client->farm.lock);
+    while (STAILQ_EMPTY(&client->farm.dispatcher.ended) && !client->farm.closed &&
+           clock_wait(&client->farm.dispatcher.reply_ended, &client->farm.lock, deadline))
         continue;
     *reply = take_ended(client);
-    bool closed = client->closed;
-    pthread_mutex_unlock(&client->lock);
+    bool closed = client->farm.closed;
+    pthread_mutex_unlock(&client->farm.lock);
     if (!*reply)
         return closed ? GBTS_ERROR_CLOSED : GBTS_ERROR_NOT_READY;
     reply_open(*reply);
@@ -159,5 +162,5 @@ int gbts_collect(gbts_client *client, int timeout_ms, gbts_reply **reply)
 
 int gbts_descriptor(const gbts_client *client)
 {
-    return client->collect_fd;
+    return client->farm.dispatcher.collect_fd;
 }

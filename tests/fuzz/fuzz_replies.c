@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "client/lib/client.h"
-#include "client/lib/reply.h"
-#include "client/lib/unpack.h"
 #include "proto/module_table.h"
+#include "proto/protocol_version.h"
 #include "proto/stored_file.h"
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/samples.h"
@@ -131,11 +130,11 @@ static void take_hello(const Gbts__ReplyHeader *header, zmq_msg_t *body)
 {
     gbts_client client = {0};
     struct server server = {.endpoint = "the server"};
-    hello_take(&client, &server, header, body);
-    client.connected = client.table != NULL;
+    hello_take(&client.farm.hellos, &server, header, body);
+    client.connected = client.farm.hellos.table != NULL;
     if (client.connected)
         pack_cells(&client);
-    unpack_free(client.first_hello);
+    unpack_free(client.farm.hellos.first);
 }
 
 // A changed module table would otherwise end at its fingerprint.

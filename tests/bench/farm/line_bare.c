@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/lib/reply.h"
+#include "client/lib/message/reply.h"
 #include "client/toolkit/files/array.h"
 #include "proto/protocol_version.h"
 #include "tests/bench/farm/line.h"

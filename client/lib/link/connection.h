@@ -1,12 +1,14 @@
 // One DEALER socket to a server. It is used under the client's lock, and only the client's thread opens or closes it.
-#ifndef GBTS_CLIENT_LIB_CONNECTION_H
-#define GBTS_CLIENT_LIB_CONNECTION_H
+#ifndef GBTS_CLIENT_LIB_LINK_CONNECTION_H
+#define GBTS_CLIENT_LIB_LINK_CONNECTION_H
 
 #include <poll.h>
 #include <stdbool.h>
 #include <zmq.h>
 
-#include "client/lib/buffer.h"
+#include "client/lib/message/buffer.h"
+#include "client/lib/message/outcome.h"
+#include "client/lib/message/unpack.h"
 #include "proto/keys.h"
 
 enum {
@@ -20,20 +22,17 @@ struct connection {
     bool socket_readable, monitor_readable;
 };
 
-struct frames {
-    zmq_msg_t header, body;
-    size_t count; // as it arrived: any other count than 2 is a fault
-};
-
 struct connection_keys {
     struct key_pair own;
     struct key server;
 };
 
-// A part of a buffer.
-struct slice {
-    struct buffer *buffer;
-    size_t offset, size;
+// Where a connection goes, and how.
+struct connection_target {
+    void *context;
+    const char *endpoint;
+    const struct connection_keys *keys; // or NULL
+    unsigned io_thread;
 };
 
 enum connection_end {
@@ -45,10 +44,9 @@ enum connection_end {
     CONNECTION_CLOSED,
 };
 
-// It connects once, and so only ever talks to one daemon. `keys` may be NULL. `serial` is unique within the context.
+// It connects once, and so only ever talks to one daemon. `serial` is unique within the context.
 // Returns 0 or an errno value.
-int connection_open(struct connection *connection, void *context, const char *endpoint,
-                    const struct connection_keys *keys, uint64_t serial, unsigned io_thread);
+int connection_open(struct connection *connection, const struct connection_target *target, uint64_t serial);
 // Drops whatever is unsent. Does nothing to one that is closed.
 void connection_close(struct connection *connection);
 
@@ -56,9 +54,10 @@ void connection_close(struct connection *connection);
 int connection_send(struct connection *connection, const void *header, size_t header_size, struct slice body);
 // False when nothing waits. Otherwise the caller closes the frames.
 bool connection_receive(struct connection *connection, struct frames *frames);
-void frames_close(struct frames *frames);
 // Tells once that the peer has gone, and why. What it sent before that can still be received.
 enum connection_end connection_check(struct connection *connection);
+// Puts an end into words.
+void connection_explain(const struct connection_target *target, enum connection_end end, struct outcome *fault);
 
 void connection_watch(const struct connection *connection, struct pollfd watched[CONNECTION_DESCRIPTORS]);
 void connection_note_poll(struct connection *connection, const struct pollfd watched[CONNECTION_DESCRIPTORS]);

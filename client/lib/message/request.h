@@ -1,10 +1,10 @@
-#ifndef GBTS_CLIENT_LIB_REQUEST_H
-#define GBTS_CLIENT_LIB_REQUEST_H
+#ifndef GBTS_CLIENT_LIB_MESSAGE_REQUEST_H
+#define GBTS_CLIENT_LIB_MESSAGE_REQUEST_H
 
 #include <stdbool.h>
 
-#include "client/lib/buffer.h"
 #include "client/lib/gbts.h"
+#include "client/lib/message/buffer.h"
 #include "proto/service.pb-c.h"
 
 // The regions travel in the header, which must stay small. Servers take fewer than this.
@@ -39,10 +39,5 @@ struct gbts_request {
     uint32_t packed_count; // the events in the body
     struct buffer *body;   // a packed RequestBody
 };
-
-// Both return GBTS_OK or GBTS_ERROR_NO_MEMORY. The first takes in the bytes that were written past the body's end.
-int request_record_packed(gbts_request *request, struct event_record event, size_t bytes);
-int request_record_failed(gbts_request *request, struct event_record event, int code, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
 
 #endif

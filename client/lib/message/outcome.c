@@ -1,7 +1,10 @@
-#include "client/lib/error.h"
+#include "client/lib/message/outcome.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+#include "proto/protocol_version.h"
 
 static const struct error_row {
     int code;
@@ -75,4 +78,18 @@ int outcome_copy_out(const struct outcome *outcome, char *message, size_t size)
     if (message)
         snprintf(message, size, "%s", outcome->code == GBTS_OK ? "" : outcome->message);
     return outcome->code;
+}
+
+const char *cause_or_default(int code, const char *cause)
+{
+    return code == GBTS_OK ? "" : *cause ? cause : gbts_strerror(code);
+}
+
+int header_outcome(const Gbts__ReplyHeader *header, struct outcome *outcome)
+{
+    int code = error_from_wire(header->code);
+    if (code == GBTS_OK && header->protocol_version != PROTOCOL_VERSION)
+        return outcome_set(outcome, GBTS_ERROR_VERSION, "the reply is in protocol version %" PRIu32 ", not %d",
+                           header->protocol_version, PROTOCOL_VERSION);
+    return outcome_set(outcome, code, "%s", cause_or_default(code, header->message));
 }

@@ -1,4 +1,4 @@
-#include "client/lib/buffer.h"
+#include "client/lib/message/buffer.h"
 
 #include <stdbool.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // What a daemon computes with.
-#ifndef GBTS_CLIENT_LIB_VERSIONS_H
-#define GBTS_CLIENT_LIB_VERSIONS_H
+#ifndef GBTS_CLIENT_LIB_MESSAGE_VERSIONS_H
+#define GBTS_CLIENT_LIB_MESSAGE_VERSIONS_H
 
 #include <stdbool.h>
 

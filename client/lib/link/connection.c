@@ -1,4 +1,4 @@
-#include "client/lib/connection.h"
+#include "client/lib/link/connection.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -25,13 +25,13 @@ static bool get_option(void *socket, int option, int *value)
 
 // ZMQ_IMMEDIATE stays off: work is sent only after a hello's reply, and a lost server's sockets are closed, so nothing
 // piles up for a server that is down. The credit window bounds the send queue.
-static bool configure(void *socket, const char *endpoint, unsigned io_thread)
+static bool configure(void *socket, const struct connection_target *target)
 {
-    uint64_t affinity = UINT64_C(1) << io_thread;
+    uint64_t affinity = UINT64_C(1) << target->io_thread;
     // With IPv6 on, "localhost" could resolve to ::1 alone, so only an address in brackets turns it on.
     return set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_SNDHWM, 0) &&
            set_option(socket, ZMQ_TCP_KEEPALIVE, 1) && set_option(socket, ZMQ_RECONNECT_IVL, RECONNECT_MS) &&
-           set_option(socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL) &&
+           set_option(socket, ZMQ_IPV6, strchr(target->endpoint, '[') != NULL) &&
            zmq_setsockopt(socket, ZMQ_AFFINITY, &affinity, sizeof affinity) == 0;
 }
 
@@ -53,15 +53,15 @@ static bool start_monitor(struct connection *connection, void *context, uint64_t
            get_option(connection->monitor, ZMQ_FD, &connection->monitor_fd);
 }
 
-int connection_open(struct connection *connection, void *context, const char *endpoint,
-                    const struct connection_keys *keys, uint64_t serial, unsigned io_thread)
+int connection_open(struct connection *connection, const struct connection_target *target, uint64_t serial)
 {
     *connection = (struct connection){.socket_readable = true, .monitor_readable = true};
-    connection->socket = zmq_socket(context, ZMQ_DEALER);
-    if (connection->socket && configure(connection->socket, endpoint, io_thread) &&
-        (!keys || set_keys(connection->socket, keys)) && start_monitor(connection, context, serial) &&
+    connection->socket = zmq_socket(target->context, ZMQ_DEALER);
+    if (connection->socket && configure(connection->socket, target) &&
+        (!target->keys || set_keys(connection->socket, target->keys)) &&
+        start_monitor(connection, target->context, serial) &&
         get_option(connection->socket, ZMQ_FD, &connection->socket_fd) &&
-        zmq_connect(connection->socket, endpoint) == 0)
+        zmq_connect(connection->socket, target->endpoint) == 0)
         return 0;
     int error = errno;
     connection_close(connection);
@@ -146,12 +146,6 @@ bool connection_receive(struct connection *connection, struct frames *frames)
     return true;
 }
 
-void frames_close(struct frames *frames)
-{
-    zmq_msg_close(&frames->header);
-    zmq_msg_close(&frames->body);
-}
-
 static enum connection_end end_of(uint16_t event, uint32_t detail)
 {
     switch (event) {
@@ -173,7 +167,7 @@ enum connection_end connection_check(struct connection *connection)
 {
     if (!connection->monitor_readable)
         return CONNECTION_ALIVE;
-    // The monitor reports nothing but ends, the most telling first.
+    // The monitor reports nothing but ends, the most specific first.
     uint16_t event;
     uint32_t detail;
     uint8_t report[sizeof event + sizeof detail] = {0};
@@ -184,6 +178,28 @@ enum connection_end connection_check(struct connection *connection)
     memcpy(&event, report, sizeof event);
     memcpy(&detail, report + sizeof event, sizeof detail);
     return end_of(event, detail);
+}
+
+void connection_explain(const struct connection_target *target, enum connection_end end, struct outcome *fault)
+{
+    const char *endpoint = target->endpoint;
+    char key[KEY_TEXT_BYTES] = "";
+    if (target->keys)
+        key_to_text(target->keys->own.public_key.bytes, key);
+    if (end == CONNECTION_UNREACHABLE)
+        outcome_set(fault, GBTS_ERROR_LOST, "%s has not answered: it takes no connection", endpoint);
+    else if (end == CONNECTION_KEY_REFUSED)
+        outcome_set(fault, GBTS_ERROR_KEY, "%s refused the client's key: %s is not among its allowed keys", endpoint,
+                    key);
+    else if (end == CONNECTION_OTHER_SECURITY)
+        outcome_set(fault, GBTS_ERROR_KEY, "%s %s", endpoint,
+                    target->keys ? "uses no keys, and the client was given some"
+                                 : "needs keys, and the client was given none");
+    else if (end == CONNECTION_NO_HANDSHAKE)
+        outcome_set(fault, GBTS_ERROR_LOST, "%s hung up during the handshake; %s", endpoint,
+                    target->keys ? "the server key that the client was given may be wrong" : "it may need keys");
+    else
+        outcome_set(fault, GBTS_ERROR_LOST, "%s closed the connection", endpoint);
 }
 
 void connection_watch(const struct connection *connection, struct pollfd watched[CONNECTION_DESCRIPTORS])

@@ -3,11 +3,13 @@
 // A RequestBody is its events one after another, each under a tag and a length, and a message's fields may come in any
 // order. So an event is appended without touching the others, and compact words are encoded where they will be sent.
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/lib/request.h"
-#include "client/lib/unpack.h"
+#include "client/lib/message/request.h"
+#include "client/lib/message/unpack.h"
 #include "proto/cell_encoding.h"
 #include "proto/module_table.h"
 
@@ -25,6 +27,48 @@ struct cells {
     const float *activation;
 };
 
+static bool append_record(gbts_request *request, struct event_record event)
+{
+    if (request->event_count == request->event_capacity) {
+        size_t capacity = 2 * request->event_capacity + 4;
+        struct event_record *events = reallocarray(request->events, capacity, sizeof *events);
+        if (!events)
+            return false;
+        request->events = events;
+        request->event_capacity = capacity;
+    }
+    request->events[request->event_count++] = event;
+    return true;
+}
+
+// Takes in the bytes that were written past the body's end.
+static int record_packed(gbts_request *request, struct event_record event, size_t bytes)
+{
+    event.offset = request->body->size;
+    event.size = bytes;
+    if (!append_record(request, event))
+        return GBTS_ERROR_NO_MEMORY;
+    request->body->size += bytes;
+    request->packed_count++;
+    return GBTS_OK;
+}
+
+__attribute__((format(printf, 4, 5))) static int record_failed(gbts_request *request, struct event_record event,
+                                                               int code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&event.message, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return GBTS_ERROR_NO_MEMORY;
+    event.code = code;
+    if (append_record(request, event))
+        return GBTS_OK;
+    free(event.message);
+    return GBTS_ERROR_NO_MEMORY;
+}
+
 static size_t write_prefix(uint8_t *out, unsigned field, size_t length)
 {
     size_t size = 0;
@@ -37,9 +81,9 @@ static size_t write_prefix(uint8_t *out, unsigned field, size_t length)
 
 static int refuse_as_too_large(gbts_request *request, struct event_record record)
 {
-    return request_record_failed(request, record, GBTS_ERROR_TOO_LARGE,
-                                 "its %zu %s do not fit in a request, which may have %" PRIu64 " bytes", record.inputs,
-                                 record.is_points ? "space points" : "cells", request->max_frame_bytes);
+    return record_failed(request, record, GBTS_ERROR_TOO_LARGE,
+                         "its %zu %s do not fit in a request, which may have %" PRIu64 " bytes", record.inputs,
+                         record.is_points ? "space points" : "cells", request->max_frame_bytes);
 }
 
 // A first look, before any column is read. It also keeps every later sum of sizes far from overflow.
@@ -70,10 +114,10 @@ static bool encode_cells(gbts_request *request, struct event_record record, cons
     }
     if (i == record.inputs)
         return true;
-    *code = request_record_failed(
-        request, record, GBTS_ERROR_BAD_EVENT,
-        "cell %zu (module %" PRIu64 ", channels %" PRIu32 " and %" PRIu32 ", activation %g): %s", i, cells->module[i],
-        cells->channel0[i], cells->channel1[i], cells->activation[i], *cause ? cause : "the module is unknown");
+    *code = record_failed(request, record, GBTS_ERROR_BAD_EVENT,
+                          "cell %zu (module %" PRIu64 ", channels %" PRIu32 " and %" PRIu32 ", activation %g): %s", i,
+                          cells->module[i], cells->channel0[i], cells->channel1[i], cells->activation[i],
+                          *cause ? cause : "the module is unknown");
     return false;
 }
 
@@ -99,10 +143,10 @@ static int append_event(gbts_request *request, struct event_record record, Gbts_
     int code;
     if (to_encode && !encode_cells(request, record, event, to_encode, out, &code))
         return code;
-    return request_record_packed(request, record, prefix_size + event_size);
+    return record_packed(request, record, prefix_size + event_size);
 }
 
-static bool make_room_for_runs(Gbts__Event *event, size_t capacity)
+static bool reserve_runs(Gbts__Event *event, size_t capacity)
 {
     uint64_t *modules = reallocarray(event->run_module, capacity, sizeof *modules);
     if (modules)
@@ -122,7 +166,7 @@ static bool find_runs(Gbts__Event *event, const uint64_t *module, size_t count)
             end++;
         if (runs == capacity) {
             capacity = 2 * capacity + FIRST_RUNS;
-            if (!make_room_for_runs(event, capacity))
+            if (!reserve_runs(event, capacity))
                 return false;
         }
         event->run_module[runs] = module[first];

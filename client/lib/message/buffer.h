@@ -1,6 +1,6 @@
 // A request's body, counted by reference, so that ZeroMQ can send it without a copy while its owner moves on.
-#ifndef GBTS_CLIENT_LIB_BUFFER_H
-#define GBTS_CLIENT_LIB_BUFFER_H
+#ifndef GBTS_CLIENT_LIB_MESSAGE_BUFFER_H
+#define GBTS_CLIENT_LIB_MESSAGE_BUFFER_H
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -13,11 +13,17 @@ struct buffer {
     uint8_t bytes[];
 };
 
+// A part of a buffer.
+struct slice {
+    struct buffer *buffer;
+    size_t offset, size;
+};
+
 struct buffer *buffer_retain(struct buffer *buffer);
 void buffer_release(struct buffer *buffer);
 size_t buffer_size(const struct buffer *buffer);
 
-// Room for `extra` bytes past the end, in a buffer that nobody else holds. The caller adds what it wrote to the size.
+// Space for `extra` bytes past the end, in a buffer that nobody else holds. The caller adds what it wrote to the size.
 // NULL when memory runs out, with the buffer unchanged.
 uint8_t *buffer_reserve(struct buffer **buffer, size_t extra);
 void buffer_clear(struct buffer **buffer);

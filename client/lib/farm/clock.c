@@ -1,7 +1,10 @@
+#include "client/lib/farm/clock.h"
+
+#include <sys/param.h>
 #include <sys/random.h>
 #include <time.h>
 
-#include "client/lib/client.h"
+#include "client/lib/gbts.h"
 
 int64_t clock_now(void)
 {
@@ -20,7 +23,7 @@ int64_t clock_deadline(int timeout_ms)
 
 int64_t clock_back_off(int64_t *ms, int64_t first_ms, int64_t longest_ms)
 {
-    *ms = earlier(*ms ? 2 * *ms : first_ms, longest_ms);
+    *ms = MIN(*ms ? 2 * *ms : first_ms, longest_ms);
     uint32_t draw;
     if (getrandom(&draw, sizeof draw, GRND_NONBLOCK) != sizeof draw)
         return *ms;

@@ -1,4 +1,4 @@
-#include "client/lib/unpack.h"
+#include "client/lib/message/unpack.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -32,6 +32,12 @@ static void give_back(void *data, void *memory)
 {
     (void)data;
     free(memory);
+}
+
+void frames_close(struct frames *frames)
+{
+    zmq_msg_close(&frames->header);
+    zmq_msg_close(&frames->body);
 }
 
 void *unpack_frame(const ProtobufCMessageDescriptor *descriptor, zmq_msg_t *frame, size_t events, int *error)

@@ -1,12 +1,10 @@
-// What a server's hello means: whether it can take work, and within which limits.
+#include "client/lib/farm/hello.h"
+
 #include <inttypes.h>
 
-#include "client/lib/client.h"
-#include "client/lib/reply.h"
-#include "client/lib/unpack.h"
 #include "proto/module_table.h"
 
-static int adopt_table(gbts_client *client, struct server *server, Gbts__ReplyBody *body, struct outcome *state)
+static int adopt_table(struct hello_cache *cache, struct server *server, Gbts__ReplyBody *body, struct outcome *state)
 {
     const Gbts__Hello *hello = body->hello;
     struct failure failure;
@@ -16,28 +14,28 @@ static int adopt_table(gbts_client *client, struct server *server, Gbts__ReplyBo
     if (module_table_fingerprint(hello->module_table) != hello->fingerprint)
         return outcome_set(state, GBTS_ERROR_BAD_REPLY, "the module table of %s does not fit its fingerprint",
                            server->endpoint);
-    client->first_hello = body;
-    client->table = hello->module_table;
-    client->fingerprint = hello->fingerprint;
+    cache->first = body;
+    cache->table = hello->module_table;
+    cache->fingerprint = hello->fingerprint;
     return GBTS_OK;
 }
 
-static int take_body(gbts_client *client, struct server *server, Gbts__ReplyBody *body, struct outcome *state)
+static int take_body(struct hello_cache *cache, struct server *server, Gbts__ReplyBody *body, struct outcome *state)
 {
     const Gbts__Hello *hello = body->hello;
     if (!hello || !hello->max_frame_bytes || !hello->max_events || !hello->credit_window)
         return outcome_set(state, GBTS_ERROR_BAD_REPLY, "%s did not state its limits", server->endpoint);
-    if (!client->table && adopt_table(client, server, body, state) != GBTS_OK)
+    if (!cache->table && adopt_table(cache, server, body, state) != GBTS_OK)
         return state->code;
-    if (hello->fingerprint != client->fingerprint)
+    if (hello->fingerprint != cache->fingerprint)
         return outcome_set(state, GBTS_ERROR_MODULE_TABLE,
                            "%s has the module table %016" PRIx64 ", but the first server to answer had %016" PRIx64,
-                           server->endpoint, hello->fingerprint, client->fingerprint);
+                           server->endpoint, hello->fingerprint, cache->fingerprint);
     server->max_frame_bytes = hello->max_frame_bytes;
     server->max_events = hello->max_events;
     server->credit_window = hello->credit_window;
-    if (hello->max_frame_bytes > client->largest_frame_bytes)
-        client->largest_frame_bytes = hello->max_frame_bytes;
+    if (hello->max_frame_bytes > cache->largest_frame_bytes)
+        cache->largest_frame_bytes = hello->max_frame_bytes;
     return GBTS_OK;
 }
 
@@ -49,7 +47,8 @@ struct outcome hello_refusal(const struct server *server, const Gbts__ReplyHeade
     return state;
 }
 
-struct outcome hello_take(gbts_client *client, struct server *server, const Gbts__ReplyHeader *header, zmq_msg_t *body)
+struct outcome hello_take(struct hello_cache *cache, struct server *server, const Gbts__ReplyHeader *header,
+                          zmq_msg_t *body)
 {
     struct outcome state = hello_refusal(server, header);
     if (state.code != GBTS_OK)
@@ -60,8 +59,8 @@ struct outcome hello_take(gbts_client *client, struct server *server, const Gbts
         outcome_set(&state, error, "the hello of %s cannot be unpacked", server->endpoint);
         return state;
     }
-    take_body(client, server, unpacked, &state);
-    if (unpacked != client->first_hello)
+    take_body(cache, server, unpacked, &state);
+    if (unpacked != cache->first)
         unpack_free(unpacked);
     return state;
 }

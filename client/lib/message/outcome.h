@@ -1,5 +1,5 @@
-#ifndef GBTS_CLIENT_LIB_ERROR_H
-#define GBTS_CLIENT_LIB_ERROR_H
+#ifndef GBTS_CLIENT_LIB_MESSAGE_OUTCOME_H
+#define GBTS_CLIENT_LIB_MESSAGE_OUTCOME_H
 
 #include "client/lib/gbts.h"
 #include "proto/service.pb-c.h"
@@ -16,5 +16,9 @@ int outcome_set(struct outcome *outcome, int code, const char *format, ...) __at
 int outcome_copy_out(const struct outcome *outcome, char *message, size_t size);
 
 int error_from_wire(Gbts__Code code);
+// "" for GBTS_OK, and the code's own text in place of an empty cause.
+const char *cause_or_default(int code, const char *cause);
+// What a header says of its request. Returns the code.
+int header_outcome(const Gbts__ReplyHeader *header, struct outcome *outcome);
 
 #endif

@@ -1,13 +1,16 @@
-// The lists that a submission passes through, and the one way in which each ends.
+#include "client/lib/farm/dispatch.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 
-#include "client/lib/client.h"
-#include "client/lib/reply.h"
+#include "client/lib/farm/balance.h"
+#include "client/lib/farm/clock.h"
+#include "client/lib/farm/retry.h"
 
 // Hands the reply to its caller. Every submission passes here exactly once.
-static void end(gbts_client *client, struct submission *submission)
+static void end(struct dispatcher *dispatcher, struct submission *submission)
 {
     gbts_reply *reply = submission->reply;
     submission->reply = NULL;
@@ -18,33 +21,33 @@ static void end(gbts_client *client, struct submission *submission)
         pthread_cond_signal(&submission->waiter->woken);
         return;
     }
-    if (STAILQ_EMPTY(&client->ended))
-        eventfd_write(client->collect_fd, 1);
-    STAILQ_INSERT_TAIL(&client->ended, reply, link);
-    pthread_cond_signal(&client->reply_ended);
+    if (STAILQ_EMPTY(&dispatcher->ended))
+        eventfd_write(dispatcher->collect_fd, 1);
+    STAILQ_INSERT_TAIL(&dispatcher->ended, reply, link);
+    pthread_cond_signal(&dispatcher->reply_ended);
 }
 
-static void fail(gbts_client *client, struct submission *submission, const struct outcome *cause)
+static void fail(struct dispatcher *dispatcher, struct submission *submission, const struct outcome *cause)
 {
     if (!submission->reply)
         return;
     submission->reply->outcome = *cause;
-    end(client, submission);
+    end(dispatcher, submission);
 }
 
-static void fail_unsent(gbts_client *client, struct submission_list *list, struct submission *submission,
+static void fail_unsent(struct dispatcher *dispatcher, struct submission_list *list, struct submission *submission,
                         const struct outcome *cause)
 {
     TAILQ_REMOVE(list, submission, link);
-    fail(client, submission, cause);
+    fail(dispatcher, submission, cause);
     free(submission);
 }
 
-static void fail_list(gbts_client *client, struct submission_list *list, const struct outcome *cause)
+static void fail_list(struct dispatcher *dispatcher, struct submission_list *list, const struct outcome *cause)
 {
     for (struct submission *submission = TAILQ_FIRST(list), *next; submission; submission = next) {
         next = TAILQ_NEXT(submission, link);
-        fail(client, submission, cause);
+        fail(dispatcher, submission, cause);
         free(submission);
     }
     TAILQ_INIT(list);
@@ -59,15 +62,16 @@ static void take_off_server(struct server *server, struct submission *submission
 }
 
 // One that goes again has waited longest, so it goes first.
-static void leave_server(gbts_client *client, struct server *server, struct submission *submission, bool again)
+static void leave_server(struct dispatcher *dispatcher, struct server *server, struct submission *submission,
+                         bool again)
 {
     take_off_server(server, submission);
     if (again) {
-        TAILQ_INSERT_HEAD(&client->waiting, submission, link);
+        TAILQ_INSERT_HEAD(&dispatcher->waiting, submission, link);
         return;
     }
     if (submission->reply)
-        end(client, submission);
+        end(dispatcher, submission);
     free(submission);
 }
 
@@ -76,7 +80,7 @@ static size_t finish_header(struct submission *submission, int64_t now)
 {
     Gbts__RequestHeader header = GBTS__REQUEST_HEADER__INIT;
     header.request_id = submission->id;
-    if (submission->reply->pieces)
+    if (submission->reply->split)
         header.event_count = 1;
     if (submission->deadline != NEVER && !submission->is_inquiry)
         header.deadline_ms = submission->deadline > now ? (uint32_t)(submission->deadline - now) : 1;
@@ -86,61 +90,60 @@ static size_t finish_header(struct submission *submission, int64_t now)
 static struct slice part_to_send(const struct submission *submission)
 {
     const gbts_reply *reply = submission->reply;
-    if (!reply->pieces)
+    if (!reply->split)
         return (struct slice){submission->body, 0, buffer_size(submission->body)};
-    const struct event_record *event = &reply->results[reply->pieces->current].event;
+    const struct event_record *event = &reply->results[reply->split->current].event;
     return (struct slice){submission->body, event->offset, event->size};
 }
 
-static void send_to(gbts_client *client, struct server *server, struct submission *submission, int64_t now)
+static void send_to(struct dispatcher *dispatcher, struct server *server, struct submission *submission, int64_t now)
 {
-    submission->id = ++client->last_serial;
+    submission->id = ++dispatcher->last_serial;
     size_t header_size = finish_header(submission, now);
-    submission->reply->server = (size_t)(server - client->servers);
+    submission->reply->server = server->number;
     submission->reply->sent_bytes = header_size + buffer_size(submission->body);
     TAILQ_INSERT_TAIL(&server->sent, submission, link);
     server->credit_used += !submission->is_inquiry;
     if (submission->reply->failed_tries > 0)
         balance_note_suspect(server, submission);
 
-    struct connection *connection = &balance_choose_link(client, server, submission)->connection;
+    struct connection *connection = &balance_choose_link(server, submission)->connection;
     server->send_error = connection_send(connection, submission->header, header_size, part_to_send(submission));
     if (server->send_error || connection->socket_readable)
-        loop_wake(client);
+        eventfd_write(dispatcher->wake_fd, 1);
 }
 
-void dispatch_run(gbts_client *client)
+void dispatch_run(struct dispatcher *dispatcher)
 {
     int64_t now = clock_now();
     struct submission *submission, *next;
-    for (size_t i = 0; i < client->server_count; i++) {
-        struct server *server = &client->servers[i];
+    FOR_EACH_SERVER(server, dispatcher->servers) {
         while (server->answered && !server->send_error && (submission = TAILQ_FIRST(&server->inquiries))) {
             TAILQ_REMOVE(&server->inquiries, submission, link);
-            send_to(client, server, submission, now);
+            send_to(dispatcher, server, submission, now);
         }
     }
-    for (submission = TAILQ_FIRST(&client->waiting); submission && balance_has_room(client, now); submission = next) {
+    for (submission = TAILQ_FIRST(&dispatcher->waiting); submission && balance_has_credit(dispatcher->servers, now);
+         submission = next) {
         next = TAILQ_NEXT(submission, link);
-        // The server that it was left for has gone. The others are asked again, so that it is served or ends.
-        if (submission->refused_by && !balance_has_taker(client, submission))
+        // All servers that are still up have refused it. They are asked again, so that it is served or ends.
+        if (submission->refused_by && !balance_has_candidate(dispatcher->servers, submission))
             submission->refused_by = 0;
-        struct server *server = balance_choose(client, submission, now);
+        struct server *server = balance_choose(dispatcher->servers, submission, now);
         if (!server)
             continue;
-        TAILQ_REMOVE(&client->waiting, submission, link);
-        send_to(client, server, submission, now);
+        TAILQ_REMOVE(&dispatcher->waiting, submission, link);
+        send_to(dispatcher, server, submission, now);
     }
 }
 
 // True, with the cause, when waiting cannot help. A server that is down is judged by its last hello.
-static bool is_hopeless(const gbts_client *client, const struct submission *submission, struct outcome *cause)
+static bool is_hopeless(const struct dispatcher *dispatcher, const struct submission *submission, struct outcome *cause)
 {
-    const struct server *known = NULL, *foreign = NULL;
-    for (size_t i = 0; i < client->server_count; i++) {
-        const struct server *server = &client->servers[i];
-        if (server_is_foreign(server))
-            foreign = server;
+    const struct server *known = NULL, *mismatched = NULL;
+    FOR_EACH_SERVER(server, dispatcher->servers) {
+        if (server_is_mismatched(server))
+            mismatched = server;
         else if (balance_fits(server, submission))
             return false;
         else if (server->max_frame_bytes)
@@ -152,34 +155,34 @@ static bool is_hopeless(const gbts_client *client, const struct submission *subm
                     " events in %" PRIu64 " bytes",
                     submission->event_count, buffer_size(submission->body), known->endpoint, known->max_events,
                     known->max_frame_bytes);
-    else if (foreign)
-        *cause = foreign->state;
-    return known || foreign;
+    else if (mismatched)
+        *cause = mismatched->state;
+    return known || mismatched;
 }
 
-void dispatch_review(gbts_client *client)
+void dispatch_review(struct dispatcher *dispatcher)
 {
     struct outcome cause;
-    for (struct submission *submission = TAILQ_FIRST(&client->waiting), *next; submission; submission = next) {
+    for (struct submission *submission = TAILQ_FIRST(&dispatcher->waiting), *next; submission; submission = next) {
         next = TAILQ_NEXT(submission, link);
-        if (is_hopeless(client, submission, &cause))
-            fail_unsent(client, &client->waiting, submission, &cause);
+        if (is_hopeless(dispatcher, submission, &cause))
+            fail_unsent(dispatcher, &dispatcher->waiting, submission, &cause);
     }
 }
 
-void dispatch_add(gbts_client *client, struct submission *submission, struct server *server)
+void dispatch_add(struct dispatcher *dispatcher, struct submission *submission, struct server *server)
 {
     struct outcome cause;
-    if (!server && is_hopeless(client, submission, &cause)) {
-        fail(client, submission, &cause);
+    if (!server && is_hopeless(dispatcher, submission, &cause)) {
+        fail(dispatcher, submission, &cause);
         free(submission);
         return;
     }
-    TAILQ_INSERT_TAIL(server ? &server->inquiries : &client->waiting, submission, link);
-    client->next_expiry = earlier(client->next_expiry, submission->deadline);
-    if (client->next_expiry < client->wake_time)
-        loop_wake(client);
-    dispatch_run(client);
+    TAILQ_INSERT_TAIL(server ? &server->inquiries : &dispatcher->waiting, submission, link);
+    dispatcher->next_expiry = MIN(dispatcher->next_expiry, submission->deadline);
+    if (dispatcher->next_expiry < dispatcher->wake_time)
+        eventfd_write(dispatcher->wake_fd, 1);
+    dispatch_run(dispatcher);
 }
 
 static void explain_wait(const struct server *servers, size_t count, const struct submission *submission,
@@ -191,7 +194,7 @@ static void explain_wait(const struct server *servers, size_t count, const struc
                     last_try->message);
         return;
     }
-    const struct server *telling = servers;
+    const struct server *reported = servers;
     for (size_t i = 0; i < count; i++) {
         if (servers[i].state.code == GBTS_OK) {
             outcome_set(cause, GBTS_ERROR_TIMEOUT, "no server had room for the request within %d ms",
@@ -199,60 +202,59 @@ static void explain_wait(const struct server *servers, size_t count, const struc
             return;
         }
         if (servers[i].state.code != GBTS_ERROR_NO_SERVER)
-            telling = &servers[i];
+            reported = &servers[i];
     }
     outcome_set(cause, GBTS_ERROR_NO_SERVER, "no server took the request within %d ms: %s", submission->timeout_ms,
-                telling->state.message);
+                reported->state.message);
 }
 
 // `servers` are those for which the list waits.
-static void expire_unsent(gbts_client *client, struct submission_list *list, const struct server *servers, size_t count,
-                          int64_t now)
+static void expire_unsent(struct dispatcher *dispatcher, struct submission_list *list, const struct server *servers,
+                          size_t count, int64_t now)
 {
     for (struct submission *submission = TAILQ_FIRST(list), *next; submission; submission = next) {
         next = TAILQ_NEXT(submission, link);
         if (submission->deadline > now) {
-            client->next_expiry = earlier(client->next_expiry, submission->deadline);
+            dispatcher->next_expiry = MIN(dispatcher->next_expiry, submission->deadline);
             continue;
         }
         struct outcome cause;
         explain_wait(servers, count, submission, &cause);
-        fail_unsent(client, list, submission, &cause);
+        fail_unsent(dispatcher, list, submission, &cause);
     }
 }
 
-static void expire_sent(gbts_client *client, struct server *server, int64_t now)
+static void expire_sent(struct dispatcher *dispatcher, struct server *server, int64_t now)
 {
     for (struct submission *submission = TAILQ_FIRST(&server->sent), *next; submission; submission = next) {
         next = TAILQ_NEXT(submission, link);
         if (submission->deadline <= now && !submission->reply) {
-            leave_server(client, server, submission, false);
+            leave_server(dispatcher, server, submission, false);
             continue;
         }
         if (submission->deadline <= now) {
             struct outcome cause;
             outcome_set(&cause, GBTS_ERROR_TIMEOUT, "%s did not reply within %d ms", server->endpoint,
                         submission->timeout_ms);
-            fail(client, submission, &cause);
+            fail(dispatcher, submission, &cause);
             // Its credit comes back with the late reply or, should there be none, after this much longer.
-            submission->deadline = now + client->silence_ms;
+            submission->deadline = now + dispatcher->settings->silence_ms;
         }
-        client->next_expiry = earlier(client->next_expiry, submission->deadline);
+        dispatcher->next_expiry = MIN(dispatcher->next_expiry, submission->deadline);
     }
 }
 
-void dispatch_expire(gbts_client *client, int64_t now)
+void dispatch_expire(struct dispatcher *dispatcher, int64_t now)
 {
-    client->next_expiry = NEVER;
-    expire_unsent(client, &client->waiting, client->servers, client->server_count, now);
-    for (size_t i = 0; i < client->server_count; i++) {
-        struct server *server = &client->servers[i];
-        expire_unsent(client, &server->inquiries, server, 1, now);
-        expire_sent(client, server, now);
+    dispatcher->next_expiry = NEVER;
+    expire_unsent(dispatcher, &dispatcher->waiting, dispatcher->servers->items, dispatcher->servers->count, now);
+    FOR_EACH_SERVER(server, dispatcher->servers) {
+        expire_unsent(dispatcher, &server->inquiries, server, 1, now);
+        expire_sent(dispatcher, server, now);
     }
 }
 
-void dispatch_take_reply(gbts_client *client, struct server *server, const Gbts__ReplyHeader *header,
+void dispatch_take_reply(struct dispatcher *dispatcher, struct server *server, const Gbts__ReplyHeader *header,
                          struct frames *frames)
 {
     struct submission *submission = TAILQ_FIRST(&server->sent);
@@ -266,11 +268,11 @@ void dispatch_take_reply(gbts_client *client, struct server *server, const Gbts_
     if (submission->reply && submission->is_inquiry)
         reply_take_frames(submission->reply, header, frames);
     else if (submission->reply)
-        again = retry_after_reply(client, server, submission, header, frames);
-    leave_server(client, server, submission, again);
+        again = retry_after_reply(dispatcher->settings, dispatcher->servers, server, submission, header, frames);
+    leave_server(dispatcher, server, submission, again);
 }
 
-void dispatch_recall(gbts_client *client, struct server *server, const struct outcome *cause)
+void dispatch_recall(struct dispatcher *dispatcher, struct server *server, const struct outcome *cause)
 {
     // From the last, so that they keep their order at the head of the waiting ones.
     for (struct submission *submission = TAILQ_LAST(&server->sent, submission_list), *before; submission;
@@ -278,22 +280,21 @@ void dispatch_recall(gbts_client *client, struct server *server, const struct ou
         before = TAILQ_PREV(submission, submission_list, link);
         bool again = false;
         if (submission->reply && !submission->is_inquiry && cause->code == GBTS_ERROR_LOST)
-            again = retry_after_harm(client, server, submission, cause);
+            again = retry_after_failure(dispatcher->settings, server, submission, cause);
         else
-            fail(client, submission, cause);
-        leave_server(client, server, submission, again);
+            fail(dispatcher, submission, cause);
+        leave_server(dispatcher, server, submission, again);
     }
 }
 
-void dispatch_close(gbts_client *client)
+void dispatch_close(struct dispatcher *dispatcher)
 {
     struct outcome cause;
     outcome_set(&cause, GBTS_ERROR_CLOSED, "the client was disconnected");
-    for (size_t i = 0; i < client->server_count; i++) {
-        struct server *server = &client->servers[i];
-        dispatch_recall(client, server, &cause);
-        fail_list(client, &server->inquiries, &cause);
+    FOR_EACH_SERVER(server, dispatcher->servers) {
+        dispatch_recall(dispatcher, server, &cause);
+        fail_list(dispatcher, &server->inquiries, &cause);
         server->state = cause;
     }
-    fail_list(client, &client->waiting, &cause);
+    fail_list(dispatcher, &dispatcher->waiting, &cause);
 }

@@ -1,0 +1,214 @@
+#include "client/lib/farm/farm.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "client/lib/farm/balance.h"
+#include "client/lib/farm/clock.h"
+#include "proto/protocol_version.h"
+
+enum {
+    FIRST_REOPEN_MS = 25,
+    REPLIES_PER_TURN = 64, // so that one busy connection cannot keep the lock
+    PING_BYTES = 32,
+};
+
+static void send_ping(struct farm *farm, struct server *server, struct link *link, int64_t now)
+{
+    Gbts__RequestHeader header = GBTS__REQUEST_HEADER__INIT;
+    header.protocol_version = PROTOCOL_VERSION;
+    header.request_id = link->ping_id = ++farm->dispatcher.last_serial;
+    header.call = GBTS__CALL__HELLO;
+    header.with_module_table = farm->hellos.table == NULL;
+    uint8_t bytes[PING_BYTES];
+    size_t size = gbts__request_header__pack(&header, bytes);
+    int error = connection_send(&link->connection, bytes, size, (struct slice){0});
+    if (error)
+        server->send_error = error;
+    link->quiet_since = now;
+}
+
+static struct connection_target target_of(const struct farm *farm, const struct server *server, unsigned link)
+{
+    size_t io_thread = (server->number * server->link_count + link) % farm->settings.io_threads;
+    return (struct connection_target){farm->context, server->endpoint, farm->has_keys ? &farm->keys : NULL,
+                                      (unsigned)io_thread};
+}
+
+int farm_open_server(struct farm *farm, struct server *server)
+{
+    for (unsigned i = 0; i < server->link_count; i++) {
+        struct connection_target target = target_of(farm, server, i);
+        int error = connection_open(&server->links[i].connection, &target, ++farm->dispatcher.last_serial);
+        if (error) {
+            farm_close_server(farm, server);
+            return error;
+        }
+    }
+    server->open = true;
+    FOR_EACH_LINK(link, server)
+        send_ping(farm, server, link, clock_now());
+    return 0;
+}
+
+void farm_review(struct farm *farm)
+{
+    if (!farm->closed)
+        health_review(&farm->health);
+    dispatch_review(&farm->dispatcher);
+    pthread_cond_broadcast(&farm->server_changed);
+}
+
+void farm_close_server(struct farm *farm, struct server *server)
+{
+    FOR_EACH_LINK(link, server) {
+        connection_close(&link->connection);
+        link->greeted = false;
+        link->ping_id = 0;
+    }
+    server->open = server->answered = false;
+    server->send_error = 0;
+    balance_forget(server);
+    server->reopen_time =
+        clock_now() + clock_back_off(&server->reopen_ms, FIRST_REOPEN_MS, farm->settings.reconnect_ms);
+}
+
+// The sockets are closed too, so that nothing queued in them can reach another daemon, and no late reply can reach us.
+static void drop(struct farm *farm, struct server *server, const struct outcome *cause)
+{
+    server->state = *cause;
+    if (cause->code == GBTS_ERROR_LOST)
+        server->state.code = GBTS_ERROR_NO_SERVER;
+    dispatch_recall(&farm->dispatcher, server, cause);
+    farm_close_server(farm, server);
+    farm_review(farm);
+}
+
+// False when it cannot be told which request is answered.
+static bool take_frames(struct farm *farm, struct server *server, struct link *link, struct frames *frames,
+                        struct outcome *fault)
+{
+    int error;
+    Gbts__ReplyHeader *header = unpack_frame(&gbts__reply_header__descriptor, &frames->header, 0, &error);
+    if (!header || frames->count != 2 || header->request_id == 0) {
+        outcome_set(fault, header ? GBTS_ERROR_BAD_REPLY : error, "%s sent something that is not a reply%s%s",
+                    server->endpoint, header && *header->message ? ": " : "", header ? header->message : "");
+        unpack_free(header);
+        return false;
+    }
+    link->quiet_since = clock_now();
+    if (header->request_id == link->ping_id) {
+        link->ping_id = 0;
+        link->ping_time = link->quiet_since + farm->settings.ping_ms;
+        struct outcome state = hello_take(&farm->hellos, server, header, &frames->body);
+        health_note_hello(&farm->health, server, link, &state, versions_of(header));
+        farm_review(farm);
+        balance_note_ping(server);
+    } else {
+        health_note_reply(&farm->health, server, link, header);
+        dispatch_take_reply(&farm->dispatcher, server, header, frames);
+    }
+    unpack_free(header);
+    return true;
+}
+
+static bool read_replies(struct farm *farm, struct server *server, struct link *link, size_t most,
+                         struct outcome *fault)
+{
+    struct frames frames;
+    struct connection *connection = &link->connection;
+    for (size_t i = 0; i < most && connection->socket_readable && connection_receive(connection, &frames); i++) {
+        bool understood = take_frames(farm, server, link, &frames, fault);
+        frames_close(&frames);
+        if (!understood)
+            return false;
+    }
+    return true;
+}
+
+// When the longest of the waits for a ping's reply began.
+static int64_t quiet_since(const struct server *server)
+{
+    int64_t since = NEVER;
+    FOR_EACH_LINK(link, server)
+        if (link->ping_id)
+            since = MIN(since, link->quiet_since);
+    return since;
+}
+
+// False, with the cause, when the server must be dropped.
+static bool read_and_check(struct farm *farm, struct server *server, int64_t now, struct outcome *fault)
+{
+    enum connection_end end = CONNECTION_ALIVE;
+    for (unsigned i = 0; i < server->link_count && !end; i++)
+        end = connection_check(&server->links[i].connection);
+    FOR_EACH_LINK(link, server) {
+        // A server that exits has often answered first, and those replies count.
+        link->connection.socket_readable |= end != CONNECTION_ALIVE;
+        size_t most = REPLIES_PER_TURN + (end ? server->credit_used : 0);
+        if (!read_replies(farm, server, link, most, fault))
+            return false;
+    }
+    struct connection_target target = target_of(farm, server, 0);
+    if (end)
+        connection_explain(&target, end, fault);
+    else if (server->send_error)
+        outcome_set(fault, GBTS_ERROR_LOST, "cannot send to %s: %s", server->endpoint,
+                    zmq_strerror(server->send_error));
+    else if (now - quiet_since(server) >= farm->settings.silence_ms)
+        outcome_set(fault, GBTS_ERROR_LOST, "%s was silent for %" PRId64 " ms", server->endpoint,
+                    farm->settings.silence_ms);
+    else
+        return true;
+    return false;
+}
+
+// Behind a load balancer, a new connection may reach a daemon that is of more use.
+static bool is_worth_leaving(const struct server *server)
+{
+    return server->answered && server->state.code != GBTS_OK && TAILQ_EMPTY(&server->sent) &&
+           TAILQ_EMPTY(&server->inquiries);
+}
+
+static void reopen(struct farm *farm, struct server *server)
+{
+    int error = farm_open_server(farm, server);
+    if (error)
+        outcome_set(&server->state, GBTS_ERROR_SYSTEM, "cannot connect to %s: %s", server->endpoint,
+                    zmq_strerror(error));
+}
+
+// Returns when the next ping is due, or the next judgement on one.
+static int64_t keep_pinging(struct farm *farm, struct server *server, int64_t now)
+{
+    int64_t due = NEVER;
+    FOR_EACH_LINK(link, server) {
+        if (!link->ping_id && now >= link->ping_time)
+            send_ping(farm, server, link, now);
+        if (!link->ping_id)
+            due = MIN(due, link->ping_time);
+    }
+    int64_t since = quiet_since(server);
+    server->overdue = now - since >= farm->settings.ping_ms;
+    if (since == NEVER)
+        return due;
+    return MIN(due, since + (server->overdue ? farm->settings.silence_ms
+                                             : MIN(farm->settings.ping_ms, farm->settings.silence_ms)));
+}
+
+int64_t farm_poll_server(struct farm *farm, struct server *server, int64_t now)
+{
+    struct outcome fault;
+    if (server->open && !read_and_check(farm, server, now, &fault))
+        drop(farm, server, &fault);
+    if (is_worth_leaving(server))
+        farm_close_server(farm, server);
+    if (!server->open && now >= server->reopen_time)
+        reopen(farm, server);
+    if (!server->open)
+        return server->reopen_time;
+    int64_t due = keep_pinging(farm, server, now);
+    if (server->send_error)
+        return now;
+    return server->busy_until > now ? MIN(due, server->busy_until) : due;
+}

@@ -1,0 +1,144 @@
+#include "client/lib/farm/loop.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+
+#include "client/lib/farm/balance.h"
+#include "client/lib/farm/clock.h"
+#include "proto/support/port.h"
+
+enum {
+    SOCKETS_PER_CONNECTION = 12 // it takes three, and closed ones linger for a moment
+};
+
+// Returns when the next turn is due.
+static int64_t take_turn(struct farm *farm)
+{
+    int64_t now = clock_now(), due = NEVER;
+    FOR_EACH_SERVER(server, &farm->servers) {
+        int64_t next = farm_poll_server(farm, server, now);
+        due = MIN(due, next);
+    }
+    if (now >= farm->dispatcher.next_expiry)
+        dispatch_expire(&farm->dispatcher, now);
+    dispatch_run(&farm->dispatcher);
+    return MIN(due, farm->dispatcher.next_expiry);
+}
+
+static void sleep_until(struct farm *farm, struct pollfd *watched, int64_t due)
+{
+    int64_t timeout = due - clock_now();
+    size_t count = 0;
+    watched[count++] = (struct pollfd){.fd = farm->dispatcher.wake_fd, .events = POLLIN};
+    FOR_EACH_SERVER(server, &farm->servers) {
+        FOR_EACH_LINK(link, server) {
+            connection_watch(&link->connection, watched + count);
+            count += CONNECTION_DESCRIPTORS;
+            if (link->connection.socket_readable || link->connection.monitor_readable)
+                timeout = 0;
+        }
+    }
+
+    farm->dispatcher.wake_time = due;
+    pthread_mutex_unlock(&farm->lock);
+    poll(watched, count, timeout > 0 ? (int)MIN(timeout, INT_MAX) : 0);
+    eventfd_t wakes;
+    if (watched[0].revents)
+        eventfd_read(farm->dispatcher.wake_fd, &wakes);
+    pthread_mutex_lock(&farm->lock);
+
+    count = 1;
+    FOR_EACH_SERVER(server, &farm->servers) {
+        FOR_EACH_LINK(link, server) {
+            connection_note_poll(&link->connection, watched + count);
+            count += CONNECTION_DESCRIPTORS;
+        }
+    }
+}
+
+static void *run(void *argument)
+{
+    const struct loop *loop = argument;
+    struct farm *farm = loop->farm;
+    pthread_mutex_lock(&farm->lock);
+    while (!farm->closed)
+        sleep_until(farm, loop->watched, take_turn(farm));
+    FOR_EACH_SERVER(server, &farm->servers)
+        farm_close_server(farm, server);
+    pthread_mutex_unlock(&farm->lock);
+    return NULL;
+}
+
+static int open_servers(struct farm *farm, struct outcome *outcome)
+{
+    FOR_EACH_SERVER(server, &farm->servers) {
+        TAILQ_INIT(&server->inquiries);
+        TAILQ_INIT(&server->sent);
+        server->link_count = (unsigned)farm->settings.connections;
+        server->links = calloc(server->link_count, sizeof *server->links);
+        if (!server->links)
+            return outcome_set(outcome, GBTS_ERROR_NO_MEMORY, "out of memory");
+        balance_forget(server);
+        bool lacks_port = strncmp(server->endpoint, "tcp://", 6) == 0 && !ends_in_port(server->endpoint);
+        int error = lacks_port ? EINVAL : farm_open_server(farm, server);
+        if (error == EINVAL || error == ENAMETOOLONG)
+            return outcome_set(outcome, GBTS_ERROR_ARGUMENT, "%s is not a valid endpoint", server->endpoint);
+        if (error)
+            return outcome_set(outcome, GBTS_ERROR_SYSTEM, "cannot connect to %s: %s", server->endpoint,
+                               zmq_strerror(error));
+    }
+    return GBTS_OK;
+}
+
+static int start(struct loop *loop, struct farm *farm, struct outcome *outcome)
+{
+    size_t connections = farm->servers.count * farm->settings.connections;
+    *loop = (struct loop){farm, .watched = calloc(1 + connections * CONNECTION_DESCRIPTORS, sizeof *loop->watched)};
+    farm->context = zmq_ctx_new();
+    if (!loop->watched || !farm->context ||
+        zmq_ctx_set(farm->context, ZMQ_IO_THREADS, (int)farm->settings.io_threads) ||
+        zmq_ctx_set(farm->context, ZMQ_MAX_SOCKETS, (int)connections * SOCKETS_PER_CONNECTION))
+        return outcome_set(outcome, GBTS_ERROR_SYSTEM, "cannot start ZeroMQ: %s", zmq_strerror(errno));
+    if (open_servers(farm, outcome) != GBTS_OK)
+        return outcome->code;
+    int error = pthread_create(&loop->thread, NULL, run, loop);
+    return error ? outcome_set(outcome, GBTS_ERROR_SYSTEM, "cannot start a thread: %s", zmq_strerror(error)) : GBTS_OK;
+}
+
+// Undoes `start`, or as much of it as was done. The thread is not running.
+static void release(struct loop *loop)
+{
+    struct farm *farm = loop->farm;
+    FOR_EACH_SERVER(server, &farm->servers) {
+        farm_close_server(farm, server);
+        free(server->links);
+        server->links = NULL;
+    }
+    while (farm->context && zmq_ctx_term(farm->context) != 0 && errno == EINTR)
+        continue;
+    free(loop->watched);
+}
+
+// The thread inherits the mask, so that it never takes a signal that is meant for the program.
+int loop_start(struct loop *loop, struct farm *farm, struct outcome *outcome)
+{
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int code = start(loop, farm, outcome);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (code != GBTS_OK)
+        release(loop);
+    return code;
+}
+
+void loop_join(struct loop *loop)
+{
+    pthread_join(loop->thread, NULL);
+    release(loop);
+}

@@ -1,0 +1,70 @@
+// What the client knows of its servers.
+#ifndef GBTS_CLIENT_LIB_FARM_SERVER_H
+#define GBTS_CLIENT_LIB_FARM_SERVER_H
+
+#include "client/lib/farm/submission.h"
+#include "client/lib/link/connection.h"
+
+// A connection, and what is known of the daemon at its end. Behind a load balancer, each may have another.
+struct link {
+    struct connection connection;
+    uint64_t ping_id;    // 0: none is unanswered
+    int64_t ping_time;   // of the next
+    int64_t quiet_since; // the unanswered ping, or any later sign of life
+
+    bool greeted;         // a hello has come since it was opened
+    struct outcome state; // according to the daemon's last hello or refusal
+    struct versions versions;
+    bool has_approved; // these two last through reconnections: see health.h
+    struct versions approved;
+};
+
+struct server {
+    size_t number;
+    char *endpoint;
+    bool is_fallback;
+    struct link *links;
+    unsigned link_count, next_link;
+    bool open;
+    bool answered;        // on every link, since it was opened
+    bool overdue;         // a ping is late, though not yet by enough to drop the server
+    int send_error;       // an errno value, for the client's thread to act on
+    struct outcome state; // GBTS_OK: it may be given work
+    int64_t reopen_time, reopen_ms;
+
+    uint64_t max_frame_bytes; // from its last hello; 0 before the first
+    uint32_t max_events, credit_window;
+    uint32_t credit_used;
+    struct submission_list inquiries; // not yet sent
+    struct submission_list sent;
+    const struct submission *suspect; // the one among those sent that has had a failed try
+
+    uint32_t last_queue_us;
+    double queue_us;          // the recent wait in its queue
+    double congestion_window; // requests in flight: cut for BUSY and for suspects, and grown by one each round trip
+    int64_t busy_until, busy_ms;
+};
+
+struct server_list {
+    struct server *items;
+    size_t count;
+    size_t next; // among equally loaded servers, the search starts here
+};
+
+#define FOR_EACH_SERVER(server, list) \
+    for (struct server * (server) = (list)->items; (server) && (server) < (list)->items + (list)->count; (server)++)
+#define FOR_EACH_LINK(link, server) \
+    for (struct link * (link) = (server)->links; (link) && (link) < (server)->links + (server)->link_count; (link)++)
+
+static inline bool server_is_mismatched(const struct server *server)
+{
+    return server->state.code == GBTS_ERROR_MODULE_TABLE || server->state.code == GBTS_ERROR_PHYSICS;
+}
+
+// For a set of servers. Beyond 64 they share bits, so a request may give up sooner, or risk the last healthy server.
+static inline uint64_t server_bit(const struct server *server)
+{
+    return UINT64_C(1) << server->number % 64;
+}
+
+#endif
