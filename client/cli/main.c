@@ -5,7 +5,7 @@
 #include "client/cli/message.h"
 #include "client/cli/options.h"
 #include "client/cli/output.h"
-#include "client/toolkit/files/table.h"
+#include "client/toolkit/files/warning.h"
 
 static const struct command {
     const char *name;
@@ -37,11 +37,16 @@ static void print_commands(FILE *file)
           file);
 }
 
+static void print_warning(const char *text)
+{
+    message_note("warning: %s", text);
+}
+
 int main(int argc, char **argv)
 {
     // Messages are put together piece by piece, and should still leave in one write.
     setvbuf(stderr, NULL, _IOLBF, 0);
-    table_warn_through(message_note);
+    toolkit_set_warning_handler(print_warning);
     if (argc < 2) {
         print_commands(stderr);
         return EXIT_USAGE;

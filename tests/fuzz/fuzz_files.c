@@ -3,6 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "client/toolkit/files/event_reader.h"
 #include "client/toolkit/files/event_store.h"
 #include "proto/event_file.h"
 #include "proto/keys.h"

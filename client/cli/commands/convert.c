@@ -10,6 +10,7 @@
 #include "client/cli/progress.h"
 #include "client/cli/remote/event_input.h"
 #include "client/toolkit/files/array.h"
+#include "client/toolkit/files/event_reader.h"
 #include "client/toolkit/files/event_store.h"
 #include "client/toolkit/files/output_guard.h"
 #include "proto/stored_file.h"

@@ -4,6 +4,7 @@
 
 #include "client/cli/message.h"
 #include "client/toolkit/files/array.h"
+#include "client/toolkit/files/event_reader.h"
 #include "client/toolkit/files/event_store.h"
 #include "proto/event_file.h"
 

@@ -2,24 +2,9 @@
 #ifndef GBTS_CLIENT_TOOLKIT_DETECTOR_DERIVE_H
 #define GBTS_CLIENT_TOOLKIT_DETECTOR_DERIVE_H
 
+#include "client/toolkit/detector/derivation.h"
 #include "client/toolkit/detector/module_list.h"
 #include "proto/stored_file.h"
-
-// Tesla. The daemon takes a field of a size between these.
-#define MIN_FIELD 0.1F
-#define MAX_FIELD 20.0F
-
-struct derivation {
-    const char *name;
-    double field;          // tesla
-    double z0;             // mm: links serve the tracks that start this near the origin along z
-    double max_pitch;      // mm: a module with a larger mean pitch along either axis gives no seeds
-    double layer_gap;      // mm: modules this near in the r-z plane share a layer
-    double eta_bin_width;  // about
-    double material;       // radiation lengths of a layer
-    double max_activation; // what the compact form must be able to hold
-    uint64_t min_layers;   // a link jumps a layer where the track keeps this many without it
-};
 
 struct derivation derivation_defaults(void);
 

@@ -2,8 +2,10 @@
 #ifndef GBTS_CLIENT_TOOLKIT_DETECTOR_DERIVE_STEPS_H
 #define GBTS_CLIENT_TOOLKIT_DETECTOR_DERIVE_STEPS_H
 
-#include "client/toolkit/detector/derive.h"
+#include "client/toolkit/detector/derivation.h"
 #include "client/toolkit/detector/layer_tables.h"
+#include "client/toolkit/detector/module_list.h"
+#include "proto/stored_file.h"
 
 enum {
     MAX_LAYERS = 1024

@@ -2,7 +2,7 @@
 #ifndef GBTS_CLIENT_TOOLKIT_FILES_CELL_TABLE_H
 #define GBTS_CLIENT_TOOLKIT_FILES_CELL_TABLE_H
 
-#include "client/toolkit/files/event_reader.h"
+#include "client/toolkit/files/event_data.h"
 #include "client/toolkit/files/table.h"
 
 extern const struct table_layout cell_layout;

@@ -2,7 +2,7 @@
 #ifndef GBTS_CLIENT_TOOLKIT_FILES_EVENT_MODULES_H
 #define GBTS_CLIENT_TOOLKIT_FILES_EVENT_MODULES_H
 
-#include "client/toolkit/files/event_reader.h"
+#include "client/toolkit/files/event_data.h"
 #include "proto/cell_encoding.h"
 
 enum {

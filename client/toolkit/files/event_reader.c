@@ -1,6 +1,5 @@
 #include "client/toolkit/files/event_reader.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -8,7 +7,6 @@
 #include "client/toolkit/files/event_files.h"
 #include "client/toolkit/files/event_store.h"
 #include "client/toolkit/files/point_table.h"
-#include "proto/event_file.h"
 
 // It closes the source.
 static bool read_table(struct byte_source *source, const char *path, struct event_data *data, struct failure *failure)
@@ -68,14 +66,6 @@ bool event_load(const char *event, const struct module_lookup *modules, struct e
     else if (!data->saved && data->cells.count + data->points.count == 0)
         data->caveats |= CAVEAT_EMPTY;
     return loaded;
-}
-
-void event_data_free(struct event_data *data)
-{
-    event_cells_free(&data->cells);
-    free(data->points.items);
-    event_file_free(data->saved);
-    *data = (struct event_data){0};
 }
 
 bool event_read(const char *event, struct event_cells *cells, struct failure *failure)

@@ -2,48 +2,7 @@
 #ifndef GBTS_CLIENT_TOOLKIT_FILES_EVENT_READER_H
 #define GBTS_CLIENT_TOOLKIT_FILES_EVENT_READER_H
 
-#include "client/toolkit/files/event_cells.h"
-#include "proto/service.pb-c.h"
-#include "proto/support/failure.h"
-
-struct event_point {
-    uint64_t module;
-    uint64_t id; // its measurement_id or hit_id, or else its place among the rows
-    float position[3], width;
-};
-
-// All zero is empty. The owner frees `items`.
-struct event_points {
-    size_t count, capacity;
-    struct event_point *items;
-    bool has_widths;
-};
-
-// What is no error, but may well not be what the user meant.
-enum event_caveat {
-    CAVEAT_EMPTY = 1 << 0,
-    CAVEAT_TRUTH = 1 << 1,   // the points are simulated hits
-    CAVEAT_MERGED = 1 << 2,  // the cells are of several events
-    CAVEAT_COARSE = 1 << 3,  // see event_cells_round_coarsely
-    CAVEAT_NONE_ON = 1 << 4, // no cell passed its threshold
-    CAVEAT_MISFIT = 1 << 5,  // a cell that was left out lies beyond its module's channels
-    CAVEAT_STRAY = 1 << 6,   // see GBTS_COUNT_STRAY_POINTS
-};
-
-// One of three things: cells, space points, or a file of events to send again as they were saved.
-struct event_data {
-    struct event_cells cells;
-    struct event_points points;
-    bool is_points;
-    Gbts__EventFile *saved;
-
-    uint64_t number; // as in the name of its source, or NO_EVENT_NUMBER
-    unsigned caveats;
-};
-
-#define ONLY_FOR_REPLAY "it holds events saved for a replay, which only seed and cluster take"
-
-struct module_lookup;
+#include "client/toolkit/files/event_modules.h"
 
 // `event` is a table of cells or space points, a prefix, or an event file; "-" is standard input. Rows keep the file's
 // order. Modules, channels and activations (NaN too) are not judged: the daemon names a bad cell. `modules` may be
@@ -51,7 +10,6 @@ struct module_lookup;
 // *data is overwritten. The caller frees it; after a failure, which names file, line and cause, it is empty.
 bool event_load(const char *event, const struct module_lookup *modules, struct event_data *data,
                 struct failure *failure);
-void event_data_free(struct event_data *data);
 // The same for a caller that takes only cells, and has no module table.
 bool event_read(const char *event, struct event_cells *cells, struct failure *failure);
 

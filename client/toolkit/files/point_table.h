@@ -2,7 +2,7 @@
 #ifndef GBTS_CLIENT_TOOLKIT_FILES_POINT_TABLE_H
 #define GBTS_CLIENT_TOOLKIT_FILES_POINT_TABLE_H
 
-#include "client/toolkit/files/event_reader.h"
+#include "client/toolkit/files/event_data.h"
 #include "client/toolkit/files/table.h"
 
 // With x, y and z, and with the tx, ty and tz of simulated hits.

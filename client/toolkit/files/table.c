@@ -1,88 +1,13 @@
-// Lines into rows.
-#include <stdarg.h>
-#include <stdio.h>
+#include "client/toolkit/files/table.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/toolkit/files/array.h"
-#include "client/toolkit/files/table_state.h"
 
 enum {
     PARSER_OPTIONS = CSV_STRICT | CSV_REPALL_NL
 };
-
-bool table_fail(struct table *table, const char *format, ...)
-{
-    if (table->failed)
-        return false;
-    table->failed = true;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(table->failure->message, sizeof table->failure->message, format, arguments);
-    va_end(arguments);
-    if (table->row_line)
-        failure_prefix(table->failure, "line %zu", table->row_line);
-    failure_prefix(table->failure, "%s", table->path);
-    return false;
-}
-
-static void take_field(void *text, size_t length, void *context)
-{
-    struct row *row = context;
-    if (!ARRAY_RESERVE(row->bytes, row->byte_capacity, row->byte_count + length + 1) ||
-        !ARRAY_PUSH(row->starts, row->count, row->capacity, row->byte_count)) {
-        row->out_of_memory = true;
-        return;
-    }
-    if (length > 0) {
-        memcpy(row->bytes + row->byte_count, text, length);
-        row->filled = row->count;
-    }
-    row->byte_count += length;
-    row->bytes[row->byte_count++] = '\0';
-}
-
-static void end_row(int terminator, void *context)
-{
-    (void)terminator;
-    ((struct row *)context)->complete = true;
-}
-
-const char *row_field(const struct row *row, size_t field)
-{
-    return field < row->count ? row->bytes + row->starts[field] : "";
-}
-
-void table_begin_row(struct table *table, char delimiter)
-{
-    csv_fini(&table->parser, NULL, NULL, NULL);
-    csv_set_delim(&table->parser, delimiter);
-    table->row.byte_count = table->row.count = table->row.filled = 0;
-    table->row.complete = false;
-    table->row_line = table->lines.number;
-}
-
-bool table_parse_line(struct table *table)
-{
-    const struct lines *lines = &table->lines;
-    bool parsed =
-        csv_parse(&table->parser, lines->text, lines->length, take_field, end_row, &table->row) == lines->length &&
-        csv_parse(&table->parser, "\n", 1, take_field, end_row, &table->row) == 1;
-    if (table->row.out_of_memory || csv_error(&table->parser) == CSV_ENOMEM)
-        return table_fail(table, OUT_OF_MEMORY);
-    return parsed;
-}
-
-bool table_next_line(struct table *table)
-{
-    struct failure cause;
-    if (table->failed)
-        return false;
-    if (lines_next(&table->lines, &cause))
-        return table->lines.text != NULL;
-    table->row_line = 0;
-    return table_fail(table, "%s", cause.message);
-}
 
 // "#N/A" and its kin are what a spreadsheet leaves of a lost value, so a comment needs its space. And where the first
 // column is not one of ours, it may be free text that happens to begin so.
@@ -111,7 +36,7 @@ static bool parse_row(struct table *table)
 
 static bool check_field_count(struct table *table)
 {
-    const struct row *row = &table->row;
+    const struct table_row *row = &table->row;
     size_t surplus = row->filled > table->header_filled ? row->filled - table->header_filled : 0;
     table->repeat.count = table->repeat.width ? surplus / table->repeat.width : 0;
     table->repeat.chosen = 0;
@@ -176,30 +101,6 @@ bool table_close(struct table *table)
     free(table->row.starts);
     free(table);
     return ok;
-}
-
-bool table_ok(const struct table *table)
-{
-    return !table->failed;
-}
-
-bool table_has(const struct table *table, size_t column)
-{
-    return table->field_of[column] != NO_FIELD;
-}
-
-const char *table_field(const struct table *table, size_t field)
-{
-    if (table->repeat.count > 0 && field != NO_FIELD && field >= table->repeat.first) {
-        bool is_repeated = field < table->repeat.first + table->repeat.width;
-        field += table->repeat.width * (is_repeated ? table->repeat.chosen : table->repeat.count);
-    }
-    return row_field(&table->row, field);
-}
-
-const char *table_text(const struct table *table, size_t column)
-{
-    return table_field(table, table->field_of[column]);
 }
 
 void table_let_repeat(struct table *table, size_t first_column, size_t count)

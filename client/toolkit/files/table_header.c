@@ -1,10 +1,9 @@
-// The header is the first line that names every required column, split by whichever delimiter makes it do so.
+#include "client/toolkit/files/table_header.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
-
-#include "client/toolkit/files/table_state.h"
 
 enum {
     MAX_TITLE_LINES = 100
@@ -26,7 +25,7 @@ struct search {
     size_t objection_line, data_line;
 };
 
-static const char *skip_ornament(const char *text)
+static const char *skip_punctuation(const char *text)
 {
     return text + strspn(text, " \t_-#");
 }
@@ -36,8 +35,8 @@ static bool same_name(const char *field, const char *name)
     if (!name)
         return false;
     for (;; field++, name++) {
-        field = skip_ornament(field);
-        name = skip_ornament(name);
+        field = skip_punctuation(field);
+        name = skip_punctuation(name);
         if (tolower((unsigned char)*field) != *name)
             return false;
         if (*name == '\0')
@@ -77,7 +76,7 @@ static struct attempt match_columns(struct table *table, const struct table_layo
 }
 
 // Taking such a line for a title would lose a row.
-static bool looks_like_data(const struct row *row)
+static bool looks_like_data(const struct table_row *row)
 {
     for (size_t field = 0; field < row->filled; field++) {
         const char *text = row_field(row, field);
@@ -177,21 +176,13 @@ size_t table_find_field(const struct table *table, const struct table_column *co
     return NO_FIELD;
 }
 
-bool table_reads_field(const struct table *table, size_t field)
-{
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->field_of[i] == field)
-            return true;
-    return false;
-}
-
 const char *table_unknown_column(const struct table *table, const char *const *stems)
 {
     for (size_t field = 0; field < table->row.filled; field++) {
         bool known = table_reads_field(table, field);
         const char *name = row_field(&table->row, field);
         for (const char *const *stem = stems; !known && *stem; stem++)
-            if (strncasecmp(skip_ornament(name), *stem, strlen(*stem)) == 0)
+            if (strncasecmp(skip_punctuation(name), *stem, strlen(*stem)) == 0)
                 return name;
     }
     return NULL;

@@ -1,4 +1,5 @@
-// Fields into numbers.
+#include "client/toolkit/files/table_value.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -6,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/toolkit/files/table_state.h"
+#include "client/toolkit/files/warning.h"
 
 #define DIGITS "0123456789"
 #define NOT_WHOLE "not a whole number from 0 up, written in plain digits"
@@ -99,20 +100,13 @@ static bool note_mark(struct table *table, size_t column, const char *text, cons
     return true;
 }
 
-static table_warner *warn;
-
-void table_warn_through(table_warner *warner)
-{
-    warn = warner;
-}
-
 // With three decimals on every number, a program probably wrote them so. Beside 800, 1.500 is probably thousands.
 static void doubt_points(struct table *table)
 {
     const char *doubt = "between semicolons, the point in a number could mark decimals or thousands";
     table->row_line = table->point_line;
-    if (warn && !table->has_bare_number && !table->failed)
-        warn("warning: %s: line %zu: %s. It is taken for decimals", table->path, table->row_line, doubt);
+    if (!table->has_bare_number && !table->failed)
+        toolkit_warn("%s: line %zu: %s. It is taken for decimals", table->path, table->row_line, doubt);
     else
         table_fail(table, "%s: write numbers with a decimal comma, and no other mark", doubt);
 }

@@ -1,11 +1,11 @@
-// The truth as ACTS and traccc write it: simulated hits, particles, and a map from measurements to rows of hits.
+#include "client/toolkit/files/truth_acts.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "client/toolkit/files/array.h"
 #include "client/toolkit/files/event_files.h"
 #include "client/toolkit/files/module_id.h"
-#include "client/toolkit/files/truth_parts.h"
 
 // clang-format off
 #define BARCODE_COLUMNS \
@@ -16,16 +16,16 @@ enum {
     BARCODE_PARTS = 5
 };
 
-// A particle's name in the files, and the row that had it. Five numbers do not fit in an id, and 0 is a valid one.
-struct mention {
+// A particle's barcode in the files, and the row that had it. Five numbers do not fit in an id, and 0 is a valid one.
+struct barcode_row {
     uint64_t barcode[BARCODE_PARTS];
     bool is_hit;
     size_t row;
 };
 
-struct mentions {
+struct barcode_list {
     size_t count, capacity;
-    struct mention *items;
+    struct barcode_row *items;
     size_t parts[2]; // the barcode's columns in the particles' file, and in that of the hits
 };
 
@@ -37,11 +37,11 @@ static void check_barcode_columns(struct table *table, size_t first, size_t *par
         table_fail(table, "the header has only some of particle_id_pv, _sv, _part, _gen and _subpart");
 }
 
-static void mention(struct table *table, size_t first, struct mention made, struct mentions *mentions)
+static void add_barcode(struct table *table, size_t first, struct barcode_row made, struct barcode_list *barcodes)
 {
     for (size_t i = 0; i < BARCODE_PARTS && table_has(table, first + i); i++)
         made.barcode[i] = table_integer(table, first + i, UINT64_MAX);
-    if (!ARRAY_PUSH(mentions->items, mentions->count, mentions->capacity, made))
+    if (!ARRAY_PUSH(barcodes->items, barcodes->count, barcodes->capacity, made))
         table_fail(table, OUT_OF_MEMORY);
 }
 
@@ -57,7 +57,7 @@ static struct table *open_hits(const char *event, char path[PATH_MAX], const str
     return table;
 }
 
-static bool read_hits(const char *event, struct truth *truth, struct mentions *mentions, struct failure *failure)
+static bool read_hits(const char *event, struct truth *truth, struct barcode_list *barcodes, struct failure *failure)
 {
     enum {
         POSITION = MODULE_COLUMN_COUNT,
@@ -69,12 +69,12 @@ static bool read_hits(const char *event, struct truth *truth, struct mentions *m
     char path[PATH_MAX];
     size_t capacity = 0;
     struct table *table = open_hits(event, path, columns, COLUMNS, failure);
-    check_barcode_columns(table, BARCODE, &mentions->parts[true]);
+    check_barcode_columns(table, BARCODE, &barcodes->parts[true]);
     while (table_next(table)) {
         struct truth_hit hit = {.module = table_module(table), .cells_id = TRUTH_UNKNOWN};
         for (int i = 0; i < 3; i++)
             hit.position[i] = hit.true_point[i] = table_number(table, POSITION + i);
-        mention(table, BARCODE, (struct mention){.is_hit = true, .row = truth->hit_count}, mentions);
+        add_barcode(table, BARCODE, (struct barcode_row){.is_hit = true, .row = truth->hit_count}, barcodes);
         if (!ARRAY_PUSH(truth->hits, truth->hit_count, capacity, hit))
             table_fail(table, OUT_OF_MEMORY);
     }
@@ -82,7 +82,7 @@ static bool read_hits(const char *event, struct truth *truth, struct mentions *m
 }
 
 // ACTS's -particles holds only the generator's, and its -particles_final holds where they ended.
-static bool read_particles(const char *event, char path[PATH_MAX], struct truth *truth, struct mentions *mentions,
+static bool read_particles(const char *event, char path[PATH_MAX], struct truth *truth, struct barcode_list *barcodes,
                            struct failure *failure)
 {
     static const char *const parts[] = {"particles_simulated", "particles_initial", "particles", NULL};
@@ -91,19 +91,19 @@ static bool read_particles(const char *event, char path[PATH_MAX], struct truth 
         return false;
     size_t capacity = 0;
     struct table *table = table_open(path, columns, PARTICLE_COLUMN_COUNT + BARCODE_PARTS, failure);
-    check_barcode_columns(table, PARTICLE_COLUMN_COUNT, &mentions->parts[false]);
-    if (table && mentions->parts[false] != mentions->parts[true])
-        table_fail(table, "it names a particle by %zu columns, but the file of hits by %zu", mentions->parts[false],
-                   mentions->parts[true]);
+    check_barcode_columns(table, PARTICLE_COLUMN_COUNT, &barcodes->parts[false]);
+    if (table && barcodes->parts[false] != barcodes->parts[true])
+        table_fail(table, "it names a particle by %zu columns, but the file of hits by %zu", barcodes->parts[false],
+                   barcodes->parts[true]);
     while (table_next(table)) {
-        mention(table, PARTICLE_COLUMN_COUNT, (struct mention){.row = truth->particle_count}, mentions);
+        add_barcode(table, PARTICLE_COLUMN_COUNT, (struct barcode_row){.row = truth->particle_count}, barcodes);
         if (!ARRAY_PUSH(truth->particles, truth->particle_count, capacity, table_particle(table)))
             table_fail(table, OUT_OF_MEMORY);
     }
     return table_close(table);
 }
 
-static int by_barcode(const struct mention *a, const struct mention *b)
+static int by_barcode(const struct barcode_row *a, const struct barcode_row *b)
 {
     int order = 0;
     for (size_t i = 0; i < BARCODE_PARTS && order == 0; i++)
@@ -113,19 +113,20 @@ static int by_barcode(const struct mention *a, const struct mention *b)
 
 static int by_barcode_and_place(const void *left, const void *right)
 {
-    const struct mention *a = left, *b = right;
+    const struct barcode_row *a = left, *b = right;
     int order = by_barcode(a, b);
     order = order ? order : ORDER(a->is_hit, b->is_hit);
     return order ? order : ORDER(a->row, b->row);
 }
 
 // A particle's id becomes its place among the barcodes, from 1.
-static bool number_particles(const char *path, struct mentions *mentions, struct truth *truth, struct failure *failure)
+static bool number_particles(const char *path, struct barcode_list *barcodes, struct truth *truth,
+                             struct failure *failure)
 {
-    array_sort(mentions->items, mentions->count, sizeof *mentions->items, by_barcode_and_place);
+    array_sort(barcodes->items, barcodes->count, sizeof *barcodes->items, by_barcode_and_place);
     uint64_t id = 0;
-    for (size_t i = 0; i < mentions->count; i++) {
-        const struct mention *next = &mentions->items[i];
+    for (size_t i = 0; i < barcodes->count; i++) {
+        const struct barcode_row *next = &barcodes->items[i];
         bool is_new = i == 0 || by_barcode(next - 1, next) != 0;
         id += is_new;
         if (next->is_hit)
@@ -178,10 +179,10 @@ static bool read_map(const char *event, struct truth *truth, struct failure *fai
 bool truth_read_acts(const char *event, struct truth *truth, char particles_path[PATH_MAX], struct failure *failure)
 {
     truth->is_of_acts = true;
-    struct mentions mentions = {0};
-    bool ok = read_hits(event, truth, &mentions, failure) &&
-              read_particles(event, particles_path, truth, &mentions, failure) &&
-              number_particles(particles_path, &mentions, truth, failure) && read_map(event, truth, failure);
-    free(mentions.items);
+    struct barcode_list barcodes = {0};
+    bool ok = read_hits(event, truth, &barcodes, failure) &&
+              read_particles(event, particles_path, truth, &barcodes, failure) &&
+              number_particles(particles_path, &barcodes, truth, failure) && read_map(event, truth, failure);
+    free(barcodes.items);
     return ok;
 }

@@ -5,7 +5,7 @@
 #include <limits.h>
 
 #include "client/toolkit/files/table.h"
-#include "client/toolkit/files/truth.h"
+#include "client/toolkit/files/truth_data.h"
 
 // A table of particles begins its columns with these, and numbers its own from PARTICLE_COLUMN_COUNT.
 // clang-format off
@@ -25,8 +25,5 @@ bool truth_find_file(const char *event, const char *const *parts, char path[PATH
 
 // Sets one of the truth's paths to a copy.
 bool truth_keep_path(char **kept, const char *path, struct failure *failure);
-
-// Leaves the particles unsorted, and gives the path of their file.
-bool truth_read_acts(const char *event, struct truth *truth, char particles_path[PATH_MAX], struct failure *failure);
 
 #endif

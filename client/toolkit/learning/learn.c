@@ -1,3 +1,5 @@
+#include "client/toolkit/learning/learn.h"
+
 #include <stdlib.h>
 
 #include "client/toolkit/detector/derive.h"

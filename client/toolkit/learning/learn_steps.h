@@ -3,7 +3,8 @@
 #define GBTS_CLIENT_TOOLKIT_LEARNING_LEARN_STEPS_H
 
 #include "client/toolkit/detector/layer_tables.h"
-#include "client/toolkit/learning/learn.h"
+#include "client/toolkit/learning/learning.h"
+#include "proto/support/failure.h"
 
 // What is kept of a true hit.
 struct example {

@@ -8,6 +8,7 @@
 #include "client/toolkit/files/array.h"
 #include "client/toolkit/files/event_files.h"
 #include "client/toolkit/files/event_modules.h"
+#include "client/toolkit/files/event_reader.h"
 #include "client/toolkit/files/event_store.h"
 #include "client/toolkit/files/module_id.h"
 #include "proto/module_table.h"

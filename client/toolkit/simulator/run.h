@@ -2,9 +2,10 @@
 #ifndef GBTS_CLIENT_TOOLKIT_SIMULATOR_RUN_H
 #define GBTS_CLIENT_TOOLKIT_SIMULATOR_RUN_H
 
+#include "client/toolkit/files/truth_data.h"
 #include "client/toolkit/simulator/module_grid.h"
 #include "client/toolkit/simulator/random.h"
-#include "client/toolkit/simulator/simulator.h"
+#include "client/toolkit/simulator/simulation.h"
 
 #define PION_MASS 139.57 // MeV
 

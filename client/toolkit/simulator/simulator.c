@@ -1,3 +1,5 @@
+#include "client/toolkit/simulator/simulator.h"
+
 #include <stdlib.h>
 
 #include "client/toolkit/files/array.h"
@@ -62,7 +64,7 @@ static int by_channel(const void *left, const void *right)
     return a->channel0 != b->channel0 ? ORDER(a->channel0, b->channel0) : ORDER(a->hit, b->hit);
 }
 
-// Moves the hits of one module, from *next on, into the event. `cells` has room for all cells.
+// Moves the hits of one module, from *next on, into the event. `cells` can hold all cells.
 static bool collect_module(const struct run *run, size_t *next, struct made_cell *cells, struct simulated_event *event)
 {
     uint64_t module = run->hits[*next].truth.module;

@@ -2,22 +2,10 @@
 #ifndef GBTS_CLIENT_TOOLKIT_SIMULATOR_SIMULATOR_H
 #define GBTS_CLIENT_TOOLKIT_SIMULATOR_SIMULATOR_H
 
-#include "client/toolkit/files/event_reader.h"
+#include "client/toolkit/files/event_cells.h"
 #include "client/toolkit/files/truth.h"
+#include "client/toolkit/simulator/simulation.h"
 #include "proto/detector.pb-c.h"
-
-// All zero is an ideal detector: no scattering, interactions, fluctuation, noise or dead modules, and no collisions.
-struct simulation {
-    uint64_t seed;
-    uint32_t collisions; // the first is a hard one, with jets
-    double beam_x, beam_y, beam_sigma_z;
-    double scattering;   // a factor on the scattering angle
-    double interactions; // a factor on the chance that a particle ends in a module, leaving fragments
-    double fluctuation;  // a factor on the spread of activations
-    double noise;        // a factor on the usual density of noise hits
-    double dead_share;   // of the modules; the seed alone decides which
-    bool all_modules;    // also the modules outside the seeding layers
-};
 
 // Seed 1, 200 collisions with a sigma of 55 mm on the z axis, every factor 1, no dead modules.
 struct simulation simulation_defaults(void);

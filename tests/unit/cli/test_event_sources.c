@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "client/toolkit/files/event_files.h"
+#include "client/toolkit/files/event_reader.h"
 #include "client/toolkit/files/event_store.h"
 #include "proto/event_file.h"
 #include "proto/stored_file.h"

@@ -5,6 +5,7 @@
 #include "client/toolkit/detector/detector_reader.h"
 #include "client/toolkit/detector/plane.h"
 #include "client/toolkit/files/array.h"
+#include "client/toolkit/files/event_reader.h"
 #include "client/toolkit/simulator/random.h"
 #include "client/toolkit/simulator/simulator.h"
 #include "proto/cell_encoding.h"

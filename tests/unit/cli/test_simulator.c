@@ -3,6 +3,7 @@
 
 #include "client/toolkit/detector/builtin.h"
 #include "client/toolkit/detector/plane.h"
+#include "client/toolkit/files/event_reader.h"
 #include "client/toolkit/simulator/random.h"
 #include "client/toolkit/simulator/simulator.h"
 #include "proto/module_table.h"

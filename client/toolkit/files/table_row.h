@@ -1,14 +1,26 @@
-// What the parts of the table reader share. Its users need only table.h.
-#ifndef GBTS_CLIENT_TOOLKIT_FILES_TABLE_STATE_H
-#define GBTS_CLIENT_TOOLKIT_FILES_TABLE_STATE_H
+// A table and its current row. Only the table_*.c files look inside the structs.
+#ifndef GBTS_CLIENT_TOOLKIT_FILES_TABLE_ROW_H
+#define GBTS_CLIENT_TOOLKIT_FILES_TABLE_ROW_H
 
 #include <csv.h>
 
 #include "client/toolkit/files/lines.h"
-#include "client/toolkit/files/table.h"
+
+#define NO_FIELD SIZE_MAX
+
+enum {
+    TABLE_MAX_COLUMNS = 32
+};
+
+// Names match whatever their case, spaces and underscores.
+struct table_column {
+    const char *name;
+    const char *other_name; // or NULL
+    bool required;
+};
 
 // The fields of one row: terminated strings, one after the other.
-struct row {
+struct table_row {
     char *bytes;
     size_t byte_count, byte_capacity;
     size_t *starts;
@@ -26,7 +38,7 @@ struct table {
 
     struct lines lines;
     struct csv_parser parser;
-    struct row row;
+    struct table_row row;
     size_t row_line; // where the row begins
     size_t field_of[TABLE_MAX_COLUMNS];
     const char *name_of[TABLE_MAX_COLUMNS]; // whichever of its names the header uses
@@ -42,18 +54,25 @@ struct table {
     bool has_bare_number;                    // one without a mark, where a fraction could stand
 };
 
-const char *row_field(const struct row *row, size_t field);
+bool table_ok(const struct table *table);
+// Makes a fault of the current row, unless there is one already. Gives false.
+bool table_fail(struct table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+bool table_has(const struct table *table, size_t column);
+const char *table_field(const struct table *table, size_t field);
+// Empty for a column that the file lacks. It lasts until the next row.
+const char *table_text(const struct table *table, size_t column);
+
+// For the parts of the table reader.
+
+const char *row_field(const struct table_row *row, size_t field);
 // Forgets the row, and any part of one that the parser holds.
 void table_begin_row(struct table *table, char delimiter);
 // Adds the current line to the row. False when its quotes are malformed.
 bool table_parse_line(struct table *table);
 // Moves to the next line. False at the end, and after a fault.
 bool table_next_line(struct table *table);
-
-bool table_find_header(struct table *table, const struct table_layout *layouts, size_t count);
 // Whether that field of each row is one of the columns asked for.
 bool table_reads_field(const struct table *table, size_t field);
-// At the end of the file: fails if a number's meaning stayed in doubt.
-void table_check_numbers(struct table *table);
 
 #endif
