@@ -6,7 +6,7 @@ target_link_libraries(gbts_console PUBLIC gbts_proto PkgConfig::JANSSON m)
 
 file(GLOB sources CONFIGURE_DEPENDS bench/*.c remote/*.c watch/*.c)
 add_library(gbts_remote STATIC ${sources})
-target_link_libraries(gbts_remote PUBLIC gbts gbts_console gbts_files Threads::Threads)
+target_link_libraries(gbts_remote PUBLIC gbts gbts_console gbts_results Threads::Threads)
 
 file(GLOB sources CONFIGURE_DEPENDS commands/*.c)
 add_executable(gbtsctl main.c ${sources})

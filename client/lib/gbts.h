@@ -301,6 +301,8 @@ uint64_t gbts_result_event_id(const gbts_result *result);
 int gbts_result_code(const gbts_result *result);
 // As gbts_reply_message.
 const char *gbts_result_message(const gbts_result *result);
+// The name of a count, such as "repeated_cells". They are numbered without gaps, and past the last this gives NULL.
+const char *gbts_count_name(enum gbts_count count);
 // 0 for a failed event.
 size_t gbts_result_count(const gbts_result *result, enum gbts_count count);
 // Columns are lent, not copied, and their lengths and indices have been checked. One that is empty, was not asked for

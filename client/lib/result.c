@@ -19,9 +19,19 @@ const char *gbts_result_message(const gbts_result *result)
     return result->message;
 }
 
+const char *gbts_count_name(enum gbts_count count)
+{
+#define NAME(name, constant) [constant] = #name,
+    static const char *const names[] = {[GBTS_COUNT_SEEDS] = "seeds",
+                                        [GBTS_COUNT_HITS] = "hits",
+                                        [GBTS_COUNT_MEASUREMENTS] = "measurements",
+                                        COUNTERS(NAME)};
+    return (size_t)count < COUNT_OF(names) ? names[count] : NULL;
+}
+
 size_t gbts_result_count(const gbts_result *result, enum gbts_count count)
 {
-#define COUNTER(name, constant, ...) [constant] = result->counts->name,
+#define COUNTER(name, constant) [constant] = result->counts->name,
     const size_t counts[] = {[GBTS_COUNT_SEEDS] = result->seeds->n_quality,
                              [GBTS_COUNT_HITS] = result->seeds->n_hit_x,
                              [GBTS_COUNT_MEASUREMENTS] = result->measurements->n_module,
@@ -48,8 +58,8 @@ static const void *find_column(const gbts_result *result, enum value_type wanted
 #define LEND_IF_WANTED(message, name, type, constant)     \
     if (wanted == TYPE_OF_##type && column == (constant)) \
         return lend(result->message->name, result->message->n_##name, length);
-#define SEED_COLUMN(name, type, length, constant, ...) LEND_IF_WANTED(seeds, name, type, constant)
-#define MEASUREMENT_COLUMN(name, type, length, constant, ...) LEND_IF_WANTED(measurements, name, type, constant)
+#define SEED_COLUMN(name, type, length, constant) LEND_IF_WANTED(seeds, name, type, constant)
+#define MEASUREMENT_COLUMN(name, type, length, constant) LEND_IF_WANTED(measurements, name, type, constant)
     SEED_COLUMNS(SEED_COLUMN)
     MEASUREMENT_COLUMNS(MEASUREMENT_COLUMN)
     return lend(NULL, 0, length);

@@ -2,6 +2,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 # These never print: they give a struct failure.
 add_subdirectory(files)
+add_subdirectory(results)
 add_subdirectory(detector)
 add_subdirectory(truth)
 add_subdirectory(learning)

@@ -19,10 +19,8 @@ ENUMS = {  # the name in C, and what its constants begin with
     _enums.Option: ("option", "OPTION_"),
     _enums.CellForm: ("cell_form", ""),
     _enums.ReplyValue: ("reply_value", "REPLY_"),
-    _enums.Count: ("count", "COUNT_"),
-    _enums.FloatColumn: ("float_column", ""),
-    _enums.IntegerColumn: ("integer_column", ""),
 }
+UNPREFIXED = ("hit_x", "hit_y", "hit_z", "hit_source", "cell_index", "cell_label")
 VALUES = {
     "void": None,
     "int": ctypes.c_int,
@@ -59,6 +57,15 @@ def test_enums():
         name: {f"GBTS_{'' if key == 'OK' else start}{key}": str(int(value)) for key, value in kind.__members__.items()}
         for kind, (name, start) in ENUMS.items()
     }
+    counts = enumerate(dataclasses.fields(gbts.Counts), 1)
+    in_package["count"] = {f"GBTS_COUNT_{count.name.upper()}": str(number) for number, count in counts}
+    for call, name in (("floats", "float_column"), ("integers", "integer_column")):
+        in_package[name] = {
+            f"GBTS_{'' if column.name in UNPREFIXED else start}{column.name.upper()}": str(column.metadata[call])
+            for kind, start in ((gbts.Seeds, "SEED_"), (gbts.Measurements, "MEASUREMENT_"))
+            for column in dataclasses.fields(kind)
+            if call in column.metadata
+        }
     assert in_package == in_header
     assert set(ENUMS) == {kind for kind in vars(_enums).values() if isinstance(kind, enum.EnumMeta)} - {enum.IntEnum}
 

@@ -1,7 +1,6 @@
 #include "client/cli/bench/workload.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "client/cli/message.h"
 #include "client/cli/progress.h"
@@ -113,31 +112,12 @@ void workload_free(struct workload *workload)
     free(workload->requests);
 }
 
-static bool same_column(const void *a, size_t a_length, const void *b, size_t b_length, size_t value_size)
-{
-    return a_length == b_length && (a_length == 0 || memcmp(a, b, a_length * value_size) == 0);
-}
-
 bool workload_confirms(const struct workload *workload, const gbts_result *result)
 {
     const gbts_result *reference = gbts_reply_event(workload->references[gbts_result_event_id(result)], 0);
-    size_t length, reference_length;
-    for (enum gbts_count count = GBTS_COUNT_SEEDS; count <= GBTS_COUNT_STRAY_POINTS; count++)
+    for (enum gbts_count count = GBTS_COUNT_SEEDS; gbts_count_name(count); count++)
         if (gbts_result_count(result, count) != gbts_result_count(reference, count))
             return false;
-    for (enum gbts_float_column column = GBTS_SEED_QUALITY; column <= GBTS_MEASUREMENT_Z; column++) {
-        const float *values = gbts_result_floats(result, column, &length);
-        const float *expected = gbts_result_floats(reference, column, &reference_length);
-        if (!same_column(values, length, expected, reference_length, sizeof *values))
-            return false;
-    }
-    for (enum gbts_integer_column column = GBTS_SEED_HIT_START; column <= GBTS_CELL_LABEL; column++) {
-        const uint32_t *values = gbts_result_integers(result, column, &length);
-        const uint32_t *expected = gbts_result_integers(reference, column, &reference_length);
-        if (!same_column(values, length, expected, reference_length, sizeof *values))
-            return false;
-    }
-    const uint64_t *modules = gbts_result_modules(result, &length);
-    const uint64_t *expected = gbts_result_modules(reference, &reference_length);
-    return same_column(modules, length, expected, reference_length, sizeof *modules);
+    struct event_result columns = event_result_of(result), expected = event_result_of(reference);
+    return event_results_equal(&columns, &expected);
 }

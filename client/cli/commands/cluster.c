@@ -1,41 +1,10 @@
 // gbtsctl cluster: a row for each cluster.
 #include "client/cli/commands/commands.h"
 #include "client/cli/remote/event_table.h"
-#include "client/cli/remote/result_fields.h"
-
-static void write_header(FILE *file, const struct request_options *request)
-{
-    fputs("event,module,cells,u,v,var_u,var_v,x,y,z,width", file);
-    fputs(request->cells ? ",cell_indices\n" : "\n", file);
-}
-
-static size_t write_clusters(FILE *file, const struct request_options *request, const struct event_input *input,
-                             const gbts_result *result, size_t written)
-{
-    (void)written;
-    static const enum gbts_float_column columns[] = {GBTS_MEASUREMENT_X, GBTS_MEASUREMENT_Y, GBTS_MEASUREMENT_Z,
-                                                     GBTS_MEASUREMENT_WIDTH};
-    size_t count = gbts_result_count(result, GBTS_COUNT_MEASUREMENTS);
-    for (size_t i = 0; i < count; i++) {
-        fprintf(file, "%zu", input->number);
-        write_measurement(file, result, i);
-        write_floats(file, result, columns, COUNT_OF(columns), i);
-        if (request->cells)
-            write_cell_indices(file, result, i, input);
-        fputc('\n', file);
-    }
-    return count;
-}
 
 int command_cluster(int argc, char **argv)
 {
-    struct event_table table = {
-        .session = SESSION_DEFAULTS,
-        .request = {.task = GBTS_CLUSTER},
-        .write_header = write_header,
-        .write_event = write_clusters,
-        .items = "clusters",
-    };
+    struct event_table table = {.session = SESSION_DEFAULTS, .request = {.task = GBTS_CLUSTER}};
     const struct command_option options[] = {
         EVENT_TABLE_OPTIONS(table),
         {"cells", NULL, "also list each cluster's cells", .flag = &table.request.cells},

@@ -4,9 +4,7 @@
 
 #include "client/cli/message.h"
 #include "client/toolkit/files/array.h"
-#include "client/toolkit/files/event_reader.h"
 #include "client/toolkit/files/event_store.h"
-#include "proto/event_file.h"
 
 static bool find_format(const void *client, uint64_t module, struct compact_format *format)
 {
@@ -24,9 +22,15 @@ static bool find_format(const void *client, uint64_t module, struct compact_form
     return true;
 }
 
+static bool gives_no_seeds(const void *client, uint64_t module)
+{
+    double layer;
+    return gbts_module_get(client, module, GBTS_MODULE_LAYER, &layer) == GBTS_OK && layer < 0;
+}
+
 struct module_lookup module_lookup_of_client(const gbts_client *client)
 {
-    return (struct module_lookup){"the server", gbts_module_fingerprint(client), client, find_format};
+    return (struct module_lookup){"the server", gbts_module_fingerprint(client), client, find_format, gives_no_seeds};
 }
 
 bool event_input_list(struct event_list *list, const struct operands *operands)
@@ -42,111 +46,13 @@ bool event_input_list(struct event_list *list, const struct operands *operands)
     return true;
 }
 
-// Remembers the last module, as cells mostly come in runs.
-struct chooser {
-    const gbts_client *client;
-    enum cell_choice choice;
-    char *hint;
-    uint64_t module;
-    bool has_module, is_sent, met_unknown;
-    struct compact_format format; // of a module that is not sent
-};
-
-static bool is_sent(struct chooser *chooser, uint64_t module)
-{
-    if (chooser->has_module && module == chooser->module)
-        return chooser->is_sent;
-    double layer;
-    bool known = gbts_module_get(chooser->client, module, GBTS_MODULE_LAYER, &layer) == GBTS_OK;
-    if (!known && !chooser->met_unknown) {
-        struct module_lookup lookup = module_lookup_of_client(chooser->client);
-        module_lookup_hint(&lookup, module, chooser->hint, MODULE_HINT_BYTES);
-        chooser->met_unknown = true;
-    }
-    chooser->module = module;
-    chooser->has_module = true;
-    chooser->is_sent = chooser->choice == ALL_CELLS || !known || layer >= 0;
-    if (!chooser->is_sent)
-        find_format(chooser->client, module, &chooser->format);
-    return chooser->is_sent;
-}
-
-static int compare_places(const void *left, const void *right, void *context)
-{
-    const struct event_cells *cells = context;
-    size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    int order = ORDER(cells->module[a], cells->module[b]);
-    order = order ? order : ORDER(cells->channel1[a], cells->channel1[b]);
-    order = order ? order : ORDER(cells->channel0[a], cells->channel0[b]);
-    return order ? order : ORDER(a, b);
-}
-
-// False when memory runs out.
-static bool choose_cells(struct event_input *input, struct event_cells *all, struct chooser *chooser)
-{
-    input->origin = calloc(all->count + 1, sizeof *input->origin);
-    if (!input->origin)
-        return false;
-    size_t count = 0;
-    for (size_t i = 0; i < all->count; i++) {
-        if (is_sent(chooser, all->module[i]))
-            input->origin[count++] = i;
-        else if (all->channel0[i] >= chooser->format.channels0 || all->channel1[i] >= chooser->format.channels1)
-            input->caveats |= CAVEAT_MISFIT;
-    }
-    if (chooser->choice == SORTED_SEEDING_CELLS)
-        qsort_r(input->origin, count, sizeof *input->origin, compare_places, all);
-    if (!event_cells_reserve(&input->cells, count))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        size_t at = input->origin[i];
-        input->renumbered |= at != i;
-        if (!event_cells_append(&input->cells, all->module[at], all->channel0[at], all->channel1[at],
-                                all->activation[at]))
-            return false;
-    }
-    return true;
-}
-
-static void choose_points(struct event_input *input, struct event_points *all, struct chooser *chooser)
-{
-    input->is_points = true;
-    input->points = *all;
-    input->points.count = 0;
-    for (size_t i = 0; i < all->count; i++) {
-        if (!is_sent(chooser, all->items[i].module))
-            continue;
-        input->renumbered |= input->points.count != i;
-        input->points.items[input->points.count++] = all->items[i];
-    }
-    *all = (struct event_points){0};
-}
-
-static bool take_data(struct event_input *input, struct event_data *data, struct chooser *chooser,
-                      struct failure *failure)
-{
-    input->source_number = data->number;
-    input->caveats = data->caveats;
-    input->replay = data->saved;
-    data->saved = NULL;
-    if (!data->is_points)
-        return choose_cells(input, &data->cells, chooser) || FAILED(failure, "%s: " OUT_OF_MEMORY, input->name);
-    if (chooser->choice == ALL_CELLS)
-        return FAILED(failure, "%s: it holds space points, and clusters are made of cells", input->name);
-    choose_points(input, &data->points, chooser);
-    return true;
-}
-
 bool event_input_load(struct event_input *input, const char *name, size_t number, const gbts_client *client,
                       enum cell_choice choice)
 {
     *input = (struct event_input){.name = name, .number = number};
     struct module_lookup modules = module_lookup_of_client(client);
-    struct chooser chooser = {.client = client, .choice = choice, .hint = input->hint};
-    struct event_data data;
     struct failure failure;
-    bool loaded = event_load(name, &modules, &data, &failure) && take_data(input, &data, &chooser, &failure);
-    event_data_free(&data);
+    bool loaded = event_input_select(input, &modules, choice, &failure);
     if (!loaded)
         message_error("event %zu: %s", number, failure.message);
     return loaded;
@@ -160,15 +66,6 @@ bool event_input_read(struct event_input *input, const char *name, size_t number
     if (input->replay)
         message_error("event %zu: %s: " ONLY_FOR_REPLAY, number, name);
     return !input->replay;
-}
-
-void event_input_free(struct event_input *input)
-{
-    event_cells_free(&input->cells);
-    free(input->points.items);
-    free(input->origin);
-    event_file_free(input->replay);
-    *input = (struct event_input){0};
 }
 
 static int add_saved(const struct event_input *input, gbts_request *request)
@@ -201,6 +98,20 @@ int event_input_add(const struct event_input *input, enum gbts_cell_form form, g
     const struct event_cells *cells = &input->cells;
     return gbts_request_add_cells(request, input->number, form, cells->count, cells->module, cells->channel0,
                                   cells->channel1, cells->activation);
+}
+
+struct event_result event_result_of(const gbts_result *result)
+{
+    struct event_result all;
+#define COLUMN_float(constant, length) gbts_result_floats(result, constant, length)
+#define COLUMN_uint32_t(constant, length) gbts_result_integers(result, constant, length)
+#define COLUMN_uint64_t(constant, length) gbts_result_modules(result, length)
+#define BORROW(part, name, type, constant) all.part.name = COLUMN_##type(constant, &all.part.n_##name);
+#define BORROW_SEEDS(name, type, length, constant) BORROW(seeds, name, type, constant)
+#define BORROW_MEASUREMENTS(name, type, length, constant) BORROW(measurements, name, type, constant)
+    SEED_COLUMNS(BORROW_SEEDS)
+    MEASUREMENT_COLUMNS(BORROW_MEASUREMENTS)
+    return all;
 }
 
 void event_input_report(const struct event_input *input, int code, const char *cause)

@@ -6,8 +6,9 @@
 #include "client/cli/message.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
-#include "client/cli/remote/acts_folder.h"
 #include "client/toolkit/files/output_guard.h"
+#include "client/toolkit/results/acts_folder.h"
+#include "client/toolkit/results/result_table.h"
 
 struct run {
     const struct event_table *table;
@@ -31,19 +32,27 @@ static bool can_go_on(const struct run *run)
     return run->status <= EXIT_BAD_INPUT && !run->is_broken && !run->acts.is_broken;
 }
 
-static bool write_result(struct run *run, const struct event_input *input, const gbts_result *result)
+static struct result_content content_of(const struct request_options *request)
 {
-    const struct event_table *table = run->table;
-    if (is_acts(table)) {
-        if (!acts_folder_write(&run->acts, &table->request, input, result, run->client))
-            return false;
-        run->written +=
-            gbts_result_count(result, table->request.task == GBTS_SEED ? GBTS_COUNT_SEEDS : GBTS_COUNT_MEASUREMENTS);
-        return true;
+    return (struct result_content){request->task == GBTS_SEED, request->covariance, request->measurements,
+                                   request->cells};
+}
+
+static bool write_result(struct run *run, const struct event_input *input, const struct event_result *result)
+{
+    struct result_content content = content_of(&run->table->request);
+    if (is_acts(run->table)) {
+        struct module_lookup modules = module_lookup_of_client(run->client);
+        struct failure failure;
+        bool written =
+            acts_folder_write(&run->acts, content, (struct acts_event){input, result, .modules = &modules}, &failure);
+        if (!written)
+            message_error("event %zu (%s): %s", input->number, input->name, failure.message);
+        return written;
     }
     if (run->output.file == stdout)
         message_clear_transient();
-    run->written += table->write_event(run->output.file, &table->request, input, result, run->written);
+    result_table_write_event(run->output.file, content, input, result, run->written);
     run->is_broken = !output_flush(&run->output);
     return !run->is_broken;
 }
@@ -60,7 +69,9 @@ static void send_and_write(struct run *run, const struct request_options *option
     const gbts_result *result = gbts_reply_event(reply, 0);
     event_tell_caveats(input->name, input->number, event_input_caveats(input, run->client, form, result), &run->told);
     interruption_hold();
-    if (write_result(run, input, result)) {
+    struct event_result columns = event_result_of(result);
+    if (write_result(run, input, &columns)) {
+        run->written += options->task == GBTS_SEED ? columns.seeds.n_quality : columns.measurements.n_module;
         run->good++;
         run->repeated += gbts_result_count(result, GBTS_COUNT_REPEATED_CELLS);
         run->suppressed += gbts_result_count(result, GBTS_COUNT_SUPPRESSED_CELLS);
@@ -109,12 +120,17 @@ static void take_event(struct run *run, const char *name)
 // An earlier result goes at once: were it left after a run that failed, it could pass for that run's.
 static bool open_output(struct run *run)
 {
-    if (is_acts(run->table))
-        return acts_folder_open(&run->acts);
+    if (is_acts(run->table)) {
+        struct failure failure;
+        bool made = event_make_folder(run->acts.path, &failure);
+        if (!made)
+            message_error("%s", failure.message);
+        return made;
+    }
     output_warn_of_name(run->table->path, "plain CSV");
     if (!output_open(&run->output, run->table->path))
         return false;
-    run->table->write_header(run->output.file, &run->table->request);
+    result_table_write_header(run->output.file, content_of(&run->table->request));
     return true;
 }
 
@@ -149,8 +165,8 @@ static int write_all(const struct event_table *table, gbts_client *client, const
         message_note("%zu cells repeated a channel and were added to it; %zu channels were masked or not above their "
                      "thresholds",
                      run.repeated, run.suppressed);
-    message_note("%zu %s from %zu of %zu events", run.written, table->items, run.good,
-                 run.events + names->count - taken);
+    message_note("%zu %s from %zu of %zu events", run.written, table->request.task == GBTS_SEED ? "seeds" : "clusters",
+                 run.good, run.events + names->count - taken);
     return run.status;
 }
 
@@ -180,7 +196,7 @@ static int check_output(const char *command, const struct event_table *table, co
     guard_events(&guard, events->items, events->count);
     struct acts_folder acts = acts_folder_of(table);
     bool is_safe = guard_finish(&guard, &failure) &&
-                   (!is_acts(table) || acts_folder_check(&acts, &table->request, events, &failure));
+                   (!is_acts(table) || acts_folder_check(&acts, content_of(&table->request), events, &failure));
     return is_safe ? EXIT_DONE : message_usage(command, "%s", failure.message);
 }
 

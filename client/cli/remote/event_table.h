@@ -3,8 +3,6 @@
 #ifndef GBTS_CLIENT_CLI_REMOTE_EVENT_TABLE_H
 #define GBTS_CLIENT_CLI_REMOTE_EVENT_TABLE_H
 
-#include <stdio.h>
-
 #include "client/cli/remote/event_call.h"
 
 struct event_table {
@@ -12,12 +10,6 @@ struct event_table {
     struct request_options request;
     bool compact, renumber, overwrite;
     const char *path, *format;
-
-    void (*write_header)(FILE *file, const struct request_options *request);
-    // Returns how many items, seeds or clusters, it wrote. `written` counts those of the events before.
-    size_t (*write_event)(FILE *file, const struct request_options *request, const struct event_input *input,
-                          const gbts_result *result, size_t written);
-    const char *items; // their name
 };
 
 // Rows for a command's table of options.

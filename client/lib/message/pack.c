@@ -11,6 +11,7 @@
 #include "client/lib/message/request.h"
 #include "client/lib/message/unpack.h"
 #include "proto/cell_encoding.h"
+#include "proto/columns.h"
 #include "proto/module_table.h"
 
 enum {
@@ -19,6 +20,9 @@ enum {
     MAX_PREFIX_BYTES = 11, // a tag and a length
     FIRST_RUNS = 1024,
 };
+
+// Points the event at the caller's column of that name, which has `count` values or is NULL.
+#define BORROW(name, type, ...) event.name = (type *)(name), event.n_##name = (name) ? count : 0;
 
 // The caller's columns.
 struct cells {
@@ -176,26 +180,23 @@ static bool find_runs(Gbts__Event *event, const uint64_t *module, size_t count)
     return true;
 }
 
-int gbts_request_add_cells(gbts_request *request, uint64_t event_id, enum gbts_cell_form form, size_t cell_count,
+int gbts_request_add_cells(gbts_request *request, uint64_t event_id, enum gbts_cell_form form, size_t count,
                            const uint64_t *module, const uint32_t *channel0, const uint32_t *channel1,
                            const float *activation)
 {
-    if ((form != GBTS_EXACT && form != GBTS_COMPACT) || (cell_count && !(module && channel0 && channel1 && activation)))
+    if ((form != GBTS_EXACT && form != GBTS_COMPACT) || (count && !(module && channel0 && channel1 && activation)))
         return GBTS_ERROR_ARGUMENT;
-    struct event_record record = {.id = event_id, .inputs = cell_count};
-    if (!may_fit(request, cell_count))
+    struct event_record record = {.id = event_id, .inputs = count};
+    if (!may_fit(request, count))
         return refuse_as_too_large(request, record);
 
     Gbts__Event event = GBTS__EVENT__INIT;
     if (form == GBTS_EXACT) {
-        event.n_channel0 = event.n_channel1 = event.n_activation = cell_count;
-        event.channel0 = (uint32_t *)channel0;
-        event.channel1 = (uint32_t *)channel1;
-        event.activation = (float *)activation;
+        EXACT_COLUMNS(BORROW)
     }
     struct cells cells = {module, channel0, channel1, activation};
     int code = GBTS_ERROR_NO_MEMORY;
-    if (find_runs(&event, module, cell_count))
+    if (find_runs(&event, module, count))
         code = append_event(request, record, &event, form == GBTS_COMPACT ? &cells : NULL);
     free(event.run_module);
     free(event.run_length);
@@ -203,40 +204,33 @@ int gbts_request_add_cells(gbts_request *request, uint64_t event_id, enum gbts_c
 }
 
 int gbts_request_add_compact(gbts_request *request, uint64_t event_id, size_t run_count, const uint64_t *run_module,
-                             const uint32_t *run_length, size_t cell_count, const uint32_t *words)
+                             const uint32_t *run_length, size_t cell_count, const uint32_t *compact)
 {
-    if ((run_count && !(run_module && run_length)) || (cell_count && !words))
+    if ((run_count && !(run_module && run_length)) || (cell_count && !compact))
         return GBTS_ERROR_ARGUMENT;
     struct event_record record = {.id = event_id, .inputs = cell_count};
     if (!may_fit(request, run_count) || !may_fit(request, cell_count))
         return refuse_as_too_large(request, record);
 
     Gbts__Event event = GBTS__EVENT__INIT;
-    event.n_run_module = event.n_run_length = run_count;
-    event.run_module = (uint64_t *)run_module;
-    event.run_length = (uint32_t *)run_length;
-    event.n_compact = cell_count;
-    event.compact = (uint32_t *)words;
+    size_t count = run_count;
+    RUN_COLUMNS(BORROW)
+    count = cell_count;
+    COMPACT_COLUMNS(BORROW)
     return append_event(request, record, &event, NULL);
 }
 
-int gbts_request_add_points(gbts_request *request, uint64_t event_id, size_t point_count, const uint64_t *module,
-                            const float *x, const float *y, const float *z, const float *width)
+int gbts_request_add_points(gbts_request *request, uint64_t event_id, size_t count, const uint64_t *point_module,
+                            const float *point_x, const float *point_y, const float *point_z, const float *point_width)
 {
-    if (request->call != GBTS__CALL__SEED || (point_count && !(module && x && y && z)))
+    if (request->call != GBTS__CALL__SEED || (count && !(point_module && point_x && point_y && point_z)))
         return GBTS_ERROR_ARGUMENT;
-    struct event_record record = {.id = event_id, .inputs = point_count, .is_points = true};
-    if (!may_fit(request, point_count))
+    struct event_record record = {.id = event_id, .inputs = count, .is_points = true};
+    if (!may_fit(request, count))
         return refuse_as_too_large(request, record);
 
     Gbts__Event event = GBTS__EVENT__INIT;
-    event.n_point_module = event.n_point_x = event.n_point_y = event.n_point_z = point_count;
-    event.n_point_width = width ? point_count : 0;
-    event.point_module = (uint64_t *)module;
-    event.point_x = (float *)x;
-    event.point_y = (float *)y;
-    event.point_z = (float *)z;
-    event.point_width = (float *)width;
+    POINT_COLUMNS(BORROW)
     return append_event(request, record, &event, NULL);
 }
 

@@ -1,4 +1,4 @@
-"""The constants of gbts.h, which says what each means. A test holds the two together."""
+"""Constants of gbts.h, which says what each means. A test holds the two together."""
 
 from enum import IntEnum
 
@@ -94,53 +94,3 @@ class ReplyValue(IntEnum):
     SERVER = 9
     FAILED_TRIES = 10
     BUSY_REPLIES = 11
-
-
-class Count(IntEnum):
-    SEEDS = 1
-    HITS = 2
-    MEASUREMENTS = 3
-    CELLS = 4
-    REPEATED_CELLS = 5
-    SUPPRESSED_CELLS = 6
-    CLUSTERS = 7
-    NODES = 8
-    EDGES = 9
-    CONNECTIONS = 10
-    ROOTS = 11
-    CANDIDATES = 12
-    NEIGHBOUR_CAP_HITS = 13
-    LEVEL_CAP_HITS = 14
-    PAIRS_TRIED = 15
-    STRAY_POINTS = 16
-
-
-class FloatColumn(IntEnum):
-    SEED_QUALITY = 1
-    SEED_Q_OVER_PT = 2
-    SEED_PHI = 3
-    SEED_ETA = 4
-    SEED_Z0 = 5
-    SEED_D0 = 6
-    SEED_CHI2 = 7
-    SEED_COVARIANCE = 8
-    HIT_X = 9
-    HIT_Y = 10
-    HIT_Z = 11
-    MEASUREMENT_U = 12
-    MEASUREMENT_V = 13
-    MEASUREMENT_VAR_U = 14
-    MEASUREMENT_VAR_V = 15
-    MEASUREMENT_WIDTH = 16
-    MEASUREMENT_X = 17
-    MEASUREMENT_Y = 18
-    MEASUREMENT_Z = 19
-
-
-class IntegerColumn(IntEnum):
-    SEED_HIT_START = 1
-    HIT_SOURCE = 2
-    MEASUREMENT_CELLS = 3
-    MEASUREMENT_CELL_START = 4
-    CELL_INDEX = 5
-    CELL_LABEL = 6

@@ -71,6 +71,7 @@ QUICK: Signatures = {
     "gbts_result_event_id": (c_uint64, _address),
     "gbts_result_code": (c_int, _address),
     "gbts_result_message": (c_char_p, _address),
+    "gbts_count_name": (c_char_p, c_int),
     "gbts_result_count": (c_size_t, _address, c_int),
     "gbts_result_floats": (_address, _address, c_int, _size),
     "gbts_result_integers": (_address, _address, c_int, _size),

@@ -3,13 +3,13 @@
 import copy
 import itertools
 from ctypes import c_double
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, fields, make_dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._enums import COVARIANCE_VALUES, Count, FloatColumn, IntegerColumn, ReplyValue
+from ._enums import COVARIANCE_VALUES, ReplyValue
 from ._errors import Error, check, error_of
 from ._library import Handle, c, copy_column, text
 from ._options import Versions
@@ -25,19 +25,22 @@ _TRIANGLE = np.array([[max(i, j) * (max(i, j) + 1) // 2 + min(i, j) for j in ran
 class Seeds:
     """Columns with a value a seed, where it is closest to the beam line, and columns with a value a hit."""
 
-    quality: Floats
-    q_over_pt: Floats  # 1 / MeV
-    phi: Floats
-    eta: Floats
-    z0: Floats
-    d0: Floats
-    chi2: Floats
-    covariance: Floats  # with Options.covariance: (seeds, 5, 5), of q_over_pt, phi, eta, z0 and d0
-    hit_start: Indices  # seed i has the hits hit_start[i]:hit_start[i + 1], from the inside out
-    hit_x: Floats
-    hit_y: Floats
-    hit_z: Floats
-    hit_source: Indices  # the hit's space point, or its measurement when those were asked for
+    quality: Floats = field(metadata={"floats": 1})
+    q_over_pt: Floats = field(metadata={"floats": 2})  # 1 / MeV
+    phi: Floats = field(metadata={"floats": 3})
+    eta: Floats = field(metadata={"floats": 4})
+    z0: Floats = field(metadata={"floats": 5})
+    d0: Floats = field(metadata={"floats": 6})
+    chi2: Floats = field(metadata={"floats": 7})
+    # With Options.covariance: (seeds, 5, 5), of q_over_pt, phi, eta, z0 and d0.
+    covariance: Floats = field(metadata={"floats": 8})
+    # Seed i has the hits hit_start[i]:hit_start[i + 1], from the inside out.
+    hit_start: Indices = field(metadata={"integers": 1})
+    hit_x: Floats = field(metadata={"floats": 9})
+    hit_y: Floats = field(metadata={"floats": 10})
+    hit_z: Floats = field(metadata={"floats": 11})
+    # The hit's space point, or its measurement when those were asked for.
+    hit_source: Indices = field(metadata={"integers": 2})
 
     def __len__(self) -> int:
         return len(self.quality)
@@ -48,43 +51,38 @@ class Measurements:
     """Columns with a value a cluster. The last three need Options.cells, and number cells as they were given."""
 
     module: NDArray[np.uint64]
-    cells: Indices  # how many distinct channels
-    u: Floats
-    v: Floats
-    var_u: Floats
-    var_v: Floats
-    width: Floats
-    x: Floats
-    y: Floats
-    z: Floats
-    cell_start: Indices  # measurement i has the cells cell_index[cell_start[i]:cell_start[i + 1]]
-    cell_index: Indices
-    cell_label: Indices  # from clustering: each cell's measurement, or NO_MEASUREMENT
+    cells: Indices = field(metadata={"integers": 3})  # how many distinct channels
+    u: Floats = field(metadata={"floats": 12})
+    v: Floats = field(metadata={"floats": 13})
+    var_u: Floats = field(metadata={"floats": 14})
+    var_v: Floats = field(metadata={"floats": 15})
+    width: Floats = field(metadata={"floats": 16})
+    x: Floats = field(metadata={"floats": 17})
+    y: Floats = field(metadata={"floats": 18})
+    z: Floats = field(metadata={"floats": 19})
+    # Measurement i has the cells cell_index[cell_start[i]:cell_start[i + 1]].
+    cell_start: Indices = field(metadata={"integers": 4})
+    cell_index: Indices = field(metadata={"integers": 5})
+    # From clustering: each cell's measurement, or NO_MEASUREMENT.
+    cell_label: Indices = field(metadata={"integers": 6})
 
     def __len__(self) -> int:
         return len(self.module)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Counts:
-    """What each stage counted."""
+_COUNT_NAMES = [text(name) for name in itertools.takewhile(bool, map(c.gbts_count_name, itertools.count(1)))]
 
-    seeds: int
-    hits: int
-    measurements: int  # in this result
-    cells: int
-    repeated_cells: int  # beyond the first on their channel
-    suppressed_cells: int  # masked, or at or under the threshold
-    clusters: int
-    nodes: int
-    edges: int
-    connections: int
-    roots: int
-    candidates: int
-    neighbour_cap_hits: int  # edges that had more neighbours than are kept
-    level_cap_hits: int  # edges cut for starting a chain longer than is followed
-    pairs_tried: int
-    stray_points: int  # space points over 10 mm from their module: other units, or another detector
+if TYPE_CHECKING:
+
+    @dataclass(frozen=True, init=False)
+    class Counts:
+        def __init__(self, **counts: int) -> None: ...
+        def __getattr__(self, name: str) -> int: ...
+
+else:
+    Counts = make_dataclass("Counts", [(name, int, 0) for name in _COUNT_NAMES], frozen=True, kw_only=True)
+    Counts.__module__ = __name__  # for pickle
+    Counts.__doc__ = "What each stage counted: an int for each GBTS_COUNT_* of gbts.h, in lower case."
 
 
 class Result:
@@ -139,18 +137,25 @@ class Reply:
     busy_replies: int
 
 
+# The metadata of a column's field are the call that lends it, and its number in gbts.h.
+_LENDERS: dict[str, tuple[Any, Any]] = {
+    "floats": (np.float32, c.gbts_result_floats),
+    "integers": (np.uint32, c.gbts_result_integers),
+}
+_SEED_COLUMNS, _MEASUREMENT_COLUMNS = (
+    [(column.name, *_LENDERS[call], number) for column in fields(kind) for call, number in column.metadata.items()]
+    for kind in (Seeds, Measurements)
+)
+
+
 def _read_values(result: int) -> tuple[Seeds, Measurements, Counts]:
-    """A column's name in gbts.h says which class it belongs to, and under what name."""
-    seeds: dict[str, Any] = {}
-    measurements: dict[str, Any] = {"module": copy_column(np.uint64, c.gbts_result_modules, result)}
-    kinds = ((FloatColumn, np.float32, c.gbts_result_floats), (IntegerColumn, np.uint32, c.gbts_result_integers))
-    for columns, dtype, lend in kinds:
-        for key, column in columns.__members__.items():
-            owner = seeds if key.startswith(("SEED_", "HIT_")) else measurements
-            name = key.removeprefix("SEED_").removeprefix("MEASUREMENT_").lower()
-            owner[name] = copy_column(dtype, lend, result, column)
+    seeds, measurements = (
+        {name: copy_column(dtype, lend, result, number) for name, dtype, lend, number in columns}
+        for columns in (_SEED_COLUMNS, _MEASUREMENT_COLUMNS)
+    )
     seeds["covariance"] = seeds["covariance"].reshape(-1, COVARIANCE_VALUES).take(_TRIANGLE, axis=1)
-    counts = {key.lower(): c.gbts_result_count(result, count) for key, count in Count.__members__.items()}
+    measurements["module"] = copy_column(np.uint64, c.gbts_result_modules, result)
+    counts = {name: c.gbts_result_count(result, number) for number, name in enumerate(_COUNT_NAMES, 1)}
     return Seeds(**seeds), Measurements(**measurements), Counts(**counts)
 
 

@@ -23,7 +23,7 @@ static bool find_in_table(const void *context, uint64_t module, struct compact_f
 
 struct module_lookup module_lookup_of_table(const Gbts__ModuleTable *table)
 {
-    return (struct module_lookup){"the geometry", module_table_fingerprint(table), table, find_in_table};
+    return (struct module_lookup){"the geometry", module_table_fingerprint(table), table, .find = find_in_table};
 }
 
 bool module_lookup_check(const struct module_lookup *lookup, uint64_t fingerprint, struct failure *failure)
@@ -40,7 +40,7 @@ static bool is_known(const struct module_lookup *lookup, uint64_t module)
 }
 
 // 0 when there is none.
-static uint64_t find_kin(const struct module_lookup *lookup, uint64_t module)
+static uint64_t find_similar(const struct module_lookup *lookup, uint64_t module)
 {
     for (uint64_t extra = 0; extra < 1 << EXTRA_BITS; extra++)
         if (is_known(lookup, module >> EXTRA_BITS << EXTRA_BITS | extra))
@@ -54,14 +54,14 @@ static uint64_t find_kin(const struct module_lookup *lookup, uint64_t module)
 
 void module_lookup_hint(const struct module_lookup *lookup, uint64_t module, char *hint, size_t size)
 {
-    uint64_t kin = module_id_unpack(module).volume ? find_kin(lookup, module) : 0;
+    uint64_t similar = module_id_unpack(module).volume ? find_similar(lookup, module) : 0;
     // Rounding often changes only the extra byte.
     snprintf(hint, size, "%s", module_id_rounding_hint(module));
-    if (kin && !*hint)
+    if (similar && !*hint)
         snprintf(hint, size,
                  "; %s has module %" PRIu64 ", which differs from %" PRIu64
                  " only in ACTS's extra byte: make the geometry from the detector file that came with these events",
-                 lookup->owner, kin, module);
+                 lookup->owner, similar, module);
 }
 
 bool event_cells_round_coarsely(const struct event_cells *cells, const struct module_lookup *lookup)

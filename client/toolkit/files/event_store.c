@@ -6,24 +6,32 @@
 
 #include "client/toolkit/files/array.h"
 #include "client/toolkit/files/event_files.h"
+#include "proto/columns.h"
 #include "proto/event_file.h"
+
+#define CHECK_LENGTH(name, type, optional) fits &= event->n_##name == length || ((optional) && event->n_##name == 0);
 
 static bool cells_hold_together(const Gbts__Event *event)
 {
     uint64_t cells = 0;
     for (size_t run = 0; run < event->n_run_length; run++)
         cells += event->run_length[run];
-    size_t exact = event->n_channel0;
-    return event->n_run_module == event->n_run_length && event->n_channel1 == exact && event->n_activation == exact &&
-           cells == exact + event->n_compact && !(exact && event->n_compact);
+    bool fits = !(event->n_channel0 && event->n_compact) && cells == event->n_channel0 + event->n_compact;
+    size_t length = event->n_run_length;
+    RUN_COLUMNS(CHECK_LENGTH)
+    length = event->n_compact;
+    COMPACT_COLUMNS(CHECK_LENGTH)
+    length = event->n_channel0;
+    EXACT_COLUMNS(CHECK_LENGTH)
+    return fits;
 }
 
 static bool holds_together(const Gbts__Event *event, size_t ids)
 {
-    size_t points = event->n_point_module;
-    return cells_hold_together(event) && !(event->n_run_module && points) && event->n_point_x == points &&
-           event->n_point_y == points && event->n_point_z == points &&
-           (!event->n_point_width || event->n_point_width == points) && (!ids || ids == points);
+    size_t length = event->n_point_module;
+    bool fits = cells_hold_together(event) && !(event->n_run_module && length) && (!ids || ids == length);
+    POINT_COLUMNS(CHECK_LENGTH)
+    return fits;
 }
 
 static bool is_converted(const Gbts__EventFile *file)
@@ -146,14 +154,12 @@ bool event_make_runs(Gbts__Event *event, const struct event_cells *cells)
 bool event_make_points(Gbts__Event *event, const struct event_points *points)
 {
     size_t count = points->count;
-    event->point_module = calloc(count + 1, sizeof *event->point_module);
-    event->point_x = calloc(4 * count + 1, sizeof *event->point_x);
-    if (!event->point_module || !event->point_x)
+#define ALLOCATE(name, type, optional)             \
+    event->n_##name = (optional) ? 0 : count;      \
+    event->name = calloc(count + 1, sizeof(type)); \
+    if (!event->name)                              \
         return false;
-    event->point_y = event->point_x + count;
-    event->point_z = event->point_y + count;
-    event->point_width = event->point_z + count;
-    event->n_point_module = event->n_point_x = event->n_point_y = event->n_point_z = count;
+    POINT_COLUMNS(ALLOCATE)
     event->n_point_width = points->has_widths ? count : 0;
     for (size_t i = 0; i < count; i++) {
         const struct event_point *point = &points->items[i];
@@ -168,10 +174,9 @@ bool event_make_points(Gbts__Event *event, const struct event_points *points)
 
 void event_free_made(Gbts__Event *event)
 {
-    free(event->run_module);
-    free(event->run_length);
-    free(event->point_module);
-    free(event->point_x);
+#define FREE(name, ...) free(event->name);
+    RUN_COLUMNS(FREE)
+    POINT_COLUMNS(FREE)
 }
 
 static bool put_points(Gbts__EventFile *file, const struct event_points *points)
@@ -190,10 +195,8 @@ static bool put_cells(Gbts__Event *event, const struct event_cells *cells, const
         event->n_compact = cells->count;
         event->compact = (uint32_t *)words;
     } else {
-        event->n_channel0 = event->n_channel1 = event->n_activation = cells->count;
-        event->channel0 = cells->channel0;
-        event->channel1 = cells->channel1;
-        event->activation = cells->activation;
+#define BORROW(name, ...) event->name = cells->name, event->n_##name = cells->count;
+        EXACT_COLUMNS(BORROW)
     }
     return event_make_runs(event, cells);
 }

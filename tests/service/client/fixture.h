@@ -7,6 +7,7 @@
 
 #include "client/lib/gbts.h"
 #include "client/toolkit/simulator/simulator.h"
+#include "proto/columns.h"
 #include "tests/support/daemon.h"
 #include "tests/support/runner.h"
 
@@ -18,6 +19,10 @@ enum {
     PATIENT_MS = 300000, // only a hang takes this long
     BRIEF_MS = 50,       // for a wait that is sure to run out
 };
+
+// A column of SEED_COLUMNS.
+#define FIXTURE_COLUMN(result, type, constant, length) \
+    _Generic((type)0, float : gbts_result_floats, uint32_t : gbts_result_integers)(result, (int)(constant), length)
 
 #define UNKNOWN_MODULE UINT64_C(0xdeadbeefdeadbeef)
 
@@ -38,7 +43,7 @@ TCase *fixture_case(Suite *suite, const char *name);
 struct test_daemon *fixture_start_daemon(const char *geometry_path, const char *listen);
 // An endpoint in the scratch folder, on which nothing listens unless a test starts it.
 const char *fixture_private_endpoint(void);
-// More of those, numbered from 0 to BED_ENDPOINTS - 1.
+// More of those, numbered from 0 to FIXTURE_ENDPOINTS - 1.
 const char *fixture_numbered_endpoint(size_t number);
 
 // Writes a cell file that reads back exactly, under that name in the scratch folder.

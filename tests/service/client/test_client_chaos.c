@@ -39,14 +39,14 @@ static uint64_t digest(const gbts_result *result)
 {
     uint64_t hash = HASH_START;
     size_t length;
-    for (enum gbts_count count = GBTS_COUNT_SEEDS; count <= GBTS_COUNT_STRAY_POINTS; count++)
+    for (enum gbts_count count = GBTS_COUNT_SEEDS; gbts_count_name(count); count++)
         hash = hash_integer(hash, gbts_result_count(result, count));
-    for (enum gbts_float_column column = GBTS_SEED_QUALITY; column <= GBTS_HIT_Z; column++) {
-        const float *values = gbts_result_floats(result, column, &length);
-        hash = hash_bytes(hash, values, length * sizeof *values);
-    }
-    const uint32_t *starts = gbts_result_integers(result, GBTS_SEED_HIT_START, &length);
-    return hash_bytes(hash, starts, length * sizeof *starts);
+    const void *values;
+#define HASH_COLUMN(name, type, its_length, constant)         \
+    values = FIXTURE_COLUMN(result, type, constant, &length); \
+    hash = hash_bytes(hash, values, length * sizeof(type));
+    SEED_COLUMNS(HASH_COLUMN)
+    return hash;
 }
 
 // Gives the number of its seeds.

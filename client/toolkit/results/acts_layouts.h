@@ -1,17 +1,18 @@
 // One event's result in the CSV layouts of ACTS. docs/files.md says what stands in each column.
-#ifndef GBTS_CLIENT_CLI_REMOTE_ACTS_LAYOUTS_H
-#define GBTS_CLIENT_CLI_REMOTE_ACTS_LAYOUTS_H
+#ifndef GBTS_CLIENT_TOOLKIT_RESULTS_ACTS_LAYOUTS_H
+#define GBTS_CLIENT_TOOLKIT_RESULTS_ACTS_LAYOUTS_H
 
 #include <stdio.h>
 
-#include "client/cli/remote/event_input.h"
+#include "client/toolkit/files/event_input.h"
+#include "client/toolkit/results/event_result.h"
 
 // A seed's result must have its measurements and covariances.
 struct acts_event {
     const struct event_input *input;
-    const gbts_result *result;
+    const struct event_result *result;
     const struct module_lookup *modules;
-    size_t *first_hit; // for seeds, by GBTS_HIT_SOURCE: a hit on that point, or SIZE_MAX
+    size_t *first_hit; // for seeds, by hit_source: a hit on that point, or SIZE_MAX
     size_t source_count;
 };
 

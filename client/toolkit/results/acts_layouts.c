@@ -1,11 +1,11 @@
-#include "client/cli/remote/acts_layouts.h"
+#include "client/toolkit/results/acts_layouts.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "client/cli/remote/result_fields.h"
-#include "client/toolkit/files/truth.h"
+#include "client/toolkit/files/truth_data.h"
+#include "client/toolkit/results/result_table.h"
 
 enum {
     // The bits of local_key, which ACTS writes and reads as one raw byte.
@@ -23,11 +23,10 @@ enum {
     D0
 };
 
-static const enum gbts_float_column hit_position[] = {GBTS_HIT_X, GBTS_HIT_Y, GBTS_HIT_Z};
-
-static float value_at(const struct acts_event *event, enum gbts_float_column column, size_t row)
+static void write_hit_position(FILE *file, const struct acts_event *event, size_t hit)
 {
-    return gbts_result_floats(event->result, column, NULL)[row];
+    const struct seed_columns *seeds = &event->result->seeds;
+    WRITE_FLOATS(file, seeds->hit_x[hit], seeds->hit_y[hit], seeds->hit_z[hit]);
 }
 
 bool acts_event_is_points(const struct acts_event *event)
@@ -37,8 +36,8 @@ bool acts_event_is_points(const struct acts_event *event)
 
 bool acts_event_find_points(struct acts_event *event)
 {
-    size_t hits;
-    const uint32_t *source = gbts_result_integers(event->result, GBTS_HIT_SOURCE, &hits);
+    size_t hits = event->result->seeds.n_hit_source;
+    const uint32_t *source = event->result->seeds.hit_source;
     for (size_t hit = 0; hit < hits; hit++)
         if (source[hit] >= event->source_count)
             event->source_count = (size_t)source[hit] + 1;
@@ -60,7 +59,7 @@ static uint64_t id_of(const struct acts_event *event, size_t source)
 static uint64_t module_of(const struct acts_event *event, size_t source)
 {
     if (!acts_event_is_points(event))
-        return gbts_result_modules(event->result, NULL)[source];
+        return event->result->measurements.module[source];
     return event->input->saved ? event->input->saved->point_module[source] : event->input->points.items[source].module;
 }
 
@@ -77,25 +76,23 @@ static int local_key(const struct acts_event *event, uint64_t module)
 // The five of local0, local1, phi, theta and time. As in ACTS, one that is not measured is 0.
 static void write_bound(FILE *file, int key, float local0, float local1)
 {
-    write_float(file, key & MEASURES_LOCAL0 ? local0 : 0);
-    write_float(file, key & MEASURES_LOCAL1 ? local1 : 0);
+    WRITE_FLOATS(file, key & MEASURES_LOCAL0 ? local0 : 0);
+    WRITE_FLOATS(file, key & MEASURES_LOCAL1 ? local1 : 0);
     fputs(",0,0,0", file);
 }
 
 void acts_write_measurements(FILE *file, const struct acts_event *event)
 {
-    static const enum gbts_float_column position[] = {GBTS_MEASUREMENT_X, GBTS_MEASUREMENT_Y, GBTS_MEASUREMENT_Z};
     fputs("measurement_id,geometry_id,local_key,local0,local1,phi,theta,time,var_local0,var_local1,var_phi,var_theta,"
           "var_time,global_x,global_y,global_z\n",
           file);
-    size_t count;
-    const uint64_t *modules = gbts_result_modules(event->result, &count);
-    for (size_t i = 0; i < count; i++) {
-        int key = local_key(event, modules[i]);
-        fprintf(file, "%zu,%" PRIu64 ",%c", i, modules[i], key);
-        write_bound(file, key, value_at(event, GBTS_MEASUREMENT_U, i), value_at(event, GBTS_MEASUREMENT_V, i));
-        write_bound(file, key, value_at(event, GBTS_MEASUREMENT_VAR_U, i), value_at(event, GBTS_MEASUREMENT_VAR_V, i));
-        write_floats(file, event->result, position, COUNT_OF(position), i);
+    const struct measurement_columns *found = &event->result->measurements;
+    for (size_t i = 0; i < found->n_module; i++) {
+        int key = local_key(event, found->module[i]);
+        fprintf(file, "%zu,%" PRIu64 ",%c", i, found->module[i], key);
+        write_bound(file, key, found->u[i], found->v[i]);
+        write_bound(file, key, found->var_u[i], found->var_v[i]);
+        WRITE_FLOATS(file, found->x[i], found->y[i], found->z[i]);
         fputc('\n', file);
     }
 }
@@ -109,10 +106,10 @@ void acts_write_hit_map(FILE *file, const struct acts_event *event)
 void acts_write_cells(FILE *file, const struct acts_event *event)
 {
     const struct event_cells *cells = &event->input->cells;
-    const uint32_t *start = gbts_result_integers(event->result, GBTS_MEASUREMENT_CELL_START, NULL);
-    const uint32_t *index = gbts_result_integers(event->result, GBTS_CELL_INDEX, NULL);
+    const uint32_t *start = event->result->measurements.cell_start;
+    const uint32_t *index = event->result->measurements.cell_index;
     fputs("geometry_id,measurement_id,channel0,channel1,timestamp,value\n", file);
-    for (size_t i = 0; i < gbts_result_count(event->result, GBTS_COUNT_MEASUREMENTS); i++)
+    for (size_t i = 0; i < event->result->measurements.n_module; i++)
         for (const uint32_t *cell = index + start[i]; cell < index + start[i + 1]; cell++)
             fprintf(file, "%" PRIu64 ",%zu,%" PRIu32 ",%" PRIu32 ",0,%.9g\n", cells->module[*cell], i,
                     cells->channel0[*cell], cells->channel1[*cell], cells->activation[*cell]);
@@ -120,21 +117,19 @@ void acts_write_cells(FILE *file, const struct acts_event *event)
 
 void acts_write_seeds(FILE *file, const struct acts_event *event)
 {
-    static const enum gbts_float_column direction[] = {GBTS_SEED_ETA, GBTS_SEED_PHI};
-    static const enum gbts_float_column ranking[] = {GBTS_SEED_Z0, GBTS_SEED_QUALITY};
-    const uint32_t *start = gbts_result_integers(event->result, GBTS_SEED_HIT_START, NULL);
-    const uint32_t *source = gbts_result_integers(event->result, GBTS_HIT_SOURCE, NULL);
+    const struct seed_columns *seeds = &event->result->seeds;
+    const uint32_t *start = seeds->hit_start, *source = seeds->hit_source;
     fputs("seed_id,particleId,pT,eta,phi,bX,bY,bZ,mX,mY,mZ,tX,tY,tZ,good/duplicate/fake,vertexZ,quality,Hits_ID\n",
           file);
-    for (size_t seed = 0; seed < gbts_result_count(event->result, GBTS_COUNT_SEEDS); seed++) {
+    for (size_t seed = 0; seed < event->result->seeds.n_quality; seed++) {
         fprintf(file, "%zu,", seed);
-        write_float(file, (float)(1 / (MEV_PER_GEV * fabsf(value_at(event, GBTS_SEED_Q_OVER_PT, seed)))));
-        write_floats(file, event->result, direction, COUNT_OF(direction), seed);
+        WRITE_FLOATS(file, (float)(1 / (MEV_PER_GEV * fabsf(seeds->q_over_pt[seed]))));
+        WRITE_FLOATS(file, seeds->eta[seed], seeds->phi[seed]);
         const size_t three[] = {start[seed], ((size_t)start[seed] + start[seed + 1]) / 2, start[seed + 1] - 1};
         for (size_t i = 0; i < COUNT_OF(three); i++)
-            write_floats(file, event->result, hit_position, COUNT_OF(hit_position), three[i]);
+            write_hit_position(file, event, three[i]);
         fputc(',', file);
-        write_floats(file, event->result, ranking, COUNT_OF(ranking), seed);
+        WRITE_FLOATS(file, seeds->z0[seed], seeds->quality[seed]);
         fputs(",\"[", file);
         for (size_t hit = start[seed]; hit < start[seed + 1]; hit++)
             fprintf(file, "%" PRIu64 ",", id_of(event, source[hit]));
@@ -142,37 +137,37 @@ void acts_write_seeds(FILE *file, const struct acts_event *event)
     }
 }
 
-// `slopes` are the derivatives of ACTS's parameters by ours.
-static double covariance_of(const float *triangle, const double *slopes_a, const double *slopes_b)
+// Each argument is a row of the Jacobian: the derivatives of one of ACTS's parameters by ours.
+static double covariance_of(const float *triangle, const double *jacobian_a, const double *jacobian_b)
 {
     double sum = 0;
     for (size_t i = 0; i < PARAMETERS; i++)
         for (size_t j = 0; j < PARAMETERS; j++)
-            sum += slopes_a[i] * slopes_b[j] * triangle[i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i];
+            sum += jacobian_a[i] * jacobian_b[j] * triangle[i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i];
     return sum;
 }
 
 static void write_seed_parameters(FILE *file, const struct acts_event *event, size_t seed)
 {
-    double eta = value_at(event, GBTS_SEED_ETA, seed), sin_theta = 1 / cosh(eta);
-    double q_over_p = value_at(event, GBTS_SEED_Q_OVER_PT, seed) * MEV_PER_GEV * sin_theta;
-    const double slopes[PARAMETERS][PARAMETERS] = {
+    const struct seed_columns *seeds = &event->result->seeds;
+    double eta = seeds->eta[seed], sin_theta = 1 / cosh(eta);
+    double q_over_p = seeds->q_over_pt[seed] * MEV_PER_GEV * sin_theta;
+    const double jacobian[PARAMETERS][PARAMETERS] = {
         {[D0] = 1},
         {[Z0] = 1},
         {[PHI] = 1},
         {[ETA] = -sin_theta},
         {[Q_OVER_PT] = MEV_PER_GEV * sin_theta, [ETA] = -q_over_p * tanh(eta)},
     };
-    const float *triangle =
-        gbts_result_floats(event->result, GBTS_SEED_COVARIANCE, NULL) + seed * GBTS_COVARIANCE_VALUES;
-    fprintf(file, "%zu,%.9g,%.9g,%.9g,%.9g,%.9g", seed, value_at(event, GBTS_SEED_D0, seed),
-            value_at(event, GBTS_SEED_Z0, seed), value_at(event, GBTS_SEED_PHI, seed), 2 * atan(exp(-eta)), q_over_p);
+    const float *triangle = seeds->covariance + seed * COVARIANCE_VALUES;
+    fprintf(file, "%zu,%.9g,%.9g,%.9g,%.9g,%.9g", seed, seeds->d0[seed], seeds->z0[seed], seeds->phi[seed],
+            2 * atan(exp(-eta)), q_over_p);
     for (size_t i = 0; i < PARAMETERS; i++)
-        fprintf(file, ",%.9g", covariance_of(triangle, slopes[i], slopes[i]));
+        fprintf(file, ",%.9g", covariance_of(triangle, jacobian[i], jacobian[i]));
     for (size_t i = 0; i < PARAMETERS; i++)
         for (size_t j = 0; j < PARAMETERS; j++)
             if (i != j)
-                fprintf(file, ",%.9g", covariance_of(triangle, slopes[i], slopes[j]));
+                fprintf(file, ",%.9g", covariance_of(triangle, jacobian[i], jacobian[j]));
     fputc('\n', file);
 }
 
@@ -185,7 +180,7 @@ void acts_write_parameters(FILE *file, const struct acts_event *event)
             if (i != j)
                 fprintf(file, ",cov_%s%s", names[i], names[j]);
     fputc('\n', file);
-    for (size_t seed = 0; seed < gbts_result_count(event->result, GBTS_COUNT_SEEDS); seed++)
+    for (size_t seed = 0; seed < event->result->seeds.n_quality; seed++)
         write_seed_parameters(file, event, seed);
 }
 
@@ -197,13 +192,14 @@ void acts_write_points(FILE *file, const struct acts_event *event)
             continue;
         // All ones and 0 are how ACTS says that there is no second measurement.
         fprintf(file, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",0", id_of(event, i), UINT64_MAX, module_of(event, i));
-        write_floats(file, event->result, hit_position, COUNT_OF(hit_position), event->first_hit[i]);
+        write_hit_position(file, event, event->first_hit[i]);
         fputs(",nan,nan,nan\n", file);
     }
 }
 
 void acts_write_points_for_reader(FILE *file, const struct acts_event *event)
 {
+    const struct seed_columns *seeds = &event->result->seeds;
     static const char *const strip_vectors[] = {"topStripDirection", "bottomStripDirection", "stripCenterDistance",
                                                 "topStripCenterPosition"};
     fputs("measurement_id,sp_x,sp_y,sp_z,sp_radius,sp_covr,sp_covz,sp_topHalfStripLength,sp_bottomHalfStripLength",
@@ -216,8 +212,8 @@ void acts_write_points_for_reader(FILE *file, const struct acts_event *event)
         if (hit == SIZE_MAX)
             continue;
         fprintf(file, "%" PRIu64, id_of(event, i));
-        write_floats(file, event->result, hit_position, COUNT_OF(hit_position), hit);
-        write_float(file, hypotf(value_at(event, GBTS_HIT_X, hit), value_at(event, GBTS_HIT_Y, hit)));
+        write_hit_position(file, event, hit);
+        WRITE_FLOATS(file, hypotf(seeds->hit_x[hit], seeds->hit_y[hit]));
         for (size_t unknown = 0; unknown < 4 + 3 * COUNT_OF(strip_vectors); unknown++)
             fputs(",nan", file);
         fputc('\n', file);

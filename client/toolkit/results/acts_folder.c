@@ -1,4 +1,4 @@
-#include "client/cli/remote/acts_folder.h"
+#include "client/toolkit/results/acts_folder.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -6,22 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/cli/message.h"
-#include "client/cli/remote/acts_layouts.h"
 #include "client/toolkit/files/array.h"
 #include "client/toolkit/files/event_store.h"
 #include "client/toolkit/files/output_guard.h"
 #include "client/toolkit/files/path.h"
 #include "proto/support/atomic_file.h"
-
-bool acts_folder_open(const struct acts_folder *folder)
-{
-    struct failure failure;
-    bool made = event_make_folder(folder->path, &failure);
-    if (!made)
-        message_error("%s", failure.message);
-    return made;
-}
+#include "proto/support/count_of.h"
 
 void acts_folder_close(struct acts_folder *folder)
 {
@@ -59,10 +49,10 @@ static const struct part {
     {"seed", acts_write_seeds, WITH_SEEDS},
 };
 
-static unsigned content_of(const struct request_options *request, bool is_of_cells)
+static unsigned content_of(struct result_content asked, bool is_of_cells)
 {
-    unsigned seeds = request->task == GBTS_SEED ? WITH_SEEDS : 0;
-    return is_of_cells ? seeds | WITH_MEASUREMENTS | (request->cells ? WITH_CELLS : 0) : seeds;
+    unsigned seeds = asked.seeds ? WITH_SEEDS : 0;
+    return is_of_cells ? seeds | WITH_MEASUREMENTS | (asked.cells ? WITH_CELLS : 0) : seeds;
 }
 
 static bool name_part(const struct acts_folder *folder, uint64_t number, const struct part *part, char path[PATH_MAX],
@@ -71,8 +61,8 @@ static bool name_part(const struct acts_folder *folder, uint64_t number, const s
     return path_format(path, failure, "%s/event%09" PRIu64 "-%s.csv", folder->path, number, part->name);
 }
 
-static bool check_nothing_goes(const struct acts_folder *folder, uint64_t number, unsigned content,
-                               struct failure *failure)
+static bool check_replaces_nothing(const struct acts_folder *folder, uint64_t number, unsigned content,
+                                   struct failure *failure)
 {
     char path[PATH_MAX];
     struct stat status;
@@ -95,8 +85,8 @@ static bool check_holds_no_input(const char *folder, const struct event_list *in
     return false;
 }
 
-bool acts_folder_check(const struct acts_folder *folder, const struct request_options *request,
-                       const struct event_list *inputs, struct failure *failure)
+bool acts_folder_check(const struct acts_folder *folder, struct result_content asked, const struct event_list *inputs,
+                       struct failure *failure)
 {
     if (!check_holds_no_input(folder->path, inputs, failure))
         return false;
@@ -109,17 +99,17 @@ bool acts_folder_check(const struct acts_folder *folder, const struct request_op
             knows_places = !event_store_is_at(name);
             number = knows_places || folder->renumber ? i : NO_EVENT_NUMBER;
         }
-        bool is_surely_cells = request->task == GBTS_CLUSTER || length_before(name, "-cells.csv");
+        bool is_surely_cells = !asked.seeds || length_before(name, "-cells.csv");
         if (number != NO_EVENT_NUMBER &&
-            !check_nothing_goes(folder, number, content_of(request, is_surely_cells), failure))
+            !check_replaces_nothing(folder, number, content_of(asked, is_surely_cells), failure))
             return false;
     }
     return true;
 }
 
 // Each run numbers its hits anew, so the ids in a file that stays would point to the wrong ones.
-static bool check_nothing_stays(const struct acts_folder *folder, uint64_t number, unsigned content,
-                                struct failure *failure)
+static bool check_leaves_nothing_stale(const struct acts_folder *folder, uint64_t number, unsigned content,
+                                       struct failure *failure)
 {
     char path[PATH_MAX];
     for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++)
@@ -145,33 +135,21 @@ static bool write_parts(const struct acts_folder *folder, uint64_t number, unsig
     return true;
 }
 
-static bool write_event(struct acts_folder *folder, const struct request_options *request, struct acts_event *event,
-                        struct failure *failure)
+bool acts_folder_write(struct acts_folder *folder, struct result_content asked, struct acts_event event,
+                       struct failure *failure)
 {
-    const struct event_input *input = event->input;
+    const struct event_input *input = event.input;
     uint64_t number =
         folder->renumber || input->source_number == NO_EVENT_NUMBER ? input->number : input->source_number;
-    unsigned content = content_of(request, !acts_event_is_points(event));
+    unsigned content = content_of(asked, !acts_event_is_points(&event));
     if (input->saved && content & WITH_CELLS)
         return FAILED(failure, "the cells of a replayed event cannot be written for ACTS: leave out --cells");
-    if (!claim_number(folder, number, failure) || !check_nothing_goes(folder, number, content, failure) ||
-        !check_nothing_stays(folder, number, content, failure))
+    if (!claim_number(folder, number, failure) || !check_replaces_nothing(folder, number, content, failure) ||
+        !check_leaves_nothing_stale(folder, number, content, failure))
         return false;
-    if (!acts_event_find_points(event))
+    if (!acts_event_find_points(&event))
         return FAILED(failure, OUT_OF_MEMORY);
-    folder->is_broken = !write_parts(folder, number, content, event, failure);
-    return !folder->is_broken;
-}
-
-bool acts_folder_write(struct acts_folder *folder, const struct request_options *request,
-                       const struct event_input *input, const gbts_result *result, const gbts_client *client)
-{
-    struct module_lookup modules = module_lookup_of_client(client);
-    struct acts_event event = {.input = input, .result = result, .modules = &modules};
-    struct failure failure;
-    bool written = write_event(folder, request, &event, &failure);
+    folder->is_broken = !write_parts(folder, number, content, &event, failure);
     free(event.first_hit);
-    if (!written)
-        message_error("event %zu (%s): %s", input->number, input->name, failure.message);
-    return written;
+    return !folder->is_broken;
 }
