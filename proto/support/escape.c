@@ -2,12 +2,10 @@
 
 #include <stdio.h>
 
-// How many bytes here form a control character. UTF-8 writes those from U+0080 to U+009F in two.
-static int control_length(const unsigned char *text)
+// UTF-8 writes the control characters from U+0080 to U+009F in two bytes.
+static bool is_control(const unsigned char *text)
 {
-    if (text[0] < ' ' || text[0] == 0x7f)
-        return 1;
-    return text[0] == 0xc2 && (text[1] & 0xe0) == 0x80 ? 2 : 0;
+    return text[0] < ' ' || text[0] == 0x7f || (text[0] == 0xc2 && text[1] < 0xa0);
 }
 
 // The length of the character that starts here, or 0 if it is not UTF-8: cut short, longer than it need be, a surrogate
@@ -35,16 +33,29 @@ bool text_is_utf8(const char *text)
     return true;
 }
 
-const char *escape_controls(const char *text, char *out, size_t size)
+static const char *escape(const char *text, char *out, size_t size, bool controls)
 {
     size_t used = 0;
     while (*text && size - used >= ESCAPE_LEAST_SIZE) {
-        int length = control_length((const unsigned char *)text);
-        if (length == 0)
-            out[used++] = *text++;
-        for (; length > 0; length--)
-            used += (size_t)snprintf(out + used, size - used, "\\x%02x", (unsigned char)*text++);
+        int length = character_length((const unsigned char *)text);
+        bool plain = length > 0 && !(controls && is_control((const unsigned char *)text));
+        for (const char *end = text + (length > 0 ? length : 1); text < end; text++)
+            if (plain)
+                out[used++] = *text;
+            else
+                used += (size_t)snprintf(out + used, size - used, "\\x%02x", (unsigned char)*text);
     }
     out[used] = '\0';
     return text;
+}
+
+const char *escape_controls(const char *text, char *out, size_t size)
+{
+    return escape(text, out, size, true);
+}
+
+char *escape_to_utf8(const char *text, char *out, size_t size)
+{
+    escape(text, out, size, false);
+    return out;
 }

@@ -13,6 +13,7 @@
 #include <uv.h>
 
 #include "proto/event_file.h"
+#include "proto/support/escape.h"
 #include "server/core/log.h"
 #include "server/transport/event_view.h"
 
@@ -201,7 +202,8 @@ void failed_events_keep(void *context, const struct request *request, const stru
     file.fingerprint = request->detector->fingerprint;
     file.call = request->call;
     file.options = options_as_message(&options, &request->options);
-    file.note = (char *)cause;
+    char note[ESCAPED_SIZE(OUTCOME_MESSAGE_BYTES)];
+    file.note = escape_to_utf8(cause, note, sizeof note);
     file.n_events = 1;
     file.events = events;
     file.versions = &versions;

@@ -1,16 +1,28 @@
 #include "server/transport/inquiry.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/support/escape.h"
 #include "server/transport/reply.h"
+
+// Stored files and drivers may use any encoding, but strict readers refuse a whole message for one string that is not
+// UTF-8. NULL without memory.
+static char *copy_as_utf8(const char *text)
+{
+    size_t size = ESCAPED_SIZE(strlen(text));
+    char *copy = malloc(size);
+    return copy ? escape_to_utf8(text, copy, size) : NULL;
+}
 
 static void fill_hello(Gbts__Hello *hello, const struct status *status, bool with_module_table)
 {
     const struct loaded_detector *detector = status->detector;
     hello->server_version = GBTS_VERSION;
     hello->backend = backend_name(status->engine.backend);
-    hello->device = (char *)status->engine.device;
-    hello->geometry_name = detector->geometry->name;
-    if (detector->conditions)
-        hello->conditions_label = detector->conditions->label;
+    hello->device = copy_as_utf8(status->engine.device);
+    hello->geometry_name = copy_as_utf8(detector->geometry->name);
+    hello->conditions_label = copy_as_utf8(detector->conditions ? detector->conditions->label : "");
     hello->fingerprint = detector->fingerprint;
     hello->max_frame_bytes = status->terms.max_frame_bytes;
     hello->max_events = status->terms.max_events;
@@ -55,5 +67,11 @@ void inquiry_answer(struct request *request, const struct status *status)
         fill_status(&server_status, status);
         body.status = &server_status;
     }
-    reply_pack_body(request, &body);
+    if (hello.device && hello.geometry_name && hello.conditions_label)
+        reply_pack_body(request, &body);
+    else
+        request_refuse(request, GBTS__CODE__INTERNAL, "there is not enough memory for the reply");
+    free(hello.device);
+    free(hello.geometry_name);
+    free(hello.conditions_label);
 }

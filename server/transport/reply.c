@@ -6,6 +6,7 @@
 #include <zmq.h>
 
 #include "proto/protocol_version.h"
+#include "proto/support/escape.h"
 #include "server/core/clients.h"
 #include "server/core/log.h"
 
@@ -50,7 +51,8 @@ static size_t pack_header(const struct request *request, struct outcome *outcome
     header.protocol_version = PROTOCOL_VERSION;
     header.request_id = request->id;
     header.code = outcome->code;
-    header.message = outcome->message;
+    char message[OUTCOME_MESSAGE_BYTES];
+    header.message = escape_to_utf8(outcome->message, message, sizeof message);
     header.versions = &versions;
     header.timing = &timing;
     return gbts__reply_header__pack(&header, bytes);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "proto/support/escape.h"
 #include "tests/service/daemon/daemon_fixture.h"
 
 static struct path control;
@@ -123,6 +124,38 @@ START_TEST(a_bad_file_leaves_the_old_ones_serving)
 }
 END_TEST
 
+static void expect_names(struct daemon_fixture *fixture, Gbts__Call call, const char *geometry, const char *conditions)
+{
+    Gbts__RequestHeader header = header_for(call, 1, 0);
+    peer_send(fixture->peer, &header, NULL, 0);
+    struct reply reply = peer_expect(fixture->peer, 1, GBTS__CODE__OK);
+    ck_assert_str_eq(reply.body->hello->geometry_name, geometry);
+    ck_assert_str_eq(reply.body->hello->conditions_label, conditions);
+    reply_free(reply);
+}
+
+// Strict readers of protobuf refuse a whole reply for one string that is not UTF-8.
+START_TEST(names_in_another_encoding_are_served_escaped)
+{
+    struct path link = scratch("caf\xe9");
+    ck_assert_int_eq(symlink(write_conditions(true, NULL), link.text), 0);
+    telescope_geometry()->name = "Gen\xe8ve";
+    control = scratch("control");
+    struct daemon_fixture fixture =
+        daemon_fixture_start(DAEMON_ARGUMENTS("--control", control.text, "--conditions", link.text));
+    expect_names(&fixture, GBTS__CALL__HELLO, "Gen\\xe8ve", "");
+    const char *conditions =
+        telescope_write_conditions(TELESCOPE_SPARE_ID, telescope_fingerprint(), "Z\xfcrich, Z\xc3\xbcrich", NULL);
+    expect_reload(0, "geometry", "conditions");
+    expect_names(&fixture, GBTS__CALL__STATUS, "Gen\\xe8ve", "Z\\xfcrich, Z\xc3\xbcrich");
+    ck_assert_int_eq(unlink(conditions), 0);
+    expect_reload(1, "caf\\xe9", "No such file");
+    ASSERT_CONTAINS(test_daemon_log(fixture.daemon), "geometry 'Gen\\xe8ve'");
+    ck_assert(text_is_utf8(test_daemon_log(fixture.daemon)));
+    daemon_fixture_stop(&fixture);
+}
+END_TEST
+
 // Returns once the daemon is reading the pipe, where it stays until the descriptor is closed.
 static int catch_reader(const char *fifo)
 {
@@ -171,6 +204,7 @@ Suite *test_suite(void)
     tcase_add_test(group, work_in_flight_ends_on_the_version_that_it_came_to);
     tcase_add_test(group, no_event_is_lost_while_reloads_follow_each_other);
     tcase_add_test(group, a_bad_file_leaves_the_old_ones_serving);
+    tcase_add_test(group, names_in_another_encoding_are_served_escaped);
     tcase_add_test(group, a_signal_during_the_start_is_not_lost);
     tcase_add_test(group, a_reload_that_hangs_is_shown_and_hinders_neither_work_nor_the_exit);
     return suite;
