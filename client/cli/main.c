@@ -1,4 +1,5 @@
 // gbtsctl: picks the command that the first argument names.
+#include <signal.h>
 #include <string.h>
 
 #include "client/cli/commands/commands.h"
@@ -46,6 +47,7 @@ int main(int argc, char **argv)
 {
     // Messages are put together piece by piece, and should still leave in one write.
     setvbuf(stderr, NULL, _IOLBF, 0);
+    signal(SIGXFSZ, SIG_IGN); // a file size limit is then a write error, which leaves no part behind
     toolkit_set_warning_handler(print_warning);
     if (argc < 2) {
         print_commands(stderr);

@@ -1,8 +1,11 @@
 #include "client/cli/output.h"
 
 #include <errno.h>
+#include <stdio_ext.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "client/cli/message.h"
 #include "proto/support/atomic_file.h"
@@ -39,23 +42,38 @@ void output_warn_of_name(const char *path, const char *format)
                      path, format, ending);
 }
 
+// -1 for anything but a regular file.
+static off_t file_size(FILE *file)
+{
+    struct stat status;
+    return fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
+}
+
 bool output_open(struct output *output, const char *path)
 {
-    if (!path || names_standard_output(path)) {
-        *output = (struct output){.file = stdout, .name = "standard output"};
-        return true;
-    }
-    *output = (struct output){.file = fopen(path, "we"), .name = path};
+    bool is_file = path && !names_standard_output(path);
+    *output = (struct output){.file = is_file ? fopen(path, "we") : stdout, .name = is_file ? path : "standard output"};
     if (!output->file)
         message_error("cannot write %s: %s", path, strerror(errno));
+    output->whole_bytes = -1;
     return output->file != NULL;
+}
+
+void output_begin_record(struct output *output)
+{
+    output->whole_bytes = file_size(output->file);
 }
 
 bool output_flush(struct output *output)
 {
-    if (fflush(output->file) != 0)
-        output->cause = errno;
-    return !ferror(output->file);
+    if (fflush(output->file) == 0 && !ferror(output->file))
+        return true;
+    output->cause = errno;
+    __fpurge(output->file);
+    // Standard error may share the file's offset.
+    if (output->whole_bytes >= 0 && ftruncate(fileno(output->file), output->whole_bytes) == 0)
+        lseek(fileno(output->file), 0, SEEK_END);
+    return false;
 }
 
 bool output_close(struct output *output)

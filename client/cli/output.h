@@ -4,11 +4,13 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 struct output {
     FILE *file;
-    const char *name; // for messages
-    int cause;        // the errno of a failed output_flush
+    const char *name;  // for messages
+    int cause;         // the errno of a failed output_flush
+    off_t whole_bytes; // the file's size before the record being written, or -1
 };
 
 // Whether the path is "-". It may be NULL.
@@ -23,6 +25,8 @@ void output_warn_of_name(const char *path, const char *format);
 
 // A path of NULL or "-" means standard output. False, after a message, when the file cannot be made.
 bool output_open(struct output *output, const char *path);
+// If the next output_flush fails, a regular file is cut back to here, so that it holds no part of a record.
+void output_begin_record(struct output *output);
 // False when any write has failed. The message is left to output_close.
 bool output_flush(struct output *output);
 // False, after a message, when any write failed. Does nothing for an output that is zeroed or did not open.

@@ -49,11 +49,12 @@ if len(sys.argv) != 3:
     sys.exit(__doc__)
 with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
     socket.linger = 0
+    socket.ipv6 = "[" in sys.argv[1]
     socket.connect(sys.argv[1])
     hello = call(socket, wire.RequestHeader(call=wire.HELLO)).hello
     body = wire.RequestBody(events=[read_event(sys.argv[2])]).SerializeToString()
     if len(body) > hello.max_frame_bytes:
-        sys.exit("the event is too large for this daemon")
+        sys.exit(f"the event is too large: it has {len(body)} bytes, and {hello.max_frame_bytes} would fit")
     header = wire.RequestHeader(call=wire.SEED, fingerprint=hello.fingerprint, event_count=1)
     (result,) = call(socket, header, body).results
 if result.code != wire.OK:

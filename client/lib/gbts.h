@@ -109,6 +109,10 @@ int gbts_server_state(gbts_client *client, size_t server, char *message, size_t 
 // its state is GBTS_ERROR_PHYSICS. This lets it, and all like it, serve. In any other state it returns that state.
 int gbts_server_accept(gbts_client *client, size_t server);
 
+// The most cells or space points that any of the servers takes in one event, in the smallest form. A reader of
+// events can stop there. 0 until the client is connected.
+size_t gbts_client_max_cells(const gbts_client *client);
+
 // The module table. Its ids rise, and belong to the client.
 const uint64_t *gbts_module_ids(const gbts_client *client, size_t *count);
 uint64_t gbts_module_fingerprint(const gbts_client *client);

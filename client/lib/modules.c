@@ -1,6 +1,11 @@
-// Reading the module table.
+// What the servers' hellos have told: their limit, and the module table.
 #include "client/lib/client.h"
 #include "proto/module_table.h"
+
+size_t gbts_client_max_cells(const gbts_client *client)
+{
+    return client->connected ? atomic_load(&client->farm.hellos.most_cells) : 0;
+}
 
 const uint64_t *gbts_module_ids(const gbts_client *client, size_t *count)
 {

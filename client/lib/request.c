@@ -19,6 +19,7 @@ int gbts_request_create(gbts_client *client, enum gbts_task task, gbts_request *
     made->fingerprint = hellos->fingerprint;
     uint64_t largest_frame = atomic_load(&hellos->largest_frame_bytes);
     made->max_frame_bytes = largest_frame < INT32_MAX ? largest_frame : INT32_MAX; // protobuf's own limit
+    made->max_cells = gbts_client_max_cells(client);
     made->call = task == GBTS_SEED ? GBTS__CALL__SEED : GBTS__CALL__CLUSTER;
     gbts__options__init(&made->options);
     made->options.regions = made->region_pointers;

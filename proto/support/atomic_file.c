@@ -72,17 +72,39 @@ bool atomic_file_open(struct atomic_file *file, const char *path, struct failure
     return true;
 }
 
-bool atomic_file_commit(struct atomic_file *file, struct failure *failure)
+static bool is_staged(const struct atomic_file *file)
 {
-    bool replaces = file->temporary[0] != '\0';
+    return file->temporary[0] != '\0';
+}
+
+static bool close_file(struct atomic_file *file, struct failure *failure)
+{
     int cause = 0;
-    if (fflush(file->stream) != 0 || ferror(file->stream) || (replaces && fsync(fileno(file->stream)) != 0))
+    if (fflush(file->stream) != 0 || ferror(file->stream) || (is_staged(file) && fsync(fileno(file->stream)) != 0))
         cause = errno ? errno : EIO;
     if (fclose(file->stream) != 0 && !cause)
         cause = errno;
-    if (replaces && !cause && rename(file->temporary, file->path) != 0)
-        cause = errno;
-    if (replaces && cause)
-        unlink(file->temporary);
     return !cause || cannot_write(file->path, cause, failure);
+}
+
+bool atomic_files_finish(struct atomic_file *files, size_t count, bool keep, struct failure *failure)
+{
+    struct failure later;
+    for (size_t i = 0; i < count; i++)
+        keep &= close_file(&files[i], keep ? failure : &later);
+    size_t renamed = 0;
+    while (keep && renamed < count) {
+        const struct atomic_file *file = &files[renamed];
+        keep = !is_staged(file) || rename(file->temporary, file->path) == 0 || cannot_write(file->path, errno, failure);
+        renamed += keep;
+    }
+    for (size_t i = 0; !keep && i < count; i++)
+        if (is_staged(&files[i]))
+            unlink(i < renamed ? files[i].path : files[i].temporary);
+    return keep;
+}
+
+bool atomic_file_commit(struct atomic_file *file, struct failure *failure)
+{
+    return atomic_files_finish(file, 1, true, failure);
 }

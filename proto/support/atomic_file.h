@@ -20,5 +20,8 @@ bool names_standard_output(const char *path);
 bool atomic_file_open(struct atomic_file *file, const char *path, struct failure *failure);
 // Ends every successful open. When it fails, what was at the path before is still there.
 bool atomic_file_commit(struct atomic_file *file, struct failure *failure);
+// Ends the opens of files that belong together. They replace their paths, in this order, only if `keep` is true and all
+// have been written whole. Otherwise none of them is left, and the result is false.
+bool atomic_files_finish(struct atomic_file *files, size_t count, bool keep, struct failure *failure);
 
 #endif

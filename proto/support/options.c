@@ -9,7 +9,6 @@
 
 enum {
     NAME_BYTES = 64,
-    MAX_TYPING_ERRORS = 2,
 };
 
 bool parse_numbers(const char *text, double *values, size_t count)
@@ -32,8 +31,7 @@ static bool parse_integer(const char *text, uint64_t *value)
     return isdigit((unsigned char)*text) && *end == '\0' && errno == 0;
 }
 
-// Levenshtein's distance, after folding the typed name's case and underscores.
-static size_t typing_errors(const char *typed, const char *name)
+size_t typing_errors(const char *typed, const char *name)
 {
     size_t length = strnlen(name, NAME_BYTES), cost[NAME_BYTES + 1] = {0};
     for (size_t i = 0; i <= length; i++)

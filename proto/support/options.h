@@ -13,6 +13,7 @@
 enum {
     TEXT_LIST_CAPACITY = 64,
     MAX_OPTIONS = 256,
+    MAX_TYPING_ERRORS = 2, // in a name that is still taken for a slip
 };
 
 // The values of an option that may repeat. They point into argv.
@@ -76,6 +77,9 @@ bool options_read(const struct command_syntax *syntax, int argc, char **argv, st
 // Takes a name without its dashes, in any letter case and with underscores for hyphens. It ends at any "=". The failure
 // suggests one that is spelt nearly alike.
 bool option_find(const struct command_syntax *syntax, const char *name, size_t *row, struct failure *failure);
+
+// Levenshtein's distance, after folding the typed name's case and underscores. That name ends at any "=".
+size_t typing_errors(const char *typed, const char *name);
 
 // Reads exactly `count` finite numbers with commas between them, such as "0.1,-2".
 bool parse_numbers(const char *text, double *values, size_t count);

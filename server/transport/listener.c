@@ -57,7 +57,8 @@ static bool bind_endpoint(void *socket, struct endpoint *endpoint, const char *n
         zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, endpoint->name, &size) == 0)
         return true;
     if (errno == ENODEV)
-        return FAILED(failure, "its address must be a number, such as 127.0.0.1, or the name of an interface");
+        return FAILED(failure, "its address must be a number, such as 127.0.0.1 or [::1], or the name of an interface, "
+                               "in brackets for IPv6");
     return FAILED(failure, "%s", zmq_strerror(errno));
 }
 

@@ -73,6 +73,7 @@ def test_keys(start, tmp_path, events, expected):
 
 def test_limits(start, events):
     with gbts.Client(start("--max-events", "2", "--max-cells", "1000").endpoint) as client:
+        assert client.max_cells == 1000
         reply = client.call("seed", events)
         assert [outcome.error.code for outcome in (reply, *reply.results)] == [Code.TOO_LARGE] * 4
         with raises(gbts.EventError, Code.TOO_LARGE, "1,?000"):

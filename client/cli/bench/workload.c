@@ -10,7 +10,7 @@ static int get_references(struct workload *workload, const struct session_option
 {
     const struct workload_options *options = workload->options;
     int status = EXIT_DONE;
-    unsigned told = 0;
+    struct event_notes notes = {0};
     struct progress progress;
     progress_begin(&progress, "events", workload->listed_count);
     for (size_t i = 0; i < workload->listed_count && status <= EXIT_BAD_INPUT; i++) {
@@ -26,7 +26,7 @@ static int get_references(struct workload *workload, const struct session_option
             continue;
         }
         const gbts_result *result = gbts_reply_event(workload->references[i], 0);
-        event_tell_caveats(names[i], i, event_input_caveats(input, client, GBTS_COMPACT, result), &told);
+        event_input_tell(input, client, GBTS_COMPACT, workload->references[i], &notes);
         workload->event_count++;
         workload->cells += input->cells.count;
         workload->seeds += gbts_result_count(result, GBTS_COUNT_SEEDS);

@@ -11,6 +11,7 @@
 #include "client/toolkit/files/event_files.h"
 #include "client/toolkit/files/output_guard.h"
 #include "client/toolkit/learning/learn_shifts.h"
+#include "proto/support/escape.h"
 
 struct job {
     const char *geometry, *modules, *masked, *label, *output;
@@ -135,6 +136,8 @@ int command_conditions(int argc, char **argv)
     int status;
     if (!options_parse(&syntax, argc, argv, &job.events, &status))
         return status;
+    if (job.label && !text_is_utf8(job.label))
+        return message_usage(syntax.name, "--label must be text in UTF-8, and '%s' is not", job.label);
     if (job.learns != (job.events.count > 0))
         return message_usage(syntax.name, "--learn-shifts and events with truth go together");
     if (job.json && is_standard_output(job.output))

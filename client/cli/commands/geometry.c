@@ -18,6 +18,7 @@
 #include "client/toolkit/files/output_guard.h"
 #include "client/toolkit/learning/learn.h"
 #include "proto/module_table.h"
+#include "proto/support/escape.h"
 
 // mm. The short strips of the Open Data Detector are 0.5 mm long, and would just pass for pixels under the usual limit.
 #define ACTS_MAX_PITCH 0.45
@@ -421,6 +422,8 @@ int command_geometry(int argc, char **argv)
         job.table = *job.events.items++;
         job.events.count--;
     }
+    if (job.name && !text_is_utf8(job.name))
+        return message_usage("geometry", "--name must be text in UTF-8, and '%s' is not", job.name);
     const char *conflict = find_conflict(&job);
     if (conflict)
         return message_usage("geometry", "%s", conflict);

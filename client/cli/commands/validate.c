@@ -74,7 +74,8 @@ static bool print_summary(const struct job *job, const struct validation *valida
     struct report report = {0};
     report_score(&report, &validation->score, job->input.events.count);
     report_parameters(&report, &validation->residuals);
-    bool written = report_write(&report, output.file, job->json);
+    output_begin_record(&output);
+    bool written = report_write(&report, output.file, job->json) && output_flush(&output);
     return output_close(&output) && written;
 }
 
@@ -105,6 +106,11 @@ static void warn_of_doubts(const struct validation_input *input, const struct va
                 "the -" TRUTH_ACTS_MAP ".csv file is empty, so no true hit counts and there are no targets. "
                 "'--format acts' writes such a file: put back ACTS's own, or remove it");
     warn_of_odd(&input->events, validation->truthless, "the file of true hits or that of particles has no rows");
+    char unlisted[160];
+    snprintf(unlisted, sizeof unlisted,
+             "the true hits name %zu particles that the file of particles lacks, and which so cannot be targets",
+             validation->unlisted_particles);
+    warn_of_odd(&input->events, validation->unlisted, unlisted);
     if (validation->score.targets_3 == 0 &&
         validation->unmapped.count + validation->truthless.count < input->events.count)
         message_note("warning: the truth has no target above %g MeV on three seeding layers", input->min_pt);

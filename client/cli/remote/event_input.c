@@ -1,5 +1,6 @@
 #include "client/cli/remote/event_input.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "client/cli/message.h"
@@ -30,7 +31,8 @@ static bool gives_no_seeds(const void *client, uint64_t module)
 
 struct module_lookup module_lookup_of_client(const gbts_client *client)
 {
-    return (struct module_lookup){"the server", gbts_module_fingerprint(client), client, find_format, gives_no_seeds};
+    return (struct module_lookup){"the server",   gbts_module_fingerprint(client), client, find_format,
+                                  gives_no_seeds, gbts_client_max_cells(client)};
 }
 
 bool event_input_list(struct event_list *list, const struct operands *operands)
@@ -147,9 +149,28 @@ void event_tell_caveats(const char *name, size_t number, unsigned caveats, unsig
     *told |= caveats;
 }
 
-unsigned event_input_caveats(const struct event_input *input, const gbts_client *client, enum gbts_cell_form form,
-                             const gbts_result *result)
+static void tell_versions(const struct event_input *input, const gbts_reply *reply, struct event_notes *notes)
 {
+    static const struct {
+        enum gbts_reply_value value;
+        const char *name;
+    } kinds[COUNT_OF(notes->versions)] = {
+        {GBTS_REPLY_GEOMETRY, "geometry"}, {GBTS_REPLY_CONDITIONS, "conditions"}, {GBTS_REPLY_SETTINGS, "settings"}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        uint64_t version = gbts_reply_get(reply, kinds[i].value);
+        if (notes->has_versions && version != notes->versions[i])
+            message_note("warning: at event %zu (%s) the server's %s changed from version %016" PRIx64 " to %016" PRIx64
+                         ", as in a reload: the results mix the two",
+                         input->number, input->name, kinds[i].name, notes->versions[i], version);
+        notes->versions[i] = version;
+    }
+    notes->has_versions = true;
+}
+
+void event_input_tell(const struct event_input *input, const gbts_client *client, enum gbts_cell_form form,
+                      const gbts_reply *reply, struct event_notes *notes)
+{
+    const gbts_result *result = gbts_reply_event(reply, 0);
     struct module_lookup modules = module_lookup_of_client(client);
     unsigned caveats = input->caveats;
     if (form == GBTS_COMPACT && event_cells_round_coarsely(&input->cells, &modules))
@@ -158,5 +179,6 @@ unsigned event_input_caveats(const struct event_input *input, const gbts_client 
         caveats |= CAVEAT_NONE_ON;
     if (gbts_result_count(result, GBTS_COUNT_STRAY_POINTS))
         caveats |= CAVEAT_STRAY;
-    return caveats;
+    event_tell_caveats(input->name, input->number, caveats, &notes->caveats);
+    tell_versions(input, reply, notes);
 }

@@ -32,8 +32,16 @@ struct event_result event_result_of(const gbts_result *result);
 void event_input_report(const struct event_input *input, int code, const char *cause);
 // Writes a note on each of the caveats that is not yet in *told, and adds them to it.
 void event_tell_caveats(const char *name, size_t number, unsigned caveats, unsigned *told);
-// Those of an event that was sent in that form and got a good result.
-unsigned event_input_caveats(const struct event_input *input, const gbts_client *client, enum gbts_cell_form form,
-                             const gbts_result *result);
+
+// What a run has told its user so far. All zero at its start.
+struct event_notes {
+    unsigned caveats;
+    bool has_versions;
+    uint64_t versions[3]; // the geometry, conditions and settings of the last good reply
+};
+
+// For an event that was sent in that form and got a good reply: its caveats, and any change of the server's versions.
+void event_input_tell(const struct event_input *input, const gbts_client *client, enum gbts_cell_form form,
+                      const gbts_reply *reply, struct event_notes *notes);
 
 #endif

@@ -18,7 +18,7 @@ struct run {
     struct acts_folder acts;
     size_t events, good, written;
     size_t repeated, suppressed; // cells
-    unsigned told;               // caveats
+    struct event_notes notes;
     int status;
 };
 
@@ -52,8 +52,11 @@ static bool write_result(struct run *run, const struct event_input *input, const
     }
     if (run->output.file == stdout)
         message_clear_transient();
+    output_begin_record(&run->output);
     result_table_write_event(run->output.file, content, input, result, run->written);
     run->is_broken = !output_flush(&run->output);
+    if (run->is_broken)
+        message_error("event %zu (%s) and later ones were not written", input->number, input->name);
     return !run->is_broken;
 }
 
@@ -67,7 +70,7 @@ static void send_and_write(struct run *run, const struct request_options *option
         return;
     }
     const gbts_result *result = gbts_reply_event(reply, 0);
-    event_tell_caveats(input->name, input->number, event_input_caveats(input, run->client, form, result), &run->told);
+    event_input_tell(input, run->client, form, reply, &run->notes);
     interruption_hold();
     struct event_result columns = event_result_of(result);
     if (write_result(run, input, &columns)) {

@@ -152,7 +152,7 @@ static bool is_hopeless(const struct dispatcher *dispatcher, const struct submis
     if (known)
         outcome_set(cause, GBTS_ERROR_TOO_LARGE,
                     "the request has %" PRIu32 " events in %zu bytes, and %s takes at most %" PRIu32
-                    " events in %" PRIu64 " bytes",
+                    " events in %" PRIu64 " bytes: send fewer events at once",
                     submission->event_count, buffer_size(submission->body), known->endpoint, known->max_events,
                     known->max_frame_bytes);
     else if (mismatched)

@@ -1,6 +1,7 @@
 #include "client/lib/farm/farm.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "client/lib/farm/balance.h"
@@ -32,7 +33,7 @@ static struct connection_target target_of(const struct farm *farm, const struct 
 {
     size_t io_thread = (server->number * server->link_count + link) % farm->settings.io_threads;
     return (struct connection_target){farm->context, server->endpoint, farm->has_keys ? &farm->keys : NULL,
-                                      (unsigned)io_thread};
+                                      (unsigned)io_thread, server->ipv6};
 }
 
 int farm_open_server(struct farm *farm, struct server *server)
@@ -82,6 +83,19 @@ static void drop(struct farm *farm, struct server *server, const struct outcome 
     dispatch_recall(&farm->dispatcher, server, cause);
     farm_close_server(farm, server);
     farm_review(farm);
+}
+
+// A host name may have addresses of either family or of both, and its daemon may listen on one only. So the two take
+// turns until one answers. IPv6 follows IPv4 at once, so that each is tried as often as a numeric address would be.
+static void try_other_family(struct server *server)
+{
+    const char *host = server->endpoint + strlen("tcp://");
+    if (strncmp(server->endpoint, "tcp://", strlen("tcp://")) != 0 || *host == '[' ||
+        !host[strspn(host, "0123456789.:")])
+        return;
+    server->ipv6 = !server->ipv6;
+    if (server->ipv6)
+        server->reopen_time = 0;
 }
 
 // False when it cannot be told which request is answered.
@@ -136,8 +150,9 @@ static int64_t quiet_since(const struct server *server)
     return since;
 }
 
-// False, with the cause, when the server must be dropped.
-static bool read_and_check(struct farm *farm, struct server *server, int64_t now, struct outcome *fault)
+// False, with the cause, when the server must be dropped. *is_absent then says whether nothing at all was there.
+static bool read_and_check(struct farm *farm, struct server *server, int64_t now, struct outcome *fault,
+                           bool *is_absent)
 {
     enum connection_end end = CONNECTION_ALIVE;
     for (unsigned i = 0; i < server->link_count && !end; i++)
@@ -160,6 +175,7 @@ static bool read_and_check(struct farm *farm, struct server *server, int64_t now
                     farm->settings.silence_ms);
     else
         return true;
+    *is_absent = end == CONNECTION_UNREACHABLE || (!end && !server->answered);
     return false;
 }
 
@@ -199,8 +215,11 @@ static int64_t keep_pinging(struct farm *farm, struct server *server, int64_t no
 int64_t farm_poll_server(struct farm *farm, struct server *server, int64_t now)
 {
     struct outcome fault;
-    if (server->open && !read_and_check(farm, server, now, &fault))
+    bool is_absent = false;
+    if (server->open && !read_and_check(farm, server, now, &fault, &is_absent))
         drop(farm, server, &fault);
+    if (is_absent)
+        try_other_family(server);
     if (is_worth_leaving(server))
         farm_close_server(farm, server);
     if (!server->open && now >= server->reopen_time)

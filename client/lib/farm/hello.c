@@ -1,6 +1,7 @@
 #include "client/lib/farm/hello.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "proto/module_table.h"
 
@@ -36,6 +37,9 @@ static int take_body(struct hello_cache *cache, struct server *server, Gbts__Rep
     server->credit_window = hello->credit_window;
     if (hello->max_frame_bytes > cache->largest_frame_bytes)
         cache->largest_frame_bytes = hello->max_frame_bytes;
+    uint64_t cells = MIN(hello->max_cells ? hello->max_cells : UINT32_MAX, hello->max_frame_bytes / sizeof(uint32_t));
+    if (cells > cache->most_cells)
+        cache->most_cells = cells;
     return GBTS_OK;
 }
 

@@ -9,7 +9,7 @@ struct hello_cache {
     Gbts__ReplyBody *first; // owns the table
     const Gbts__ModuleTable *table;
     uint64_t fingerprint;
-    atomic_uint_least64_t largest_frame_bytes;
+    atomic_uint_least64_t largest_frame_bytes, most_cells;
 };
 
 // Sets the server's limits from the reply to a ping, and takes the module table if the cache has none. Both calls give

@@ -26,6 +26,7 @@ struct server {
     struct link *links;
     unsigned link_count, next_link;
     bool open;
+    bool ipv6;            // the family in which its name is looked up
     bool answered;        // on every link, since it was opened
     bool overdue;         // a ping is late, though not yet by enough to drop the server
     int send_error;       // an errno value, for the client's thread to act on

@@ -28,10 +28,9 @@ static bool get_option(void *socket, int option, int *value)
 static bool configure(void *socket, const struct connection_target *target)
 {
     uint64_t affinity = UINT64_C(1) << target->io_thread;
-    // With IPv6 on, "localhost" could resolve to ::1 alone, so only an address in brackets turns it on.
     return set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_SNDHWM, 0) &&
            set_option(socket, ZMQ_TCP_KEEPALIVE, 1) && set_option(socket, ZMQ_RECONNECT_IVL, RECONNECT_MS) &&
-           set_option(socket, ZMQ_IPV6, strchr(target->endpoint, '[') != NULL) &&
+           set_option(socket, ZMQ_IPV6, target->ipv6 || strchr(target->endpoint, '[')) &&
            zmq_setsockopt(socket, ZMQ_AFFINITY, &affinity, sizeof affinity) == 0;
 }
 

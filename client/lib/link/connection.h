@@ -33,6 +33,7 @@ struct connection_target {
     const char *endpoint;
     const struct connection_keys *keys; // or NULL
     unsigned io_thread;
+    bool ipv6; // for a host name. ZeroMQ tries only one of its addresses, and this says of which family
 };
 
 enum connection_end {

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "client/lib/message/request.h"
 #include "client/lib/message/unpack.h"
@@ -19,6 +20,11 @@ enum {
     EVENT_FIELD_COMPACT = 4,
     MAX_PREFIX_BYTES = 11, // a tag and a length
     FIRST_RUNS = 1024,
+    COMPACT_CELL_BYTES = 4,
+    EXACT_CELL_BYTES = 12,
+    RUN_BYTES = 12,
+    POINT_BYTES = 24,
+    EVENT_OVERHEAD_BYTES = 128, // more than all its tags, lengths and its id
 };
 
 // Points the event at the caller's column of that name, which has `count` values or is NULL.
@@ -83,11 +89,34 @@ static size_t write_prefix(uint8_t *out, unsigned field, size_t length)
     return size;
 }
 
-static int refuse_as_too_large(gbts_request *request, struct event_record record)
+// How many cells fit in a request if each module's stand together. It counts on no fewer runs than there may be.
+static uint64_t grouped_cells_that_fit(const gbts_request *request, uint64_t bytes, size_t runs, size_t cell_bytes)
 {
+    uint64_t run_bytes = MIN(runs, request->table->n_id) * RUN_BYTES;
+    uint64_t in_long_runs = bytes > run_bytes ? (bytes - run_bytes) / cell_bytes : 0;
+    return MIN(MAX(in_long_runs, bytes / (cell_bytes + RUN_BYTES)), request->max_cells);
+}
+
+// `runs` is SIZE_MAX when they have not been counted.
+static int refuse_as_too_large(gbts_request *request, struct event_record record, size_t runs)
+{
+    uint64_t limit = request->max_frame_bytes, bytes = limit - MIN(limit, EVENT_OVERHEAD_BYTES);
+    if (record.is_points)
+        return record_failed(request, record, GBTS_ERROR_TOO_LARGE,
+                             "its %zu space points do not fit in a request, which may have %" PRIu64
+                             " bytes (the server's input-mb): %" PRIu64 " would fit",
+                             record.inputs, limit, MIN(bytes / POINT_BYTES, request->max_cells));
+    char scattered[128] = "";
+    if (runs != SIZE_MAX && runs > request->table->n_id)
+        snprintf(scattered, sizeof scattered, "They change module %zu times, at %d bytes each: sort them by module. ",
+                 runs - 1, RUN_BYTES);
     return record_failed(request, record, GBTS_ERROR_TOO_LARGE,
-                         "its %zu %s do not fit in a request, which may have %" PRIu64 " bytes", record.inputs,
-                         record.is_points ? "space points" : "cells", request->max_frame_bytes);
+                         "its %zu cells do not fit in a request, which may have %" PRIu64
+                         " bytes (the server's input-mb). %sGrouped by module, %" PRIu64
+                         " would fit in the exact form and %" PRIu64 " in the compact form",
+                         record.inputs, limit, scattered,
+                         grouped_cells_that_fit(request, bytes, runs, EXACT_CELL_BYTES),
+                         grouped_cells_that_fit(request, bytes, runs, COMPACT_CELL_BYTES));
 }
 
 // A first look, before any column is read. It also keeps every later sum of sizes far from overflow.
@@ -136,7 +165,7 @@ static int append_event(gbts_request *request, struct event_record record, Gbts_
     size_t event_size = gbts__event__get_packed_size(event) + words_prefix_size + words_size;
     size_t prefix_size = write_prefix(prefix, BODY_FIELD_EVENTS, event_size);
     if (prefix_size + event_size > request->max_frame_bytes)
-        return refuse_as_too_large(request, record);
+        return refuse_as_too_large(request, record, event->n_run_module);
 
     uint8_t *out = buffer_reserve(&request->body, prefix_size + event_size);
     if (!out)
@@ -188,7 +217,7 @@ int gbts_request_add_cells(gbts_request *request, uint64_t event_id, enum gbts_c
         return GBTS_ERROR_ARGUMENT;
     struct event_record record = {.id = event_id, .inputs = count};
     if (!may_fit(request, count))
-        return refuse_as_too_large(request, record);
+        return refuse_as_too_large(request, record, SIZE_MAX);
 
     Gbts__Event event = GBTS__EVENT__INIT;
     if (form == GBTS_EXACT) {
@@ -210,7 +239,7 @@ int gbts_request_add_compact(gbts_request *request, uint64_t event_id, size_t ru
         return GBTS_ERROR_ARGUMENT;
     struct event_record record = {.id = event_id, .inputs = cell_count};
     if (!may_fit(request, run_count) || !may_fit(request, cell_count))
-        return refuse_as_too_large(request, record);
+        return refuse_as_too_large(request, record, SIZE_MAX);
 
     Gbts__Event event = GBTS__EVENT__INIT;
     size_t count = run_count;
@@ -227,7 +256,7 @@ int gbts_request_add_points(gbts_request *request, uint64_t event_id, size_t cou
         return GBTS_ERROR_ARGUMENT;
     struct event_record record = {.id = event_id, .inputs = count, .is_points = true};
     if (!may_fit(request, count))
-        return refuse_as_too_large(request, record);
+        return refuse_as_too_large(request, record, SIZE_MAX);
 
     Gbts__Event event = GBTS__EVENT__INIT;
     POINT_COLUMNS(BORROW)

@@ -26,6 +26,7 @@ struct gbts_request {
     const Gbts__ModuleTable *table; // the client's
     uint64_t fingerprint;
     uint64_t max_frame_bytes; // the largest that any server took when the request was made
+    uint64_t max_cells;       // likewise
 
     Gbts__Call call;
     Gbts__Options options;

@@ -108,6 +108,11 @@ class Client:
             column.flags.writeable = False
         return Modules(fingerprint=c.gbts_module_fingerprint(self._handle), **columns)
 
+    @property
+    def max_cells(self) -> int:
+        """The most cells or space points that any of the servers takes in one event."""
+        return int(c.gbts_client_max_cells(self._handle))
+
     def seed(self, event: Event, options: Options = _DEFAULTS, *, timeout: float | None = _REPLY_SECONDS) -> Result:
         """Finds the seeds of one event, or raises its error."""
         return self._call_one("seed", event, options, timeout)

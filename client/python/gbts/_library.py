@@ -48,6 +48,7 @@ QUICK: Signatures = {
     "gbts_client_set": (c_int, _address, c_int, c_int64),
     "gbts_client_add_server": (c_int, _address, c_char_p),
     "gbts_client_add_fallback": (c_int, _address, c_char_p),
+    "gbts_client_max_cells": (c_size_t, _address),
     "gbts_module_ids": (_address, _address, _size),
     "gbts_module_fingerprint": (c_uint64, _address),
     "gbts_module_get": (c_int, _address, c_uint64, c_int, _number),

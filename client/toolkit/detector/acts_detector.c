@@ -103,6 +103,8 @@ static bool read_surfaces(const char *path, struct surfaces *surfaces, struct fa
         set_half_lengths(&surface, NOMINAL_HALF_LENGTH, NOMINAL_HALF_LENGTH);
         if (table_has(table, BOUNDS_TYPE))
             read_bounds(table, &surface);
+        if (surfaces->count == MAX_MODULES)
+            table_fail(table, "too large: a detector may have %d modules", MAX_MODULES);
         if (!ARRAY_PUSH(surfaces->items, surfaces->count, surfaces->capacity, surface))
             table_fail(table, OUT_OF_MEMORY);
     }

@@ -20,6 +20,7 @@ enum {
     CHANNEL0 = MODULE_COLUMN_COUNT,
     CHANNEL1,
     MASK_COLUMNS,
+    MAX_MASKS = 1 << 26, // at 16 bytes each, they fill a conditions file
 };
 
 static const struct table_column setting_columns[SETTING_COLUMNS] = {
@@ -80,7 +81,7 @@ static void read_setting(struct table *table, const Gbts__ModuleTable *modules, 
     setting->shift_v = read_shift(table, SHIFT_V, design->axis1, setting->shift_v);
 }
 
-// Every setting is optional, so a misspelt one would else be dropped without a word.
+// Every setting is optional, so a misspelt one would otherwise be dropped without a word.
 static void check_setting_columns(struct table *table)
 {
     static const char *const stems[] = {"thr", "tre", "shi", "shf", "lor", NULL};
@@ -91,12 +92,20 @@ static void check_setting_columns(struct table *table)
         table_fail(table, "the header has none of threshold, shift_u and shift_v");
 }
 
+static void warn_of_unread(struct table *table)
+{
+    table_forget_module_numbers(table);
+    table_warn_of_unread(table, NULL);
+}
+
 static bool read_settings(const char *path, const Gbts__ModuleTable *modules, struct setting *settings,
                           struct failure *failure)
 {
     struct table *table = table_open_with_modules(path, setting_columns, SETTING_COLUMNS, failure);
-    if (table)
+    if (table) {
         check_setting_columns(table);
+        warn_of_unread(table);
+    }
     while (table_next(table))
         read_setting(table, modules, settings);
     return table_close(table);
@@ -115,6 +124,9 @@ static void shift_layers(const Gbts__ModuleTable *modules, const struct layer_sh
 static bool read_masks(const char *path, const Gbts__ModuleTable *modules, struct masks *masks, struct failure *failure)
 {
     struct table *table = table_open_with_modules(path, mask_columns, MASK_COLUMNS, failure);
+    table_limit_rows(table, MAX_MASKS);
+    if (table)
+        warn_of_unread(table);
     while (table_next(table)) {
         size_t index;
         const Gbts__ModuleDesign *design = read_module(table, modules, &index);

@@ -105,6 +105,8 @@ static void check_header(struct table *table)
     const char *stray = table_unknown_column(table, stems);
     if (stray)
         table_fail(table, "the column '%.60s' is neither pitches_u nor pitches_v", stray);
+    // TrackML's table has these too. The normal follows from u and v, and a trapezoid counts as a rectangle.
+    table_warn_of_unread(table, (const char *const[]){"rot_xw", "rot_yw", "rot_zw", "module_minhu", NULL});
 }
 
 bool detector_read(const char *path, struct module_list *list, struct failure *failure)

@@ -79,6 +79,8 @@ bool module_list_add(struct module_list *list, const struct placed_module *modul
 {
     if (!check_module(module, sensor, failure))
         return false;
+    if (list->count == MAX_MODULES)
+        return FAILED(failure, "too large: a detector may have %d modules", MAX_MODULES);
     struct placed_module copy = *module;
     copy.sensor = find_sensor(list, sensor);
     if (copy.sensor == list->sensor_count &&

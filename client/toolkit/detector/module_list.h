@@ -15,6 +15,7 @@ struct pitch_run {
 };
 
 enum {
+    MAX_MODULES = 1 << 22, // as in the engine
     MAX_PITCH_RUNS = 64
 };
 

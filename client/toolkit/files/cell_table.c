@@ -49,17 +49,9 @@ static uint64_t cell_module(struct table *table, const struct hit_map *modules)
     return module ? *module : table_fail(table, "hit_id %" PRIu64 " is not in the event's -hits file", hit);
 }
 
-static void read_cell(struct table *table, const struct hit_map *modules, struct event_cells *cells)
-{
-    uint64_t module = cell_module(table, modules);
-    uint32_t channel0 = table_integer(table, CHANNEL0, UINT32_MAX);
-    uint32_t channel1 = table_integer(table, CHANNEL1, UINT32_MAX);
-    if (!event_cells_append(cells, module, channel0, channel1, (float)table_any_number(table, ACTIVATION)))
-        table_fail(table, OUT_OF_MEMORY);
-}
-
 // Several event numbers are no fault, for events may be overlaid on purpose. So their column may hold any text.
-static void read_rows(struct table *table, const struct hit_map *modules, struct event_data *data)
+static void read_rows(struct table *table, const struct hit_map *modules, struct row_limit *limit,
+                      struct event_data *data)
 {
     size_t event_field = table_find_field(table, &(struct table_column){"event", "event_id", false});
     char first_event[64] = "";
@@ -69,11 +61,17 @@ static void read_rows(struct table *table, const struct hit_map *modules, struct
             snprintf(first_event, sizeof first_event, "%s", event);
         if (*event && strncmp(event, first_event, sizeof first_event - 1) != 0)
             data->caveats |= CAVEAT_MERGED;
-        read_cell(table, modules, &data->cells);
+        uint64_t module = cell_module(table, modules);
+        uint32_t channel0 = table_integer(table, CHANNEL0, UINT32_MAX);
+        uint32_t channel1 = table_integer(table, CHANNEL1, UINT32_MAX);
+        if (!event_cells_append(&data->cells, module, channel0, channel1, (float)table_any_number(table, ACTIVATION)))
+            table_fail(table, OUT_OF_MEMORY);
+        row_limit_count(limit, table, module, "cells");
     }
 }
 
-bool cell_table_read(struct table *table, const char *path, struct event_data *data, struct failure *failure)
+bool cell_table_read(struct table *table, const char *path, struct row_limit *limit, struct event_data *data,
+                     struct failure *failure)
 {
     struct hit_map modules = {0};
     bool ready = table_names_modules(table);
@@ -82,7 +80,7 @@ bool cell_table_read(struct table *table, const char *path, struct event_data *d
     else if (!ready)
         table_fail(table, "the header needs a column module, or hit_id in a PREFIX-cells.csv beside a PREFIX-hits.csv");
     if (ready)
-        read_rows(table, &modules, data);
+        read_rows(table, &modules, limit, data);
     hit_map_free(&modules);
     return table_close(table) && ready;
 }

@@ -1,6 +1,6 @@
 #include "client/toolkit/files/event_files.h"
-#include "client/toolkit/files/path.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +8,9 @@
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "client/toolkit/files/array.h"
+#include "client/toolkit/files/path.h"
 
 size_t length_before(const char *name, const char *ending)
 {
@@ -37,6 +40,34 @@ size_t event_stem_length(const char *event)
                          : length_before_any(event, (const char *const[]){".csv", ".tsv", EVENT_FILE_EXTENSION, NULL});
 }
 
+static int compare_naturally(const char *a, const char *b)
+{
+    while (*a && *b) {
+        size_t length = 1;
+        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
+            a += strspn(a, "0");
+            b += strspn(b, "0");
+            length = strspn(a, DECIMAL_DIGITS);
+            if (length != strspn(b, DECIMAL_DIGITS))
+                return ORDER(length, strspn(b, DECIMAL_DIGITS));
+        }
+        int order = memcmp(a, b, length);
+        if (order)
+            return order;
+        a += length;
+        b += length;
+    }
+    return ORDER(*a != '\0', *b != '\0');
+}
+
+int event_stem_order(const char *stem, size_t length, const char *event)
+{
+    char stems[2][PATH_MAX];
+    snprintf(stems[0], PATH_MAX, "%.*s", (int)length, stem);
+    snprintf(stems[1], PATH_MAX, "%.*s", (int)event_stem_length(event), event);
+    return compare_naturally(stems[0], stems[1]);
+}
+
 uint64_t event_number(const char *event)
 {
     const char *word = "event", *name = basename(event), *end = event + event_stem_length(event);
@@ -44,7 +75,8 @@ uint64_t event_number(const char *event)
         return NO_EVENT_NUMBER;
     const char *digits = name + strlen(word);
     // One that overflows comes out as NO_EVENT_NUMBER too.
-    return end > digits && digits + strspn(digits, "0123456789") == end ? strtoull(digits, NULL, 10) : NO_EVENT_NUMBER;
+    return end > digits && digits + strspn(digits, DECIMAL_DIGITS) == end ? strtoull(digits, NULL, 10)
+                                                                          : NO_EVENT_NUMBER;
 }
 
 bool event_find_file(const char *event, const char *part, char path[PATH_MAX], struct failure *failure)

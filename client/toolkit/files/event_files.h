@@ -9,20 +9,23 @@
 #include "proto/support/failure.h"
 
 #define EVENT_FILE_EXTENSION ".gbts"
+#define DECIMAL_DIGITS "0123456789"
 #define NO_EVENT_NUMBER UINT64_MAX
 
 // EVENT arguments, none of which is a folder of events. All zero is empty.
 struct event_list {
     size_t count, capacity;
     char **items;
+    bool is_quiet; // set it to get no warnings from event_list_add
 };
 
 // Copies the arguments, with each folder replaced by its events in natural order: by name, with digits taken as
-// numbers. Subfolders and hidden files are passed over. A folder's events are one of:
+// numbers. A folder's events are one of:
 //   - its prefixes, each given as its -cells file; if none has one, as its -spacepoint file; else bare. A prefix that
 //     lacks the file is still listed, so that it fails by name and the others keep their places;
 //   - its event files, *.gbts;
 //   - its tables, *.csv and *.tsv.
+// A file that looks like a further event, but is not named as one, gets a warning and a place that fails when read.
 // A folder with none, or with two kinds, fails. Either way the caller frees *list.
 bool event_list_expand(struct event_list *list, char *const *arguments, size_t count, struct failure *failure);
 // Appends one argument in the same way. After a failure the list is as it was.
@@ -37,6 +40,8 @@ bool event_is_folder(const char *event);
 size_t event_prefix_length(const char *event);
 // The length without that, and without the extension of a table or an event file.
 size_t event_stem_length(const char *event);
+// Compares the first `length` bytes of `stem` with the stem of `event`, with digits taken as numbers.
+int event_stem_order(const char *stem, size_t length, const char *event);
 // N where the last part of that stem is eventN, as in ACTS and TrackML, else NO_EVENT_NUMBER.
 uint64_t event_number(const char *event);
 // Finds PREFIX-PART.csv, or else PREFIX-PART.csv.gz, also with the extensions in capitals. `event` is a prefix or one

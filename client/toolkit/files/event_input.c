@@ -101,8 +101,10 @@ bool event_input_select(struct event_input *input, const struct module_lookup *m
                         struct failure *failure)
 {
     struct chooser chooser = {.modules = modules, .choice = choice, .hint = input->hint};
+    struct module_lookup counted = *modules;
+    counted.gives_no_seeds = choice == ALL_CELLS ? NULL : modules->gives_no_seeds;
     struct event_data data;
-    bool loaded = event_load(input->name, modules, &data, failure) && take_data(input, &data, &chooser, failure);
+    bool loaded = event_load(input->name, &counted, &data, failure) && take_data(input, &data, &chooser, failure);
     event_data_free(&data);
     return loaded;
 }

@@ -1,5 +1,4 @@
 // Folders into their events.
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
@@ -10,12 +9,14 @@
 #include "client/toolkit/files/array.h"
 #include "client/toolkit/files/cell_table.h"
 #include "client/toolkit/files/event_files.h"
-
-#define DIGITS "0123456789"
+#include "client/toolkit/files/missed_event.h"
+#include "client/toolkit/files/warning.h"
+#include "proto/support/count_of.h"
 
 // The paths in a folder, by kind.
 struct survey {
     struct event_list prefixes, event_files, tables;
+    struct event_list others; // of none of those kinds, or no regular files
     bool has_cells, has_points;
 };
 
@@ -32,47 +33,19 @@ bool event_list_push(struct event_list *list, const char *name)
     return push_owned(list, strdup(name));
 }
 
-static void cut_list(struct event_list *list, size_t count)
-{
-    while (list->count > count)
-        free(list->items[--list->count]);
-}
-
 void event_list_free(struct event_list *list)
 {
-    cut_list(list, 0);
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
     free(list->items);
     *list = (struct event_list){0};
-}
-
-static int compare_naturally(const char *a, const char *b)
-{
-    while (*a && *b) {
-        size_t length = 1;
-        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
-            a += strspn(a, "0");
-            b += strspn(b, "0");
-            length = strspn(a, DIGITS);
-            if (length != strspn(b, DIGITS))
-                return ORDER(length, strspn(b, DIGITS));
-        }
-        int order = memcmp(a, b, length);
-        if (order)
-            return order;
-        a += length;
-        b += length;
-    }
-    return ORDER(*a != '\0', *b != '\0');
 }
 
 // By their stems first, so that converted files have the order of their sources.
 static int compare_names(const void *left, const void *right)
 {
     const char *a = *(char *const *)left, *b = *(char *const *)right;
-    char stems[2][NAME_MAX + 1];
-    snprintf(stems[0], sizeof stems[0], "%.*s", (int)event_stem_length(basename(a)), basename(a));
-    snprintf(stems[1], sizeof stems[1], "%.*s", (int)event_stem_length(basename(b)), basename(b));
-    int order = compare_naturally(stems[0], stems[1]);
+    int order = event_stem_order(a, event_stem_length(a), b);
     return order ? order : strcmp(a, b);
 }
 
@@ -95,6 +68,11 @@ static void sort_without_repeats(struct event_list *list)
     list->count = kept;
 }
 
+static bool is_table(const char *path)
+{
+    return length_before(path, ".csv") || length_before(path, ".tsv");
+}
+
 static bool classify(struct survey *survey, const char *path)
 {
     if (length_before(path, EVENT_FILE_EXTENSION))
@@ -103,7 +81,7 @@ static bool classify(struct survey *survey, const char *path)
     survey->has_points |= length_before(path, "-spacepoint.csv") > 0;
     if (path[event_prefix_length(path)])
         return push_owned(&survey->prefixes, strndup(path, event_prefix_length(path)));
-    return !(length_before(path, ".csv") || length_before(path, ".tsv")) || event_list_push(&survey->tables, path);
+    return event_list_push(is_table(path) ? &survey->tables : &survey->others, path);
 }
 
 static bool take_entry(struct survey *survey, const char *folder, const char *name)
@@ -113,7 +91,8 @@ static bool take_entry(struct survey *survey, const char *folder, const char *na
         return false;
     // A dangling link is listed, and fails when it is read.
     struct stat status;
-    bool taken = (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) || classify(survey, path);
+    bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    bool taken = is_special ? event_list_push(&survey->others, path) : classify(survey, path);
     free(path);
     return taken;
 }
@@ -132,6 +111,7 @@ static bool survey_folder(struct survey *survey, const char *folder, struct fail
     sort_without_repeats(&survey->prefixes);
     sort_without_repeats(&survey->event_files);
     sort_without_repeats(&survey->tables);
+    sort_without_repeats(&survey->others);
     return !error || FAILED(failure, "cannot list it: %s", strerror(error));
 }
 
@@ -155,9 +135,7 @@ static bool check_one_kind(const struct survey *survey, struct failure *failure)
     for (size_t i = 0; chosen->count && i < survey->tables.count; i++)
         if (is_surely_an_event(survey->tables.items[i]))
             return fail_as_ambiguous(chosen->items[0], survey->tables.items[i], failure);
-    return chosen->count || survey->tables.count ||
-           FAILED(failure, "it is a folder with no events: no PREFIX-cells.csv, PREFIX-spacepoint.csv, other table or "
-                           "*" EVENT_FILE_EXTENSION " file. Subfolders are not searched");
+    return true;
 }
 
 static bool push_prefix(struct event_list *list, const struct survey *survey, const char *prefix)
@@ -184,22 +162,59 @@ static bool push_events(struct event_list *list, const struct survey *survey, st
     return pushed || FAILED(failure, OUT_OF_MEMORY);
 }
 
+// Gives each event that the folder seems to hold besides `events` its place among them.
+static bool add_missed(struct event_list *events, const struct survey *survey, bool is_quiet, struct failure *failure)
+{
+    bool takes_tables = !survey->prefixes.count && !survey->event_files.count;
+    struct folder_events known = {events->items, events->count, takes_tables};
+    const struct event_list *unused[] = {&survey->others, takes_tables ? &(struct event_list){0} : &survey->tables};
+    struct event_list missed = {0};
+    bool pushed = true;
+    for (size_t kind = 0; kind < COUNT_OF(unused); kind++) {
+        for (size_t i = 0; pushed && i < unused[kind]->count; i++) {
+            char event[PATH_MAX];
+            const char *path = unused[kind]->items[i];
+            if (!is_missed_event(&known, path, event))
+                continue;
+            if (!is_quiet && strcmp(event, path) != 0)
+                toolkit_warn("%s seems to belong to an event that cannot be read from this folder. Its cells or space "
+                             "points must be in a regular file that is named like the others', and plain or gzipped",
+                             path);
+            pushed = !*event || event_list_push(&missed, event);
+        }
+    }
+    for (size_t i = 0; pushed && i < missed.count; i++)
+        pushed = event_list_push(events, missed.items[i]);
+    if (missed.count)
+        sort_without_repeats(events);
+    event_list_free(&missed);
+    return pushed || FAILED(failure, OUT_OF_MEMORY);
+}
+
 bool event_list_add(struct event_list *list, const char *argument, struct failure *failure)
 {
     if (!event_is_folder(argument))
         return event_list_push(list, argument) || FAILED(failure, OUT_OF_MEMORY);
-    size_t before = list->count;
     struct survey survey = {0};
-    bool added = survey_folder(&survey, argument, failure) && check_one_kind(&survey, failure) &&
-                 push_events(list, &survey, failure);
+    struct event_list events = {0};
+    bool added =
+        survey_folder(&survey, argument, failure) && check_one_kind(&survey, failure) &&
+        push_events(&events, &survey, failure) && add_missed(&events, &survey, list->is_quiet, failure) &&
+        (events.count ||
+         FAILED(failure, "it is a folder with no events: no PREFIX-cells.csv, PREFIX-spacepoint.csv, other "
+                         "table or *" EVENT_FILE_EXTENSION " file. Subfolders are not searched")) &&
+        (ARRAY_RESERVE(list->items, list->capacity, list->count + events.count) || FAILED(failure, OUT_OF_MEMORY));
+    if (added) {
+        memcpy(list->items + list->count, events.items, events.count * sizeof *events.items);
+        list->count += events.count;
+        events.count = 0;
+    }
+    event_list_free(&events);
     event_list_free(&survey.prefixes);
     event_list_free(&survey.event_files);
     event_list_free(&survey.tables);
-    if (!added) {
-        cut_list(list, before);
-        failure_prefix(failure, "%s", argument);
-    }
-    return added;
+    event_list_free(&survey.others);
+    return added || FAILED_IN(failure, "%s", argument);
 }
 
 bool event_list_expand(struct event_list *list, char *const *arguments, size_t count, struct failure *failure)

@@ -15,8 +15,9 @@ struct module_lookup {
     const void *context;
     // False for a module that is not in the table.
     bool (*find)(const void *context, uint64_t module, struct compact_format *format);
-    // True for one that is in the table, but in no seeding layer. Only the lookup of a server has it.
-    bool (*gives_no_seeds)(const void *context, uint64_t module);
+    // Only the lookup of a server has these two.
+    bool (*gives_no_seeds)(const void *context, uint64_t module); // it is in the table, but in no seeding layer
+    size_t max_cells; // of an event, without those of the modules for which gives_no_seeds is set and true
 };
 
 // The table must outlive the result.

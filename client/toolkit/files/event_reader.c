@@ -9,14 +9,15 @@
 #include "client/toolkit/files/point_table.h"
 
 // It closes the source.
-static bool read_table(struct byte_source *source, const char *path, struct event_data *data, struct failure *failure)
+static bool read_table(struct byte_source *source, const char *path, struct row_limit *limit, struct event_data *data,
+                       struct failure *failure)
 {
     const struct table_layout layouts[] = {cell_layout, measured_point_layout, true_point_layout};
     struct table *table = table_open_any(source, path, layouts, sizeof layouts / sizeof *layouts, failure);
     if (!table)
         return false;
-    return table_is(table, cell_layout.columns) ? cell_table_read(table, path, data, failure)
-                                                : point_table_read(table, data);
+    return table_is(table, cell_layout.columns) ? cell_table_read(table, path, limit, data, failure)
+                                                : point_table_read(table, limit, data);
 }
 
 static bool read_file(const char *path, const struct module_lookup *modules, struct event_data *data,
@@ -24,7 +25,7 @@ static bool read_file(const char *path, const struct module_lookup *modules, str
 {
     struct byte_source *source = byte_source_open(path, failure);
     if (source && !event_store_suits(source))
-        return read_table(source, path, data, failure);
+        return read_table(source, path, &(struct row_limit){.modules = modules}, data, failure);
     bool read = source && event_store_read(source, modules, data, failure);
     byte_source_close(source);
     if (!read)
@@ -42,7 +43,7 @@ static const char *find_file(const char *event, char path[PATH_MAX], struct fail
         return event;
     if (event_find_file(event, "cells", path, failure) || event_find_file(event, "spacepoint", path, &other))
         return path;
-    struct event_list list = {0};
+    struct event_list list = {.is_quiet = true};
     if (event_find_file(event, "hits", path, &other))
         failure_set(failure, "%s: it has no -cells or -spacepoint file; to take its hits as space points, name %s",
                     event, path);

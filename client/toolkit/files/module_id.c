@@ -58,6 +58,12 @@ struct table *table_open_with_modules(const char *path, const struct table_colum
     return NULL;
 }
 
+void table_forget_module_numbers(struct table *table)
+{
+    if (table_has(table, WHOLE_ID))
+        table->field_of[VOLUME] = table->field_of[LAYER] = table->field_of[MODULE] = NO_FIELD;
+}
+
 struct module_numbers table_module_numbers(struct table *table)
 {
     struct module_numbers numbers;

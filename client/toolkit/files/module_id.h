@@ -29,6 +29,8 @@ bool table_names_modules(const struct table *table);
 struct table *table_open_with_modules(const char *path, const struct table_column *columns, size_t count,
                                       struct failure *failure);
 uint64_t table_module(struct table *table);
+// Where the table has the id, which counts, the three numbers become columns that were not asked for.
+void table_forget_module_numbers(struct table *table);
 // Whether the table has the three numbers, with or without the id, and the row's values of them.
 bool table_has_module_numbers(const struct table *table);
 struct module_numbers table_module_numbers(struct table *table);

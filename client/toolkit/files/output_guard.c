@@ -122,7 +122,7 @@ void guard_events(struct output_guard *guard, char *const *arguments, size_t cou
 {
     for (size_t i = 0; i < count && !is_settled(guard); i++) {
         // A folder that cannot be expanded is not read, and its reader says why.
-        struct event_list events = {0};
+        struct event_list events = {.is_quiet = true};
         event_list_add(&events, arguments[i], &(struct failure){0});
         for (size_t j = 0; j < events.count; j++)
             guard_event(guard, events.items[j]);

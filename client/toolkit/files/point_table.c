@@ -66,7 +66,7 @@ static struct event_point read_point(struct table *table, size_t place)
     return point;
 }
 
-bool point_table_read(struct table *table, struct event_data *data)
+bool point_table_read(struct table *table, struct row_limit *limit, struct event_data *data)
 {
     struct event_points *points = &data->points;
     data->is_points = true;
@@ -82,6 +82,7 @@ bool point_table_read(struct table *table, struct event_data *data)
         struct event_point point = read_point(table, points->count);
         if (!ARRAY_PUSH(points->items, points->count, points->capacity, point))
             table_fail(table, OUT_OF_MEMORY);
+        row_limit_count(limit, table, point.module, "space points");
     }
     return table_close(table);
 }

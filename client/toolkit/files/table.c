@@ -48,10 +48,25 @@ static bool check_field_count(struct table *table)
 
 bool table_next(struct table *table)
 {
-    while (table && table_next_line(table))
-        if (!is_comment(table) && parse_row(table) && table->row.filled > 0)
-            return check_field_count(table);
+    if (table && !table->has_started && !table->failed)
+        table_warn_of_misspelt(table);
+    while (table && table_next_line(table)) {
+        table->has_started = true;
+        if (is_comment(table) || !parse_row(table) || table->row.filled == 0)
+            continue;
+        if (++table->rows > table->max_rows)
+            return table_fail(table, "too large: such a table may have %zu rows", table->max_rows);
+        return check_field_count(table);
+    }
     return false;
+}
+
+void table_limit_rows(struct table *table, size_t max_rows)
+{
+    if (!table)
+        return;
+    table->rows = 0;
+    table->max_rows = max_rows;
 }
 
 struct table *table_open_any(struct byte_source *source, const char *path, const struct table_layout *layouts,
@@ -63,7 +78,7 @@ struct table *table_open_any(struct byte_source *source, const char *path, const
         failure_set(failure, "%s: " OUT_OF_MEMORY, input_name(path));
         return NULL;
     }
-    *table = (struct table){.path = input_name(path), .failure = failure};
+    *table = (struct table){.path = input_name(path), .failure = failure, .max_rows = TABLE_MAX_ROWS};
     csv_init(&table->parser, PARSER_OPTIONS);
     struct failure cause;
     if (!lines_open(&table->lines, source, &cause))

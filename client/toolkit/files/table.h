@@ -24,6 +24,8 @@ struct table *table_open_any(struct byte_source *source, const char *path, const
 bool table_is(const struct table *table, const struct table_column *columns);
 bool table_next(struct table *table);
 bool table_close(struct table *table);
+// Allows that many rows from here on, in place of TABLE_MAX_ROWS. One more is a fault. It takes NULL.
+void table_limit_rows(struct table *table, size_t max_rows);
 
 // Lets a row hold that run of columns several times over, with the fields after it moved along. It does nothing unless
 // they stand side by side in the header, in this order.

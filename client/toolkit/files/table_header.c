@@ -5,8 +5,14 @@
 #include <string.h>
 #include <strings.h>
 
+#include "client/toolkit/files/warning.h"
+#include "proto/support/options.h"
+
 enum {
-    MAX_TITLE_LINES = 100
+    MAX_TITLE_LINES = 100,
+    NAME_BYTES = 64,
+    SHORTEST_TELLING_NAME = 5, // shorter ones, such as x and tx, are all alike
+    MAX_NAMED_COLUMNS = 100,
 };
 
 // How near a line came to being the header.
@@ -186,4 +192,53 @@ const char *table_unknown_column(const struct table *table, const char *const *s
                 return name;
     }
     return NULL;
+}
+
+void table_warn_of_unread(struct table *table, const char *const *expected)
+{
+    size_t count = 0;
+    for (size_t field = 0; table_ok(table) && field < table->header_filled; field++) {
+        const char *name = row_field(&table->row, field);
+        bool is_known = table_reads_field(table, field);
+        for (const char *const *other = expected; other && *other; other++)
+            is_known |= same_name(name, *other);
+        if (!is_known && count++ < MAX_NAMED_COLUMNS)
+            toolkit_warn("%s: column %zu, '%.60s', is not read", table->path, field + 1, name);
+    }
+    if (count > MAX_NAMED_COLUMNS)
+        toolkit_warn("%s: %zu more columns are not read", table->path, count - MAX_NAMED_COLUMNS);
+    table->has_started = true;
+}
+
+// Keeps only what same_name compares, and nothing from a bracket on.
+static const char *bare_name(const char *name, char bare[NAME_BYTES])
+{
+    size_t length = 0;
+    for (; *(name = skip_punctuation(name)) && !strchr("([/", *name) && length < NAME_BYTES - 1; name++)
+        bare[length++] = (char)tolower((unsigned char)*name);
+    bare[length] = '\0';
+    return bare;
+}
+
+static bool is_misspelt(const char *field, const char *name)
+{
+    char typed[NAME_BYTES], wanted[NAME_BYTES];
+    size_t errors = typing_errors(bare_name(field, typed), bare_name(name, wanted));
+    return errors <= (strlen(wanted) >= SHORTEST_TELLING_NAME ? MAX_TYPING_ERRORS : 0);
+}
+
+void table_warn_of_misspelt(const struct table *table)
+{
+    for (size_t field = 0; field < table->header_filled; field++) {
+        const char *name = row_field(&table->row, field);
+        for (size_t i = 0; i < table->column_count && !table_reads_field(table, field); i++) {
+            const struct table_column *column = &table->columns[i];
+            // One with two names has a reader that objects when it needs the column.
+            if (!table_has(table, i) && !column->other_name && is_misspelt(name, column->name)) {
+                toolkit_warn("%s: column %zu, '%.60s', is not read; is it %s?", table->path, field + 1, name,
+                             column->name);
+                break;
+            }
+        }
+    }
 }

@@ -9,7 +9,8 @@
 #define NO_FIELD SIZE_MAX
 
 enum {
-    TABLE_MAX_COLUMNS = 32
+    TABLE_MAX_COLUMNS = 32,
+    TABLE_MAX_ROWS = 30000000, // the most cells that any daemon takes in an event
 };
 
 // Names match whatever their case, spaces and underscores.
@@ -43,6 +44,8 @@ struct table {
     size_t field_of[TABLE_MAX_COLUMNS];
     const char *name_of[TABLE_MAX_COLUMNS]; // whichever of its names the header uses
     size_t header_filled;
+    bool has_started;      // the header has been dealt with
+    size_t rows, max_rows; // see table_limit_rows
     struct {
         size_t first, width; // in fields. A width of 0: nothing may repeat
         size_t count, chosen;

@@ -92,6 +92,24 @@ static bool read_trackml(const char *event, struct truth *truth, char path[PATH_
     return ok;
 }
 
+static bool count_unlisted_particles(struct truth *truth, struct failure *failure)
+{
+    uint64_t *ids = calloc(truth->hit_count + 1, sizeof *ids);
+    if (!ids)
+        return FAILED(failure, OUT_OF_MEMORY);
+    size_t count = 0;
+    for (size_t i = 0; i < truth->hit_count; i++) {
+        uint64_t id = truth->hits[i].particle;
+        if (id != 0 && id != TRUTH_UNKNOWN && !truth_find_particle(truth, id))
+            ids[count++] = id;
+    }
+    array_sort(ids, count, sizeof *ids, compare_ids);
+    for (size_t i = 0; i < count; i++)
+        truth->unlisted_particles += i == 0 || ids[i] != ids[i - 1];
+    free(ids);
+    return true;
+}
+
 bool truth_read(const char *event, struct truth *truth, struct failure *failure)
 {
     *truth = (struct truth){0};
@@ -99,7 +117,7 @@ bool truth_read(const char *event, struct truth *truth, struct failure *failure)
     struct failure absent;
     bool is_trackml = event_find_file(event, "truth", path, &absent);
     bool ok = (is_trackml ? read_trackml : truth_read_acts)(event, truth, path, failure) &&
-              sort_particles(path, truth, failure);
+              sort_particles(path, truth, failure) && count_unlisted_particles(truth, failure);
     if (!ok)
         truth_free(truth);
     return ok;

@@ -28,6 +28,7 @@ struct truth {
     size_t particle_count, hit_count;
     struct truth_particle *particles; // by rising id
     struct truth_hit *hits;
+    size_t unlisted_particles; // that hits name, but the file of particles lacks
     bool is_of_acts;
     bool has_empty_map;            // ACTS's hits were all left out, since no measurement names any
     char *hits_path, *owners_path; // for messages: its -hits and -truth files, or NULL

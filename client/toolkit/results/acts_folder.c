@@ -121,18 +121,18 @@ static bool check_leaves_nothing_stale(const struct acts_folder *folder, uint64_
 static bool write_parts(const struct acts_folder *folder, uint64_t number, unsigned content,
                         const struct acts_event *event, struct failure *failure)
 {
-    for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
+    struct atomic_file files[COUNT_OF(parts)];
+    size_t count = 0;
+    bool opened = true;
+    for (const struct part *part = parts; opened && part < parts + COUNT_OF(parts); part++) {
         if (!(part->content & content))
             continue;
         char path[PATH_MAX];
-        struct atomic_file file;
-        if (!name_part(folder, number, part, path, failure) || !atomic_file_open(&file, path, failure))
-            return false;
-        part->write(file.stream, event);
-        if (!atomic_file_commit(&file, failure))
-            return false;
+        opened = name_part(folder, number, part, path, failure) && atomic_file_open(&files[count], path, failure);
+        if (opened)
+            part->write(files[count++].stream, event);
     }
-    return true;
+    return atomic_files_finish(files, count, opened, failure);
 }
 
 bool acts_folder_write(struct acts_folder *folder, struct result_content asked, struct acts_event event,

@@ -54,6 +54,8 @@ static bool read_rows(const struct seeds_source *source, struct rows *rows, bool
         struct seed_row row = seed_table_row(&seeds);
         if (is_folder || !seeds.has_events || row.event == source->event)
             add_rows(&seeds, &row, rows);
+        else if (rows->count < TABLE_MAX_ROWS) // the rows of other events are not kept
+            table_limit_rows(seeds.table, TABLE_MAX_ROWS - rows->count);
     }
     return table_close(seeds.table);
 }

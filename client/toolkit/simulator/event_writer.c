@@ -7,6 +7,7 @@
 #include "client/toolkit/files/path.h"
 #include "client/toolkit/simulator/simulator.h"
 #include "proto/support/atomic_file.h"
+#include "proto/support/count_of.h"
 
 struct source {
     const struct simulated_event *event;
@@ -65,16 +66,11 @@ static void write_particles(FILE *file, const struct source *source)
     }
 }
 
-static bool write_part(const struct source *source, const char *prefix, const char *part,
-                       void (*write_rows)(FILE *, const struct source *), struct failure *failure)
-{
-    char path[PATH_MAX];
-    struct atomic_file file;
-    if (!path_format(path, failure, "%s-%s.csv", prefix, part) || !atomic_file_open(&file, path, failure))
-        return false;
-    write_rows(file.stream, source);
-    return atomic_file_commit(&file, failure);
-}
+// The cells come last: readers look for them first, and then find the rest in place.
+static const struct {
+    const char *name;
+    void (*write)(FILE *file, const struct source *source);
+} parts[] = {{"particles", write_particles}, {"truth", write_truth}, {"hits", write_hits}, {"cells", write_cells}};
 
 bool simulated_event_write(const struct simulated_event *event, const char *prefix, struct failure *failure)
 {
@@ -83,11 +79,15 @@ bool simulated_event_write(const struct simulated_event *event, const char *pref
         return FAILED(failure, OUT_OF_MEMORY);
     for (size_t i = 0; i < event->truth.hit_count; i++)
         source.particle_hits[event->truth.hits[i].particle]++;
-    // The cells come last: readers look for them first, and then find the rest in place.
-    bool written = write_part(&source, prefix, "particles", write_particles, failure) &&
-                   write_part(&source, prefix, "truth", write_truth, failure) &&
-                   write_part(&source, prefix, "hits", write_hits, failure) &&
-                   write_part(&source, prefix, "cells", write_cells, failure);
+    struct atomic_file files[COUNT_OF(parts)];
+    char path[PATH_MAX];
+    size_t count = 0;
+    for (; count < COUNT_OF(parts); count++) {
+        if (!path_format(path, failure, "%s-%s.csv", prefix, parts[count].name) ||
+            !atomic_file_open(&files[count], path, failure))
+            break;
+        parts[count].write(files[count].stream, &source);
+    }
     free(source.particle_hits);
-    return written;
+    return atomic_files_finish(files, count, count == COUNT_OF(parts), failure);
 }

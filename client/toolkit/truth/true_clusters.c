@@ -8,6 +8,7 @@
 #include "client/toolkit/files/event_files.h"
 #include "client/toolkit/files/hit_map.h"
 #include "client/toolkit/files/table.h"
+#include "client/toolkit/files/warning.h"
 #include "proto/module_table.h"
 
 // mm. A hit further than this from its own cells was made for another geometry.
@@ -157,6 +158,10 @@ bool true_clusters_read(const char *event, const Gbts__Geometry *geometry, struc
               index_hits(event, &clusters->truth, &rows, failure) &&
               read_cells(event, geometry, &rows, clusters, failure) && finish_clusters(geometry, clusters, failure);
     hit_map_free(&rows);
+    if (ok && clusters->truth.unlisted_particles > 0)
+        toolkit_warn("%s: the true hits name %zu particles that the file of particles lacks; nothing is learned from "
+                     "those",
+                     event, clusters->truth.unlisted_particles);
     return ok;
 }
 

@@ -49,14 +49,13 @@ bool validation_write(const struct validation *validation, const char *folder, c
 {
     if (!event_make_folder(folder, failure))
         return false;
-    for (enum part part = 0; part < PARTS; part++) {
-        char path[PATH_MAX];
-        struct atomic_file file;
-        if (!path_format(path, failure, "%s/%s", folder, names[part]) || !atomic_file_open(&file, path, failure))
-            return false;
-        write_part(file.stream, part, validation, title);
-        if (!atomic_file_commit(&file, failure))
-            return false;
+    struct atomic_file files[PARTS];
+    char path[PATH_MAX];
+    enum part part = 0;
+    for (; part < PARTS; part++) {
+        if (!path_format(path, failure, "%s/%s", folder, names[part]) || !atomic_file_open(&files[part], path, failure))
+            break;
+        write_part(files[part].stream, part, validation, title);
     }
-    return true;
+    return atomic_files_finish(files, part, part == PARTS, failure);
 }

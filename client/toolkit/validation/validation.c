@@ -72,6 +72,9 @@ static void note_if_odd(struct validation *validation, const struct score *befor
         add_odd(&validation->truthless, event);
     else if (seeds >= MIN_TELLING_COUNT && matched * SEEDS_PER_MATCH < seeds)
         add_odd(&validation->unmatched, event);
+    if (truth->unlisted_particles > 0)
+        add_odd(&validation->unlisted, event);
+    validation->unlisted_particles += truth->unlisted_particles;
     if (seeds == 0 && now->targets - before->targets >= MIN_TELLING_COUNT)
         add_odd(&validation->unseeded, event);
 }
@@ -118,6 +121,8 @@ static bool enter_event(struct table *table, uint64_t event, struct job *job, st
         return table_fail(table, "the rows of event %" PRIu64 " do not stand together: sort the file by event", event);
     if (!table_ok(table) || (job->count > 0 && event != job->current && !finish_event(job, job->current, failure)))
         return false;
+    if (event != job->current)
+        table_limit_rows(table, TABLE_MAX_ROWS); // only one event's rows are kept
     job->current = event;
     return true;
 }

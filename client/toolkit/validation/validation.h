@@ -31,6 +31,8 @@ struct validation {
     struct odd_events unseeded;  // they have targets, but no seed at all
     struct odd_events unmapped;  // ACTS's map from measurements to hits is empty
     struct odd_events truthless; // they have seeds, but no true hits or no particles
+    struct odd_events unlisted;  // their hits name particles that the file of particles lacks
+    size_t unlisted_particles;   // in all of those
 };
 
 // Overwrites *validation. Either way the caller frees its residuals.

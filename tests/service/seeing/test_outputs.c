@@ -1,8 +1,10 @@
 // What gbtsctl writes never costs an input or half an event, and is never mixed with an earlier result.
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -254,6 +256,72 @@ START_TEST(files_of_acts_are_replaced_only_on_request)
     ASSERT_CONTAINS(GBTSCTL(2, command, SERVER, "--overwrite", "events").err, "--overwrite is for --format acts");
 }
 
+// No file may grow past `bytes`, as on a disk that fills up.
+static void fail_to_write(size_t bytes, const char *const *arguments)
+{
+    char program[PATH_MAX], *said = NULL;
+    test_program_path("gbtsctl", program, sizeof program);
+    const char *line[PROGRAM_MAX_ARGUMENTS] = {program};
+    program_add_arguments(line, 1, arguments);
+    int err = program_output_create(), out = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    pid_t pid = fork();
+    if (pid == 0) {
+        if (dup2(out, STDOUT_FILENO) >= 0 && dup2(err, STDERR_FILENO) >= 0 &&
+            setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, bytes}) == 0)
+            execv(program, (char *const *)line);
+        _exit(127);
+    }
+    int status = program_wait(pid);
+    program_assert_status("gbtsctl", status, 1, program_output_read(err, &said));
+    ASSERT_CONTAINS(said, "File too large");
+    free(said);
+    close(err);
+    close(out);
+}
+
+static size_t largest_file(const char *pattern)
+{
+    glob_t found;
+    size_t largest = 0;
+    struct stat status;
+    ck_assert_int_eq(glob(pattern, 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        if (stat(found.gl_pathv[i], &status) == 0 && (size_t)status.st_size > largest)
+            largest = status.st_size;
+    globfree(&found);
+    return largest;
+}
+
+START_TEST(a_write_error_leaves_no_part_of_a_set_of_files)
+{
+    enter_folder();
+    GBTSCTL(0, "seed", SERVER, "--covariance", "-o", "seeds", "events");
+    const char *const *runs[] = {ARGUMENTS("seed", SERVER, "--format=acts", "--overwrite", "-o", "out", "events"),
+                                 ARGUMENTS("cluster", SERVER, "--format=acts", "--overwrite", "-o", "out", "events"),
+                                 ARGUMENTS("simulate", GEOMETRY, "--collisions=3", "-o", "out"),
+                                 ARGUMENTS("validate", GEOMETRY, "--seeds=seeds", "--plots", "out", "events"),
+                                 ARGUMENTS("convert", "-o", "out", "events")};
+    gbtsctl(0, runs[_i]);
+    size_t largest = largest_file("out/*");
+    fail_to_write(largest - 1, runs[_i]);
+    ck_assert_uint_eq(largest_file("out/*"), largest);
+    ck_assert_int_eq(rename("out", "earlier"), 0);
+    fail_to_write(largest - 1, runs[_i]);
+    ck_assert_msg(rmdir("out") == 0, "something was left");
+}
+
+START_TEST(a_write_error_leaves_only_whole_events_in_a_table)
+{
+    enter_folder();
+    const char *command = _i ? "cluster" : "seed";
+    GBTSCTL(0, command, SERVER, "-o", "one", "events");
+    size_t size = largest_file("one");
+    fail_to_write(size + size / 2, ARGUMENTS(command, SERVER, "-o", "out", "events", "events"));
+    assert_same_bytes("out", "one");
+    fail_to_write(size / 2, ARGUMENTS(command, SERVER, "-o", "out", "events"));
+    assert_holds("out", "");
+}
+
 START_TEST(a_name_that_promises_another_format_is_pointed_out)
 {
     enter_folder();
@@ -310,6 +378,8 @@ Suite *test_suite(void)
     tcase_add_test(group, one_signal_ends_a_write_that_nobody_reads);
     tcase_add_loop_test(group, a_signal_ends_a_wait_and_keeps_what_was_done, 0, COUNT_OF(signals));
     tcase_add_loop_test(group, files_of_acts_are_replaced_only_on_request, 0, 2);
+    tcase_add_loop_test(group, a_write_error_leaves_no_part_of_a_set_of_files, 0, 5);
+    tcase_add_loop_test(group, a_write_error_leaves_only_whole_events_in_a_table, 0, 2);
     tcase_add_test(group, a_name_that_promises_another_format_is_pointed_out);
     tcase_add_test(group, three_decimals_between_semicolons_are_read_with_a_warning);
     tcase_add_test(group, show_says_which_seeds_it_hides);

@@ -8,6 +8,7 @@
 #include "client/toolkit/files/event_files.h"
 #include "client/toolkit/files/event_reader.h"
 #include "client/toolkit/files/event_store.h"
+#include "client/toolkit/files/warning.h"
 #include "proto/event_file.h"
 #include "proto/stored_file.h"
 #include "tests/support/scratch.h"
@@ -17,7 +18,8 @@
 
 static struct failure failure;
 
-// Each of the names, which have spaces between them, becomes a file. Those with a capital are no tables of cells.
+// Each of the names, which have spaces between them, becomes a file. Notes, and those with a capital, hold no cells.
+// One that ends in / is a folder, and in | a pipe.
 static struct path make_folder(const char *kind, int number, const char *names)
 {
     char folder[64], name[128];
@@ -27,8 +29,12 @@ static struct path make_folder(const char *kind, int number, const char *names)
         snprintf(name, sizeof name, "%s/%.*s", folder, (int)length, names);
         if (names[length - 1] == '/')
             ck_assert_int_eq(mkdir(scratch(name).text, 0777), 0);
-        else
-            write_text(name, *names >= 'A' && *names <= 'Z' ? "module,cx\n" : CELLS);
+        else if (names[length - 1] == '|') {
+            name[strlen(name) - 1] = '\0';
+            ck_assert_int_eq(mkfifo(scratch(name).text, 0600), 0);
+        } else
+            write_text(name,
+                       (*names >= 'A' && *names <= 'Z') || strncmp(names, "notes", 5) == 0 ? "module,cx\n" : CELLS);
     }
     return scratch(folder);
 }
@@ -45,6 +51,9 @@ static const struct {
         {"e1-cells.CSV e2-cells.CSV.GZ", "e1-cells.CSV e2-cells.CSV.GZ "},
         {"e1-hits.csv e0-hits.csv", "e0 e1 "},
         {"a-1.gbts a.gbts a.gbts.gz b.gbts.gz a.gbts.claim Seeds.csv", "a.gbts a-1.gbts b.gbts.gz "},
+        // Copies, and what goes with an event, are no further events.
+        {"e1-cells.csv e1-cells.csv.xz e1-cells.csv~ e1.svg e1-truth.csv.bak e1/ Hot-cells.png", "e1-cells.csv "},
+        {"1.csv 2.csv notes-2024.txt 2024-notes/", "1.csv 2.csv "},
 },
   bad_folders[] = {
       {"", "a folder with no events"},
@@ -66,6 +75,50 @@ START_TEST(a_folder_stands_for_its_events)
         end = stpcpy(stpcpy(end, list.items[i] + strlen(folder.text) + 1), " ");
     *end = '\0';
     ck_assert_str_eq(names, folders[_i].expected);
+    event_list_free(&list);
+}
+
+// The last file of each is that of an event which cannot be read. With a capital it holds no cells, so its name tells.
+static const struct {
+    const char *files;
+    size_t count, place;
+} missed[] = {
+    {"e1-cells.csv e3-cells.csv Run-cells.csv.xz", 3, 0},
+    {"e1-cells.csv e3-cells.csv e2-cells.csv.part", 3, 1},
+    {"e1-cells.csv e3-cells.csv e2-hits.csv e2-cells.csv.bz2", 3, 1},
+    {"E1-cells.csv E3-cells.csv E2-cells.gz", 3, 1},
+    {"E1-cells.csv E3-cells.csv E2-truth.csv", 3, 1},
+    {"E1-spacepoint.csv E2_spacepoint.csv", 2, 1},
+    {"E1-cells.csv E2.tar", 2, 1},
+    {"e1-cells.csv e2/", 2, 1},
+    {"e1-cells.csv e2-cells.csv|", 2, 1},
+    {"a.csv c.csv B.tsv.zst", 3, 0},
+    {"a.csv c.csv b.txt", 3, 1},
+    {"a.gbts B.gbts.xz", 2, 0},
+    {"E1-cells.csv.xz", 1, 0},
+};
+
+static char warned[2 * PATH_MAX];
+
+static void keep_warning(const char *text)
+{
+    snprintf(warned, sizeof warned, "%s", text);
+}
+
+START_TEST(an_event_that_cannot_be_read_is_named_and_keeps_its_place)
+{
+    const char *files = missed[_i].files, *last = strrchr(files, ' ') ? strrchr(files, ' ') + 1 : files;
+    struct path folder = make_folder("missed", _i, files);
+    struct event_list list = {0};
+    toolkit_set_warning_handler(keep_warning);
+    ASSERT_WORKS(event_list_add(&list, folder.text, &failure));
+    ck_assert_uint_eq(list.count, missed[_i].count);
+    ck_assert_int_eq(strncmp(basename(list.items[missed[_i].place]), last, 1), 0);
+    struct event_cells cells;
+    ck_assert(!event_read(list.items[missed[_i].place], &cells, &failure));
+    char name[64];
+    snprintf(name, sizeof name, "/%.*s", (int)strcspn(last, "/|"), last);
+    ck_assert_msg(strstr(warned, name) || strstr(failure.message, name), "%s; %s", warned, failure.message);
     event_list_free(&list);
 }
 
@@ -286,6 +339,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("event sources");
     TCase *group = test_case(suite, "event sources");
     tcase_add_loop_test(group, a_folder_stands_for_its_events, 0, COUNT_OF(folders));
+    tcase_add_loop_test(group, an_event_that_cannot_be_read_is_named_and_keeps_its_place, 0, COUNT_OF(missed));
     tcase_add_loop_test(group, an_empty_or_ambiguous_folder_is_named, 0, COUNT_OF(bad_folders));
     tcase_add_test(group, a_prefix_comes_before_a_folder_of_its_name);
     tcase_add_test(group, names_give_event_numbers);

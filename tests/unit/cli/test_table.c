@@ -193,6 +193,17 @@ START_TEST(any_damage_ends_in_rows_or_a_message)
     }
 }
 
+START_TEST(reading_stops_at_the_limit_on_rows)
+{
+    static const struct table_column column = {"a", NULL, true};
+    struct failure failure;
+    struct path path = write_text("rows", "a\n1\n\n2\n3\n4\n");
+    struct table *table = table_open(path.text, &column, 1, &failure);
+    table_limit_rows(table, 2);
+    ck_assert(table_next(table) && table_next(table) && !table_next(table) && !table_close(table));
+    ASSERT_CONTAINS(failure.message, "line 5: too large: such a table may have 2 rows");
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("table");
@@ -204,5 +215,6 @@ Suite *test_suite(void)
     tcase_add_test(group, gzip_must_be_whole);
     tcase_add_test(group, nothing_after_gzip_is_dropped);
     tcase_add_test(group, any_damage_ends_in_rows_or_a_message);
+    tcase_add_test(group, reading_stops_at_the_limit_on_rows);
     return suite;
 }
