@@ -1,5 +1,5 @@
 file(GLOB host_sources CONFIGURE_DEPENDS host/*.c)
-add_library(gbts_engine STATIC ${host_sources} device/cpu_backend.c device/cpu_stages.c)
+add_library(gbts_engine STATIC ${host_sources} device/buffer_table.c device/cpu_backend.c device/cpu_stages.c)
 target_link_libraries(gbts_engine PUBLIC Threads::Threads m)
 target_compile_definitions(gbts_engine PRIVATE HAS_CUDA=$<BOOL:${CMAKE_CUDA_COMPILER_LOADED}>)
 # Without errno, a square root is one instruction.

@@ -14,12 +14,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "proto/columns.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 #define ENGINE_MESSAGE_BYTES 256
 #define ENGINE_MAX_REGIONS 16
+#define ENGINE_MAX_BATCH_EVENTS 64
 #define ENGINE_MAX_STAGES 24
 #define ENGINE_COVARIANCE_VALUES 15
 #define ENGINE_NO_CLUSTER UINT32_MAX
@@ -183,13 +186,23 @@ struct engine_column {
     size_t length;    // values, not bytes
 };
 
+// An event is costly if it needs far more work than is usual for its size. A short first try shows that. Its work is
+// then counted, and done only if that is within max-work.
+enum engine_effort {
+    ENGINE_ANY_EFFORT,
+    ENGINE_CHEAP_ONLY,   // a costly event ends as ENGINE_COSTLY
+    ENGINE_KNOWN_COSTLY, // spares the first try
+};
+
+#define ENGINE_INPUT_COLUMN(name, ...) struct engine_column name;
 struct engine_event {
     const struct engine_detector *detector;
     const struct engine_options *options;
-    struct engine_column run_module, run_length;                               // uint64_t, uint32_t
-    struct engine_column compact;                                              // uint32_t
-    struct engine_column channel0, channel1, activation;                       // uint32_t, uint32_t, float
-    struct engine_column point_module, point_x, point_y, point_z, point_width; // uint64_t, then float
+    enum engine_effort effort;
+    // May be NULL. Once any thread has set it, atomically, the event ends as ENGINE_STOPPED unless it is done by then:
+    // before its next pass, and on the CPU within a pass.
+    const bool *stop;
+    EVENT_COLUMNS(ENGINE_INPUT_COLUMN)
 };
 
 enum engine_status {
@@ -199,40 +212,35 @@ enum engine_status {
     ENGINE_TOO_LARGE,
     ENGINE_WORK_LIMIT,
     ENGINE_MEMORY_LIMIT,
+    ENGINE_COSTLY,
+    ENGINE_STOPPED,
 };
 
+#define ENGINE_COUNTER(name, ...) uint32_t name;
 struct engine_counts {
-    uint32_t cells, repeated_cells, suppressed_cells, clusters;
-    uint32_t nodes, edges, connections, roots, candidates;
-    uint32_t neighbour_cap_hits, level_cap_hits;
-    uint32_t pairs_tried, stray_points;
+    COUNTERS(ENGINE_COUNTER)
 };
 
-// A column that was not asked for is NULL.
+// A column with no values is NULL.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): type is a type.
+#define ENGINE_RESULT_COLUMN(name, type, ...) type *name;
 struct engine_seeds {
     uint32_t count, hit_count;
-    float *quality, *q_over_pt, *phi, *eta, *z0, *d0, *chi2;
-    float *covariance;   // ENGINE_COVARIANCE_VALUES a seed
-    uint32_t *hit_start; // count + 1 values
-    float *hit_x, *hit_y, *hit_z;
-    uint32_t *hit_source;
+    SEED_COLUMNS(ENGINE_RESULT_COLUMN)
 };
 
 struct engine_measurements {
     uint32_t count;
-    uint64_t *module;
-    uint32_t *cells;
-    float *u, *v, *var_u, *var_v, *width, *x, *y, *z;
-    uint32_t *cell_start; // count + 1 values
-    uint32_t *cell_index; // cell_start[count] values
-    uint32_t *cell_label; // one for each cell of the event
+    MEASUREMENT_COLUMNS(ENGINE_RESULT_COLUMN)
 };
 
 // The columns belong to the slot, and last until it is reset or run again. A failed event has no counts or columns.
 struct engine_result {
     enum engine_status status;
     char message[ENGINE_MESSAGE_BYTES];
+    uint64_t work; // what all its tries have cost, failed or not, in units of one pair of nodes tried
     struct engine_counts counts;
+    struct result_lengths lengths;
     struct engine_seeds seeds;
     struct engine_measurements measurements;
 };
@@ -242,6 +250,8 @@ struct engine_timing {
     double copy_us, compute_us;
     double stage_us[ENGINE_MAX_STAGES];
 };
+
+void engine_timing_add(struct engine_timing *sum, const struct engine_timing *part, double weight);
 
 // What a stage does, such as "finding edges". NULL past the last stage.
 const char *engine_stage_name(uint32_t stage);

@@ -3,22 +3,17 @@
 #ifndef GBTS_KERNELS_EVENT_H
 #define GBTS_KERNELS_EVENT_H
 
-#include "kernels/cluster/buffers.h"
+#include "kernels/buffers.h"
 #include "kernels/cuts.h"
 #include "kernels/detector.h"
-#include "kernels/seed/buffers.h"
 #include "kernels/tally.h"
 
+// An empty column is NULL.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): type is a type.
+#define EVENT_INPUT_COLUMN(name, type, optional) const type *name;
 struct event_input {
     uint32_t run_count, cell_count, point_count;
-    const uint64_t *run_module;
-    const uint32_t *run_length;
-    const uint32_t *compact; // NULL in the exact form
-    const uint32_t *channel0, *channel1;
-    const float *activation;
-    const uint64_t *point_module;
-    const float *point_x, *point_y, *point_z;
-    const float *point_width; // may be NULL
+    EVENT_COLUMNS(EVENT_INPUT_COLUMN)
 };
 
 struct event_wants {
@@ -36,14 +31,28 @@ struct event_output {
 
 struct event {
     struct tally *tally;
-    uint64_t max_work;
+    uint32_t stages;   // a bit for each that runs
+    uint32_t max_debt; // see work_borrow
+    uint64_t max_work; // for each stage of this try
+    const bool *stop;  // in the host's memory, and so only for the CPU
     struct event_input input;
     struct event_wants wants;
     struct detector detector;
-    struct cluster_buffers cluster;
-    struct seed_buffers seed;
+    struct capacity capacity;
+    struct buffers buffers;
     struct event_output output;
     struct cuts cuts;
 };
+
+COMMON_FN bool event_has_stage(const struct event *event, enum stage stage)
+{
+    return event->stages >> stage & 1;
+}
+
+// This try only counts the work of a costly event, and makes no result.
+COMMON_FN bool event_only_counts(const struct event *event)
+{
+    return event_has_stage(event, STAGE_COUNT_PAIRS);
+}
 
 #endif

@@ -13,42 +13,25 @@ enum {
 };
 
 struct output_layout {
+    struct result_lengths lengths;
     struct engine_seeds seeds;
     struct engine_measurements measurements;
     size_t bytes;
 };
 
-COMMON_FN void output_lay_out_seeds(struct arena *arena, struct event_wants wants, struct engine_seeds *seeds)
+// The host adds the lists of cells.
+COMMON_FN struct result_lengths output_lengths(struct event_wants wants, uint32_t cell_count, const struct tally *tally)
 {
-    seeds->quality = ARENA_TAKE(arena, float, seeds->count);
-    seeds->q_over_pt = ARENA_TAKE(arena, float, seeds->count);
-    seeds->phi = ARENA_TAKE(arena, float, seeds->count);
-    seeds->eta = ARENA_TAKE(arena, float, seeds->count);
-    seeds->z0 = ARENA_TAKE(arena, float, seeds->count);
-    seeds->d0 = ARENA_TAKE(arena, float, seeds->count);
-    seeds->chi2 = ARENA_TAKE(arena, float, seeds->count);
-    seeds->hit_start = ARENA_TAKE(arena, uint32_t, seeds->count + 1);
-    seeds->hit_x = ARENA_TAKE(arena, float, seeds->hit_count);
-    seeds->hit_y = ARENA_TAKE(arena, float, seeds->hit_count);
-    seeds->hit_z = ARENA_TAKE(arena, float, seeds->hit_count);
-    if (wants.sources)
-        seeds->hit_source = ARENA_TAKE(arena, uint32_t, seeds->hit_count);
-    if (wants.covariance)
-        seeds->covariance = ARENA_TAKE(arena, float, (size_t)seeds->count *ENGINE_COVARIANCE_VALUES);
-}
-
-COMMON_FN void output_lay_out_measurements(struct arena *arena, struct engine_measurements *measurements)
-{
-    measurements->module = ARENA_TAKE(arena, uint64_t, measurements->count);
-    measurements->cells = ARENA_TAKE(arena, uint32_t, measurements->count);
-    measurements->u = ARENA_TAKE(arena, float, measurements->count);
-    measurements->v = ARENA_TAKE(arena, float, measurements->count);
-    measurements->var_u = ARENA_TAKE(arena, float, measurements->count);
-    measurements->var_v = ARENA_TAKE(arena, float, measurements->count);
-    measurements->width = ARENA_TAKE(arena, float, measurements->count);
-    measurements->x = ARENA_TAKE(arena, float, measurements->count);
-    measurements->y = ARENA_TAKE(arena, float, measurements->count);
-    measurements->z = ARENA_TAKE(arena, float, measurements->count);
+    struct result_lengths lengths;
+    memset(&lengths, 0, sizeof lengths);
+    lengths.seeds = tally->seeds;
+    lengths.covariances = wants.covariance ? lengths.seeds * ENGINE_COVARIANCE_VALUES : 0;
+    lengths.hit_starts = wants.seeds ? lengths.seeds + 1 : 0;
+    lengths.hits = tally->seed_hits;
+    lengths.hit_sources = wants.sources ? lengths.hits : 0;
+    lengths.measurements = wants.measurements ? tally->counts.clusters : 0;
+    lengths.cell_labels = wants.cells ? cell_count : 0;
+    return lengths;
 }
 
 // With a NULL base, it only measures.
@@ -57,18 +40,15 @@ COMMON_FN struct output_layout output_lay_out(char *base, struct event_wants wan
 {
     struct arena arena = arena_over(base, OUTPUT_ALIGNMENT);
     struct output_layout layout;
-    memset(&layout, 0, sizeof layout);
-    if (wants.seeds) {
-        layout.seeds.count = tally->seeds;
-        layout.seeds.hit_count = tally->seed_hits;
-        output_lay_out_seeds(&arena, wants, &layout.seeds);
-    }
-    if (wants.measurements) {
-        layout.measurements.count = tally->clusters;
-        output_lay_out_measurements(&arena, &layout.measurements);
-    }
-    if (wants.cells)
-        layout.measurements.cell_label = ARENA_TAKE(&arena, uint32_t, cell_count);
+    const struct result_lengths lengths = layout.lengths = output_lengths(wants, cell_count, tally);
+    layout.seeds.count = (uint32_t)lengths.seeds;
+    layout.seeds.hit_count = (uint32_t)lengths.hits;
+    layout.measurements.count = (uint32_t)lengths.measurements;
+#define TAKE_COLUMN(type, length) (lengths.length ? ARENA_TAKE(&arena, type, lengths.length) : NULL)
+#define TAKE_SEED_COLUMN(name, type, length, ...) layout.seeds.name = TAKE_COLUMN(type, length);
+#define TAKE_MEASUREMENT_COLUMN(name, type, length, ...) layout.measurements.name = TAKE_COLUMN(type, length);
+    SEED_COLUMNS(TAKE_SEED_COLUMN)
+    MEASUREMENT_COLUMNS(TAKE_MEASUREMENT_COLUMN)
     layout.bytes = arena.top;
     return layout;
 }

@@ -4,15 +4,13 @@
 
 #include "kernels/engine.h"
 
-#define MAX_BATCH_EVENTS 64
-
 // clang-format off
 // X(field, name, integer, min, max, default, help)
 #define RESOURCE_SETTINGS(X) \
     X(device, "device", true, 0, 255, 0, "Index of the CUDA device.") \
     X(slots, "slots", true, 0, 256, 0, "Batches in flight. 0: twelve on CUDA, one a thread on the CPU.") \
     X(cpu_threads, "cpu-threads", true, 0, 1024, 0, "Threads of the CPU back end. 0: one for each processor allowed.") \
-    X(batch_events, "batch-events", true, 1, MAX_BATCH_EVENTS, 8, "Most events in one launch.") \
+    X(batch_events, "batch-events", true, 1, ENGINE_MAX_BATCH_EVENTS, 8, "Most events in one launch.") \
     X(arena_mb, "arena-mb", true, 1, 65536, 896, "MiB of working memory for one event. It bounds the densest.") \
     X(slot_arena_mb, "slot-arena-mb", true, 0, 65536, 0, \
       "MiB of working memory in each slot. Events that need more take turns in one shared arena of arena-mb. 0: 128 on CUDA, arena-mb on the CPU.") \

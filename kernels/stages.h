@@ -1,5 +1,6 @@
-// Every stage, for a back end to include once. It calls `if (stage_begins(event, STAGE_X)) function(event);` for each
-// row of STAGE_LIST, with the stage's whole grid, and lets one stage end before the next begins.
+// Every stage, for a back end to include once. It calls `if (stage_begins(event, STAGE_X)) function(event, scratch);`
+// for each row of STAGE_LIST, with the stage's whole grid and a scratch for each block, which starts as rubbish. One
+// stage ends before the next begins.
 #ifndef GBTS_KERNELS_STAGES_H
 #define GBTS_KERNELS_STAGES_H
 
@@ -10,15 +11,13 @@
 #include "kernels/seed/nodes.h"
 #include "kernels/seed/output.h"
 #include "kernels/seed/tracks.h"
+#include "kernels/seed/work_count.h"
 
 KERNEL_FN bool stage_begins(const struct event *event, enum stage stage)
 {
     if (block_index() == 0 && lane_index() == 0)
         event->tally->started_ns[stage] = clock_ns();
-    if (stage == STAGE_OUTPUT)
-        return true;
-    bool only_for_seeds = stage >= STAGE_POINTS && stage < STAGE_MERGE;
-    return !event_failed_before(event, stage) && (event->wants.seeds || !only_for_seeds);
+    return stage == STAGE_OUTPUT || (event_has_stage(event, stage) && !event_failed_before(event, stage));
 }
 
 #endif

@@ -3,6 +3,7 @@
 #define GBTS_KERNELS_TALLY_H
 
 #include "kernels/device/common.h"
+#include "kernels/engine.h"
 #include "kernels/stage_list.h"
 
 // In order of precedence, where a stage finds several.
@@ -14,12 +15,12 @@ enum failure_kind {
     FAILURE_WORK,
     FAILURE_EDGES_OF_NODE,
     FAILURE_ROUNDS,
-    // The rest are mended by running the event again with more room.
-    FAILURE_NODE_ROOM,
-    FAILURE_EDGE_ROOM,
-    FAILURE_FAN_ROOM,
-    FAILURE_TRACK_ROOM,
-    FAILURE_OUTPUT_ROOM,
+    // The rest are mended by running the event again with larger buffers.
+    FAILURE_NODE_CAPACITY,
+    FAILURE_EDGE_CAPACITY,
+    FAILURE_LIST_CAPACITY,
+    FAILURE_TRACK_CAPACITY,
+    FAILURE_OUTPUT_CAPACITY,
 };
 
 // A verdict is (stage, index of the item at fault, failure) in one word. The smallest stands, so the one reported
@@ -52,17 +53,16 @@ struct tally { // NOLINT(clang-analyzer-optin.performance.Padding)
     uint32_t tiles, regrouped, nodes, seeds, seed_hits;
     uint64_t output_offset;
 
-    // These three, like nodes, go on counting past their buffer's end, so that a second run knows how much room to
-    // give.
+    // These three, like nodes, go on counting past their buffer's end, so that a second run knows how large to make
+    // it.
     alignas(128) uint64_t edges;
-    alignas(128) uint32_t fans;
+    alignas(128) uint32_t neighbour_lists;
     alignas(128) uint32_t tracks;
     uint32_t large_tiles, undecided, accepted;
     uint32_t blocks_done[STAGE_COUNT];
 
     alignas(128) uint64_t work[STAGE_COUNT];
-    uint32_t repeated_cells, suppressed_cells, clusters, connections, roots, neighbour_cap_hits, level_cap_hits;
-    uint32_t stray_points;
+    struct engine_counts counts;
     uint64_t started_ns[STAGE_COUNT + 1]; // the last is when the event was done; 0 for a stage not launched
 };
 

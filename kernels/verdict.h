@@ -19,26 +19,21 @@ KERNEL_FN bool event_failed_before(const struct event *event, enum stage stage)
 // False once the stage has passed its limit. The total does not depend on the order, so neither does the verdict.
 KERNEL_FN bool work_charge(const struct event *event, enum stage stage, uint64_t steps)
 {
-    if (steps == 0 || atomic_add_u64(&event->tally->work[stage], steps) + steps <= event->max_work)
+    if (!stop_is_asked(event->stop) && atomic_add_u64(&event->tally->work[stage], steps) + steps <= event->max_work)
         return true;
     event_fail(event, stage, 0, FAILURE_WORK);
     return false;
 }
 
-// A lane runs up a small debt before it touches the shared counter.
-enum {
-    MAX_WORK_DEBT = 2048
-};
-
-// Call before doing the steps. On false, skip them.
+// Call before doing the steps. On false, skip them. A lane runs up a small debt before it touches the shared counter.
 KERNEL_FN bool work_borrow(const struct event *event, enum stage stage, uint32_t *debt, uint32_t steps)
 {
     *debt += steps;
-    if (*debt <= MAX_WORK_DEBT)
+    if (*debt <= event->max_debt)
         return true;
     bool allowed = work_charge(event, stage, *debt);
     // A lane that was refused stays at its limit, so that it asks again before any further step.
-    *debt = allowed ? 0 : MAX_WORK_DEBT;
+    *debt = allowed ? 0 : event->max_debt;
     return allowed;
 }
 

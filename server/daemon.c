@@ -77,7 +77,7 @@ static void continue_draining(struct daemon *daemon, uint64_t now)
 {
     bool late = now >= daemon->drain_end;
     if (late)
-        core_refuse_queued(daemon->core);
+        core_refuse_admitted(daemon->core);
     if (now >= daemon->drain_end + LAST_BATCH_MS * NANOSECONDS_PER_MS)
         core_abandon_running(daemon->core);
     transport_serve(&daemon->transport);

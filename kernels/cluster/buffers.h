@@ -1,4 +1,4 @@
-// What the cell stages keep in the arena. host/plan.c gives the sizes.
+// What the cell stages keep in the arena.
 #ifndef GBTS_KERNELS_CLUSTER_BUFFERS_H
 #define GBTS_KERNELS_CLUSTER_BUFFERS_H
 
@@ -46,28 +46,53 @@ struct tile_cells {
     uint8_t *group; // counted from the tile's first
 };
 
-struct cluster_buffers {
-    // By run.
-    uint32_t *run_module;
-    // By run, and by module of the detector. Only for runs that must be regrouped.
-    uint32_t *run_wanted, *run_source, *run_offset;
-    uint32_t *module_place, *module_group, *module_source;
-    // By group, and one more.
-    uint32_t *group_module; // only if the runs were regrouped; else each run is a group
-    uint32_t *group_place;
-    // By tile, and one more.
-    uint32_t *tile_group, *tile_place;
-    uint32_t *tile_clusters; // a count, until the output stages make it the index of the tile's first measurement
-    uint32_t *large_tiles;   // a list, in order of arrival
-    // By place.
-    uint32_t *gathered; // the caller's index, for groups that came in several runs
-    uint32_t *origin;   // the caller's index after sorting
-    struct tile_cells crowded;
-    // By point id.
-    struct point *points;
-    struct measurement *measurements; // on request
-    // By the caller's index.
-    uint32_t *cell_point; // on request
-};
+// clang-format off
+#define RUNS_BUFFERS(MAKES, WRITES, READS) \
+    MAKES(run_module, uint32_t, most->runs) \
+    /* Only for runs that must be regrouped. Otherwise each run is a group. */ \
+    MAKES(run_wanted, uint32_t, most->runs) \
+    MAKES(run_source, uint32_t, most->runs) \
+    MAKES(run_offset, uint32_t, most->runs) \
+    MAKES(module_place, uint32_t, most->modules) \
+    MAKES(module_group, uint32_t, most->modules) \
+    MAKES(module_source, uint32_t, most->modules) \
+    MAKES(group_module, uint32_t, most->runs) \
+    /* By place: the caller's index, for groups that came in several runs. */ \
+    MAKES(gathered, uint32_t, most->cells) \
+    MAKES(group_place, uint32_t, most->runs + 1) \
+    MAKES(tile_group, uint32_t, most->tiles + 1) \
+    MAKES(tile_place, uint32_t, most->tiles + 1) \
+    /* By the caller's index: the id of the cell's point. */ \
+    MAKES(cell_point, uint32_t, most->cell_labels) \
+    MAKES(bin_size, uint32_t, most->bins) \
+    /* By (eta bin, phi bucket): the head of a list of points, until order_nodes makes it the first node. */ \
+    MAKES(bucket, uint32_t, most->bins * PHI_BUCKETS + 1)
+
+#define ANY_TILE_BUFFERS(WRITES, READS) \
+    READS(run_module) READS(module_source) READS(group_module) READS(gathered) READS(group_place) \
+    READS(tile_group) READS(tile_place) WRITES(cell_point) WRITES(bin_size) WRITES(bucket)
+
+#define TILES_BUFFERS(MAKES, WRITES, READS) \
+    ANY_TILE_BUFFERS(WRITES, READS) \
+    /* A count, until merge_duplicates makes it the index of the tile's first measurement. */ \
+    MAKES(tile_clusters, uint32_t, most->tiles + 1) \
+    /* A list, in order of arrival. */ \
+    MAKES(large_tiles, uint32_t, most->tiles) \
+    /* By place: the caller's index after sorting. */ \
+    MAKES(sorted_source, uint32_t, most->cells) \
+    /* By point id. */ \
+    MAKES(points, struct point, most->points) \
+    MAKES(measurements, struct measurement, most->measurements)
+
+#define LARGE_TILES_BUFFERS(MAKES, WRITES, READS) \
+    ANY_TILE_BUFFERS(WRITES, READS) \
+    READS(large_tiles) WRITES(tile_clusters) WRITES(sorted_source) WRITES(points) WRITES(measurements) \
+    /* By place: the columns of struct tile_cells. */ \
+    MAKES(crowded_key, uint32_t, most->cells) \
+    MAKES(crowded_weight, float, most->cells) \
+    MAKES(crowded_parent, uint32_t, most->cells) \
+    MAKES(crowded_spare, uint32_t, most->cells) \
+    MAKES(crowded_group, uint8_t, most->cells)
+// clang-format on
 
 #endif

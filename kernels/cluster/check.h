@@ -21,7 +21,7 @@ KERNEL_FN uint32_t check_cell(const struct event *event, const struct tile *tile
     tile->cells.key[index] = cell_key(cell.channel0, cell.channel1);
     tile->cells.weight[index] = cell.activation;
     if (event->wants.cells)
-        event->cluster.origin[tile->first_place + index] = source;
+        event->buffers.sorted_source[tile->first_place + index] = source;
     if (cell_is_inside(cell, readout) && is_finite_and_not_negative(cell.activation))
         return cell.activation <= readout.threshold || readout.has_masks ? TILE_SUPPRESSED : 0;
     // Both tile stages report as the later one, so that neither stops the other from finding an earlier cell.

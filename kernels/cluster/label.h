@@ -56,9 +56,9 @@ KERNEL_FN void label_merge_repeats(const struct event *event, const struct tile 
         suppressed += !lit;
     }
     if (repeats)
-        atomic_add_u32(&event->tally->repeated_cells, repeats);
+        atomic_add_u32(&event->tally->counts.repeated_cells, repeats);
     if (suppressed)
-        atomic_add_u32(&event->tally->suppressed_cells, suppressed);
+        atomic_add_u32(&event->tally->counts.suppressed_cells, suppressed);
     block_barrier(); // the weights are final
 }
 

@@ -7,10 +7,10 @@
 #include "kernels/seed/points.h"
 
 // One lane sums a cluster unless its first and last cells are further apart than this. Then the block does, in a fixed
-// number of strands, so that the rounding does not depend on the number of lanes.
+// number of partial sums, so that the rounding does not depend on the number of lanes.
 enum {
     MAX_LANE_CLUSTER_SPAN = 4096,
-    CLUSTER_STRANDS = 512
+    PARTIAL_SUMS = 512
 };
 
 // Positions are taken from the lower edges of the root cell.
@@ -142,8 +142,8 @@ KERNEL_FN void measure_store_variances(const struct event *event, uint32_t id, c
 {
     if (!event->wants.measurements)
         return;
-    event->cluster.measurements[id].var_u = measure_variance(sum, 0);
-    event->cluster.measurements[id].var_v = measure_variance(sum, 1);
+    event->buffers.measurements[id].var_u = measure_variance(sum, 0);
+    event->buffers.measurements[id].var_v = measure_variance(sum, 1);
 }
 
 KERNEL_FN void measure_store(const struct event *event, const struct tile *tile, uint32_t id, uint32_t root,
@@ -165,7 +165,7 @@ KERNEL_FN void measure_store(const struct event *event, const struct tile *tile,
     float breadth = min_float(extent0 - 2 * module->mean_pitch[0], extent1 - 2 * module->mean_pitch[1]);
     bool merged = outline.cells > outline.high0 - outline.low0 + high1 - low1 + 1 || breadth > 0.5F * module->thickness;
     if (event->wants.measurements) {
-        struct measurement *measurement = &event->cluster.measurements[id];
+        struct measurement *measurement = &event->buffers.measurements[id];
         measurement->u = u;
         measurement->v = v;
         measurement->cells = outline.cells;
@@ -204,34 +204,38 @@ KERNEL_FN void measure_short_clusters(const struct event *event, const struct ti
     }
 }
 
+struct long_cluster_sums {
+    struct moments part[PARTIAL_SUMS];
+    uint32_t cluster_count;
+};
+
 // Only a tile too large for shared memory can have any.
-KERNEL_FN void measure_long_clusters(const struct event *event, const struct tile *tile, uint32_t cluster_count)
+KERNEL_FN void measure_long_clusters(const struct event *event, const struct tile *tile, uint32_t cluster_count,
+                                     struct long_cluster_sums *sums)
 {
-    BLOCK_SHARED struct moments strands[CLUSTER_STRANDS];
-    BLOCK_SHARED uint32_t long_count;
     // A long cluster has a cell besides its root, so the list of roots has room for it after its end.
     uint32_t *roots = tile->cells.spare, *long_clusters = roots + cluster_count;
     if (lane_index() == 0)
-        long_count = 0;
+        sums->cluster_count = 0;
     block_barrier(); // the count is zero
     FOR_EACH_LANE_ITEM(cluster, cluster_count)
         if (measure_is_long(tile, roots[cluster]))
-            long_clusters[atomic_add_u32(&long_count, 1)] = cluster;
+            long_clusters[atomic_add_u32(&sums->cluster_count, 1)] = cluster;
     block_barrier(); // the list is complete
 
-    for (uint32_t i = 0; i < long_count; i++) {
+    for (uint32_t i = 0; i < sums->cluster_count; i++) {
         uint32_t id = tile->first_place + long_clusters[i], root = roots[long_clusters[i]];
-        FOR_EACH_LANE_ITEM(strand, CLUSTER_STRANDS)
-            strands[strand] = measure_sum(event, tile, root, root + strand, CLUSTER_STRANDS);
-        block_barrier(); // the strands are summed
+        FOR_EACH_LANE_ITEM(part, PARTIAL_SUMS)
+            sums->part[part] = measure_sum(event, tile, root, root + part, PARTIAL_SUMS);
+        block_barrier(); // the parts are summed
         if (lane_index() == 0) {
-            struct moments sum = strands[0];
-            for (uint32_t strand = 1; strand < CLUSTER_STRANDS; strand++)
-                measure_add(&sum, &strands[strand]);
+            struct moments sum = sums->part[0];
+            for (uint32_t part = 1; part < PARTIAL_SUMS; part++)
+                measure_add(&sum, &sums->part[part]);
             measure_store_variances(event, id, &sum);
             measure_store(event, tile, id, root, measure_outline(&sum));
         }
-        block_barrier(); // the strands may be overwritten
+        block_barrier(); // the parts may be overwritten
     }
 }
 
@@ -241,7 +245,7 @@ KERNEL_FN void measure_label_cells(const struct event *event, const struct tile 
     FOR_EACH_LANE_ITEM(cell, tile->cell_count) {
         uint32_t parent = tile->cells.parent[cell];
         if (parent != NONE)
-            event->cluster.cell_point[event->cluster.origin[tile->first_place + cell]] =
+            event->buffers.cell_point[event->buffers.sorted_source[tile->first_place + cell]] =
                 tile->first_place + last_at_or_under(tile->cells.spare, cluster_count, min_u32(parent, cell));
     }
 }

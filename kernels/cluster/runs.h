@@ -11,13 +11,13 @@ KERNEL_FN void runs_find_modules(const struct event *event)
         uint32_t module = module_index_of(&event->detector, event->input.run_module[run]);
         if (module == NONE)
             event_fail(event, STAGE_RUNS, run, FAILURE_UNKNOWN_MODULE);
-        event->cluster.run_module[run] = module;
+        event->buffers.run_module[run] = module;
     }
 }
 
 // Notes where a group starts, and which tiles start with it. After the last group comes one with no cells.
-KERNEL_FN void runs_start_group(const struct cluster_buffers *buffers, uint32_t group, uint32_t previous_place,
-                                uint32_t place, bool is_end)
+KERNEL_FN void runs_start_group(const struct buffers *buffers, uint32_t group, uint32_t previous_place, uint32_t place,
+                                bool is_end)
 {
     buffers->group_place[group] = place;
     uint32_t first = group == 0 ? 0 : (previous_place + GROUP_PLACES * (group - 1)) / TILE_PLACES + 1;
@@ -35,14 +35,14 @@ KERNEL_FN void runs_take_as_groups(const struct event *event, struct span runs, 
     const uint32_t *length = event->input.run_length;
     uint32_t previous_place = runs.begin > 0 && runs.begin < runs.end ? place - length[runs.begin - 1] : 0;
     for (uint32_t run = runs.begin; run < runs.end; run++) {
-        runs_start_group(&event->cluster, run, previous_place, place, false);
+        runs_start_group(&event->buffers, run, previous_place, place, false);
         previous_place = place;
         place += length[run];
     }
     if (lane_index() > 0)
         return;
     uint32_t count = event->input.run_count, cells = event->input.cell_count;
-    runs_start_group(&event->cluster, count, count ? cells - length[count - 1] : 0, cells, true);
+    runs_start_group(&event->buffers, count, count ? cells - length[count - 1] : 0, cells, true);
     event->tally->tiles = tile_count_for(cells, count);
 }
 
@@ -57,7 +57,7 @@ KERNEL_FN uint32_t runs_wanted_module(const struct event *event, uint32_t run)
 // Lists the cells of the modules that came in several runs. Their order does not matter, since they are sorted later.
 KERNEL_FN void runs_gather_cells(const struct event *event)
 {
-    const struct cluster_buffers *buffers = &event->cluster;
+    const struct buffers *buffers = &event->buffers;
     FOR_EACH_LANE_ITEM(cell, event->input.cell_count) {
         uint32_t run = last_at_or_under(buffers->run_source, event->input.run_count, cell);
         uint32_t module = buffers->run_wanted[run], offset = buffers->run_offset[run];
@@ -69,7 +69,7 @@ KERNEL_FN void runs_gather_cells(const struct event *event)
 // Any other case: a counting sort of the runs by module.
 KERNEL_FN void runs_regroup(const struct event *event)
 {
-    const struct cluster_buffers *buffers = &event->cluster;
+    const struct buffers *buffers = &event->buffers;
     uint32_t module_count = event->detector.module_count;
     FOR_EACH_LANE_ITEM(module, module_count) {
         buffers->module_place[module] = 0;
@@ -122,7 +122,7 @@ KERNEL_FN void runs_group(const struct event *event)
     const struct event_input *input = &event->input;
     const struct span runs = lane_span(input->run_count);
     uint64_t cells = 0;
-    // More runs than modules can rise only if some are unknown, and there is no room for their tiles.
+    // More runs than modules can rise only if some are unknown, and the buffers do not hold their tiles.
     bool irregular = event->cuts.region_count > 0 || input->run_count > event->detector.module_count;
     for (uint32_t run = runs.begin; run < runs.end; run++) {
         cells += input->run_length[run];
@@ -139,7 +139,7 @@ KERNEL_FN void runs_group(const struct event *event)
         return;
     }
     for (uint32_t run = runs.begin; run < runs.end; first_cell += input->run_length[run++])
-        event->cluster.run_source[run] = first_cell;
+        event->buffers.run_source[run] = first_cell;
     runs_regroup(event);
 }
 

@@ -46,7 +46,7 @@ KERNEL_FN bool sort_into_buckets(const struct tile *tile)
     return !block_any(too_full);
 }
 
-KERNEL_FN void sort_within_buckets(const struct event *event, const struct tile *tile, uint32_t *origin)
+KERNEL_FN void sort_within_buckets(const struct event *event, const struct tile *tile, uint32_t *source)
 {
     const uint32_t *bucket_end = tile->cells.parent, *listed = tile->cells.spare;
     FOR_EACH_LANE_ITEM(entry, tile->cell_count) {
@@ -54,7 +54,7 @@ KERNEL_FN void sort_within_buckets(const struct event *event, const struct tile 
         uint32_t begin = bucket ? bucket_end[bucket - 1] : 0, end = bucket_end[bucket], sorted = begin;
         for (uint32_t other = begin; other < end; other++)
             sorted += other != entry && sort_before(&tile->cells, listed[other], cell);
-        origin[sorted] = tile_source(event, tile, tile_group_of(tile, cell), cell);
+        source[sorted] = tile_source(event, tile, tile_group_of(tile, cell), cell);
     }
 }
 
@@ -75,7 +75,7 @@ KERNEL_FN void sort_compare_partners(const struct tile *tile, uint32_t partner_b
     block_barrier(); // the next layer pairs other cells
 }
 
-KERNEL_FN void sort_by_network(const struct event *event, const struct tile *tile, uint32_t *origin)
+KERNEL_FN void sort_by_network(const struct event *event, const struct tile *tile, uint32_t *source)
 {
     for (uint32_t half = 1; half < tile->cell_count; half *= 2) {
         sort_compare_partners(tile, 2 * half - 1);
@@ -83,19 +83,19 @@ KERNEL_FN void sort_by_network(const struct event *event, const struct tile *til
             sort_compare_partners(tile, step);
     }
     FOR_EACH_LANE_ITEM(sorted, tile->cell_count)
-        origin[sorted] = tile_source(event, tile, tile_group_of(tile, sorted), tile->cells.spare[sorted]);
+        source[sorted] = tile_source(event, tile, tile_group_of(tile, sorted), tile->cells.spare[sorted]);
 }
 
 KERNEL_FN void sort_tile(const struct event *event, const struct tile *tile)
 {
-    uint32_t *origin = event->cluster.origin + tile->first_place;
+    uint32_t *source = event->buffers.sorted_source + tile->first_place;
     if (sort_into_buckets(tile))
-        sort_within_buckets(event, tile, origin);
+        sort_within_buckets(event, tile, source);
     else
-        sort_by_network(event, tile, origin);
+        sort_by_network(event, tile, source);
     block_barrier(); // the permutation is complete, and the old keys are no longer read
     FOR_EACH_LANE_ITEM(cell, tile->cell_count)
-        check_cell(event, tile, tile_group_of(tile, cell)->readout, cell, origin[cell]);
+        check_cell(event, tile, tile_group_of(tile, cell)->readout, cell, source[cell]);
     block_barrier(); // the cells are in their sorted places
 }
 

@@ -22,14 +22,14 @@ struct tile {
 
 KERNEL_FN uint32_t tile_size(const struct event *event, uint32_t index)
 {
-    return event->cluster.tile_place[index + 1] - event->cluster.tile_place[index];
+    return event->buffers.tile_place[index + 1] - event->buffers.tile_place[index];
 }
 
-// `groups` is the block's own memory, with room for TILE_GROUPS.
+// `groups` is the block's own memory, with TILE_GROUPS places.
 KERNEL_FN struct tile tile_open(const struct event *event, uint32_t index, struct tile_group *groups,
                                 struct tile_cells cells)
 {
-    const struct cluster_buffers *buffers = &event->cluster;
+    const struct buffers *buffers = &event->buffers;
     const struct tile tile = {index, buffers->tile_place[index], tile_size(event, index), groups, cells};
     uint32_t first_group = buffers->tile_group[index], count = buffers->tile_group[index + 1] - first_group;
     bool regrouped = event->tally->regrouped;
@@ -64,7 +64,7 @@ KERNEL_FN const struct tile_group *tile_group_of(const struct tile *tile, uint32
 KERNEL_FN uint32_t tile_source(const struct event *event, const struct tile *tile, const struct tile_group *group,
                                uint32_t cell)
 {
-    return group->source == NONE ? event->cluster.gathered[tile->first_place + cell]
+    return group->source == NONE ? event->buffers.gathered[tile->first_place + cell]
                                  : group->source + cell - group->first;
 }
 

@@ -1,4 +1,4 @@
-// Memory handed out as from a stack. An arena with a NULL base and no limit only measures.
+// Memory handed out piece after piece. An arena with a NULL base only measures.
 #ifndef GBTS_KERNELS_DEVICE_ARENA_H
 #define GBTS_KERNELS_DEVICE_ARENA_H
 
@@ -7,13 +7,12 @@
 struct arena {
     char *base;
     size_t alignment; // a power of two
-    size_t top;       // a mark: setting it back releases all that was taken since
-    size_t high_water;
+    size_t top;
 };
 
 COMMON_FN struct arena arena_over(void *base, size_t alignment)
 {
-    struct arena arena = {(char *)base, alignment, 0, 0};
+    struct arena arena = {(char *)base, alignment, 0};
     return arena;
 }
 
@@ -22,8 +21,6 @@ COMMON_FN void *arena_take(struct arena *arena, size_t bytes)
 {
     size_t start = arena->top;
     arena->top += (bytes + arena->alignment - 1) & ~(arena->alignment - 1);
-    if (arena->top > arena->high_water)
-        arena->high_water = arena->top;
     return arena->base ? arena->base + start : NULL;
 }
 

@@ -47,6 +47,11 @@ static inline uint64_t batch_atomic_add(uint64_t *word, uint64_t value)
     return __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
 }
 
+static inline bool stop_is_asked(const bool *stop)
+{
+    return flag_is_set(stop);
+}
+
 static inline uint64_t clock_ns(void)
 {
     return host_clock_ns();

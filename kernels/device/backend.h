@@ -22,10 +22,16 @@ COMMON_FN struct pass_entry *pass_entry_at(char *input, uint32_t index)
     return (struct pass_entry *)input - 1 - index;
 }
 
+enum pass_kind {
+    PASS_USUAL,
+    PASS_WIDE,   // it has a large event, or space points
+    PASS_COSTLY, // of one costly event; it gives way to the others
+};
+
 // The events of one launch.
 struct pass {
     uint32_t event_count;
-    bool wide;                     // see STAGE_LIST
+    enum pass_kind kind;
     size_t input_begin, input_end; // the part of the input buffer that they use
 };
 
@@ -40,6 +46,7 @@ struct backend_queue;
 struct backend {
     char device[128];
     bool shares_host_memory; // then the input needs no copy
+    bool keeps_buffers; // for tools that read them later: none shares memory with another, or is hidden from a stage
     uint32_t default_slots, default_slot_arena_mb;
     uint32_t pass_events; // at most, and no more than the setting batch-events
 
@@ -60,10 +67,11 @@ struct backend {
 struct backend *cpu_backend_open(const struct resources *resources, struct engine_error *error);
 struct backend *cuda_backend_open(const struct resources *resources, struct engine_error *error);
 
-// Runs every stage for one event.
-typedef void event_runner(const struct event *event);
+typedef void stage_runner(const struct event *event, enum stage stage);
+// With one block of one lane.
+void cpu_run_stage(const struct event *event, enum stage stage);
 // The CPU back end with another way to run the stages, such as with several lanes a block.
-struct backend *threaded_backend_open(const struct resources *resources, event_runner *runner,
+struct backend *threaded_backend_open(const struct resources *resources, stage_runner *runner,
                                       struct engine_error *error);
 
 #ifdef __cplusplus

@@ -16,6 +16,12 @@
 // An index that points nowhere.
 #define NONE UINT32_MAX
 
+// For a flag that another thread of the host may set. NULL is never set.
+static inline bool flag_is_set(const bool *flag)
+{
+    return flag && __atomic_load_n(flag, __ATOMIC_RELAXED);
+}
+
 COMMON_FN uint32_t min_u32(uint32_t a, uint32_t b)
 {
     return a < b ? a : b;

@@ -7,7 +7,13 @@
 #include <sys/mman.h>
 
 #include "kernels/device/backend.h"
+#include "kernels/device/buffer_table.h"
+#include "kernels/device/profile_range.h"
 #include "kernels/error.h"
+
+#ifdef WITH_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#endif
 
 enum {
     ALIGNMENT = 128,
@@ -16,7 +22,7 @@ enum {
 
 struct cpu_backend {
     struct backend base;
-    event_runner *runner;
+    stage_runner *runner;
     uint32_t thread_count, helper_count;
     pthread_t *helpers;
 
@@ -34,6 +40,44 @@ struct backend_queue {
     struct backend_queue *next;
 };
 
+// The sanitizer sees the arena as one block, so it is told where the stage's buffers end.
+static void guard_buffers(const struct event *event, bool on)
+{
+#ifdef WITH_ADDRESS_SANITIZER
+    void (*mark)(const volatile void *, size_t) = on ? __asan_poison_memory_region : __asan_unpoison_memory_region;
+    size_t bytes[BUFFER_COUNT];
+    buffer_sizes(&event->capacity, bytes);
+    for (uint32_t i = 0; i < BUFFER_COUNT; i++) {
+        const char *start = buffer_address(&event->buffers, i);
+        if (start) {
+            mark(start - BUFFER_GUARD, BUFFER_GUARD);
+            mark(start + bytes[i], BUFFER_GUARD);
+        }
+    }
+#else
+    (void)event, (void)on;
+#endif
+}
+
+static void run_event(const struct cpu_backend *cpu, const struct event *event)
+{
+    const struct buffer_use *uses = buffer_uses();
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+        struct event view = *event;
+        for (uint32_t i = 0; i < BUFFER_COUNT && !cpu->base.keeps_buffers; i++)
+            if (!((uses[i].stages & event->stages) >> stage & 1))
+                buffer_set_address(&view.buffers, i, NULL);
+        // The stage before may have left its work half done.
+        if (stage > 0 && flag_is_set(event->stop) && event->tally->verdict == VERDICT_GOOD)
+            event->tally->verdict = verdict_of(stage - 1, 0, FAILURE_WORK);
+        PROFILE_RANGE_BEGIN(engine_stage_name(stage));
+        guard_buffers(&view, true);
+        cpu->runner(&view, stage);
+        guard_buffers(&view, false);
+        PROFILE_RANGE_END();
+    }
+}
+
 // With the lock held, which it lets go meanwhile.
 static void run_next_event(struct backend_queue *queue)
 {
@@ -47,7 +91,7 @@ static void run_next_event(struct backend_queue *queue)
     }
     cpu->running++;
     pthread_mutex_unlock(&cpu->lock);
-    cpu->runner(&pass_entry_at(queue->input, index)->event);
+    run_event(cpu, &pass_entry_at(queue->input, index)->event);
     pthread_mutex_lock(&cpu->lock);
     cpu->running--;
     queue->done++;
@@ -156,7 +200,7 @@ static uint32_t allowed_processors(void)
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed) : 1;
 }
 
-struct backend *threaded_backend_open(const struct resources *resources, event_runner *runner,
+struct backend *threaded_backend_open(const struct resources *resources, stage_runner *runner,
                                       struct engine_error *error)
 {
     uint32_t threads = resources->cpu_threads ? resources->cpu_threads : allowed_processors();
@@ -199,4 +243,9 @@ struct backend *threaded_backend_open(const struct resources *resources, event_r
         }
     }
     return &cpu->base;
+}
+
+struct backend *cpu_backend_open(const struct resources *resources, struct engine_error *error)
+{
+    return threaded_backend_open(resources, cpu_run_stage, error);
 }

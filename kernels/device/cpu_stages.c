@@ -1,19 +1,19 @@
 // The stages, compiled for one lane.
 #include "kernels/device/backend.h"
-#include "kernels/device/profile_range.h"
 #include "kernels/stages.h"
 
-static void run_stages(const struct event *event)
-{
-#define RUN_STAGE(id, function, ...)                    \
-    PROFILE_RANGE_BEGIN(engine_stage_name(STAGE_##id)); \
-    if (stage_begins(event, STAGE_##id))                \
-        function(event);                                \
-    PROFILE_RANGE_END();
-    STAGE_LIST(RUN_STAGE)
-}
+#define DEFINE_KERNEL(id, function, scratch_type, ...)       \
+    static void function##_kernel(const struct event *event) \
+    {                                                        \
+        struct scratch_type scratch;                         \
+        if (stage_begins(event, STAGE_##id))                 \
+            function(event, &scratch);                       \
+    }
+STAGE_LIST(DEFINE_KERNEL)
 
-struct backend *cpu_backend_open(const struct resources *resources, struct engine_error *error)
+void cpu_run_stage(const struct event *event, enum stage stage)
 {
-    return threaded_backend_open(resources, run_stages, error);
+#define KERNEL_OF(id, function, ...) function##_kernel,
+    static void (*const kernels[])(const struct event *) = {STAGE_LIST(KERNEL_OF)};
+    kernels[stage](event);
 }

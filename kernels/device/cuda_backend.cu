@@ -1,4 +1,5 @@
 // The CUDA back end. A queue is a stream with a graph for each size of pass. A pass is one copy, one replay, one wait.
+// A costly pass goes to a second stream, whose blocks start only when no other is waiting.
 #include <stdlib.h>
 
 #include "kernels/device/cuda_stages.h"
@@ -28,9 +29,9 @@ struct cuda_backend {
 struct backend_queue {
     cuda_backend *cuda;
     char *host_input, *device_input;
-    cudaStream_t stream;
+    cudaStream_t stream, costly_stream;
     cudaEvent_t done;
-    cudaGraphExec_t (*graphs)[2]; // by the number of events less one, and by wide
+    cudaGraphExec_t (*graphs)[PASS_COSTLY]; // by the number of events less one, and by the kind of pass
 };
 
 static bool check(cudaError_t code, const char *action, engine_error *error)
@@ -70,14 +71,14 @@ static bool upload(backend *base, void *to, const void *from, size_t bytes, engi
            check(cudaStreamSynchronize(cuda->upload_stream), "upload", error);
 }
 
-static bool make_graph(backend_queue *queue, uint32_t event_count, bool wide, engine_error *error)
+static bool make_graph(backend_queue *queue, uint32_t event_count, pass_kind kind, engine_error *error)
 {
     if (!check(cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeThreadLocal), "record a graph", error))
         return false;
     cudaGraph_t graph = nullptr;
-    cudaError_t launched = cuda_launch_stages(queue->stream, queue->device_input, event_count, wide);
+    cudaError_t launched = cuda_launch_stages(queue->stream, queue->device_input, event_count, kind, UINT32_MAX);
     cudaError_t recorded = cudaStreamEndCapture(queue->stream, &graph);
-    cudaGraphExec_t *replay = &queue->graphs[event_count - 1][wide];
+    cudaGraphExec_t *replay = &queue->graphs[event_count - 1][kind];
     bool made = check(launched, "load the kernels", error) && check(recorded, "record a graph", error) &&
                 check(cudaGraphInstantiate(replay, graph), "build a graph", error) &&
                 check(cudaGraphUpload(*replay, queue->stream), "upload a graph", error);
@@ -96,6 +97,8 @@ static void queue_close(backend_queue *queue)
         cudaEventDestroy(queue->done);
     if (queue->stream)
         cudaStreamDestroy(queue->stream);
+    if (queue->costly_stream)
+        cudaStreamDestroy(queue->costly_stream);
     free(queue->graphs);
     free(queue);
 }
@@ -103,16 +106,20 @@ static void queue_close(backend_queue *queue)
 static bool queue_prepare(backend_queue *queue, engine_error *error)
 {
     uint32_t pass_events = queue->cuda->base.pass_events;
-    queue->graphs = static_cast<cudaGraphExec_t(*)[2]>(calloc(pass_events, sizeof *queue->graphs));
+    queue->graphs = static_cast<cudaGraphExec_t(*)[PASS_COSTLY]>(calloc(pass_events, sizeof *queue->graphs));
     if (!queue->graphs)
         return error_set(error, "out of memory");
+    int low = 0, high = 0;
     if (!select_device(queue->cuda, error) ||
-        !check(cudaStreamCreateWithFlags(&queue->stream, cudaStreamNonBlocking), "make a stream", error) ||
+        !check(cudaDeviceGetStreamPriorityRange(&low, &high), "describe the device", error) ||
+        !check(cudaStreamCreateWithPriority(&queue->stream, cudaStreamNonBlocking, high), "make a stream", error) ||
+        !check(cudaStreamCreateWithPriority(&queue->costly_stream, cudaStreamNonBlocking, low), "make a stream",
+               error) ||
         !check(cudaEventCreateWithFlags(&queue->done, cudaEventBlockingSync | cudaEventDisableTiming), "make an event",
                error))
         return false;
     for (uint32_t count = 1; count <= pass_events; count++)
-        if (!make_graph(queue, count, false, error) || !make_graph(queue, count, true, error))
+        if (!make_graph(queue, count, PASS_USUAL, error) || !make_graph(queue, count, PASS_WIDE, error))
             return false;
     return check(cudaStreamSynchronize(queue->stream), "upload a graph", error);
 }
@@ -133,36 +140,52 @@ static backend_queue *queue_open(backend *base, char *host_input, char *device_i
     return nullptr;
 }
 
-static bool copy_input(const backend_queue *queue, ptrdiff_t begin, ptrdiff_t end, engine_error *error)
+static bool copy_input(const backend_queue *queue, cudaStream_t stream, ptrdiff_t begin, ptrdiff_t end,
+                       engine_error *error)
 {
     return check(cudaMemcpyAsync(queue->device_input + begin, queue->host_input + begin, end - begin,
-                                 cudaMemcpyHostToDevice, queue->stream),
+                                 cudaMemcpyHostToDevice, stream),
                  "copy the input", error);
 }
 
-static cudaError_t wait_for_pass(const backend_queue *queue)
+static cudaError_t sleep_until_done(const backend_queue *queue, cudaStream_t stream)
 {
+    cudaError_t code = cudaEventRecord(queue->done, stream);
+    return code == cudaSuccess ? cudaEventSynchronize(queue->done) : code;
+}
+
+static cudaError_t run_usual_pass(const backend_queue *queue, const pass *pass)
+{
+    cudaError_t code = cudaGraphLaunch(queue->graphs[pass->event_count - 1][pass->kind], queue->stream);
+    if (code != cudaSuccess)
+        return code;
     uint32_t *in_flight = &queue->cuda->in_flight;
     bool spins = __atomic_add_fetch(in_flight, 1, __ATOMIC_RELAXED) <= MAX_SPINNING;
-    cudaError_t code = spins ? cudaStreamSynchronize(queue->stream) : cudaEventRecord(queue->done, queue->stream);
-    if (!spins && code == cudaSuccess)
-        code = cudaEventSynchronize(queue->done);
+    code = spins ? cudaStreamSynchronize(queue->stream) : sleep_until_done(queue, queue->stream);
     __atomic_sub_fetch(in_flight, 1, __ATOMIC_RELAXED);
     return code;
+}
+
+// It takes far longer than its launches do, so it needs no graph.
+static cudaError_t run_costly_pass(const backend_queue *queue)
+{
+    uint32_t stages = pass_entry_at(queue->host_input, 0)->event.stages;
+    cudaError_t code = cuda_launch_stages(queue->costly_stream, queue->device_input, 1, PASS_COSTLY, stages);
+    return code == cudaSuccess ? sleep_until_done(queue, queue->costly_stream) : code;
 }
 
 static bool queue_run(backend_queue *queue, const pass *pass, engine_error *error)
 {
     if (!select_device(queue->cuda, error))
         return false;
+    bool costly = pass->kind == PASS_COSTLY;
+    cudaStream_t stream = costly ? queue->costly_stream : queue->stream;
     ptrdiff_t entries = -static_cast<ptrdiff_t>(pass->event_count * sizeof(pass_entry));
-    bool copied =
-        pass->input_begin <= MAX_COPIED_GAP
-            ? copy_input(queue, entries, pass->input_end, error)
-            : copy_input(queue, entries, 0, error) && copy_input(queue, pass->input_begin, pass->input_end, error);
-    cudaGraphExec_t graph = queue->graphs[pass->event_count - 1][pass->wide];
-    return copied && check(cudaGraphLaunch(graph, queue->stream), "start the stages", error) &&
-           check(wait_for_pass(queue), "run the stages", error);
+    bool copied = pass->input_begin <= MAX_COPIED_GAP
+                      ? copy_input(queue, stream, entries, pass->input_end, error)
+                      : copy_input(queue, stream, entries, 0, error) &&
+                            copy_input(queue, stream, pass->input_begin, pass->input_end, error);
+    return copied && check(costly ? run_costly_pass(queue) : run_usual_pass(queue, pass), "run the stages", error);
 }
 
 static void close_backend(backend *base)

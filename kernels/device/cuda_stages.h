@@ -5,7 +5,8 @@
 
 #include "kernels/device/backend.h"
 
-// Launches every stage, for the entries that lie before device_input.
-cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, uint32_t event_count, bool wide);
+// Launches the stages that have a bit in `stages`, for the entries that lie before device_input.
+cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, uint32_t event_count, pass_kind kind,
+                               uint32_t stages);
 
 #endif

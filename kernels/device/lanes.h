@@ -1,7 +1,8 @@
 // The lane interface: all that a stage may assume of the machine. A stage is run by a grid of blocks for each event,
-// and a block is a set of lanes that share scratch memory and barriers. Blocks run in any order.
+// and a block is a set of lanes that share scratch memory and barriers. Blocks run in any order. A
+// stage assumes nothing of the number of lanes, or of which of them run in step.
 //
-//   KERNEL_FN, BLOCK_SHARED           mark a function, and a variable of which a block has one copy
+//   KERNEL_FN                         marks a function
 //   lane_index, lane_count            within the block
 //   block_index, block_count          within the event's grid
 //   block_barrier                     what was written before it is visible to the block after it
@@ -14,6 +15,7 @@
 //   lanes_converge, NOT_UNROLLED      hints that keep the lanes of a warp on the same instructions
 //   prefetch                          a hint of a load to come
 //   batch_atomic_add                  on a word that several events share
+//   stop_is_asked                     whether the host has given the event up. Lanes may get different answers
 //   clock_ns                          for timing only
 #ifndef GBTS_KERNELS_DEVICE_LANES_H
 #define GBTS_KERNELS_DEVICE_LANES_H

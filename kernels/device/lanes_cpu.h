@@ -5,7 +5,6 @@
 #include "kernels/device/common.h"
 
 #define KERNEL_FN static inline
-#define BLOCK_SHARED
 #define LANE_HAS_VECTORS
 #define BEFORE_ATOMIC()
 

@@ -4,13 +4,12 @@
 
 #include <cub/warp/warp_reduce.cuh>
 #include <cub/warp/warp_scan.cuh>
-#include <cuda/functional>
+#include <cuda/std/functional>
 
 #include "kernels/device/common.h"
 
 #define LANES_IN_WARPS
 #define KERNEL_FN static __device__ __forceinline__
-#define BLOCK_SHARED __shared__
 #define NOT_UNROLLED _Pragma("unroll 1")
 
 enum {
@@ -127,6 +126,13 @@ DEFINE_ATOMIC(atomic_min_u64, uint64_t, unsigned long long, atomicMin)
 DEFINE_ATOMIC(atomic_max_u64, uint64_t, unsigned long long, atomicMax)
 DEFINE_ATOMIC(batch_atomic_add, uint64_t, unsigned long long, atomicAdd)
 
+struct larger {
+    __device__ uint32_t operator()(uint32_t a, uint32_t b) const
+    {
+        return max_u32(a, b);
+    }
+};
+
 #define DEFINE_LANES_ATOMIC(name, type, atomic, combine) \
     KERNEL_FN void name(type *word, uint32_t value)      \
     {                                                    \
@@ -137,7 +143,7 @@ DEFINE_ATOMIC(batch_atomic_add, uint64_t, unsigned long long, atomicAdd)
 
 DEFINE_LANES_ATOMIC(lanes_add_u32, uint32_t, atomic_add_u32, cuda::std::plus<>())
 DEFINE_LANES_ATOMIC(lanes_add_u64, uint64_t, atomic_add_u64, cuda::std::plus<>())
-DEFINE_LANES_ATOMIC(lanes_max_u32, uint32_t, atomic_max_u32, cuda::maximum<>())
+DEFINE_LANES_ATOMIC(lanes_max_u32, uint32_t, atomic_max_u32, larger())
 
 // The lanes of a warp that come here together share one atomic.
 KERNEL_FN uint32_t atomic_next(uint32_t *counter)
@@ -171,6 +177,12 @@ KERNEL_FN void atomic_write_u64(uint64_t *word, uint64_t value)
 KERNEL_FN void prefetch(const void *address)
 {
     asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
+// A pass is short, and the flag is far away.
+KERNEL_FN bool stop_is_asked(const bool *)
+{
+    return false;
 }
 
 KERNEL_FN uint64_t clock_ns()

@@ -164,9 +164,17 @@ struct engine_slot *engine_get_slot(struct engine *engine, uint32_t index)
     return index < engine->slot_count ? &engine->slots[index] : NULL;
 }
 
+void engine_timing_add(struct engine_timing *sum, const struct engine_timing *part, double weight)
+{
+    sum->copy_us += weight * part->copy_us;
+    sum->compute_us += weight * part->compute_us;
+    for (size_t stage = 0; stage < STAGE_COUNT; stage++)
+        sum->stage_us[stage] += weight * part->stage_us[stage];
+}
+
 const char *engine_stage_name(uint32_t stage)
 {
-#define STAGE_NAME(id, function, blocks, wide_blocks, lanes, resident, name) name,
+#define STAGE_NAME(id, function, scratch, when, name, ...) name,
     static const char *const names[] = {STAGE_LIST(STAGE_NAME)};
     _Static_assert(STAGE_COUNT <= ENGINE_MAX_STAGES, "engine_timing has a value for every stage");
     return stage < STAGE_COUNT ? names[stage] : NULL;

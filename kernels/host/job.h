@@ -11,7 +11,7 @@ void job_begin(struct job *job, const struct engine_slot *slot, const struct eng
 // Ends the job.
 __attribute__((format(printf, 3, 4))) void job_fail(struct job *job, enum engine_status status, const char *format,
                                                     ...);
-// Ends the job with a verdict of the kernels that more room cannot mend, and names the item at fault.
+// Ends the job with a verdict of the kernels that larger buffers cannot mend, and names the item at fault.
 void job_fail_by_verdict(struct job *job, const struct engine *engine);
 
 // Fills in the result of a job that has its output.

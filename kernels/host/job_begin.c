@@ -8,11 +8,12 @@ static bool column_is_in_slot(const struct engine_slot *slot, struct engine_colu
                                   column.length <= (slot->input_used - offset) / value_bytes);
 }
 
-// Columns that must all be as long as the first.
+// Columns that must all be as long as the first. An optional one may be empty instead.
 struct named_column {
     const char *name;
     struct engine_column column;
     size_t value_bytes;
+    bool optional;
 };
 
 static bool check_columns(struct job *job, const struct engine_slot *slot, const char *item,
@@ -21,7 +22,7 @@ static bool check_columns(struct job *job, const struct engine_slot *slot, const
     size_t length = columns[0].column.length, max_cells = slot->engine->resources.max_cells;
     for (size_t i = 1; i < count; i++) {
         size_t other = columns[i].column.length;
-        if (other != length) {
+        if (other != length && !(columns[i].optional && other == 0)) {
             job_fail(job, ENGINE_BAD_EVENT, "%s %zu has no %s: %s has %zu values, but %s has %zu", item,
                      other < length ? other : length, other < length ? columns[i].name : columns[0].name,
                      columns[0].name, length, columns[i].name, other);
@@ -44,18 +45,12 @@ static bool check_columns(struct job *job, const struct engine_slot *slot, const
 static bool check_shape(struct job *job, const struct engine_slot *slot)
 {
     const struct engine_event *event = job->event;
-    const struct named_column runs[] = {{"run_module", event->run_module, 8}, {"run_length", event->run_length, 4}};
-    const struct named_column compact[] = {{"compact", event->compact, 4}};
-    const struct named_column exact[] = {
-        {"channel0", event->channel0, 4}, {"channel1", event->channel1, 4}, {"activation", event->activation, 4}};
-    const struct named_column points[] = {{"point_module", event->point_module, 8},
-                                          {"point_x", event->point_x, 4},
-                                          {"point_y", event->point_y, 4},
-                                          {"point_z", event->point_z, 4},
-                                          {"point_width", event->point_width, 4}};
-    return check_columns(job, slot, "run", runs, 2) && check_columns(job, slot, "cell", compact, 1) &&
-           check_columns(job, slot, "cell", exact, 3) &&
-           check_columns(job, slot, "space point", points, event->point_width.length ? 5 : 4);
+#define NAMED_COLUMN(name, type, optional) {#name, event->name, sizeof(type), optional},
+    const struct named_column runs[] = {RUN_COLUMNS(NAMED_COLUMN)}, compact[] = {COMPACT_COLUMNS(NAMED_COLUMN)};
+    const struct named_column exact[] = {EXACT_COLUMNS(NAMED_COLUMN)}, points[] = {POINT_COLUMNS(NAMED_COLUMN)};
+#define CHECK_GROUP(item, group) check_columns(job, slot, item, group, sizeof(group) / sizeof *(group))
+    return CHECK_GROUP("run", runs) && CHECK_GROUP("cell", compact) && CHECK_GROUP("cell", exact) &&
+           CHECK_GROUP("space point", points);
 }
 
 static bool check_form(struct job *job)
@@ -71,29 +66,13 @@ static bool check_form(struct job *job)
     return job->pending;
 }
 
-static const void *data_of(struct engine_column column)
-{
-    return column.length ? column.data : NULL;
-}
-
 static struct event_input input_of(const struct engine_event *event)
 {
-    return (struct event_input){
-        .run_count = (uint32_t)event->run_module.length,
-        .cell_count = (uint32_t)(event->compact.length + event->channel0.length),
-        .point_count = (uint32_t)event->point_module.length,
-        .run_module = data_of(event->run_module),
-        .run_length = data_of(event->run_length),
-        .compact = data_of(event->compact),
-        .channel0 = data_of(event->channel0),
-        .channel1 = data_of(event->channel1),
-        .activation = data_of(event->activation),
-        .point_module = data_of(event->point_module),
-        .point_x = data_of(event->point_x),
-        .point_y = data_of(event->point_y),
-        .point_z = data_of(event->point_z),
-        .point_width = data_of(event->point_width),
-    };
+#define DATA_OF(name, ...) .name = event->name.length ? event->name.data : NULL,
+    return (struct event_input){.run_count = (uint32_t)event->run_module.length,
+                                .cell_count = (uint32_t)(event->compact.length + event->channel0.length),
+                                .point_count = (uint32_t)event->point_module.length,
+                                EVENT_COLUMNS(DATA_OF)};
 }
 
 static struct event_wants wants_of(const struct engine_options *options, bool has_points)
@@ -128,4 +107,5 @@ void job_begin(struct job *job, const struct engine_slot *slot, const struct eng
     }
     job->input = input_of(event);
     job->wants = wants_of(event->options, job->input.point_count > 0);
+    job->phase = event->effort == ENGINE_KNOWN_COSTLY && job->wants.seeds ? JOB_COUNTING : JOB_CHEAP;
 }

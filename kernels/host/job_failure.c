@@ -11,7 +11,7 @@ void job_fail(struct job *job, enum engine_status status, const char *format, ..
 {
     job->pending = false;
     job->output = NULL;
-    *job->result = (struct engine_result){.status = status};
+    *job->result = (struct engine_result){.status = status, .work = job->result->work};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(job->result->message, sizeof job->result->message, format, arguments);

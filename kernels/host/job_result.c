@@ -3,13 +3,13 @@
 #include "kernels/host/job.h"
 #include "kernels/output_layout.h"
 
+// For the columns that have a value for each measurement.
 static void move_measurement(const struct engine_measurements *all, uint32_t to, uint32_t from)
 {
-    all->module[to] = all->module[from];
-    all->cells[to] = all->cells[from];
-    float *columns[] = {all->u, all->v, all->var_u, all->var_v, all->width, all->x, all->y, all->z};
-    for (size_t i = 0; i < sizeof columns / sizeof columns[0]; i++)
-        columns[i][to] = columns[i][from];
+#define MOVE(name, type, length, ...)                                                             \
+    if (offsetof(struct result_lengths, length) == offsetof(struct result_lengths, measurements)) \
+        all->name[to] = all->name[from];
+    MEASUREMENT_COLUMNS(MOVE)
 }
 
 // False without memory.
@@ -35,13 +35,15 @@ static bool keep_measurements_on_seeds(struct engine_slot *slot, struct engine_r
     for (uint32_t cell = 0; label && cell < result->counts.cells; cell++)
         if (label[cell] != ENGINE_NO_CLUSTER)
             label[cell] = new_index[label[cell]];
-    measurements->count = kept;
+    result->lengths.measurements = measurements->count = kept;
     return true;
 }
 
 // A counting sort of the cells by label. False without memory.
-static bool list_cells(struct engine_slot *slot, struct engine_measurements *measurements, uint32_t cell_count)
+static bool list_cells(struct engine_slot *slot, struct engine_result *result)
 {
+    struct engine_measurements *measurements = &result->measurements;
+    uint32_t cell_count = result->counts.cells;
     const uint32_t *label = measurements->cell_label;
     uint32_t count = measurements->count;
     uint32_t *start = slot_keep(slot, ((size_t)count + 1 + cell_count) * sizeof *start);
@@ -58,27 +60,22 @@ static bool list_cells(struct engine_slot *slot, struct engine_measurements *mea
     for (uint32_t cell = cell_count; cell-- > 0;)
         if (label[cell] != ENGINE_NO_CLUSTER)
             measurements->cell_index[--start[label[cell]]] = cell;
+    result->lengths.cell_starts = count + 1;
+    result->lengths.cell_indices = start[count];
     return true;
 }
 
+// The stages add to most counters as they go. These they need themselves, and keep elsewhere.
 static struct engine_counts counts_of(const struct job *job)
 {
     const struct tally *tally = &job->tally;
-    return (struct engine_counts){
-        .cells = job->input.cell_count,
-        .repeated_cells = tally->repeated_cells,
-        .suppressed_cells = tally->suppressed_cells,
-        .clusters = tally->clusters,
-        .nodes = tally->nodes,
-        .edges = (uint32_t)tally->edges,
-        .connections = tally->connections,
-        .roots = tally->roots,
-        .candidates = tally->tracks,
-        .neighbour_cap_hits = tally->neighbour_cap_hits,
-        .level_cap_hits = tally->level_cap_hits,
-        .pairs_tried = (uint32_t)tally->work[STAGE_EDGES],
-        .stray_points = tally->stray_points,
-    };
+    struct engine_counts counts = tally->counts;
+    counts.cells = job->input.cell_count;
+    counts.nodes = tally->nodes;
+    counts.edges = (uint32_t)tally->edges;
+    counts.candidates = tally->tracks;
+    counts.pairs_tried = (uint32_t)tally->work[STAGE_EDGES];
+    return counts;
 }
 
 void job_deliver(struct job *job, struct engine_slot *slot)
@@ -86,13 +83,16 @@ void job_deliver(struct job *job, struct engine_slot *slot)
     struct engine_result *result = job->result;
     struct output_layout layout = output_lay_out(job->output, job->wants, job->input.cell_count, &job->tally);
     result->counts = counts_of(job);
+    result->lengths = layout.lengths;
     result->seeds = layout.seeds;
     result->measurements = layout.measurements;
     if ((job->wants.seeds && job->wants.measurements && !keep_measurements_on_seeds(slot, result)) ||
-        (result->measurements.cell_label && !list_cells(slot, &result->measurements, job->input.cell_count))) {
+        (job->wants.cells && !list_cells(slot, result))) {
         job_fail(job, ENGINE_MEMORY_LIMIT, "the host has no memory for the event's measurements");
         return;
     }
-    if (job->wants.seeds)
+    if (job->wants.seeds) {
         result->measurements.cell_label = NULL;
+        result->lengths.cell_labels = 0;
+    }
 }

@@ -2,12 +2,24 @@
 
 #include "kernels/device/clock.h"
 #include "kernels/device/profile_range.h"
+#include "kernels/host/estimate.h"
 #include "kernels/host/plan.h"
 
 // The usual grids give each block about one share of an event of 300,000 cells.
 enum {
     WIDE_PASS_CELLS = 400000
 };
+// A lane's debt is this share of the limit, so that all the lanes of a grid together cannot pass it by much.
+enum {
+    DEBT_SHIFT = 16,
+    MAX_DEBT = 2048
+};
+
+uint64_t pass_work_limit(const struct job *job, const struct engine *engine)
+{
+    return job->phase == JOB_CHEAP && job->budget < engine->resources.max_work ? job->budget
+                                                                               : engine->resources.max_work;
+}
 
 // The column's address on the device. The pass's part of the input grows to hold it.
 static const void *place_column(const struct engine_slot *slot, struct pass *pass, const void *column, size_t bytes)
@@ -22,20 +34,12 @@ static const void *place_column(const struct engine_slot *slot, struct pass *pas
     return slot->device_input + begin;
 }
 
-static struct event_input place_input(const struct engine_slot *slot, struct pass *pass, struct event_input input)
+static struct event_input place_input(const struct engine_slot *slot, struct pass *pass, const struct job *job)
 {
-#define PLACE(column, count) input.column = place_column(slot, pass, input.column, input.count * sizeof *input.column)
-    PLACE(run_module, run_count);
-    PLACE(run_length, run_count);
-    PLACE(compact, cell_count);
-    PLACE(channel0, cell_count);
-    PLACE(channel1, cell_count);
-    PLACE(activation, cell_count);
-    PLACE(point_module, point_count);
-    PLACE(point_x, point_count);
-    PLACE(point_y, point_count);
-    PLACE(point_z, point_count);
-    PLACE(point_width, point_count);
+    struct event_input input = job->input;
+#define PLACE(name, type, optional) \
+    input.name = place_column(slot, pass, input.name, job->event->name.length * sizeof(type));
+    EVENT_COLUMNS(PLACE)
     return input;
 }
 
@@ -50,14 +54,20 @@ static void describe(const struct engine_slot *slot, struct pass *pass, uint32_t
 
     struct event *event = &entry->event;
     event->tally = &pass_entry_at(slot->device_input, index)->tally;
-    event->max_work = engine->resources.max_work;
-    event->input = place_input(slot, pass, job->input);
+    event->stages = plan_stages(job);
+    event->max_work = pass_work_limit(job, engine);
+    event->max_debt = min_u32((uint32_t)(event->max_work >> DEBT_SHIFT), MAX_DEBT);
+    event->stop = job->event->stop;
+    event->input = place_input(slot, pass, job);
     event->wants = job->wants;
     event->detector = job->event->detector->on_device;
     event->output = (struct event_output){slot->output, engine->output_bytes,
                                           &pass_entry_at(slot->device_input, 0)->output_used, &slot->tallies[index]};
     cuts_make(&event->cuts, &engine->physics, event->detector.field, job->event->options);
-    pass->wide |= job->input.point_count > 0 || job->input.cell_count > WIDE_PASS_CELLS;
+    if (job->phase != JOB_CHEAP)
+        pass->kind = PASS_COSTLY;
+    else if (job->input.point_count > 0 || job->input.cell_count > WIDE_PASS_CELLS)
+        pass->kind = PASS_WIDE;
 }
 
 // A stage lasts until the first event starts the next. All that is not a stage counts as copying.
@@ -99,9 +109,13 @@ static void note_high_water(struct engine *engine, struct job *const *jobs, uint
     size_t bytes = 0;
     for (uint32_t i = 0; i < count; i++) {
         const struct tally *tally = &jobs[i]->tally;
+        struct capacity used = jobs[i]->guess;
+        used.nodes = tally->nodes;
+        used.edges = (uint32_t)tally->edges;
+        used.neighbour_lists = tally->neighbour_lists;
+        used.tracks = tally->tracks;
         if (tally->verdict == VERDICT_GOOD)
-            bytes +=
-                plan_bytes(jobs[i], (struct room){tally->nodes, (uint32_t)tally->edges, tally->fans, tally->tracks});
+            bytes += plan_bytes(jobs[i], &used);
     }
     size_t seen = engine->arena_high_water;
     while (bytes > seen && !atomic_compare_exchange_weak(&engine->arena_high_water, &seen, bytes))
@@ -117,8 +131,9 @@ bool pass_run(struct engine_slot *slot, char *arena, struct job *const *jobs, ui
     char *share = arena;
     for (uint32_t i = 0; i < count; i++) {
         describe(slot, &pass, i, jobs[i]);
-        struct room room = plan_room(jobs[i], factor);
-        share += plan_buffers(&pass_entry_at(slot->input, i)->event, share, jobs[i], room);
+        struct event *event = &pass_entry_at(slot->input, i)->event;
+        event->capacity = estimate_capacity(jobs[i], factor);
+        share += plan_buffers(jobs[i], &event->capacity, share, &event->buffers);
     }
     PROFILE_RANGE_BEGIN("a pass");
     bool ran = engine->backend->queue_run(slot->queue, &pass, error);
@@ -128,7 +143,9 @@ bool pass_run(struct engine_slot *slot, char *arena, struct job *const *jobs, ui
     slot->passes++;
     for (uint32_t i = 0; i < count; i++) {
         jobs[i]->tally = slot->tallies[i];
-        hold_work_to_limit(&jobs[i]->tally, engine->resources.max_work);
+        const struct event *event = &pass_entry_at(slot->input, i)->event;
+        hold_work_to_limit(&jobs[i]->tally, event->max_work);
+        jobs[i]->result->work += estimate_work(jobs[i], &event->capacity, event->max_work);
     }
     add_times(slot, count, (double)(host_clock_ns() - started) / 1e3, timing);
     note_high_water(engine, jobs, count);

@@ -1,164 +1,76 @@
+// Buffers whose lives do not overlap share memory. Those that are needed longest lie at the bottom, and each further
+// one goes on top of all that are alive at some time in its own life.
 #include "kernels/host/plan.h"
 
-#include "kernels/device/arena.h"
+#include <stdlib.h>
 
-// Cells to a cluster, as pixel detectors have them.
-#define CELLS_PER_POINT 4
+#include "kernels/device/buffer_table.h"
 
-// A guess is this many times the usual need.
-#define GUESS_MARGIN 2.0
-// The weight of one event in the edge density, and the most that one may count as.
-#define LEARNING_RATE 0.125
-#define MAX_EDGE_DENSITY 64.0
+#define BUFFER_ALIGNMENT ((size_t)128)
 
-static double size_in_cells(const struct job *job)
+static uint32_t bottom_up[BUFFER_COUNT];
+
+static uint32_t first_of(uint32_t stages)
 {
-    return job->input.cell_count + (double)CELLS_PER_POINT * job->input.point_count;
+    return (uint32_t)__builtin_ctz(stages);
 }
 
-// As TrackML's detector has them: real edges grow with the hits, chance ones with their square, and both as the floor
-// falls or the field rises.
-static double usual_edges(const struct job *job, const struct physics *physics)
+static uint32_t last_of(uint32_t stages)
 {
-    double cells = size_in_cells(job);
-    float min_pt = cuts_min_pt(physics, job->event->options);
-    double widening = fmax(450 * fabsf(job->event->detector->on_host.field) / min_pt, 0.5);
-    return 2048 + cells * (0.2 + cells / 1e6) * widening;
+    return 31 - (uint32_t)__builtin_clz(stages);
 }
 
-static uint32_t whole(double count)
+static int compare_lives(const void *left, const void *right)
 {
-    return (uint32_t)fmin(count, EDGE_MASK);
+    int a = (int)*(const uint32_t *)left, b = (int)*(const uint32_t *)right;
+    int by_end = (int)last_of(buffer_uses()[b].stages) - (int)last_of(buffer_uses()[a].stages);
+    return by_end ? by_end : a - b; // indices rise with the stage that makes them
 }
 
-void plan_guess(struct job *job, const struct physics *physics)
+static void order_buffers(void)
 {
-    double edges = GUESS_MARGIN * job->event->detector->edge_density * usual_edges(job, physics);
-    job->guess = (struct room){
-        .nodes = whole(1024 + GUESS_MARGIN * size_in_cells(job) / CELLS_PER_POINT),
-        .edges = whole(edges),
-        .fans = whole(1024 + edges / 4),
-        .tracks = whole(1024 + fmin(edges, size_in_cells(job)) / 16),
-    };
+    for (uint32_t i = 0; i < BUFFER_COUNT; i++)
+        bottom_up[i] = i;
+    qsort(bottom_up, BUFFER_COUNT, sizeof *bottom_up, compare_lives);
 }
 
-void plan_learn(const struct job *job, const struct physics *physics)
+uint32_t plan_stages(const struct job *job)
 {
-    // Updates from two slots at once may lose one, which does no harm.
-    _Atomic float *density = &((struct engine_detector *)job->event->detector)->edge_density;
-    double seen = fmin(fmax((double)job->tally.edges / usual_edges(job, physics), 1), MAX_EDGE_DENSITY);
-    *density = (float)((1 - LEARNING_RATE) * *density + LEARNING_RATE * seen);
+    bool has_points = job->input.point_count > 0, counting = job->phase == JOB_COUNTING;
+    bool seeds = job->wants.seeds && !counting;
+    uint32_t stages = 0;
+#define ADD_IF_IT_RUNS(id, function, scratch, when, ...) stages |= (uint32_t)(when) << STAGE_##id;
+    STAGE_LIST(ADD_IF_IT_RUNS)
+    return stages;
 }
 
-struct room plan_room(const struct job *job, double factor)
+size_t plan_buffers(const struct job *job, const struct capacity *capacity, char *base, struct buffers *buffers)
 {
-    const struct room *needed = &job->needed, *guess = &job->guess;
-    uint32_t most_nodes = job->input.cell_count + job->input.point_count;
-    return (struct room){
-        .nodes = needed->nodes ? needed->nodes : min_u32(whole(factor * guess->nodes), most_nodes),
-        .edges = needed->edges ? needed->edges : whole(factor * guess->edges),
-        .fans = needed->fans ? needed->fans : whole(factor * guess->fans),
-        .tracks = needed->tracks ? needed->tracks : whole(factor * guess->tracks),
-    };
-}
-
-static uint32_t most_tiles(const struct job *job)
-{
-    return tile_count_for(job->input.cell_count,
-                          min_u32(job->input.run_count, job->event->detector->on_host.module_count));
-}
-
-// What lasts until the output is written.
-static void plan_points(struct event *event, struct arena *arena, const struct job *job, uint32_t bin_count)
-{
-    struct cluster_buffers *buffers = &event->cluster;
-    uint32_t cells = job->input.cell_count, tiles = most_tiles(job);
-    buffers->points = ARENA_TAKE(arena, struct point, cells + job->input.point_count);
-    buffers->tile_place = ARENA_TAKE(arena, uint32_t, tiles + 1);
-    buffers->tile_clusters = ARENA_TAKE(arena, uint32_t, tiles + 1);
-    buffers->measurements = ARENA_TAKE(arena, struct measurement, job->wants.measurements ? cells : 0);
-    buffers->cell_point = ARENA_TAKE(arena, uint32_t, job->wants.cells ? cells : 0);
-    event->seed.bin_size = ARENA_TAKE(arena, uint32_t, bin_count);
-    event->seed.bucket = ARENA_TAKE(arena, uint32_t, bin_count * PHI_BUCKETS + 1);
-}
-
-static void plan_clustering(struct cluster_buffers *buffers, struct arena *arena, const struct job *job)
-{
-    uint32_t runs = job->input.run_count, cells = job->input.cell_count;
-    uint32_t modules = job->event->detector->on_host.module_count;
-    buffers->run_module = ARENA_TAKE(arena, uint32_t, runs);
-    buffers->run_wanted = ARENA_TAKE(arena, uint32_t, runs);
-    buffers->run_source = ARENA_TAKE(arena, uint32_t, runs);
-    buffers->run_offset = ARENA_TAKE(arena, uint32_t, runs);
-    buffers->module_place = ARENA_TAKE(arena, uint32_t, modules);
-    buffers->module_group = ARENA_TAKE(arena, uint32_t, modules);
-    buffers->module_source = ARENA_TAKE(arena, uint32_t, modules);
-    buffers->group_module = ARENA_TAKE(arena, uint32_t, runs);
-    buffers->group_place = ARENA_TAKE(arena, uint32_t, runs + 1);
-    buffers->tile_group = ARENA_TAKE(arena, uint32_t, most_tiles(job) + 1);
-    buffers->large_tiles = ARENA_TAKE(arena, uint32_t, most_tiles(job));
-    buffers->gathered = ARENA_TAKE(arena, uint32_t, cells);
-    buffers->origin = ARENA_TAKE(arena, uint32_t, cells);
-    buffers->crowded.key = ARENA_TAKE(arena, uint32_t, cells);
-    buffers->crowded.weight = ARENA_TAKE(arena, float, cells);
-    buffers->crowded.parent = ARENA_TAKE(arena, uint32_t, cells);
-    buffers->crowded.spare = ARENA_TAKE(arena, uint32_t, cells);
-    buffers->crowded.group = ARENA_TAKE(arena, uint8_t, cells);
-}
-
-static void plan_graph(struct seed_buffers *buffers, struct arena *arena, uint32_t bin_count)
-{
-    uint32_t nodes = buffers->room.nodes, edges = buffers->room.edges;
-    buffers->bins = ARENA_TAKE(arena, struct bin, bin_count);
-    buffers->nodes = ARENA_TAKE(arena, struct node, nodes + NODE_SLACK);
-    buffers->hits = ARENA_TAKE(arena, struct hit, nodes);
-    buffers->node_point = ARENA_TAKE(arena, uint32_t, nodes);
-    buffers->node_bin = ARENA_TAKE(arena, uint16_t, nodes);
-    buffers->junctions = ARENA_TAKE(arena, struct junction, nodes);
-    buffers->unordered_point = (uint32_t *)buffers->junctions; // done with before the edges are sought
-    buffers->bid = ARENA_TAKE(arena, uint64_t, nodes);
-    buffers->taken = ARENA_TAKE(arena, uint8_t, nodes);
-    buffers->edges = ARENA_TAKE(arena, struct edge, edges);
-    buffers->edge_inner = ARENA_TAKE(arena, uint32_t, edges);
-    buffers->chain = ARENA_TAKE(arena, uint64_t, edges);
-    buffers->fans = ARENA_TAKE(arena, struct fan, buffers->room.fans);
-}
-
-static void plan_tracks(struct seed_buffers *buffers, struct arena *arena)
-{
-    uint32_t tracks = buffers->room.tracks;
-    // Each survivor has won a hit that no other has.
-    uint32_t survivors = min_u32(tracks, buffers->room.nodes);
-    buffers->track_edge = ARENA_TAKE(arena, uint32_t, tracks);
-    buffers->tracks = ARENA_TAKE(arena, struct track, tracks);
-    buffers->undecided[0] = buffers->track_edge; // done with once the tracks are made
-    buffers->undecided[1] = ARENA_TAKE(arena, uint32_t, tracks);
-    buffers->survivor_bucket_end = ARENA_TAKE(arena, uint32_t, SURVIVOR_BUCKETS);
-    buffers->survivors = ARENA_TAKE(arena, struct survivor, survivors);
-    buffers->bucketed = ARENA_TAKE(arena, struct survivor, survivors);
-    buffers->placed = ARENA_TAKE(arena, struct placed_survivor, survivors);
-    buffers->seeds = ARENA_TAKE(arena, struct seed, 2 * survivors);
-    buffers->hit_start = ARENA_TAKE(arena, uint32_t, 2 * survivors + 1);
-}
-
-size_t plan_buffers(struct event *event, char *base, const struct job *job, struct room room)
-{
-    uint32_t bin_count = job->wants.seeds ? job->event->detector->on_host.bin_count : 0;
-    struct arena arena = arena_over(base, 128);
-    plan_points(event, &arena, job, bin_count);
-    size_t mark = arena.top;
-    plan_clustering(&event->cluster, &arena, job);
-    if (job->wants.seeds) {
-        arena.top = mark;
-        event->seed.room = room;
-        plan_graph(&event->seed, &arena, bin_count);
-        plan_tracks(&event->seed, &arena);
+    static pthread_once_t ordered = PTHREAD_ONCE_INIT;
+    pthread_once(&ordered, order_buffers);
+    const struct buffer_use *uses = buffer_uses();
+    uint32_t stages = plan_stages(job);
+    bool keeps_buffers = job->event->detector->engine->backend->keeps_buffers;
+    size_t bytes[BUFFER_COUNT], top[STAGE_COUNT] = {0}, total = 0;
+    buffer_sizes(capacity, bytes);
+    for (uint32_t i = 0; i < BUFFER_COUNT; i++) {
+        uint32_t index = bottom_up[i], users = keeps_buffers ? stages : uses[index].stages & stages;
+        if (!users)
+            continue;
+        size_t start = 0;
+        for (uint32_t stage = first_of(users); stage <= last_of(users); stage++)
+            start = top[stage] > start ? top[stage] : start;
+        size_t end = start + ((bytes[index] + 2 * BUFFER_GUARD + BUFFER_ALIGNMENT - 1) & ~(BUFFER_ALIGNMENT - 1));
+        for (uint32_t stage = first_of(users); stage <= last_of(users); stage++)
+            top[stage] = end;
+        total = end > total ? end : total;
+        if (buffers)
+            buffer_set_address(buffers, index, base + start + BUFFER_GUARD);
     }
-    return arena.high_water;
+    return total;
 }
 
-size_t plan_bytes(const struct job *job, struct room room)
+size_t plan_bytes(const struct job *job, const struct capacity *capacity)
 {
-    struct event unused;
-    return plan_buffers(&unused, NULL, job, room);
+    return plan_buffers(job, capacity, NULL, NULL);
 }

@@ -1,20 +1,15 @@
-// How much of the arena an event gets, and where its buffers lie in it.
+// Which stages an event goes through, and where its buffers lie in the arena.
 #ifndef GBTS_KERNELS_HOST_PLAN_H
 #define GBTS_KERNELS_HOST_PLAN_H
 
 #include "kernels/host/state.h"
 
-// Sets the job's guess.
-void plan_guess(struct job *job, const struct physics *physics);
-// Detectors differ tenfold in their edges, so the guess follows the last events. No result depends on it.
-void plan_learn(const struct job *job, const struct physics *physics);
+// A bit for each stage of the job's next try.
+uint32_t plan_stages(const struct job *job);
 
-// Room for the graph: what the job is known to need and, for the rest, `factor` times its guess.
-struct room plan_room(const struct job *job, double factor);
-
-// The bytes that the job takes with that room.
-size_t plan_bytes(const struct job *job, struct room room);
-// The same, and points the event's buffers into the memory at `base`.
-size_t plan_buffers(struct event *event, char *base, const struct job *job, struct room room);
+// The bytes that the job takes with that capacity.
+size_t plan_bytes(const struct job *job, const struct capacity *capacity);
+// The same, and points the buffers into the memory at `base`. Those that no running stage names are left alone.
+size_t plan_buffers(const struct job *job, const struct capacity *capacity, char *base, struct buffers *buffers);
 
 #endif

@@ -1,17 +1,19 @@
 // Cuts a batch into passes. An event that outgrows its share of a buffer is run again alone, with all of it.
+// So is one that passes its budget of work: first to count the work, and then to do it.
 #include <stdlib.h>
 
 #include "kernels/error.h"
+#include "kernels/host/estimate.h"
 #include "kernels/host/job.h"
 #include "kernels/host/pass.h"
 #include "kernels/host/plan.h"
 #include "kernels/output_layout.h"
 
-// Spare arena is handed out up to this many times the guessed room. Memory that is not touched costs nothing.
-#define MAX_ROOM_FACTOR 8.0
-#define MIN_ROOM_FACTOR 1e-3
+// Spare arena is handed out up to this many times the guessed capacity. Memory that is not touched costs nothing.
+#define MAX_CAPACITY_FACTOR 8.0
+#define MIN_CAPACITY_FACTOR 1e-3
 // With less than this, an event would most likely run out.
-#define LIKELY_ROOM_FACTOR 0.6
+#define LIKELY_CAPACITY_FACTOR 0.6
 
 struct run {
     struct engine_slot *slot;
@@ -22,7 +24,8 @@ struct run {
 
 static size_t bytes_at(const struct job *job, double factor)
 {
-    return plan_bytes(job, plan_room(job, factor));
+    const struct capacity capacity = estimate_capacity(job, factor);
+    return plan_bytes(job, &capacity);
 }
 
 static void fail_for_arena(struct job *job, const struct engine *engine, double bytes)
@@ -36,7 +39,8 @@ static size_t output_bytes(const struct job *job)
     return output_lay_out(NULL, job->wants, job->input.cell_count, &job->tally).bytes;
 }
 
-// Notes what a job that ran out of room needs. It stays pending unless no arena could hold that.
+// Notes what a job needs that has filled a buffer, or has been counted. It stays pending unless no arena could hold
+// that.
 static void learn_needs(struct job *job, const struct engine *engine)
 {
     const struct tally *tally = &job->tally;
@@ -48,29 +52,63 @@ static void learn_needs(struct job *job, const struct engine *engine)
     job->needed.nodes = max_u32(tally->nodes, 1);
     if (stage >= STAGE_EDGES)
         job->needed.edges = max_u32((uint32_t)tally->edges, 1);
+    if (job->phase == JOB_COUNTING)
+        return;
     if (stage >= STAGE_CONNECTIONS)
-        job->needed.fans = max_u32(tally->fans, 1);
+        job->needed.neighbour_lists = max_u32(tally->neighbour_lists, 1);
     if (stage >= STAGE_CHAINS)
         job->needed.tracks = max_u32(tally->tracks, 1);
-    if (verdict_failure(tally->verdict) == FAILURE_OUTPUT_ROOM && output_bytes(job) > engine->output_bytes)
+    if (verdict_failure(tally->verdict) == FAILURE_OUTPUT_CAPACITY && output_bytes(job) > engine->output_bytes)
         job_fail(job, ENGINE_MEMORY_LIMIT, "the event's result takes %zu MiB, but output-mb is %u",
                  (output_bytes(job) >> 20) + 1, engine->resources.output_mb);
 }
 
+static void begin_counting(struct job *job)
+{
+    job->phase = JOB_COUNTING;
+    if (job->event->effort == ENGINE_CHEAP_ONLY)
+        job_fail(job, ENGINE_COSTLY, "the event needs far more work than is usual for its size");
+}
+
+static void take_output(struct engine_slot *slot, struct job *job)
+{
+    if (job->wants.seeds && job->phase == JOB_CHEAP)
+        estimate_learn(job, &slot->engine->physics);
+    job->pending = false;
+    job->output = slot->output + job->tally.output_offset;
+    size_t end = job->tally.output_offset + output_bytes(job);
+    slot->output_used = end > slot->output_used ? end : slot->output_used;
+}
+
+// Ends the job if its caller has given it up. Returns whether it is still pending.
+static bool is_awaited(struct job *job)
+{
+    if (job->pending && flag_is_set(job->event->stop))
+        job_fail(job, ENGINE_STOPPED, "the event was stopped");
+    return job->pending;
+}
+
 static void read_verdict(struct engine_slot *slot, struct job *job)
 {
-    const struct tally *tally = &job->tally;
-    if (tally->verdict == VERDICT_GOOD) {
-        if (job->wants.seeds)
-            plan_learn(job, &slot->engine->physics);
-        job->pending = false;
-        job->output = slot->output + tally->output_offset;
-        size_t end = tally->output_offset + output_bytes(job);
-        slot->output_used = end > slot->output_used ? end : slot->output_used;
-    } else if (verdict_failure(tally->verdict) >= FAILURE_NODE_ROOM) {
-        learn_needs(job, slot->engine);
+    const struct engine *engine = slot->engine;
+    bool good = job->tally.verdict == VERDICT_GOOD;
+    enum failure_kind failure = verdict_failure(job->tally.verdict);
+    bool on_budget = pass_work_limit(job, engine) < engine->resources.max_work;
+    if (good && job->phase != JOB_COUNTING) {
+        take_output(slot, job);
+    } else if (!is_awaited(job)) {
+        return;
+    } else if (good) {
+        learn_needs(job, engine);
+        estimate_from_edges(job);
+        job->phase = JOB_COSTLY;
+    } else if (on_budget &&
+               (failure == FAILURE_WORK || (failure == FAILURE_EDGE_CAPACITY && estimate_edges_are_costly(job)))) {
+        begin_counting(job);
+    } else if (failure >= FAILURE_NODE_CAPACITY) {
+        learn_needs(job, engine);
     } else {
-        job_fail_by_verdict(job, slot->engine);
+        job_fail_by_verdict(job, engine);
     }
 }
 
@@ -105,26 +143,26 @@ static bool pass_alone(struct run *run, struct job *job, bool is_large, double f
     return ran;
 }
 
-// Each try that fails for room shows one more need, so this ends.
+// Each try that leaves the job pending shows one more need, or moves it to its next phase, so this ends.
 static bool run_alone(struct run *run, struct job *job)
 {
     struct engine_slot *slot = run->slot;
     struct engine *engine = slot->engine;
-    while (job->pending) {
-        bool is_large = engine->large_arena && bytes_at(job, LIKELY_ROOM_FACTOR) > engine->arena_bytes;
+    while (is_awaited(job)) {
+        bool is_large = engine->large_arena && bytes_at(job, LIKELY_CAPACITY_FACTOR) > engine->arena_bytes;
         size_t arena_bytes = is_large ? engine->large_arena_bytes : engine->arena_bytes;
-        double factor = MAX_ROOM_FACTOR;
+        double factor = MAX_CAPACITY_FACTOR;
         while (factor > 0 && bytes_at(job, factor) > arena_bytes)
-            factor = factor > MIN_ROOM_FACTOR ? factor * 0.8 : 0;
+            factor = factor > MIN_CAPACITY_FACTOR ? factor * 0.8 : 0;
         if (bytes_at(job, factor) > arena_bytes) {
             fail_for_arena(job, engine, (double)bytes_at(job, 0));
             break;
         }
-        if (verdict_failure(job->tally.verdict) == FAILURE_OUTPUT_ROOM && !empty_output_buffer(run)) {
+        if (verdict_failure(job->tally.verdict) == FAILURE_OUTPUT_CAPACITY && !empty_output_buffer(run)) {
             job_fail(job, ENGINE_MEMORY_LIMIT, "the host has no memory for the batch's results");
             break;
         }
-        engine->reruns += job->needed.nodes > 0;
+        engine->reruns += job->needed.nodes > 0 && job->phase != JOB_COUNTING;
         if (!pass_alone(run, job, is_large, factor))
             return false;
         read_verdict(slot, job);
@@ -137,22 +175,22 @@ static bool run_some(struct run *run, size_t *next)
 {
     struct engine_slot *slot = run->slot;
     const struct engine *engine = slot->engine;
-    struct job *jobs[MAX_BATCH_EVENTS];
+    struct job *jobs[ENGINE_MAX_BATCH_EVENTS];
     uint32_t count = 0;
     size_t bytes = 0;
     for (; *next < run->count && count < engine->backend->pass_events; ++*next) {
         struct job *job = &slot->jobs[*next];
-        if (!job->pending)
+        if (!is_awaited(job))
             continue;
-        plan_guess(job, &engine->physics);
+        estimate_needs(job, &engine->physics);
         size_t more = bytes_at(job, 1);
-        if (count > 0 && bytes + more > engine->arena_bytes)
+        if (count > 0 && (bytes + more > engine->arena_bytes || job->phase != JOB_CHEAP || jobs[0]->phase != JOB_CHEAP))
             break;
         bytes += more;
         jobs[count++] = job;
     }
     if (count > 1) {
-        double factor = fmin(floor((double)engine->arena_bytes / (double)bytes), MAX_ROOM_FACTOR);
+        double factor = fmin(floor((double)engine->arena_bytes / (double)bytes), MAX_CAPACITY_FACTOR);
         if (!pass_run(slot, slot->arena, jobs, count, factor, &run->timing, run->error))
             return false;
         for (uint32_t i = 0; i < count; i++)
@@ -186,7 +224,8 @@ bool engine_run(struct engine_slot *slot, const struct engine_event *events, siz
     if (!reserve_jobs(slot, count)) {
         run.count = 0;
         for (size_t i = 0; i < count; i++)
-            job_fail(&(struct job){.result = &results[i]}, ENGINE_MEMORY_LIMIT, "the host has no memory for the batch");
+            results[i] = (struct engine_result){.status = ENGINE_MEMORY_LIMIT,
+                                                .message = "the host has no memory for the batch"};
     }
     for (size_t i = 0; i < run.count; i++)
         job_begin(&slot->jobs[i], slot, &events[i], &results[i]);

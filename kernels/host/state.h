@@ -7,17 +7,25 @@
 
 #include "kernels/device/backend.h"
 
+enum job_phase {
+    JOB_CHEAP,    // it runs within a budget that goes with its size
+    JOB_COUNTING, // that was too little
+    JOB_COSTLY,   // its work is within max-work, as far as it can be counted beforehand
+};
+
 // An event on its way through engine_run.
 struct job {
     struct tally tally;
     const struct engine_event *event;
     struct engine_result *result;
     bool pending;
+    enum job_phase phase;
     struct event_input input; // with the host's addresses
     struct event_wants wants;
-    struct room guess;  // from its size
-    struct room needed; // what an earlier try showed that it needs; 0 where that is not known
-    char *output;       // once it has succeeded
+    struct capacity guess;  // from its size
+    struct capacity needed; // what an earlier try showed that it needs; 0 where that is not known
+    uint64_t budget;        // steps of each stage, while it is cheap
+    char *output;           // once it has succeeded
 };
 
 // Heap memory that lasts as long as a slot's results.

@@ -35,7 +35,7 @@ KERNEL_FN struct hit_nodes track_nodes(const struct track *track)
 // False if the track is rejected instead.
 KERNEL_FN bool track_bid_again(const struct event *event, struct track *track, uint32_t round)
 {
-    const struct seed_buffers *buffers = &event->seed;
+    const struct buffers *buffers = &event->buffers;
     uint32_t lost = 0, hit_count = track->hit_count;
     const struct hit_nodes nodes = track_nodes(track);
     for (uint32_t i = 0; i < MAX_HITS; i++)
@@ -53,7 +53,7 @@ KERNEL_FN bool track_bid_again(const struct event *event, struct track *track, u
 // False if the track stays undecided.
 KERNEL_FN bool track_award(const struct event *event, uint32_t index, uint32_t round)
 {
-    const struct seed_buffers *buffers = &event->seed;
+    const struct buffers *buffers = &event->buffers;
     struct track *track = &buffers->tracks[index];
     uint32_t lost = track->lost_hits;
     if (lost == TRACK_REFUSED)
@@ -78,27 +78,30 @@ KERNEL_FN void ambiguities_begin(const struct event *event)
     uint32_t count = event->tally->tracks;
     FOR_EACH_GRID_ITEM(track, count)
         if (!track_award(event, track, 0))
-            event->seed.undecided[1][atomic_next(&event->tally->undecided)] = track;
+            event->buffers.undecided_odd[atomic_next(&event->tally->undecided)] = track;
 }
 
-// For one block. False at the work limit.
-KERNEL_FN bool ambiguities_finish(const struct event *event)
+// For one block. False at the work limit. Odd and even rounds each have a count in the block's memory, so that one can
+// be cleared while the other is read.
+KERNEL_FN bool ambiguities_finish(const struct event *event, uint32_t still_undecided[2])
 {
-    // Each round has its own count, so that one can be cleared while another is read.
-    BLOCK_SHARED uint32_t still_undecided[2];
+    const struct buffers *buffers = &event->buffers;
     uint32_t count = atomic_read_u32(&event->tally->undecided);
     uint64_t steps = 0;
     for (uint32_t round = 1; count > 0; round++) {
         steps += (uint64_t)count * LONE_BLOCK_STEPS;
+        if (lane_index() == 0)
+            event->tally->work[STAGE_AWARD] = steps;
         if (round == MAX_ROUNDS || steps > event->max_work) {
-            event_fail(event, STAGE_AWARD, 0, round == MAX_ROUNDS ? FAILURE_ROUNDS : FAILURE_WORK);
+            event_fail(event, STAGE_AWARD, 0, steps > event->max_work ? FAILURE_WORK : FAILURE_ROUNDS);
             return false;
         }
-        uint32_t *undecided = event->seed.undecided[round % 2], *next = event->seed.undecided[(round + 1) % 2];
+        uint32_t *undecided = round % 2 ? buffers->undecided_odd : buffers->undecided_even;
+        uint32_t *next = round % 2 ? buffers->undecided_even : buffers->undecided_odd;
         if (lane_index() == 0)
             still_undecided[round % 2] = 0;
         FOR_EACH_LANE_ITEM(i, count)
-            if (!track_bid_again(event, &event->seed.tracks[undecided[i]], round))
+            if (stop_is_asked(event->stop) || !track_bid_again(event, &buffers->tracks[undecided[i]], round))
                 undecided[i] = NONE;
         block_barrier(); // the bids are placed
         FOR_EACH_LANE_ITEM(i, count)

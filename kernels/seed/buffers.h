@@ -1,4 +1,4 @@
-// What the seed stages keep in the arena. host/plan.c gives the sizes.
+// What the seed stages keep in the arena.
 #ifndef GBTS_KERNELS_SEED_BUFFERS_H
 #define GBTS_KERNELS_SEED_BUFFERS_H
 
@@ -14,7 +14,7 @@ enum {
     // What a block takes at a time: inner nodes, and their searches of one linked bin each.
     NODE_CHUNK = 128,
     MAX_SEARCHES = 768,
-    // Room after the last node, for reading four at a time.
+    // Spare places after the last node, for reading four at a time.
     NODE_SLACK = 3,
     // Indices share a word with other fields, which bounds them. An ordinal counts the edges of one inner node.
     NODE_BITS = 25,
@@ -50,9 +50,9 @@ struct hit {
     uint32_t merged : 1;
 };
 
-// What connecting reads of a node.
-struct junction {
-    alignas(16) uint32_t first_edge; // of those that start here
+// The edges that start at a node, and what else connecting reads of it.
+struct node_edges {
+    alignas(16) uint32_t first_edge;
     uint32_t edge_count;
     float r;
     uint32_t layer;
@@ -65,7 +65,7 @@ struct edge {
 };
 
 // An edge's outward neighbours, best first.
-struct fan {
+struct neighbour_list {
     alignas(16) uint32_t neighbour[MAX_NEIGHBOURS]; // NONE past the last
     uint16_t gain[MAX_NEIGHBOURS];                  // in quality, of going on with each
     uint32_t edge, inner;
@@ -116,44 +116,75 @@ struct seed {
     uint32_t hits; // a bit for each
 };
 
-// How many items the buffers have room for, where the number of cells sets no tight bound.
-struct room {
-    uint32_t nodes, edges, fans, tracks;
-};
+// clang-format off
+#define POINTS_BUFFERS(MAKES, WRITES, READS) WRITES(points) WRITES(bin_size) WRITES(bucket)
 
-struct seed_buffers {
-    struct room room;
-    // By bin.
-    uint32_t *bin_size;
-    struct bin *bins;
-    // By (bin, bucket), and one more: the head of a list of points, until order_nodes makes it the first node.
-    uint32_t *bucket;
-    // By node.
-    uint32_t *unordered_point;
-    struct node *nodes;
-    struct hit *hits;
-    uint32_t *node_point;
-    uint16_t *node_bin;
-    struct junction *junctions;
-    uint64_t *bid;
-    uint8_t *taken;
-    // By edge. Those of a node lie together and in a fixed order; the nodes' stretches are in order of arrival.
-    struct edge *edges;
-    uint32_t *edge_inner;
-    uint64_t *chain; // see chain_word.h
-    // By edge with neighbours, in order of arrival.
-    struct fan *fans;
-    // By track, in order of arrival.
-    uint32_t *track_edge;
-    struct track *tracks;
-    uint32_t *undecided[2];
-    struct survivor *survivors, *bucketed;
-    uint32_t *survivor_bucket_end;
-    // By survivor, in order of phi.
-    struct placed_survivor *placed;
-    // By seed.
-    struct seed *seeds;
-    uint32_t *hit_start; // and one more
-};
+#define NODES_BUFFERS(MAKES, WRITES, READS) \
+    READS(points) READS(bin_size) WRITES(bucket) \
+    MAKES(bins, struct bin, most->bins) \
+    MAKES(unordered_point, uint32_t, most->nodes) \
+    MAKES(nodes, struct node, most->nodes + NODE_SLACK) \
+    MAKES(hits, struct hit, most->nodes) \
+    MAKES(node_point, uint32_t, most->nodes) \
+    MAKES(node_bin, uint16_t, most->nodes) \
+    MAKES(bid, uint64_t, most->nodes) \
+    MAKES(taken, uint8_t, most->nodes)
+
+#define PAIR_BUFFERS(READS) READS(bins) READS(bucket) READS(nodes) READS(node_bin)
+
+#define COUNT_PAIRS_BUFFERS(MAKES, WRITES, READS) \
+    PAIR_BUFFERS(READS) \
+    /* The number of edges that end at the node, above the number that start there. */ \
+    MAKES(degrees, uint64_t, most->nodes)
+
+#define COUNT_CONNECTIONS_BUFFERS(MAKES, WRITES, READS) PAIR_BUFFERS(READS) WRITES(degrees)
+
+#define EDGES_BUFFERS(MAKES, WRITES, READS) \
+    PAIR_BUFFERS(READS) \
+    MAKES(node_edges, struct node_edges, most->nodes) \
+    /* Those of a node lie together and in a fixed order. The nodes' stretches are in order of arrival. */ \
+    MAKES(edges, struct edge, most->edges) \
+    MAKES(edge_inner, uint32_t, most->edges)
+
+#define CONNECTIONS_BUFFERS(MAKES, WRITES, READS) \
+    READS(node_edges) READS(edges) READS(edge_inner) \
+    /* By edge: see chain_word.h. */ \
+    MAKES(chain, uint64_t, most->edges) \
+    /* One for each edge that has neighbours, in order of arrival. */ \
+    MAKES(neighbour_lists, struct neighbour_list, most->neighbour_lists)
+
+#define CHAINS_BUFFERS(MAKES, WRITES, READS) \
+    READS(node_edges) READS(neighbour_lists) WRITES(chain) \
+    /* Each track's last edge, in order of arrival. */ \
+    MAKES(track_edge, uint32_t, most->tracks)
+
+#define TRACKS_BUFFERS(MAKES, WRITES, READS) \
+    READS(points) READS(nodes) READS(hits) READS(node_point) READS(node_edges) READS(edges) READS(chain) \
+    READS(track_edge) WRITES(bid) \
+    MAKES(tracks, struct track, most->tracks)
+
+// Each survivor has won a hit that no other has.
+#define MOST_SURVIVORS min_u32(most->tracks, most->nodes)
+
+#define AWARD_BUFFERS(MAKES, WRITES, READS) \
+    WRITES(tracks) WRITES(bid) WRITES(taken) \
+    /* The tracks that bid in the odd and in the even rounds. */ \
+    MAKES(undecided_odd, uint32_t, most->tracks) \
+    MAKES(undecided_even, uint32_t, most->tracks) \
+    MAKES(survivors, struct survivor, MOST_SURVIVORS) \
+    MAKES(bucketed, struct survivor, MOST_SURVIVORS) \
+    MAKES(survivor_bucket_end, uint32_t, SURVIVOR_BUCKETS)
+
+#define MERGE_BUFFERS(MAKES, WRITES, READS) \
+    READS(tracks) READS(bucketed) READS(survivor_bucket_end) WRITES(tile_clusters) \
+    /* In order of phi. */ \
+    MAKES(placed, struct placed_survivor, MOST_SURVIVORS) \
+    MAKES(seeds, struct seed, 2 * MOST_SURVIVORS) \
+    MAKES(hit_start, uint32_t, 2 * MOST_SURVIVORS + 1)
+
+#define OUTPUT_BUFFERS(MAKES, WRITES, READS) \
+    READS(tile_place) READS(tile_clusters) READS(cell_point) READS(points) READS(measurements) READS(node_point) \
+    READS(tracks) READS(seeds) READS(hit_start)
+// clang-format on
 
 #endif

@@ -46,7 +46,7 @@ struct chain {
     uint32_t level;  // edges in the longest chain; 0 while that is unknown
     uint32_t length; // edges in the best
     uint32_t quality;
-    uint32_t next; // its second edge; while the level is 0, the edge's fan
+    uint32_t next; // its second edge; while the level is 0, the index of the edge's neighbour list
 };
 
 // The word of an edge with no neighbours is this flag, above the best rank of the chains that end in it.

@@ -18,34 +18,35 @@ KERNEL_FN struct chain chain_too_long(uint32_t max_level)
 }
 
 // While a neighbour's chain is unknown, it returns that.
-KERNEL_FN struct chain chain_choose(const struct seed_buffers *buffers, const struct fan *fan, uint32_t max_level)
+KERNEL_FN struct chain chain_choose(const struct buffers *buffers, const struct neighbour_list *list,
+                                    uint32_t max_level)
 {
     // All are read before any is looked at, so that the reads overlap.
     uint64_t words[MAX_NEIGHBOURS];
     for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++)
-        words[i] = fan->neighbour[i] == NONE ? CHAIN_END : atomic_read_u64(&buffers->chain[fan->neighbour[i]]);
+        words[i] = list->neighbour[i] == NONE ? CHAIN_END : atomic_read_u64(&buffers->chain[list->neighbour[i]]);
     struct chain best = {0, 0, 0, NONE};
     for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++) {
         struct chain onward = chain_unpack(words[i]);
         if (onward.level == 0)
             return onward;
         best.level = max_u32(best.level, onward.level + 1);
-        if (onward.quality + fan->gain[i] > best.quality) {
+        if (onward.quality + list->gain[i] > best.quality) {
             best.length = onward.length + 1;
-            best.quality = onward.quality + fan->gain[i];
-            best.next = fan->neighbour[i];
+            best.quality = onward.quality + list->gain[i];
+            best.next = list->neighbour[i];
         }
     }
     return best.level > max_level ? chain_too_long(max_level) : best;
 }
 
-// For the edge that has this fan.
-KERNEL_FN struct chain chain_resolve(const struct seed_buffers *buffers, uint32_t start, uint32_t max_level)
+// For the edge that has this list of neighbours.
+KERNEL_FN struct chain chain_resolve(const struct buffers *buffers, uint32_t start, uint32_t max_level)
 {
     uint32_t stack[MAX_LEVEL], depth = 0;
     for (uint32_t index = start;;) {
-        struct fan fan = buffers->fans[index];
-        struct chain chain = chain_choose(buffers, &fan, max_level);
+        struct neighbour_list list = buffers->neighbour_lists[index];
+        struct chain chain = chain_choose(buffers, &list, max_level);
         if (chain.level == 0 && depth + 1 < max_level) {
             stack[depth++] = index;
             index = chain.next;
@@ -53,17 +54,17 @@ KERNEL_FN struct chain chain_resolve(const struct seed_buffers *buffers, uint32_
         }
         if (chain.level == 0) { // the walk alone shows that the start is too long
             chain = chain_too_long(max_level);
-            fan = buffers->fans[start];
+            list = buffers->neighbour_lists[start];
             depth = 0;
         }
-        atomic_write_u64(&buffers->chain[fan.edge], chain_pack(chain));
+        atomic_write_u64(&buffers->chain[list.edge], chain_pack(chain));
         if (depth == 0)
             return chain;
         index = stack[--depth];
     }
 }
 
-KERNEL_FN uint32_t chain_last_edge(const struct seed_buffers *buffers, struct chain chain, uint32_t max_level)
+KERNEL_FN uint32_t chain_last_edge(const struct buffers *buffers, struct chain chain, uint32_t max_level)
 {
     while (chain.length > 2) {
         chain = chain_unpack(atomic_read_u64(&buffers->chain[chain.next]));
@@ -76,43 +77,45 @@ KERNEL_FN uint32_t chain_last_edge(const struct seed_buffers *buffers, struct ch
 
 KERNEL_FN void chain_offer(const struct event *event, uint32_t last_edge, uint64_t rank)
 {
-    if (atomic_max_u64(&event->seed.chain[last_edge], CHAIN_END | rank) != CHAIN_END)
+    if (atomic_max_u64(&event->buffers.chain[last_edge], CHAIN_END | rank) != CHAIN_END)
         return;
     uint32_t track = atomic_next(&event->tally->tracks);
-    if (track < event->seed.room.tracks)
-        event->seed.track_edge[track] = last_edge;
+    if (track < event->capacity.tracks)
+        event->buffers.track_edge[track] = last_edge;
     else
-        event_fail(event, STAGE_CHAINS, 0, FAILURE_TRACK_ROOM);
+        event_fail(event, STAGE_CHAINS, 0, FAILURE_TRACK_CAPACITY);
 }
 
-KERNEL_FN void choose_chains(const struct event *event)
+KERNEL_FN void choose_chains(const struct event *event, NO_SCRATCH)
 {
-    const struct seed_buffers *buffers = &event->seed;
-    uint32_t count = event->tally->fans, max_level = (uint32_t)event->cuts.physics.max_level;
+    const struct buffers *buffers = &event->buffers;
+    uint32_t count = event->tally->neighbour_lists, max_level = (uint32_t)event->cuts.physics.max_level;
     uint32_t connections = 0, roots = 0;
     FOR_EACH_GRID_ITEM(index, count) {
-        const struct fan fan = buffers->fans[index];
-        uint32_t ordinal = fan.edge - buffers->junctions[fan.inner].first_edge;
+        if (stop_is_asked(event->stop))
+            break;
+        const struct neighbour_list list = buffers->neighbour_lists[index];
+        uint32_t ordinal = list.edge - buffers->node_edges[list.inner].first_edge;
         for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++)
-            connections += fan.neighbour[i] != NONE;
+            connections += list.neighbour[i] != NONE;
         struct chain chain = chain_resolve(buffers, index, max_level);
         if (chain.level > max_level)
-            atomic_next(&event->tally->level_cap_hits);
+            atomic_next(&event->tally->counts.level_cap_hits);
         if (chain.length + 1 < event->cuts.min_hits)
             continue;
-        chain_offer(event, chain_last_edge(buffers, chain, max_level), rank_of(chain.quality, fan.inner, ordinal));
+        chain_offer(event, chain_last_edge(buffers, chain, max_level), rank_of(chain.quality, list.inner, ordinal));
         roots++;
     }
-    lanes_add_u32(&event->tally->connections, connections);
-    lanes_add_u32(&event->tally->roots, roots);
+    lanes_add_u32(&event->tally->counts.connections, connections);
+    lanes_add_u32(&event->tally->counts.roots, roots);
 }
 
 // Lists the nodes of the chain with this rank, from the inside out, and returns their number.
-KERNEL_FN uint32_t chain_list_nodes(const struct seed_buffers *buffers, uint64_t rank, uint32_t *node)
+KERNEL_FN uint32_t chain_list_nodes(const struct buffers *buffers, uint64_t rank, uint32_t *node)
 {
     uint32_t count = 0;
     node[count++] = rank_node(rank);
-    for (uint32_t edge = buffers->junctions[node[0]].first_edge + rank_ordinal(rank); edge != NONE;
+    for (uint32_t edge = buffers->node_edges[node[0]].first_edge + rank_ordinal(rank); edge != NONE;
          edge = chain_unpack(buffers->chain[edge]).next)
         node[count++] = buffers->edges[edge].outer;
     return count;

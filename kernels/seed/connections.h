@@ -7,7 +7,7 @@
 #include "kernels/verdict.h"
 
 // What an edge's kinks are measured against. Variances are in eta and in phi.
-struct elbow {
+struct kink_model {
     struct edge edge;
     float r;
     float per_secant_squared; // turns a difference in tau, squared, into one in eta
@@ -15,20 +15,20 @@ struct elbow {
     float error_across, error_along;
 };
 
-KERNEL_FN struct elbow elbow_at(const struct event *event, struct edge edge, struct junction junction)
+KERNEL_FN struct kink_model kink_model_at(const struct event *event, struct edge edge, struct node_edges outgoing)
 {
-    const struct layer *layer = &event->detector.layers[junction.layer];
+    const struct layer *layer = &event->detector.layers[outgoing.layer];
     float secant_squared = 1 + edge.tau * edge.tau, hit_variance = square(event->cuts.physics.hit_error_scale) / 12;
     float material = layer->material * (layer->type == ENGINE_LAYER_BARREL ? sqrtf(secant_squared) : 1);
-    struct elbow elbow = {
+    struct kink_model model = {
         edge,
-        junction.r,
+        outgoing.r,
         1 / secant_squared,
         material * square(2 * event->cuts.scattering_per_curvature),
         2 * hit_variance * square(layer->pitch_across),
         2 * hit_variance * square(layer->pitch_along),
     };
-    return elbow;
+    return model;
 }
 
 // The chi2 of missing the beam by `miss`: either the track comes from the beam, or it pays for coming from a decay.
@@ -38,19 +38,19 @@ KERNEL_FN float miss_chi2(const struct physics *physics, float miss, float varia
 }
 
 // Any value above max-kink-chi2 stands for all.
-KERNEL_FN float kink_chi2(const struct physics *physics, const struct elbow *elbow, struct edge next)
+KERNEL_FN float kink_chi2(const struct physics *physics, const struct kink_model *model, struct edge next)
 {
-    float before = elbow->edge.per_dr, after = next.per_dr;
-    float scattering = elbow->scattering * max_float(square(elbow->edge.k), square(next.k));
+    float before = model->edge.per_dr, after = next.per_dr;
+    float scattering = model->scattering * max_float(square(model->edge.k), square(next.k));
     float leverage = before * before + before * after + after * after;
-    float eta_variance = scattering + elbow->error_along * leverage;
-    float eta_kink_squared = square(next.tau - elbow->edge.tau) * elbow->per_secant_squared;
+    float eta_variance = scattering + model->error_along * leverage;
+    float eta_kink_squared = square(next.tau - model->edge.tau) * model->per_secant_squared;
     if (!(eta_kink_squared <= physics->max_kink_chi2 * eta_variance))
         return FLT_MAX;
     // Each edge's k is that of a circle through the beam. A track that misses it by d0 shows a kink between the two.
-    float r = elbow->r, kink_per_d0 = (before + after) / ((r * before - 1) * (r * after + 1));
-    return eta_kink_squared / eta_variance + miss_chi2(physics, (next.k - elbow->edge.k) * r,
-                                                       scattering + elbow->error_across * leverage,
+    float r = model->r, kink_per_d0 = (before + after) / ((r * before - 1) * (r * after + 1));
+    return eta_kink_squared / eta_variance + miss_chi2(physics, (next.k - model->edge.k) * r,
+                                                       scattering + model->error_across * leverage,
                                                        square(physics->d0_spread * kink_per_d0));
 }
 
@@ -65,52 +65,53 @@ KERNEL_FN void connection_offer(uint32_t *best, uint32_t entry)
 }
 
 // Returns the edge's chain word.
-KERNEL_FN uint64_t fan_store(const struct event *event, uint32_t edge, uint32_t first_neighbour, const uint32_t *best)
+KERNEL_FN uint64_t neighbours_store(const struct event *event, uint32_t edge, uint32_t first_neighbour,
+                                    const uint32_t *best)
 {
-    uint32_t inner = event->seed.edge_inner[edge];
-    struct chain unknown = {0, 0, 0, atomic_next(&event->tally->fans)};
-    if (unknown.next >= event->seed.room.fans) {
-        event_fail(event, STAGE_CONNECTIONS, 0, FAILURE_FAN_ROOM);
+    uint32_t inner = event->buffers.edge_inner[edge];
+    struct chain unknown = {0, 0, 0, atomic_next(&event->tally->neighbour_lists)};
+    if (unknown.next >= event->capacity.neighbour_lists) {
+        event_fail(event, STAGE_CONNECTIONS, 0, FAILURE_LIST_CAPACITY);
         return CHAIN_END;
     }
-    struct fan fan;
+    struct neighbour_list list;
     for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++) {
-        fan.neighbour[i] = best[i] ? first_neighbour + (best[i] & UINT16_MAX) : NONE;
-        fan.gain[i] = (uint16_t)(best[i] >> 16);
+        list.neighbour[i] = best[i] ? first_neighbour + (best[i] & UINT16_MAX) : NONE;
+        list.gain[i] = (uint16_t)(best[i] >> 16);
     }
-    fan.edge = edge;
-    fan.inner = inner;
-    event->seed.fans[unknown.next] = fan;
+    list.edge = edge;
+    list.inner = inner;
+    event->buffers.neighbour_lists[unknown.next] = list;
     return chain_pack(unknown);
 }
 
 KERNEL_FN void connect_edge(const struct event *event, uint32_t index, uint32_t *debt)
 {
     const struct physics *physics = &event->cuts.physics;
-    const struct edge *edges = event->seed.edges;
-    const struct junction junction = event->seed.junctions[edges[index].outer];
+    const struct edge *edges = event->buffers.edges;
+    const struct node_edges outgoing = event->buffers.node_edges[edges[index].outer];
     uint32_t best[MAX_NEIGHBOURS] = {0}, found = 0;
-    if (junction.edge_count > 0 && work_borrow(event, STAGE_CONNECTIONS, debt, junction.edge_count)) {
-        const struct elbow elbow = elbow_at(event, edges[index], junction);
-        const struct edge *onward = edges + junction.first_edge;
+    if (outgoing.edge_count > 0 && work_borrow(event, STAGE_CONNECTIONS, debt, outgoing.edge_count)) {
+        const struct kink_model model = kink_model_at(event, edges[index], outgoing);
+        const struct edge *onward = edges + outgoing.first_edge;
         struct edge next = onward[0];
         NOT_UNROLLED
-        for (uint32_t ordinal = 0; ordinal < junction.edge_count; ordinal++) {
+        for (uint32_t ordinal = 0; ordinal < outgoing.edge_count; ordinal++) {
             const struct edge tried = next;
-            next = onward[min_u32(ordinal + 1, junction.edge_count - 1)]; // on its way while this one is tried
-            float chi2 = kink_chi2(physics, &elbow, tried);
+            next = onward[min_u32(ordinal + 1, outgoing.edge_count - 1)]; // on its way while this one is tried
+            float chi2 = kink_chi2(physics, &model, tried);
             if (!(chi2 <= physics->max_kink_chi2))
                 continue;
             connection_offer(best, quality_steps(physics->hit_reward - 0.5F * chi2) << 16 | ordinal);
             found++;
         }
     }
-    event->seed.chain[index] = found ? fan_store(event, index, junction.first_edge, best) : CHAIN_END;
+    event->buffers.chain[index] = found ? neighbours_store(event, index, outgoing.first_edge, best) : CHAIN_END;
     if (found > MAX_NEIGHBOURS)
-        atomic_next(&event->tally->neighbour_cap_hits);
+        atomic_next(&event->tally->counts.neighbour_cap_hits);
 }
 
-KERNEL_FN void connect_edges(const struct event *event)
+KERNEL_FN void connect_edges(const struct event *event, NO_SCRATCH)
 {
     uint32_t debt = 0, edge_count = (uint32_t)event->tally->edges;
     FOR_EACH_GRID_ITEM(edge, edge_count)

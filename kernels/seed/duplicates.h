@@ -13,10 +13,9 @@ KERNEL_FN uint32_t survivor_angle(const struct survivor *survivor)
 }
 
 // For one block.
-KERNEL_FN void survivors_bucket(const struct event *event)
+KERNEL_FN void survivors_bucket(const struct event *event, uint32_t bucket_end[SURVIVOR_BUCKETS])
 {
-    BLOCK_SHARED uint32_t bucket_end[SURVIVOR_BUCKETS];
-    const struct seed_buffers *buffers = &event->seed;
+    const struct buffers *buffers = &event->buffers;
     uint32_t count = atomic_read_u32(&event->tally->accepted);
     FOR_EACH_LANE_ITEM(bucket, SURVIVOR_BUCKETS)
         bucket_end[bucket] = 0;
@@ -46,8 +45,8 @@ KERNEL_FN bool tracks_agree(const struct event *event, const struct survivor *a,
     float phi = azimuth_radians(a->parameters.phi - b->parameters.phi), eta = a->parameters.eta - b->parameters.eta;
     if (fabsf(phi) > physics->merge_angle || fabsf(eta) > physics->merge_angle)
         return false;
-    const struct covariance *first = &event->seed.tracks[a->track].covariance;
-    const struct covariance *second = &event->seed.tracks[b->track].covariance;
+    const struct covariance *first = &event->buffers.tracks[a->track].covariance;
+    const struct covariance *second = &event->buffers.tracks[b->track].covariance;
     float chi2 = phi * phi / (first->phi + second->phi) + eta * eta / (first->eta + second->eta) +
                  square(a->parameters.z0 - b->parameters.z0) / (first->z0 + second->z0) +
                  square(a->parameters.curvature - b->parameters.curvature) / (first->curvature + second->curvature);
@@ -58,7 +57,7 @@ KERNEL_FN bool tracks_agree(const struct event *event, const struct survivor *a,
 KERNEL_FN void survivor_place(const struct event *event, uint32_t index, uint32_t count, const uint32_t *bucket_end,
                               uint32_t *debt)
 {
-    const struct seed_buffers *buffers = &event->seed;
+    const struct buffers *buffers = &event->buffers;
     const struct survivor self = buffers->bucketed[index];
     uint32_t angle = survivor_angle(&self), width = azimuth_from_radians(1.001F * event->cuts.physics.merge_angle);
     uint32_t low = angle - width, high = angle + width, place = bucket_begin(bucket_end, angle);
@@ -86,14 +85,14 @@ KERNEL_FN void survivors_place(const struct event *event)
 {
     uint32_t count = event->tally->accepted, debt = 0;
     FOR_EACH_GRID_ITEM(index, count)
-        survivor_place(event, index, count, event->seed.survivor_bucket_end, &debt);
+        survivor_place(event, index, count, event->buffers.survivor_bucket_end, &debt);
     work_settle(event, STAGE_MERGE, debt);
 }
 
 // For one block, once all survivors have their places.
 KERNEL_FN void seeds_list(const struct event *event)
 {
-    const struct seed_buffers *buffers = &event->seed;
+    const struct buffers *buffers = &event->buffers;
     const struct span places = lane_span(event->tally->accepted);
     uint32_t seeds = 0, hits = 0, seed_count, hit_count;
     for (uint32_t place = places.begin; place < places.end; place++) {
@@ -119,11 +118,15 @@ KERNEL_FN void seeds_list(const struct event *event)
     }
 }
 
-KERNEL_FN void award_hits(const struct event *event)
+struct award_scratch {
+    uint32_t still_undecided[2], bucket_end[SURVIVOR_BUCKETS];
+};
+
+KERNEL_FN void award_hits(const struct event *event, struct award_scratch *scratch)
 {
     ambiguities_begin(event);
-    if (block_is_last(&event->tally->blocks_done[STAGE_AWARD]) && ambiguities_finish(event))
-        survivors_bucket(event);
+    if (block_is_last(&event->tally->blocks_done[STAGE_AWARD]) && ambiguities_finish(event, scratch->still_undecided))
+        survivors_bucket(event, scratch->bucket_end);
 }
 
 #endif

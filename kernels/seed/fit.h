@@ -17,7 +17,7 @@ struct helix {
 };
 
 // Where a point lies beside the helix.
-struct station {
+struct helix_point {
     float path;             // the arc in the bending plane, from the start
     float offset;           // to the left
     float along_x, along_y; // the helix's direction there
@@ -49,7 +49,7 @@ KERNEL_FN struct helix helix_through(struct hit first, struct hit middle, struct
     return helix;
 }
 
-KERNEL_FN struct station helix_station(const struct helix *helix, float point_x, float point_y)
+KERNEL_FN struct helix_point helix_point_near(const struct helix *helix, float point_x, float point_y)
 {
     float x = point_x - helix->start.x, y = point_y - helix->start.y, curvature = helix->curvature;
     float ahead = x * helix->along_x + y * helix->along_y, left = y * helix->along_x - x * helix->along_y;
@@ -59,13 +59,13 @@ KERNEL_FN struct station helix_station(const struct helix *helix, float point_x,
     cosine *= per_distance;
     sine *= per_distance;
     float per_half_cosine = 1 / sqrtf(0.5F * (1 + cosine));
-    struct station station = {
+    struct helix_point nearest = {
         ahead * per_distance * per_half_cosine * arc_over_sine(0.5F * sine * per_half_cosine),
         (2 * left - curvature * (ahead * ahead + left * left)) / (1 + distance),
         helix->along_x * cosine - helix->along_y * sine,
         helix->along_y * cosine + helix->along_x * sine,
     };
-    return station;
+    return nearest;
 }
 
 // The chi2 of the hits taken so far is x'Wx - 2b'x + constant, where x is the departure at the present hit: offset,
@@ -126,17 +126,17 @@ struct hit_errors {
 
 // A hit is uncertain within its module's plane. What counts is that error as seen along the track.
 KERNEL_FN struct hit_errors fit_hit_errors(const struct event *event, struct hit hit, const struct helix *helix,
-                                           struct station station)
+                                           struct helix_point nearest)
 {
     const struct module *module = &event->detector.modules[hit.module];
     const float *u = module->axis_u, *v = module->axis_v;
     float scale = square(event->cuts.physics.hit_error_scale * (hit.merged ? MERGED_ERROR_FACTOR : 1)) / 12;
     float tau = helix->tau;
     float u_variance = scale * square(module->mean_pitch[0]), v_variance = scale * square(module->mean_pitch[1]);
-    float u_left = u[1] * station.along_x - u[0] * station.along_y;
-    float v_left = v[1] * station.along_x - v[0] * station.along_y;
-    float u_up = u[2] - tau * (u[0] * station.along_x + u[1] * station.along_y);
-    float v_up = v[2] - tau * (v[0] * station.along_x + v[1] * station.along_y);
+    float u_left = u[1] * nearest.along_x - u[0] * nearest.along_y;
+    float v_left = v[1] * nearest.along_x - v[0] * nearest.along_y;
+    float u_up = u[2] - tau * (u[0] * nearest.along_x + u[1] * nearest.along_y);
+    float v_up = v[2] - tau * (v[0] * nearest.along_x + v[1] * nearest.along_y);
     // The module's area as the track sees it gives the path through its material. A grazing track gets a bound.
     float path = min_float(sqrtf(1 + tau * tau) / fabsf(u_left * v_up - u_up * v_left), 20);
     float material = module->material * path;
@@ -151,7 +151,7 @@ KERNEL_FN struct hit_errors fit_hit_errors(const struct event *event, struct hit
 }
 
 // Returns the chi2.
-KERNEL_FN double fit_solve_bending(const struct quadratic *w, const struct helix *helix, struct station beam,
+KERNEL_FN double fit_solve_bending(const struct quadratic *w, const struct helix *helix, struct helix_point beam,
                                    struct track *track)
 {
     double oo = w->ss * w->cc - w->sc * w->sc, os = w->oc * w->sc - w->os * w->cc, oc = w->os * w->sc - w->oc * w->ss;
@@ -174,7 +174,7 @@ KERNEL_FN double fit_solve_bending(const struct quadratic *w, const struct helix
 }
 
 // Returns the chi2.
-KERNEL_FN double fit_solve_z(const struct quadratic *w, const struct helix *helix, struct station beam,
+KERNEL_FN double fit_solve_z(const struct quadratic *w, const struct helix *helix, struct helix_point beam,
                              struct track *track)
 {
     double scale = 1 / (w->oo * w->ss - w->os * w->os);
@@ -191,23 +191,23 @@ KERNEL_FN double fit_solve_z(const struct quadratic *w, const struct helix *heli
 // False for hits so odd that the result is not finite.
 KERNEL_FN bool fit_track(const struct event *event, const uint32_t *node, uint32_t hit_count, struct track *track)
 {
-    const struct hit *hits = event->seed.hits;
+    const struct hit *hits = event->buffers.hits;
     const struct helix helix = helix_through(hits[node[0]], hits[node[hit_count / 2]], hits[node[hit_count - 1]]);
     struct quadratic bending = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0}, rising = bending;
     float path = 0;
     for (uint32_t i = hit_count; i-- > 0;) {
         const struct hit hit = hits[node[i]];
-        struct station station = helix_station(&helix, hit.x, hit.y);
-        struct hit_errors errors = fit_hit_errors(event, hit, &helix, station);
-        quadratic_move(&bending, path - station.path);
-        quadratic_move(&rising, path - station.path);
-        quadratic_take(&bending, station.offset, errors.offset_variance);
-        quadratic_take(&rising, hit.z - helix.start.z - helix.tau * station.path, errors.z_variance);
+        struct helix_point nearest = helix_point_near(&helix, hit.x, hit.y);
+        struct hit_errors errors = fit_hit_errors(event, hit, &helix, nearest);
+        quadratic_move(&bending, path - nearest.path);
+        quadratic_move(&rising, path - nearest.path);
+        quadratic_take(&bending, nearest.offset, errors.offset_variance);
+        quadratic_take(&rising, hit.z - helix.start.z - helix.tau * nearest.path, errors.z_variance);
         quadratic_kink(&bending, errors.kink_variance);
         quadratic_kink(&rising, errors.kink_variance * (1 + helix.tau * helix.tau));
-        path = station.path;
+        path = nearest.path;
     }
-    struct station beam = helix_station(&helix, 0, 0);
+    struct helix_point beam = helix_point_near(&helix, 0, 0);
     quadratic_move(&bending, path - beam.path);
     quadratic_move(&rising, path - beam.path);
     float chi2 = (float)(fit_solve_bending(&bending, &helix, beam, track) + fit_solve_z(&rising, &helix, beam, track));

@@ -21,10 +21,10 @@ KERNEL_FN bool node_before(const struct point *points, uint32_t a, uint32_t b)
 // False if ranking them would pass the work limit.
 KERNEL_FN bool nodes_count_buckets(const struct event *event, uint32_t bin, uint32_t *bucket_size, uint32_t *debt)
 {
-    const struct point *points = event->cluster.points;
+    const struct point *points = event->buffers.points;
     bool allowed = true;
     FOR_EACH_LANE_ITEM(bucket, PHI_BUCKETS) {
-        uint32_t size = 0, id = event->seed.bucket[bin * PHI_BUCKETS + bucket];
+        uint32_t size = 0, id = event->buffers.bucket[bin * PHI_BUCKETS + bucket];
         // The steps add up to the square of the size.
         for (; id != NONE && allowed; id = points[id].next)
             allowed = work_borrow(event, STAGE_NODES, debt, 2 * size++ + 1);
@@ -36,10 +36,10 @@ KERNEL_FN bool nodes_count_buckets(const struct event *event, uint32_t bin, uint
 KERNEL_FN void nodes_list_buckets(const struct event *event, uint32_t bin, uint32_t first_node,
                                   const uint32_t *bucket_first)
 {
-    const struct point *points = event->cluster.points;
-    uint32_t *listed = event->seed.unordered_point;
+    const struct point *points = event->buffers.points;
+    uint32_t *listed = event->buffers.unordered_point;
     FOR_EACH_LANE_ITEM(bucket, PHI_BUCKETS) {
-        uint32_t *head = &event->seed.bucket[bin * PHI_BUCKETS + bucket];
+        uint32_t *head = &event->buffers.bucket[bin * PHI_BUCKETS + bucket];
         uint32_t place = first_node + bucket_first[bucket], id = *head;
         *head = place;
         for (; id != NONE; id = points[id].next)
@@ -50,8 +50,8 @@ KERNEL_FN void nodes_list_buckets(const struct event *event, uint32_t bin, uint3
 
 KERNEL_FN struct node node_store(const struct event *event, uint32_t index, uint32_t id, uint32_t bin)
 {
-    const struct seed_buffers *buffers = &event->seed;
-    const struct point point = event->cluster.points[id];
+    const struct buffers *buffers = &event->buffers;
+    const struct point point = event->buffers.points[id];
     struct hit hit = {point.x - event->cuts.beam_x, point.y - event->cuts.beam_y, point.z, point.module, point.merged};
     struct node node = {point.phi, length_of(hit.x, hit.y), point.z, point.tau_range};
     buffers->nodes[index] = node;
@@ -71,12 +71,15 @@ enum {
 KERNEL_FN void nodes_rank(const struct event *event, uint32_t bin, uint32_t first_node, uint32_t size,
                           const uint32_t *bucket_first, uint32_t *box)
 {
-    const struct point *points = event->cluster.points;
-    const uint32_t *listed = event->seed.unordered_point + first_node;
+    const struct point *points = event->buffers.points;
+    const uint32_t *listed = event->buffers.unordered_point + first_node;
     float side[BOX_SIDES] = {-FAR, -FAR, -FAR, -FAR};
     FOR_EACH_LANE_ITEM(entry, size) {
         uint32_t id = listed[entry], bucket = points[id].phi >> PHI_BUCKET_SHIFT;
         uint32_t begin = bucket_first[bucket], end = bucket + 1 < PHI_BUCKETS ? bucket_first[bucket + 1] : size;
+        // Counting needs no order within a bucket.
+        if (event_only_counts(event) || stop_is_asked(event->stop))
+            begin = end = entry;
         uint32_t phi = points[id].phi, rank = begin, ties = 0;
         for (uint32_t other = begin; other < end; other++) {
             rank += points[listed[other]].phi < phi;
@@ -105,30 +108,33 @@ KERNEL_FN void bin_store(const struct event *event, uint32_t index, uint32_t fir
                       first_node,
                       first_node + size,
                       1 / float_from_order(box[1])};
-    event->seed.bins[index] = bin;
+    event->buffers.bins[index] = bin;
     if (index + 1 == event->detector.bin_count)
-        event->seed.bucket[(index + 1) * PHI_BUCKETS] = event->tally->nodes = bin.end_node;
+        event->buffers.bucket[(index + 1) * PHI_BUCKETS] = event->tally->nodes = bin.end_node;
 }
 
-KERNEL_FN void order_nodes(const struct event *event)
+struct node_scratch {
+    uint32_t bucket_first[PHI_BUCKETS], box[BOX_SIDES], first_node;
+};
+
+KERNEL_FN void order_nodes(const struct event *event, struct node_scratch *scratch)
 {
-    BLOCK_SHARED uint32_t bucket_first[PHI_BUCKETS], box[BOX_SIDES], first_node;
-    uint32_t debt = 0;
+    uint32_t debt = 0, *bucket_first = scratch->bucket_first, *box = scratch->box;
     FOR_EACH_BLOCK_ITEM(bin, event->detector.bin_count) {
         if (lane_index() == 0)
-            first_node = box[0] = box[1] = box[2] = box[3] = 0;
+            scratch->first_node = box[0] = box[1] = box[2] = box[3] = 0;
         uint32_t earlier = 0;
         FOR_EACH_LANE_ITEM(other, bin)
-            earlier += event->seed.bin_size[other];
+            earlier += event->buffers.bin_size[other];
         if (!nodes_count_buckets(event, bin, bucket_first, &debt))
             return;
-        lanes_add_u32(&first_node, earlier);
-        uint32_t size = block_scan_array(bucket_first, PHI_BUCKETS);
-        if (first_node + size <= event->seed.room.nodes) {
+        lanes_add_u32(&scratch->first_node, earlier);
+        uint32_t size = block_scan_array(bucket_first, PHI_BUCKETS), first_node = scratch->first_node;
+        if (first_node + size <= event->capacity.nodes) {
             nodes_list_buckets(event, bin, first_node, bucket_first);
             nodes_rank(event, bin, first_node, size, bucket_first, box);
         } else {
-            event_fail(event, STAGE_NODES, 0, FAILURE_NODE_ROOM);
+            event_fail(event, STAGE_NODES, 0, FAILURE_NODE_CAPACITY);
             block_barrier(); // first_node has been read
         }
         if (lane_index() == 0)

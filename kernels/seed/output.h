@@ -11,16 +11,16 @@ KERNEL_FN void output_claim(const struct event *event)
 {
     struct tally *tally = event->tally;
     if (event->wants.measurements)
-        block_scan_array(event->cluster.tile_clusters, tally->tiles);
+        block_scan_array(event->buffers.tile_clusters, tally->tiles);
     if (lane_index() != 0)
         return;
     size_t bytes = output_lay_out(NULL, event->wants, event->input.cell_count, tally).bytes;
     tally->output_offset = batch_atomic_add(event->output.used, bytes);
     if (tally->output_offset + bytes > event->output.bytes)
-        event_fail(event, STAGE_MERGE, 0, FAILURE_OUTPUT_ROOM);
+        event_fail(event, STAGE_MERGE, 0, FAILURE_OUTPUT_CAPACITY);
 }
 
-KERNEL_FN void merge_duplicates(const struct event *event)
+KERNEL_FN void merge_duplicates(const struct event *event, NO_SCRATCH)
 {
     if (event->wants.seeds)
         survivors_place(event);
@@ -39,8 +39,8 @@ KERNEL_FN uint32_t output_source(const struct event *event, uint32_t id)
 {
     if (event->input.point_count > 0)
         return id;
-    uint32_t tile = last_at_or_under(event->cluster.tile_place, event->tally->tiles, id);
-    return event->cluster.tile_clusters[tile] + id - event->cluster.tile_place[tile];
+    uint32_t tile = last_at_or_under(event->buffers.tile_place, event->tally->tiles, id);
+    return event->buffers.tile_clusters[tile] + id - event->buffers.tile_place[tile];
 }
 
 // One value of the lower triangle, in the order q/pT, phi, eta, z0, d0.
@@ -61,7 +61,7 @@ KERNEL_FN float output_covariance(const struct covariance *covariance, float q_o
 
 KERNEL_FN void output_seeds(const struct event *event, const struct engine_seeds *out)
 {
-    const struct seed_buffers *buffers = &event->seed;
+    const struct buffers *buffers = &event->buffers;
     float scale = event->cuts.q_over_pt_per_curvature;
     FOR_EACH_GRID_ITEM(seed, out->count) {
         const struct track *track = &buffers->tracks[buffers->seeds[seed].track];
@@ -86,13 +86,13 @@ KERNEL_FN void output_seeds(const struct event *event, const struct engine_seeds
 
 KERNEL_FN void output_hits(const struct event *event, const struct engine_seeds *out)
 {
-    const struct seed_buffers *buffers = &event->seed;
+    const struct buffers *buffers = &event->buffers;
     FOR_EACH_GRID_ITEM(hit, out->hit_count) {
         uint32_t index = last_at_or_under(buffers->hit_start, out->count, hit);
         struct seed seed = buffers->seeds[index];
         uint32_t node = buffers->tracks[seed.track].node[nth_bit(seed.hits, hit - buffers->hit_start[index])];
         uint32_t id = buffers->node_point[node];
-        const struct point point = event->cluster.points[id];
+        const struct point point = event->buffers.points[id];
         out->hit_x[hit] = point.x;
         out->hit_y[hit] = point.y;
         out->hit_z[hit] = point.z;
@@ -103,7 +103,7 @@ KERNEL_FN void output_hits(const struct event *event, const struct engine_seeds 
 
 KERNEL_FN void output_measurements(const struct event *event, const struct engine_measurements *out)
 {
-    const struct cluster_buffers *buffers = &event->cluster;
+    const struct buffers *buffers = &event->buffers;
     FOR_EACH_GRID_ITEM(index, out->count) {
         uint32_t tile = last_at_or_under(buffers->tile_clusters, event->tally->tiles, index);
         uint32_t id = buffers->tile_place[tile] + index - buffers->tile_clusters[tile];
@@ -128,17 +128,17 @@ KERNEL_FN void output_measurements(const struct event *event, const struct engin
 }
 
 // It runs for a failed event too: the host learns of the failure from the tally.
-KERNEL_FN void write_output(const struct event *event)
+KERNEL_FN void write_output(const struct event *event, NO_SCRATCH)
 {
     struct tally *tally = event->tally;
-    if (tally->verdict == VERDICT_GOOD) {
+    if (tally->verdict == VERDICT_GOOD && !event_only_counts(event)) {
         const struct output_layout layout =
             output_lay_out(event->output.base + tally->output_offset, event->wants, event->input.cell_count, tally);
-        if (layout.seeds.quality) {
+        if (event->wants.seeds) {
             output_seeds(event, &layout.seeds);
             output_hits(event, &layout.seeds);
         }
-        if (layout.measurements.module)
+        if (event->wants.measurements)
             output_measurements(event, &layout.measurements);
     }
     if (!block_is_last(&tally->blocks_done[STAGE_OUTPUT]))

@@ -112,8 +112,8 @@ KERNEL_FN void point_enlist(const struct event *event, uint32_t id, struct point
 
     float position = (eta_of(point->z * per_r) - layer->eta_min) * layer->bins_per_eta;
     uint32_t bin = layer->first_bin + (uint32_t)clamp_float(position, 0, (float)(layer->bin_count - 1));
-    atomic_add_u32(&event->seed.bin_size[bin], 1);
-    point->next = atomic_swap_u32(&event->seed.bucket[bin * PHI_BUCKETS + (point->phi >> PHI_BUCKET_SHIFT)], id);
+    atomic_add_u32(&event->buffers.bin_size[bin], 1);
+    point->next = atomic_swap_u32(&event->buffers.bucket[bin * PHI_BUCKETS + (point->phi >> PHI_BUCKET_SHIFT)], id);
 }
 
 KERNEL_FN void point_store(const struct event *event, uint32_t id, float x, float y, float z, float width,
@@ -122,7 +122,7 @@ KERNEL_FN void point_store(const struct event *event, uint32_t id, float x, floa
     struct point point = {x, y, z, 0, 0, NONE, module, merged, width};
     if (event->wants.seeds)
         point_enlist(event, id, &point);
-    event->cluster.points[id] = point;
+    event->buffers.points[id] = point;
 }
 
 KERNEL_FN void points_clear_buckets(const struct event *event)
@@ -130,11 +130,11 @@ KERNEL_FN void points_clear_buckets(const struct event *event)
     if (!event->wants.seeds)
         return;
     uint32_t bin_count = event->detector.bin_count;
-    uint32_t *bucket = event->seed.bucket;
+    uint32_t *bucket = event->buffers.bucket;
     FOR_EACH_GRID_ITEM(index, bin_count * PHI_BUCKETS)
         bucket[index] = NONE;
     FOR_EACH_GRID_ITEM(bin, bin_count)
-        event->seed.bin_size[bin] = 0;
+        event->buffers.bin_size[bin] = 0;
 }
 
 KERNEL_FN bool point_is_stray(struct extent module, float x, float y, float z)
@@ -148,7 +148,7 @@ KERNEL_FN bool point_is_stray(struct extent module, float x, float y, float z)
 }
 
 // For callers who cluster elsewhere. A point's id is its index.
-KERNEL_FN void take_points(const struct event *event)
+KERNEL_FN void take_points(const struct event *event, NO_SCRATCH)
 {
     const struct event_input *input = &event->input;
     uint32_t strays = 0;
@@ -165,7 +165,7 @@ KERNEL_FN void take_points(const struct event *event)
         point_store(event, id, x, y, z, width, module, false);
     }
     if (strays)
-        atomic_add_u32(&event->tally->stray_points, strays);
+        atomic_add_u32(&event->tally->counts.stray_points, strays);
 }
 
 #endif

@@ -7,7 +7,7 @@
 #include "kernels/device/math.h"
 #include "kernels/event.h"
 
-// Room for scattering, and for a track that misses the beam by a millimetre.
+// Allowances for scattering, and for a track that misses the beam by a millimetre.
 #define REGION_PHI_MARGIN 0.03F
 #define REGION_Z_MARGIN 3.0F
 

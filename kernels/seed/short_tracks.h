@@ -17,8 +17,8 @@ enum {
 
 KERNEL_FN float shape_chi2(const struct event *event, uint32_t node, float tau)
 {
-    const struct hit hit = event->seed.hits[node];
-    const struct point *point = &event->cluster.points[event->seed.node_point[node]];
+    const struct hit hit = event->buffers.hits[node];
+    const struct point *point = &event->buffers.points[event->buffers.node_point[node]];
     const struct layer *layer = &event->detector.layers[event->detector.modules[point->module].layer];
     float per_r = 1 / length_of(hit.x, hit.y);
     struct tau_row range = point_tau_range(event, point, layer, hit.x * per_r, hit.y * per_r);
@@ -41,8 +41,8 @@ KERNEL_FN float holes_chi2(const struct event *event, const struct track *track,
 {
     uint32_t layer_hit[MAX_SHORT_HITS], last = track->hit_count - 1, holes = 0;
     for (uint32_t i = 0; i < MAX_SHORT_HITS; i++)
-        layer_hit[i] = event->seed.junctions[track->node[min_u32(i, last)]].layer;
-    float last_r = event->seed.junctions[track->node[last]].r, z0 = track->parameters.z0;
+        layer_hit[i] = event->buffers.node_edges[track->node[min_u32(i, last)]].layer;
+    float last_r = event->buffers.node_edges[track->node[last]].r, z0 = track->parameters.z0;
     bool stopped = false;
     for (uint32_t layer = 0; layer < event->detector.layer_count; layer++) {
         float r = layer_crossing(&event->detector.layers[layer], z0, tau);
@@ -59,8 +59,8 @@ KERNEL_FN float holes_chi2(const struct event *event, const struct track *track,
 // What is added to the chi2 of a fitted track. Right shapes add nothing, on average.
 KERNEL_FN float short_track_chi2(const struct event *event, const struct track *track)
 {
-    const struct node first = event->seed.nodes[track->node[0]];
-    const struct node last = event->seed.nodes[track->node[track->hit_count - 1]];
+    const struct node first = event->buffers.nodes[track->node[0]];
+    const struct node last = event->buffers.nodes[track->node[track->hit_count - 1]];
     float tau = (last.z - first.z) / (last.r - first.r), chi2 = holes_chi2(event, track, tau);
     for (uint32_t i = 0; i < MAX_SHORT_HITS; i++)
         if (i < track->hit_count)

@@ -25,23 +25,23 @@ KERNEL_FN float track_judge(const struct event *event, struct track *track)
     if (!fit_track(event, track->node, track->hit_count, track) || !track_is_in_range(&event->cuts, track))
         return 0;
     float chi2 = track->chi2 + miss_chi2(physics, track->d0, track->covariance.d0, square(physics->d0_spread));
-    float doubt = chi2 + (track->hit_count <= MAX_SHORT_HITS ? short_track_chi2(event, track) : 0);
+    float total_chi2 = chi2 + (track->hit_count <= MAX_SHORT_HITS ? short_track_chi2(event, track) : 0);
     float limit = physics->max_chi2 + physics->max_chi2_step * ((float)track->hit_count - 4);
-    if (!(doubt <= (track->hit_count == 3 ? physics->three_hit_chi2 : limit)))
+    if (!(total_chi2 <= (track->hit_count == 3 ? physics->three_hit_chi2 : limit)))
         return 0;
     track->seed_hits[0] = (uint16_t)((1U << track->hit_count) - 1);
     track->seed_hits[1] = 0;
     if (event->wants.triplets)
         triplets_choose(event, track, chi2);
     // Every track of three hits ranks under every longer one, so it gets only hits that are left over.
-    float quality = physics->hit_reward * (float)(track->hit_count - 2) - 0.5F * max_float(doubt, 0);
+    float quality = physics->hit_reward * (float)(track->hit_count - 2) - 0.5F * max_float(total_chi2, 0);
     return track->hit_count == 3 ? max_float(quality, QUALITY_STEP)
                                  : max_float(quality, physics->hit_reward + QUALITY_STEP);
 }
 
 KERNEL_FN void track_make(const struct event *event, uint32_t index)
 {
-    const struct seed_buffers *buffers = &event->seed;
+    const struct buffers *buffers = &event->buffers;
     struct track *track = &buffers->tracks[index];
     uint64_t chain_rank = buffers->chain[buffers->track_edge[index]] & ~CHAIN_END;
     uint32_t hit_count = track->hit_count = chain_list_nodes(buffers, chain_rank, track->node);
@@ -53,11 +53,12 @@ KERNEL_FN void track_make(const struct event *event, uint32_t index)
         atomic_max_u64(&buffers->bid[track->node[i]], bid_of(rank, 0));
 }
 
-KERNEL_FN void make_tracks(const struct event *event)
+KERNEL_FN void make_tracks(const struct event *event, NO_SCRATCH)
 {
     uint32_t count = event->tally->tracks;
     FOR_EACH_GRID_ITEM(track, count)
-        track_make(event, track);
+        if (!stop_is_asked(event->stop))
+            track_make(event, track);
 }
 
 #endif

@@ -22,8 +22,9 @@ struct client_queue {
     TAILQ_ENTRY(client_queue) link; // among the queues that are not empty
     struct request_list requests;
     size_t bytes;
-    uint64_t served;       // bytes, on the scheduler's virtual clock
-    uint64_t costly_until; // uv_hrtime: one of its events lately ran into a limit of the engine
+    int64_t served;        // work, on the scheduler's virtual clock
+    int64_t event_work;    // what its latest events cost, each
+    uint64_t costly_until; // uv_hrtime: it lately sent an event that was costly, or met a limit
     atomic_uint slots;     // running batches that it has a part in; the loop may read it
 };
 

@@ -11,13 +11,14 @@ enum unpacking {
 };
 
 struct codec {
-    // Writes request->event_count events and their ids, and releases the body. After anything but UNPACKED, the slot is
+    // Writes request->event_count events and their ids. After anything but UNPACKED, the slot is
     // as it was.
     enum unpacking (*unpack)(struct request *request, struct engine_slot *slot, struct engine_event *events,
                              uint64_t *event_ids);
-    // These two give the request its outcome. Each array has request->event_count items.
-    void (*pack_results)(struct request *request, const struct engine_event *events, const uint64_t *event_ids,
-                         struct engine_result *results, const struct engine_timing *timing);
+    // Adds the results of the request's next events, at most ENGINE_MAX_BATCH_EVENTS, to its reply. The last of them
+    // give the request its outcome, as does a failure.
+    void (*pack_results)(struct request *request, const uint64_t *event_ids, struct engine_result *results,
+                         uint32_t count);
     void (*pack_status)(struct request *request, const struct status *status);
 };
 

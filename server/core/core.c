@@ -26,6 +26,7 @@ struct core {
     time_t start_date;
 
     struct outcome stop; // once its code is set, every new request gets this refusal
+    bool stops_work;     // and so do the admitted ones
     bool abandoned;      // all admitted requests have been answered, though workers still hold some
 };
 
@@ -121,6 +122,35 @@ void core_name_client(struct client *client, const char *address)
     snprintf(client->name, sizeof client->name, "client %" PRIu64 " at %s", client->number, address);
 }
 
+// Stops the admitted requests that nobody awaits any more, whether they wait or run.
+static void stop_unawaited(struct core *core, uint64_t now)
+{
+    bool any = false;
+    for (struct request *request = LIST_FIRST(&core->admitted); request; request = LIST_NEXT(request, admitted_link)) {
+        if (core->stops_work || request->client->has_left || now >= request->deadline) {
+            request_stop(request);
+            any = true;
+        }
+    }
+    if (any)
+        scheduler_remove_stopped(&core->scheduler);
+}
+
+static void refuse_stopped(const struct core *core, struct request *request)
+{
+    uint64_t now = uv_hrtime();
+    if (!request->started)
+        request->outcome.queue_us = microseconds_between(request->arrival, now);
+    if (request->client->has_left)
+        request_refuse(request, GBTS__CODE__EXPIRED, "its client has left");
+    else if (now >= request->deadline)
+        request_refuse(request, GBTS__CODE__EXPIRED, "the deadline of %" PRIu64 " ms passed before the work %s",
+                       (request->deadline - request->arrival) / NANOSECONDS_PER_MS,
+                       request->started ? "was done" : "could start");
+    else
+        request_refuse(request, core->stop.code, "%s", core->stop.message);
+}
+
 void core_client_left(struct core *core, const void *id, size_t id_size)
 {
     struct client *client = clients_find(&core->clients, id, id_size);
@@ -130,7 +160,7 @@ void core_client_left(struct core *core, const void *id, size_t id_size)
     if (client->unanswered == 0)
         return;
     log_limited(LOG_INFO, "%s has left with %" PRIu32 " requests unanswered", client->name, client->unanswered);
-    scheduler_drop_client(&core->scheduler, client);
+    stop_unawaited(core, uv_hrtime());
 }
 
 struct request *core_create_request(struct core *core, struct client *client)
@@ -201,7 +231,7 @@ static void stop_for_fault(struct core *core, const char *message)
         return;
     core->stop.code = GBTS__CODE__DEVICE_FAULT;
     snprintf(core->stop.message, sizeof core->stop.message, "%s", message);
-    core_refuse_queued(core);
+    core_refuse_admitted(core);
 }
 
 void core_reply_to_finished(struct core *core)
@@ -209,6 +239,8 @@ void core_reply_to_finished(struct core *core)
     struct request_list finished = TAILQ_HEAD_INITIALIZER(finished);
     scheduler_collect(&core->scheduler, &finished);
     for (struct request *request; (request = request_list_pop(&finished));) {
+        if (request->outcome.code == GBTS__CODE__CODE_UNSET)
+            refuse_stopped(core, request);
         if (request->outcome.code == GBTS__CODE__DEVICE_FAULT)
             stop_for_fault(core, request->outcome.message);
         LIST_REMOVE(request, admitted_link);
@@ -221,7 +253,7 @@ void core_reply_to_finished(struct core *core)
 
 bool core_tick(struct core *core, uint64_t now)
 {
-    scheduler_expire(&core->scheduler, now);
+    stop_unawaited(core, now);
     clients_expire(&core->clients, now, core->setup.settings->client_idle_ms * NANOSECONDS_PER_MS);
     enum engine_health health = watchdog_look(&core->watchdog, now);
     if (health == HEALTH_HUNG && !core->abandoned) {
@@ -279,9 +311,10 @@ void core_refuse_new(struct core *core)
         core->stop = (struct outcome){.code = GBTS__CODE__SHUTTING_DOWN, .message = "the daemon is shutting down"};
 }
 
-void core_refuse_queued(struct core *core)
+void core_refuse_admitted(struct core *core)
 {
-    scheduler_refuse_all(&core->scheduler, core->stop.code, core->stop.message);
+    core->stops_work = true;
+    stop_unawaited(core, uv_hrtime());
 }
 
 // Workers still hold these requests, so only what never changes in them is read.

@@ -43,7 +43,7 @@ void core_free(struct core *core);
 struct client *core_meet_client(struct core *core, const void *id, size_t id_size);
 // For a client that has no name yet, before its first request.
 void core_name_client(struct client *client, const char *address);
-// Drops the queued and later requests of the client with this id, if there is one, and sets its has_left for good.
+// Drops the present and later requests of the client with this id, if there is one, and sets its has_left for good.
 void core_client_left(struct core *core, const void *id, size_t id_size);
 // An empty request, for the detector in service. NULL, and a line in the log, when no reply can be given.
 struct request *core_create_request(struct core *core, struct client *client);
@@ -63,7 +63,7 @@ uint64_t core_hang_time(const struct core *core);
 
 // The steps of stopping, in their order. A fault of the device takes the first two by itself, and a hang all three.
 void core_refuse_new(struct core *core);
-void core_refuse_queued(struct core *core);
+void core_refuse_admitted(struct core *core);
 void core_abandon_running(struct core *core);
 
 struct core_progress {

@@ -47,5 +47,5 @@ void counters_add_reply(struct counters *counters, const struct request *request
     for (int code = 0; code < CODE_COUNT; code++)
         counters->events_by_code[code] += outcome->events_by_code[code];
     observe(&counters->request_seconds, microseconds_between(request->arrival, uv_hrtime()) / 1e6);
-    observe(&counters->compute_seconds, outcome->compute_us / 1e6);
+    observe(&counters->compute_seconds, outcome->timing.compute_us / 1e6);
 }

@@ -1,6 +1,5 @@
 #include "server/core/request.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,22 +38,14 @@ void request_free(struct request *request)
 
 bool request_refuse(struct request *request, Gbts__Code code, const char *format, ...)
 {
+    free(request->outcome.body);
+    request->outcome.body = NULL;
     request->outcome.code = code;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(request->outcome.message, sizeof request->outcome.message, format, arguments);
     va_end(arguments);
     return false;
-}
-
-bool request_has_expired(struct request *request, uint64_t now)
-{
-    if (now < request->deadline)
-        return false;
-    request->outcome.queue_us = microseconds_between(request->arrival, now);
-    request_refuse(request, GBTS__CODE__EXPIRED, "the deadline of %" PRIu64 " ms passed before the work could start",
-                   (request->deadline - request->arrival) / NANOSECONDS_PER_MS);
-    return true;
 }
 
 struct request *request_list_pop(struct request_list *list)

@@ -1,5 +1,5 @@
-// One request, from its arrival to its reply. The loop owns it, except from scheduler_take to scheduler_finish, when a
-// worker may change its body and its outcome.
+// One request, from its arrival to its reply. The loop owns it, except from scheduler_offer to scheduler_collect, when
+// workers may change its body, its progress and its outcome.
 #ifndef GBTS_SERVER_CORE_REQUEST_H
 #define GBTS_SERVER_CORE_REQUEST_H
 
@@ -30,7 +30,7 @@ struct borrowed_bytes {
 // A packed reply. It is lent to the transport until the peer has taken it, so it lies on the heap and not in a slot.
 struct reply_body {
     struct client *reader;
-    size_t size;
+    size_t size, capacity;
     uint8_t bytes[];
 };
 
@@ -38,7 +38,8 @@ struct outcome {
     Gbts__Code code; // unset until it is decided
     char message[OUTCOME_MESSAGE_BYTES];
     struct reply_body *body; // NULL: empty
-    double queue_us, copy_us, compute_us;
+    double queue_us;
+    struct engine_timing timing;
     uint32_t events_by_code[CODE_COUNT];
     uint32_t batch_events; // set in one request of each batch
 };
@@ -59,6 +60,12 @@ struct request {
 
     struct borrowed_bytes body;
     size_t bytes; // what it holds of the queue
+
+    bool stop; // nobody awaits the rest of it; for request_stop and request_is_stopped
+    bool started;
+    uint32_t events_done;
+    uint64_t costly_events; // a bit for each of the next events that has proved costly
+    int64_t prepaid_work;   // the scheduler's
     struct outcome outcome;
 };
 
@@ -72,8 +79,23 @@ void request_release_body(struct request *request);
 // Gives false, so that a check can end with `return request_refuse(...)`.
 bool request_refuse(struct request *request, Gbts__Code code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-// Refuses it if so.
-bool request_has_expired(struct request *request, uint64_t now);
+
+// Safe from any thread, like the next.
+static inline void request_stop(struct request *request)
+{
+    __atomic_store_n(&request->stop, true, __ATOMIC_RELAXED);
+}
+
+static inline bool request_is_stopped(const struct request *request)
+{
+    return __atomic_load_n(&request->stop, __ATOMIC_RELAXED);
+}
+
+// Its next event is.
+static inline bool request_is_costly(const struct request *request)
+{
+    return request->costly_events & 1;
+}
 
 static inline bool request_is_inquiry(const struct request *request)
 {

@@ -1,16 +1,19 @@
-// Start-time fair queueing: the next request is that of the client that has been served the fewest bytes. A client
-// that was silent starts level with the others, so it neither saves up a claim nor waits behind their backlog.
+// Start-time fair queueing: the next request is that of the client that has caused the least work. A client that was
+// silent starts level with the others, so it neither saves up a claim nor waits behind their backlog. Work is known
+// only afterwards, so a client first pays what its latest events cost, and then the difference.
 //
-// A running batch cannot be interrupted, so order alone does not protect a client: some slots are also kept from any
-// one client, and from heavy requests together.
+// A running event cannot be set aside, so order alone does not protect a client: some slots are also kept from any one
+// client, and from heavy requests together. A request is heavy if its events are large, or its next one is costly.
 #include "server/core/scheduler.h"
 
 #include <semaphore.h>
+#include <sys/param.h>
 #include <uv.h>
 
 enum {
     MEMORY_MS = 10000,           // for how long a second client, or a costly event, is remembered
     HEAVY_EVENT_BYTES = 4 << 20, // from about here, an event waits for the shared arena while it holds its slot
+    BYTES_PER_WORK = 4,          // unpacking these takes about as long as the engine's unit of work
     FEW_WORKERS = 4,             // with no more than these, a spare one would cost a lone client too much
 };
 
@@ -28,7 +31,6 @@ void scheduler_init(struct scheduler *scheduler, struct scheduler_limits limits,
         .on_finished = on_finished,
         .context = context,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .first_deadline = NO_DEADLINE,
     };
     TAILQ_INIT(&scheduler->waiting);
     TAILQ_INIT(&scheduler->finished);
@@ -62,12 +64,17 @@ static void enqueue(struct scheduler *scheduler, struct request *request)
             queue->served = scheduler->virtual_time;
         TAILQ_INSERT_TAIL(&scheduler->waiting, queue, link);
     }
-    TAILQ_INSERT_TAIL(&queue->requests, request, link);
+    // Requests that have had a turn go on before the others, in their order of arrival.
+    struct request *next = request->started ? TAILQ_FIRST(&queue->requests) : NULL;
+    while (next && next->arrival <= request->arrival)
+        next = TAILQ_NEXT(next, link);
+    if (next)
+        TAILQ_INSERT_BEFORE(next, request, link);
+    else
+        TAILQ_INSERT_TAIL(&queue->requests, request, link);
     queue->bytes += request->bytes;
     scheduler->load.queued_bytes += request->bytes;
     scheduler->load.queued_requests++;
-    if (request->deadline < scheduler->first_deadline)
-        scheduler->first_deadline = request->deadline;
 }
 
 static void move_from_queue(struct scheduler *scheduler, struct request *request, struct request_list *list)
@@ -128,9 +135,9 @@ static uint32_t slot_share(const struct scheduler *scheduler, uint64_t now)
     return workers > FEW_WORKERS ? workers - 1 : workers;
 }
 
-static bool is_heavy(const struct request *request, uint64_t now)
+static bool is_heavy(const struct request *request)
 {
-    return now < request->client->queue.costly_until ||
+    return request_is_costly(request) ||
            (request->event_count > 0 && request->bytes / request->event_count >= HEAVY_EVENT_BYTES);
 }
 
@@ -142,17 +149,22 @@ static bool batch_has_client(const struct batch *batch, const struct client_queu
     return false;
 }
 
-// Whether the queue's first request may join the batch or, given NULL, start one.
-static bool may_run(const struct scheduler *scheduler, const struct client_queue *queue, const struct batch *batch,
-                    uint64_t now)
+// The queue's first request that may join the batch or, given NULL, start one. NULL if there is none.
+static struct request *next_to_run(const struct scheduler *scheduler, const struct client_queue *queue,
+                                   const struct batch *batch, uint64_t now)
 {
     uint32_t share = slot_share(scheduler, now);
-    if (scheduler->heavy_batches >= share && is_heavy(TAILQ_FIRST(&queue->requests), now))
-        return false;
-    if (batch_has_client(batch, queue))
-        return true;
-    bool has_backlog = TAILQ_NEXT(TAILQ_FIRST(&queue->requests), link) != NULL;
-    return queue->slots < share && !(batch && has_backlog && batch->client_count >= batch->most_clients);
+    struct request *request = TAILQ_FIRST(&queue->requests);
+    bool has_backlog = TAILQ_NEXT(request, link) != NULL;
+    if (!batch_has_client(batch, queue) &&
+        (queue->slots >= share || (batch && has_backlog && batch->client_count >= batch->most_clients)))
+        return NULL;
+    // Costly events leave a slot of the share to cheap ones, which may be their own client's.
+    uint32_t costly_share = MAX(MIN(share, scheduler->limits.workers) - 1, 1);
+    while (request && is_heavy(request) &&
+           scheduler->heavy_batches >= (request_is_costly(request) ? costly_share : share))
+        request = TAILQ_NEXT(request, link);
+    return request;
 }
 
 bool scheduler_offer(struct scheduler *scheduler, struct request *request)
@@ -162,7 +174,7 @@ bool scheduler_offer(struct scheduler *scheduler, struct request *request)
     bool queued = has_room(scheduler, request);
     if (queued)
         enqueue(scheduler, request);
-    bool can_start = queued && may_run(scheduler, &request->client->queue, NULL, request->arrival);
+    bool can_start = queued && next_to_run(scheduler, &request->client->queue, NULL, request->arrival);
     struct sleeper *sleeper = can_start ? take_sleeper(scheduler) : NULL;
     pthread_mutex_unlock(&scheduler->lock);
     if (sleeper)
@@ -177,55 +189,16 @@ void scheduler_collect(struct scheduler *scheduler, struct request_list *finishe
     pthread_mutex_unlock(&scheduler->lock);
 }
 
-static void expire_queue(struct scheduler *scheduler, struct client_queue *queue, uint64_t now)
-{
-    for (struct request *request = TAILQ_FIRST(&queue->requests), *next; request; request = next) {
-        next = TAILQ_NEXT(request, link);
-        if (request_has_expired(request, now))
-            move_from_queue(scheduler, request, &scheduler->finished);
-        else if (request->deadline < scheduler->first_deadline)
-            scheduler->first_deadline = request->deadline;
-    }
-}
-
-void scheduler_expire(struct scheduler *scheduler, uint64_t now)
+void scheduler_remove_stopped(struct scheduler *scheduler)
 {
     pthread_mutex_lock(&scheduler->lock);
-    bool due = scheduler->first_deadline <= now;
-    if (due) {
-        scheduler->first_deadline = NO_DEADLINE;
-        for (struct client_queue *queue = TAILQ_FIRST(&scheduler->waiting), *next; queue; queue = next) {
-            next = TAILQ_NEXT(queue, link);
-            expire_queue(scheduler, queue, now);
+    for (struct client_queue *queue = TAILQ_FIRST(&scheduler->waiting), *next_queue; queue; queue = next_queue) {
+        next_queue = TAILQ_NEXT(queue, link);
+        for (struct request *request = TAILQ_FIRST(&queue->requests), *next; request; request = next) {
+            next = TAILQ_NEXT(request, link);
+            if (request_is_stopped(request))
+                move_from_queue(scheduler, request, &scheduler->finished);
         }
-    }
-    // What expired may have been a heavy request that held back its client's others.
-    struct sleeper *sleeper = due ? take_sleeper(scheduler) : NULL;
-    pthread_mutex_unlock(&scheduler->lock);
-    if (sleeper)
-        sem_post(&sleeper->woken);
-    if (due)
-        scheduler->on_finished(scheduler->context);
-}
-
-void scheduler_drop_client(struct scheduler *scheduler, struct client *client)
-{
-    pthread_mutex_lock(&scheduler->lock);
-    for (struct request *request; (request = TAILQ_FIRST(&client->queue.requests));) {
-        request_refuse(request, GBTS__CODE__EXPIRED, "its client has left");
-        move_from_queue(scheduler, request, &scheduler->finished);
-    }
-    pthread_mutex_unlock(&scheduler->lock);
-    scheduler->on_finished(scheduler->context);
-}
-
-void scheduler_refuse_all(struct scheduler *scheduler, Gbts__Code code, const char *message)
-{
-    pthread_mutex_lock(&scheduler->lock);
-    while (!TAILQ_EMPTY(&scheduler->waiting)) {
-        struct request *request = TAILQ_FIRST(&TAILQ_FIRST(&scheduler->waiting)->requests);
-        request_refuse(request, code, "%s", message);
-        move_from_queue(scheduler, request, &scheduler->finished);
     }
     pthread_mutex_unlock(&scheduler->lock);
     scheduler->on_finished(scheduler->context);
@@ -248,13 +221,15 @@ void scheduler_stop(struct scheduler *scheduler)
     pthread_mutex_unlock(&scheduler->lock);
 }
 
-// NULL when no waiting request may run.
-static struct client_queue *least_served(const struct scheduler *scheduler, const struct batch *batch, uint64_t now)
+// The next request of the client that has been served least. NULL when none may run.
+static struct request *least_served(const struct scheduler *scheduler, const struct batch *batch, uint64_t now)
 {
-    struct client_queue *least = NULL;
-    for (struct client_queue *queue = TAILQ_FIRST(&scheduler->waiting); queue; queue = TAILQ_NEXT(queue, link))
-        if ((!least || queue->served < least->served) && may_run(scheduler, queue, batch, now))
-            least = queue;
+    struct request *least = NULL;
+    for (struct client_queue *queue = TAILQ_FIRST(&scheduler->waiting); queue; queue = TAILQ_NEXT(queue, link)) {
+        bool is_less = !least || queue->served < least->client->queue.served;
+        struct request *request = is_less ? next_to_run(scheduler, queue, batch, now) : NULL;
+        least = request ? request : least;
+    }
     return least;
 }
 
@@ -291,7 +266,10 @@ static void add_to_batch(struct scheduler *scheduler, struct batch *batch, struc
     // A client that was held back by its share of the slots is behind the clock, and must not turn it back.
     if (queue->served > scheduler->virtual_time)
         scheduler->virtual_time = queue->served;
-    queue->served = scheduler->virtual_time + request->bytes;
+    uint32_t events = MIN(request->event_count - request->events_done, scheduler->limits.batch_events);
+    request->prepaid_work = events * queue->event_work;
+    // Unpacking is work too, even if it shows the request to be malformed.
+    queue->served = scheduler->virtual_time + request->prepaid_work + (int64_t)request->bytes / BYTES_PER_WORK;
     move_from_queue(scheduler, request, &batch->requests);
 }
 
@@ -299,20 +277,22 @@ static void add_to_batch(struct scheduler *scheduler, struct batch *batch, struc
 static bool fill_batch(struct scheduler *scheduler, struct batch *batch, uint64_t now)
 {
     const struct scheduler_limits *limits = &scheduler->limits;
-    struct client_queue *queue = least_served(scheduler, NULL, now);
-    if (!queue)
+    struct request *request = least_served(scheduler, NULL, now);
+    if (!request)
         return false;
     batch->most_clients = clients_for_a_batch(scheduler, now);
     size_t bytes = 0, events = 0;
-    for (uint32_t left = share_of_queue(scheduler, now); queue; queue = least_served(scheduler, batch, now)) {
-        struct request *request = TAILQ_FIRST(&queue->requests);
+    for (uint32_t left = share_of_queue(scheduler, now); request; request = least_served(scheduler, batch, now)) {
         bytes += request->bytes;
         events += request->event_count;
-        bool heavy = is_heavy(request, now), alone = heavy || request->bytes >= limits->merge_bytes;
+        // Even the first try of a costly event would slow the others in its batch.
+        bool alone =
+            is_heavy(request) || request->bytes >= limits->merge_bytes || now < request->client->queue.costly_until;
         if (batch->client_count > 0 && (alone || bytes > limits->batch_bytes || events > limits->batch_events))
             break;
         add_to_batch(scheduler, batch, request);
-        batch->heavy = heavy;
+        batch->heavy = is_heavy(request);
+        batch->costly = request_is_costly(request);
         if (alone || --left == 0 || batch->client_count == MAX_BATCH_CLIENTS)
             break;
     }
@@ -337,15 +317,46 @@ bool scheduler_take(struct scheduler *scheduler, struct batch *batch)
     return running;
 }
 
-void scheduler_finish(struct scheduler *scheduler, struct request *request)
+static void bill(struct request *request, uint64_t work)
 {
-    const uint32_t *events = request->outcome.events_by_code;
+    request->client->queue.served += (int64_t)work - request->prepaid_work;
+    request->prepaid_work = 0;
+}
+
+void scheduler_bill(struct scheduler *scheduler, struct request *request, uint64_t work, uint32_t events)
+{
     pthread_mutex_lock(&scheduler->lock);
-    if (events[GBTS__CODE__WORK_LIMIT] > 0 || events[GBTS__CODE__MEMORY_LIMIT] > 0)
+    bill(request, work);
+    if (events > 0)
+        request->client->queue.event_work = (int64_t)(work / events);
+    const uint32_t *ended = request->outcome.events_by_code;
+    if (request->costly_events || ended[GBTS__CODE__WORK_LIMIT] > 0 || ended[GBTS__CODE__MEMORY_LIMIT] > 0)
         request->client->queue.costly_until = uv_hrtime() + MEMORY_MS * NANOSECONDS_PER_MS;
-    TAILQ_INSERT_TAIL(&scheduler->finished, request, link);
     pthread_mutex_unlock(&scheduler->lock);
-    scheduler->on_finished(scheduler->context);
+}
+
+bool scheduler_owes_another(struct scheduler *scheduler, const struct request *request)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    const struct request *next = scheduler->sleepers ? NULL : least_served(scheduler, NULL, uv_hrtime());
+    bool owes = next && next->client->queue.served < request->client->queue.served;
+    pthread_mutex_unlock(&scheduler->lock);
+    return owes;
+}
+
+// A request that goes back on the queue needs nobody woken: its worker looks there next.
+void scheduler_give_back(struct scheduler *scheduler, struct request *request)
+{
+    pthread_mutex_lock(&scheduler->lock);
+    bill(request, 0);
+    bool finished = request->outcome.code != GBTS__CODE__CODE_UNSET || request_is_stopped(request);
+    if (finished)
+        TAILQ_INSERT_TAIL(&scheduler->finished, request, link);
+    else
+        enqueue(scheduler, request);
+    pthread_mutex_unlock(&scheduler->lock);
+    if (finished)
+        scheduler->on_finished(scheduler->context);
 }
 
 void scheduler_end_batch(struct scheduler *scheduler, const struct batch *batch)

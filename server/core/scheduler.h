@@ -29,7 +29,7 @@ enum {
 // What one worker has taken. Each client in it holds the worker's slot until the batch ends.
 struct batch {
     struct request_list requests;
-    bool heavy;
+    bool heavy, costly;
     uint32_t client_count, most_clients; // from the latter on, no client with a backlog joins
     struct client_queue *clients[MAX_BATCH_CLIENTS];
 };
@@ -45,8 +45,7 @@ struct scheduler {
     TAILQ_HEAD(, client_queue) waiting;
     struct request_list finished;
     struct scheduler_load load;
-    uint64_t virtual_time;
-    uint64_t first_deadline; // no queued request has an earlier one
+    int64_t virtual_time;
     uint32_t heavy_batches;
     uint64_t last_client, last_arrival; // of the latest request
     uint64_t contested_until;           // while more than one client sends work
@@ -64,12 +63,8 @@ void scheduler_destroy(struct scheduler *scheduler);
 bool scheduler_offer(struct scheduler *scheduler, struct request *request);
 // Appends the finished requests to the list.
 void scheduler_collect(struct scheduler *scheduler, struct request_list *finished);
-// Finishes the queued requests whose deadline has passed.
-void scheduler_expire(struct scheduler *scheduler, uint64_t now);
-// Finishes this client's queued requests as expired.
-void scheduler_drop_client(struct scheduler *scheduler, struct client *client);
-// Finishes every queued request with this refusal.
-void scheduler_refuse_all(struct scheduler *scheduler, Gbts__Code code, const char *message);
+// Finishes the queued requests that have been stopped. Like those that a worker gives up, they have no outcome.
+void scheduler_remove_stopped(struct scheduler *scheduler);
 struct scheduler_load scheduler_get_load(struct scheduler *scheduler);
 void scheduler_stop(struct scheduler *scheduler);
 
@@ -77,7 +72,12 @@ void scheduler_stop(struct scheduler *scheduler);
 
 // Waits for work, and fills the batch with one request or several. False after scheduler_stop.
 bool scheduler_take(struct scheduler *scheduler, struct batch *batch);
-void scheduler_finish(struct scheduler *scheduler, struct request *request);
+// Charges the request's client for the work that so many of its events took.
+void scheduler_bill(struct scheduler *scheduler, struct request *request, uint64_t work, uint32_t events);
+// Whether a client that has been served less than this request's is waiting for a worker.
+bool scheduler_owes_another(struct scheduler *scheduler, const struct request *request);
+// Takes a request back. It is finished if it has an outcome or has been stopped, and else waits for its next turn.
+void scheduler_give_back(struct scheduler *scheduler, struct request *request);
 // Ends each successful scheduler_take.
 void scheduler_end_batch(struct scheduler *scheduler, const struct batch *batch);
 

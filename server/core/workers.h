@@ -1,4 +1,5 @@
 // A thread for each slot of the engine. It takes a batch from the scheduler, unpacks it, runs it and packs the replies.
+// A request of many events runs in slices of one launch. Between them it may stop, or give way to another client.
 #ifndef GBTS_SERVER_CORE_WORKERS_H
 #define GBTS_SERVER_CORE_WORKERS_H
 

@@ -1,21 +1,17 @@
 #include "server/transport/event_view.h"
 
-#define EACH_COLUMN(X)                                                                                              \
-    X(run_module), X(run_length), X(compact), X(channel0), X(channel1), X(activation), X(point_module), X(point_x), \
-        X(point_y), X(point_z), X(point_width)
-
 struct engine_event event_for_engine(const struct request *request, const Gbts__Event *message)
 {
-#define FOR_ENGINE(name) .name = { message->name, message->n_##name }
+#define FOR_ENGINE(name, ...) .name = {message->name, message->n_##name},
     return (struct engine_event){
-        .detector = request->detector->detector, .options = &request->options, EACH_COLUMN(FOR_ENGINE)};
+        .detector = request->detector->detector, .options = &request->options, EVENT_COLUMNS(FOR_ENGINE)};
 }
 
 Gbts__Event event_as_message(const struct engine_event *event, uint64_t id)
 {
-#define AS_MESSAGE(name) .name = (void *)event->name.data, .n_##name = event->name.length
+#define AS_MESSAGE(name, ...) .name = (void *)event->name.data, .n_##name = event->name.length,
     return (Gbts__Event){
-        .base = PROTOBUF_C_MESSAGE_INIT(&gbts__event__descriptor), .event_id = id, EACH_COLUMN(AS_MESSAGE)};
+        .base = PROTOBUF_C_MESSAGE_INIT(&gbts__event__descriptor), .event_id = id, EVENT_COLUMNS(AS_MESSAGE)};
 }
 
 static Gbts__Region *region_as_message(Gbts__Region *message, const struct engine_region *region)

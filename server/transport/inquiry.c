@@ -68,7 +68,7 @@ void inquiry_answer(struct request *request, const struct status *status)
         body.status = &server_status;
     }
     if (hello.device && hello.geometry_name && hello.conditions_label)
-        reply_pack_body(request, &body);
+        reply_append_body(request, &body, true);
     else
         request_refuse(request, GBTS__CODE__INTERNAL, "there is not enough memory for the reply");
     free(hello.device);

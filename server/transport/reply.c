@@ -17,22 +17,30 @@ enum {
     REPLY_OVERHEAD = 512,
 };
 
-void reply_pack_body(struct request *request, const Gbts__ReplyBody *body)
+// Messages that follow each other read as one, with their repeated fields joined.
+void reply_append_body(struct request *request, const Gbts__ReplyBody *part, bool is_last)
 {
-    size_t size = gbts__reply_body__get_packed_size(body);
+    struct reply_body *body = request->outcome.body;
+    size_t before = body ? body->size : 0, size = before + gbts__reply_body__get_packed_size(part);
     if (size > INT32_MAX) {
-        request_refuse(request, GBTS__CODE__TOO_LARGE,
-                       "the reply would have %zu bytes, more than protobuf can read; send fewer events at once", size);
+        request_refuse(
+            request, GBTS__CODE__TOO_LARGE,
+            "the reply would have at least %zu bytes, more than protobuf can read; send fewer events at once", size);
         return;
     }
-    struct reply_body *packed = malloc(sizeof *packed + size);
-    if (!packed) {
-        request_refuse(request, GBTS__CODE__INTERNAL, "there is not enough memory for a reply of %zu bytes", size);
-        return;
+    if (!body || size > body->capacity || is_last) {
+        size_t capacity = is_last ? size : 2 * size;
+        body = realloc(body, sizeof *body + capacity);
+        if (!body) {
+            request_refuse(request, GBTS__CODE__INTERNAL, "there is not enough memory for a reply of %zu bytes", size);
+            return;
+        }
+        body->capacity = capacity;
     }
-    packed->size = gbts__reply_body__pack(body, packed->bytes);
-    request->outcome.body = packed;
-    request->outcome.code = GBTS__CODE__OK;
+    body->size = before + gbts__reply_body__pack(part, body->bytes + before);
+    request->outcome.body = body;
+    if (is_last)
+        request->outcome.code = GBTS__CODE__OK;
 }
 
 static uint32_t whole_microseconds(double time)
@@ -45,8 +53,8 @@ static size_t pack_header(const struct request *request, struct outcome *outcome
     Gbts__Versions versions = request->versions;
     Gbts__Timing timing = GBTS__TIMING__INIT;
     timing.queue_us = whole_microseconds(outcome->queue_us);
-    timing.copy_us = whole_microseconds(outcome->copy_us);
-    timing.compute_us = whole_microseconds(outcome->compute_us);
+    timing.copy_us = whole_microseconds(outcome->timing.copy_us);
+    timing.compute_us = whole_microseconds(outcome->timing.compute_us);
     Gbts__ReplyHeader header = GBTS__REPLY_HEADER__INIT;
     header.protocol_version = PROTOCOL_VERSION;
     header.request_id = request->id;

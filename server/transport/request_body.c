@@ -4,14 +4,16 @@
 
 #include "server/transport/event_view.h"
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is one term of a sum.
+#define ONE_MORE(...) 1 +
 enum {
     INPUT_ALIGNMENT = 16,
-    EVENT_COLUMNS = 11,
+    COLUMN_COUNT = EVENT_COLUMNS(ONE_MORE) 0,
     SCAN_BYTES = 64, // protobuf-c notes each event in 32 bytes, in slabs that double in size
     EVENT_OVERHEAD = 512,
     BODY_OVERHEAD = 2048,
 };
-_Static_assert(sizeof(Gbts__Event) + sizeof(void *) + SCAN_BYTES + (EVENT_COLUMNS + 1) * (size_t)INPUT_ALIGNMENT <=
+_Static_assert(sizeof(Gbts__Event) + sizeof(void *) + SCAN_BYTES + (COLUMN_COUNT + 1) * (size_t)INPUT_ALIGNMENT <=
                    EVENT_OVERHEAD,
                "a body within the published limit fits in an empty slot");
 
@@ -77,7 +79,5 @@ enum unpacking request_unpack_body(struct request *request, struct engine_slot *
         events[i] = event_for_engine(request, body->events[i]);
         event_ids[i] = body->events[i]->event_id;
     }
-    // Freed now, while it is warm, the frame's memory serves the next request.
-    request_release_body(request);
     return UNPACKED;
 }

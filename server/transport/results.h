@@ -4,8 +4,7 @@
 
 #include "server/core/request.h"
 
-// Gives the request its outcome. Each array has request->event_count items.
-void results_pack(struct request *request, const struct engine_event *events, const uint64_t *event_ids,
-                  struct engine_result *results, const struct engine_timing *timing);
+// The codec's `pack_results`.
+void results_pack(struct request *request, const uint64_t *event_ids, struct engine_result *results, uint32_t count);
 
 #endif

@@ -63,14 +63,6 @@ static bool worker_prepare(struct worker *worker, const struct driver_plan *plan
     return true;
 }
 
-static void add_timing(struct engine_timing *sum, const struct engine_timing *part, double weight)
-{
-    sum->copy_us += weight * part->copy_us;
-    sum->compute_us += weight * part->compute_us;
-    for (size_t stage = 0; stage < ENGINE_MAX_STAGES; stage++)
-        sum->stage_us[stage] += weight * part->stage_us[stage];
-}
-
 static bool worker_call(struct worker *worker, size_t first)
 {
     const struct driver_plan *plan = worker->plan;
@@ -90,7 +82,7 @@ static bool worker_call(struct worker *worker, size_t first)
     if (began >= worker->begin_ns) {
         worker->call_us[worker->calls++] = (float)(returned - began) / 1e3F;
         worker->busy_seconds += (double)(host_clock_ns() - began) / 1e9;
-        add_timing(&worker->timing, &timing, 1);
+        engine_timing_add(&worker->timing, &timing, 1);
     }
     return true;
 }
@@ -121,7 +113,7 @@ static void sum_up(struct worker *workers, const struct driver_plan *plan, struc
     qsort(workers->call_us, workers->calls, sizeof *workers->call_us, compare_floats);
     figures->median_us = workers->call_us[workers->calls / 2];
     figures->p99_us = workers->call_us[workers->calls * 99 / 100];
-    add_timing(&figures->timing, &workers->timing, 1 / (double)workers->calls);
+    engine_timing_add(&figures->timing, &workers->timing, 1 / (double)workers->calls);
 }
 
 static bool run_workers(struct worker *workers, const struct driver_plan *plan)

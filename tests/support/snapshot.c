@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    MAX_PARTS = 32
+    MAX_PARTS = 48
 };
 
 struct parts {
@@ -21,35 +21,21 @@ struct snapshot {
 static void add_part(struct parts *parts, const void *data, size_t bytes)
 {
     parts->data[parts->count] = data;
-    parts->bytes[parts->count++] = data ? bytes : 0;
+    parts->bytes[parts->count++] = bytes;
 }
 
 static struct parts parts_of(const struct engine_result *result)
 {
-    const struct engine_seeds *seeds = &result->seeds;
-    const struct engine_measurements *found = &result->measurements;
-    const void *by_seed[] = {seeds->quality, seeds->q_over_pt, seeds->phi, seeds->eta,
-                             seeds->z0,      seeds->d0,        seeds->chi2};
-    const void *by_hit[] = {seeds->hit_x, seeds->hit_y, seeds->hit_z, seeds->hit_source};
-    const void *by_measurement[] = {found->cells, found->u, found->v, found->var_u, found->var_v,
-                                    found->width, found->x, found->y, found->z};
-    const size_t word = sizeof(uint32_t);
     struct parts parts = {0};
     add_part(&parts, &result->status, sizeof result->status);
     add_part(&parts, result->message, strlen(result->message));
     add_part(&parts, &result->counts, sizeof result->counts);
-    for (size_t i = 0; i < sizeof by_seed / sizeof *by_seed; i++)
-        add_part(&parts, by_seed[i], word * seeds->count);
-    add_part(&parts, seeds->covariance, word * seeds->count * ENGINE_COVARIANCE_VALUES);
-    add_part(&parts, seeds->hit_start, word * (seeds->count + 1));
-    for (size_t i = 0; i < sizeof by_hit / sizeof *by_hit; i++)
-        add_part(&parts, by_hit[i], word * seeds->hit_count);
-    add_part(&parts, found->module, sizeof *found->module * found->count);
-    for (size_t i = 0; i < sizeof by_measurement / sizeof *by_measurement; i++)
-        add_part(&parts, by_measurement[i], word * found->count);
-    add_part(&parts, found->cell_start, word * (found->count + 1));
-    add_part(&parts, found->cell_index, found->cell_start ? word * found->cell_start[found->count] : 0);
-    add_part(&parts, found->cell_label, word * result->counts.cells);
+#define ADD_SEED_COLUMN(name, type, length, ...) \
+    add_part(&parts, result->seeds.name, sizeof(type) * result->lengths.length);
+#define ADD_MEASUREMENT_COLUMN(name, type, length, ...) \
+    add_part(&parts, result->measurements.name, sizeof(type) * result->lengths.length);
+    SEED_COLUMNS(ADD_SEED_COLUMN)
+    MEASUREMENT_COLUMNS(ADD_MEASUREMENT_COLUMN)
     return parts;
 }
 

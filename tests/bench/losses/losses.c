@@ -52,8 +52,8 @@ static uint32_t match(const struct tracer *tracer, const uint32_t *node, uint32_
 
 static uint32_t edge_owner(const struct tracer *tracer, uint32_t index)
 {
-    uint32_t owner = tracer->owner[tracer->event->seed.edge_inner[index]];
-    return owner == tracer->owner[tracer->event->seed.edges[index].outer] ? owner : NONE;
+    uint32_t owner = tracer->owner[tracer->event->buffers.edge_inner[index]];
+    return owner == tracer->owner[tracer->event->buffers.edges[index].outer] ? owner : NONE;
 }
 
 // layer_bits is scratch, by particle.
@@ -62,7 +62,7 @@ static void trace_nodes(const struct tracer *tracer, uint64_t *layer_bits)
     const struct event *event = tracer->event;
     const struct truth *truth = tracer->input->truth;
     for (uint32_t node = 0; node < event->tally->nodes; node++) {
-        const struct point *point = &event->cluster.points[event->seed.node_point[node]];
+        const struct point *point = &event->buffers.points[event->buffers.node_point[node]];
         uint64_t id = truth_particle_at(tracer->input->index, (struct vector){point->x, point->y, point->z});
         const struct truth_particle *particle = truth_find_particle(truth, id);
         uint32_t owner = tracer->owner[node] = particle ? (uint32_t)(particle - truth->particles) : NONE;
@@ -74,43 +74,44 @@ static void trace_nodes(const struct tracer *tracer, uint64_t *layer_bits)
     }
 }
 
-// Whether `more` edges of the same particle follow this one. With `fans`, by edge, they must be its neighbours.
-static bool goes_on(const struct tracer *tracer, uint32_t edge, uint32_t more, const struct fan *const *fans)
+// Whether `more` edges of the same particle follow this one. With `lists`, by edge, they must be its neighbours.
+static bool goes_on(const struct tracer *tracer, uint32_t edge, uint32_t more,
+                    const struct neighbour_list *const *lists)
 {
-    const struct seed_buffers *buffers = &tracer->event->seed;
-    struct junction junction = buffers->junctions[buffers->edges[edge].outer];
-    uint32_t count = !fans ? junction.edge_count : fans[edge] ? MAX_NEIGHBOURS : 0;
+    const struct buffers *buffers = &tracer->event->seed;
+    struct node_edges outgoing = buffers->node_edges[buffers->edges[edge].outer];
+    uint32_t count = !lists ? outgoing.edge_count : lists[edge] ? MAX_NEIGHBOURS : 0;
     for (uint32_t i = 0; more > 0 && i < count; i++) {
-        uint32_t next = fans ? fans[edge]->neighbour[i] : junction.first_edge + i;
-        if (next != NONE && edge_owner(tracer, next) != NONE && goes_on(tracer, next, more - 1, fans))
+        uint32_t next = lists ? lists[edge]->neighbour[i] : outgoing.first_edge + i;
+        if (next != NONE && edge_owner(tracer, next) != NONE && goes_on(tracer, next, more - 1, lists))
             return true;
     }
     return more == 0;
 }
 
-// fans is scratch, by edge.
-static void trace_graph(const struct tracer *tracer, const struct fan **fans)
+// lists is scratch, by edge.
+static void trace_graph(const struct tracer *tracer, const struct neighbour_list **lists)
 {
     const struct event *event = tracer->event;
-    for (uint32_t i = 0; i < event->tally->fans; i++)
-        fans[event->seed.fans[i].edge] = &event->seed.fans[i];
+    for (uint32_t i = 0; i < event->tally->neighbour_lists; i++)
+        lists[event->buffers.neighbour_lists[i].edge] = &event->buffers.neighbour_lists[i];
     uint32_t more = event->cuts.min_hits - 2;
     for (uint32_t edge = 0; edge < event->tally->edges; edge++) {
         uint32_t owner = edge_owner(tracer, edge);
         if (owner != NONE && goes_on(tracer, edge, more, NULL))
-            reach(tracer, owner, goes_on(tracer, edge, more, fans) ? LOST_IN_CHAINS : LOST_IN_CONNECTIONS);
+            reach(tracer, owner, goes_on(tracer, edge, more, lists) ? LOST_IN_CHAINS : LOST_IN_CONNECTIONS);
     }
 }
 
 static uint32_t track_owner(const struct tracer *tracer, uint32_t index, uint32_t chosen)
 {
-    const struct track *track = &tracer->event->seed.tracks[index];
+    const struct track *track = &tracer->event->buffers.tracks[index];
     return match(tracer, track->node, track->hit_count, chosen);
 }
 
 static void trace_tracks(const struct tracer *tracer)
 {
-    const struct seed_buffers *buffers = &tracer->event->seed;
+    const struct buffers *buffers = &tracer->event->seed;
     const struct tally *tally = tracer->event->tally;
     for (uint32_t track = 0; track < tally->tracks; track++)
         reach(tracer, track_owner(tracer, track, UINT32_MAX),
@@ -125,7 +126,7 @@ static void trace_tracks(const struct tracer *tracer)
 
 static enum fake kind_of_fake(const struct tracer *tracer, struct seed seed)
 {
-    const struct track *track = &tracer->event->seed.tracks[seed.track];
+    const struct track *track = &tracer->event->buffers.tracks[seed.track];
     if (track->hit_count == 3)
         return FAKE_OF_THREE_HITS;
     if (track_owner(tracer, seed.track, UINT32_MAX) != NONE)
@@ -150,15 +151,15 @@ static void list_loss(const struct tracer *tracer, uint32_t index)
     for (uint32_t i = 0; i < event->tally->nodes; i++) {
         if (tracer->owner[i] != index)
             continue;
-        struct node node = event->seed.nodes[i];
+        struct node node = event->buffers.nodes[i];
         struct tau_row range = tau_range_unpack(node.tau_range);
         printf("  node %u: layer %u, r %.2f, phi %.4f, z %.2f, |tau| %.2f of %.2f to %.2f; true edges to", i,
-               event->detector.bin_layer[event->seed.node_bin[i]], node.r, azimuth_radians(node.phi), node.z,
+               event->detector.bin_layer[event->buffers.node_bin[i]], node.r, azimuth_radians(node.phi), node.z,
                fabs(p[2] / pt), range.min, range.max);
-        struct junction junction = event->seed.junctions[i];
-        for (uint32_t edge = junction.first_edge; edge < junction.first_edge + junction.edge_count; edge++)
+        struct node_edges outgoing = event->buffers.node_edges[i];
+        for (uint32_t edge = outgoing.first_edge; edge < outgoing.first_edge + outgoing.edge_count; edge++)
             if (edge_owner(tracer, edge) != NONE)
-                printf(" %u", event->seed.edges[edge].outer);
+                printf(" %u", event->buffers.edges[edge].outer);
         printf("\n");
     }
 }
@@ -175,7 +176,7 @@ static void count_losses(const struct tracer *tracer, struct losses *losses)
             list_loss(tracer, i);
     }
     for (uint32_t i = 0; i < tracer->event->tally->seeds; i++) {
-        struct seed seed = tracer->event->seed.seeds[i];
+        struct seed seed = tracer->event->buffers.seeds[i];
         if (track_owner(tracer, seed.track, seed.hits) == NONE)
             losses->fakes[kind_of_fake(tracer, seed)]++;
     }
@@ -187,17 +188,17 @@ bool losses_add_event(const struct event *event, const struct loss_input *input,
     struct tracer tracer = {event, input, calloc(event->tally->nodes + 1, sizeof *tracer.owner),
                             calloc(particles, sizeof *tracer.reached)};
     uint64_t *layer_bits = calloc(particles, sizeof *layer_bits);
-    const struct fan **fans = calloc(event->tally->edges + 1, sizeof(struct fan *));
-    bool has_memory = tracer.owner && tracer.reached && layer_bits && fans;
+    const struct neighbour_list **lists = calloc(event->tally->edges + 1, sizeof(struct neighbour_list *));
+    bool has_memory = tracer.owner && tracer.reached && layer_bits && lists;
     if (has_memory) {
         trace_nodes(&tracer, layer_bits);
-        trace_graph(&tracer, fans);
+        trace_graph(&tracer, lists);
         trace_tracks(&tracer);
         count_losses(&tracer, losses);
     }
     free(tracer.owner);
     free(tracer.reached);
     free(layer_bits);
-    free(fans);
+    free(lists);
     return has_memory;
 }

@@ -151,6 +151,14 @@ static void print_table(const struct study *study)
         printf("  %-54s %10" PRIu64 "\n", fake_names[kind], study->losses.fakes[kind]);
 }
 
+static struct backend *open_backend(const struct resources *resources, struct engine_error *error)
+{
+    struct backend *backend = cpu_backend_open(resources, error);
+    if (backend)
+        backend->keeps_buffers = true;
+    return backend;
+}
+
 static bool open_engine(struct study *study, struct failure *failure)
 {
     struct engine_config config;
@@ -160,7 +168,7 @@ static bool open_engine(struct study *study, struct failure *failure)
     for (size_t i = 0; i < study->settings.count; i++)
         if (!feed_setting(&config, study->settings.items[i], &error))
             return FAILED(failure, "%s", error.message);
-    study->engine = engine_create(&config, &error);
+    study->engine = engine_create_on(&config, open_backend, &error);
     if (!study->engine)
         return FAILED(failure, "%s", error.message);
     study->options.min_hits = (uint32_t)study->min_hits;

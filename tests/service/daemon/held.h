@@ -11,6 +11,10 @@
 #define HELD_LINE "holding batch %u\n"
 // A batch with this floor is run again and again for two seconds, as one of very many events would be.
 #define LONG_MIN_PT 902.0F
+// With this floor, only the run of an event that has proved costly waits at the gate.
+#define COSTLY_HELD_MIN_PT 903.0F
+// A batch with this floor writes HELD_LINE too, but goes on when it is told to stop, and not before.
+#define ENDLESS_MIN_PT 904.0F
 // Lets one batch through.
 #define SIGNAL_RELEASE SIGUSR1
 // Makes one batch fail as if the device had.

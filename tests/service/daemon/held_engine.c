@@ -32,7 +32,13 @@ __attribute__((constructor)) static void set_up_gate(void)
 bool gated_run(struct engine_slot *slot, const struct engine_event *events, size_t count, struct engine_result *results,
                struct engine_timing *timing, struct engine_error *error)
 {
-    if (events[0].options->min_pt == HELD_MIN_PT) {
+    float min_pt = events[0].options->min_pt;
+    if (min_pt == ENDLESS_MIN_PT) {
+        fprintf(stderr, HELD_LINE, ++batches_held);
+        while (!__atomic_load_n(events[0].stop, __ATOMIC_RELAXED))
+            usleep(1000);
+    }
+    if (min_pt == HELD_MIN_PT || (min_pt == COSTLY_HELD_MIN_PT && events[0].effort != ENGINE_CHEAP_ONLY)) {
         fprintf(stderr, HELD_LINE, ++batches_held);
         while (sem_wait(&gate) != 0)
             continue;
@@ -41,7 +47,7 @@ bool gated_run(struct engine_slot *slot, const struct engine_event *events, size
             return false;
         }
     }
-    for (int pass = 0; events[0].options->min_pt == LONG_MIN_PT && pass < 100; pass++) {
+    for (int pass = 0; min_pt == LONG_MIN_PT && pass < 100; pass++) {
         if (!real_run(slot, events, count, results, timing, error))
             return false;
         usleep(20000);

@@ -30,6 +30,8 @@ const char *telescope_write_conditions(uint64_t module, uint64_t fingerprint, co
 Gbts__Event *event_of_tracks(uint64_t id, unsigned tracks);
 // Up to 65,536 cells on the spare module, none touching another.
 Gbts__Event *event_of_noise(uint64_t id, unsigned cells);
+// Up to 2,048 lone cells on each layer, in a strip along z. Nearly all pair up, so the work goes with their cube.
+Gbts__Event *event_of_burst(uint64_t id, unsigned cells_per_layer);
 // Each changes the form of such an event.
 void event_make_compact(Gbts__Event *event);
 void event_make_points(Gbts__Event *event);

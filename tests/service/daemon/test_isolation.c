@@ -97,12 +97,12 @@ START_TEST(large_events_of_many_clients_leave_a_slot_for_small_ones)
     expect_load(&fixture, 3, 2);
     expect_service(&fixture);
 
-    // A small request waits behind its own client's large one only until that expires.
-    header.deadline_ms = 200;
+    // A small request passes its own client's large one, which waits until it expires.
+    header.deadline_ms = 1000;
     peer_send(fixture.peer, &header, (Gbts__Event *[]){event_of_repeats(HEAVY_CELLS)}, 1);
     peer_send_tracks(fixture.peer, 2, 2);
-    peer_expect_refusal(fixture.peer, 1, GBTS__CODE__EXPIRED, "deadline");
     peer_expect_tracks(fixture.peer, 2, 2);
+    peer_expect_refusal(fixture.peer, 1, GBTS__CODE__EXPIRED, "deadline");
     release_all(&fixture, senders, 5, 5);
     daemon_fixture_stop(&fixture);
 }

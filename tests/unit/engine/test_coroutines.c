@@ -19,10 +19,15 @@ enum mistake {
 
 static uint32_t wrong_reads, blocks_done, last_blocks;
 
+struct scratch {
+    uint32_t written[GRID_MAX_LANES], count;
+};
+
 // Each lane reads what its neighbour wrote.
-static void exchange(const void *argument)
+static void exchange(const void *argument, void *memory)
 {
-    BLOCK_SHARED uint32_t written[GRID_MAX_LANES], count;
+    struct scratch *scratch = memory;
+    uint32_t *written = scratch->written;
     enum mistake mistake = *(const enum mistake *)argument;
     uint32_t next = (lane_index() + 1) % lane_count(), total;
     if (mistake == EARLY_RETURN && next == 0)
@@ -30,13 +35,13 @@ static void exchange(const void *argument)
     if (mistake == BARRIER_IN_A_BRANCH && next == 0)
         block_barrier();
     if (mistake != COUNT_NOT_CLEARED)
-        count = 0;
+        scratch->count = 0;
     block_barrier();
-    atomic_add_u32(&count, 1);
+    atomic_add_u32(&scratch->count, 1);
     written[lane_index()] = 100 * block_index() + lane_index();
     if (mistake != MISSING_BARRIER)
         block_barrier();
-    wrong_reads += written[next] != 100 * block_index() + next || count != lane_count();
+    wrong_reads += written[next] != 100 * block_index() + next || scratch->count != lane_count();
     uint32_t before = block_scan(2, &total), bits = block_or(1U << next);
     wrong_reads += before != 2 * lane_index() || total != 2 * lane_count() || bits != (1U << lane_count()) - 1;
     if (block_is_last(&blocks_done))
@@ -46,7 +51,7 @@ static void exchange(const void *argument)
 static const char *run(enum mistake mistake, uint64_t seed)
 {
     wrong_reads = blocks_done = last_blocks = 0;
-    return grid_run((struct grid){3, 5, seed}, exchange, &mistake);
+    return grid_run((struct grid){3, 5, seed, sizeof(struct scratch)}, exchange, &mistake);
 }
 
 START_TEST(a_right_kernel_passes)

@@ -50,7 +50,7 @@ START_TEST(many_cells_in_a_small_arena)
 END_TEST
 
 // Few points, but far more edges, neighbours and tracks than their number suggests.
-START_TEST(a_dense_graph_is_run_again_with_more_room)
+START_TEST(a_dense_graph_is_run_again_with_larger_buffers)
 {
     struct points cone = sample_cone(130, 0.03, 1);
     struct sweep sweep = {"arena-mb", 2, 1.4, ENGINE_MEMORY_LIMIT};
@@ -127,13 +127,13 @@ START_TEST(max_cells_is_exact)
 }
 END_TEST
 
-START_TEST(a_narrow_cone_of_2000_hits_a_layer)
+START_TEST(a_narrow_cone_of_hits)
 {
     static const struct {
         const char *settings, *words;
         enum engine_status status;
     } trials[] = {{"max-work=2e6", "max-work", ENGINE_WORK_LIMIT}, {"arena-mb=16", "arena-mb", ENGINE_MEMORY_LIMIT}};
-    struct points cone = sample_cone(2000, 0.05, 3);
+    struct points cone = sample_cone(700, 0.05, 3);
     for (size_t i = 0; i < COUNT_OF(trials); i++) {
         struct mixed_batch mixed;
         mixed_batch_open(&mixed, _i, trials[i].settings);
@@ -145,7 +145,7 @@ START_TEST(a_narrow_cone_of_2000_hits_a_layer)
 }
 END_TEST
 
-START_TEST(that_cone_at_the_default_limits)
+START_TEST(a_cone_of_2000_hits_a_layer_at_the_default_limits)
 {
     struct engine_config defaults;
     engine_config_defaults(&defaults, ENGINE_BACKEND_CPU);
@@ -215,7 +215,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("limits");
     TCase *group = test_case(suite, "limits");
     add_on_back_ends(group, many_cells_in_a_small_arena);
-    add_on_back_ends(group, a_dense_graph_is_run_again_with_more_room);
+    add_on_back_ends(group, a_dense_graph_is_run_again_with_larger_buffers);
     add_on_back_ends(group, each_stage_keeps_to_the_work_limit);
     add_on_back_ends(group, a_result_larger_than_the_output_buffer);
     add_on_back_ends(group, results_that_fill_the_output_buffer_together);
@@ -224,7 +224,7 @@ Suite *test_suite(void)
     add_on_back_ends(group, a_node_may_start_8192_edges);
     add_on_back_ends(group, bidding_may_take_1024_rounds);
     group = test_case(suite, "cone");
-    add_on_back_ends(group, a_narrow_cone_of_2000_hits_a_layer);
-    add_on_cpu_and_cuda(group, that_cone_at_the_default_limits);
+    add_on_back_ends(group, a_narrow_cone_of_hits);
+    add_on_cpu_and_cuda(group, a_cone_of_2000_hits_a_layer_at_the_default_limits);
     return suite;
 }

@@ -175,7 +175,7 @@ START_TEST(an_event_of_200_collisions)
 }
 END_TEST
 
-// Chunks with more pairs than shared memory holds, full fans, and many rounds of bidding.
+// Chunks with more pairs than shared memory holds, full lists, and many rounds of bidding.
 START_TEST(a_dense_jet)
 {
     static const struct setup setups[] = {{0}, {.settings = "shared-hits=0.5 max-level=3"}};

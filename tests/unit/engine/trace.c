@@ -18,14 +18,14 @@ static void read_nodes(const struct event *event)
     traced->node_count = event->tally->nodes;
     traced->nodes = zeroed(traced->node_count, sizeof *traced->nodes);
     for (uint32_t i = 0; i < traced->node_count; i++) {
-        struct node node = event->seed.nodes[i];
-        struct hit hit = event->seed.hits[i];
+        struct node node = event->buffers.nodes[i];
+        struct hit hit = event->buffers.hits[i];
         struct tau_row tau = tau_range_unpack(node.tau_range);
-        uint32_t id = event->seed.node_point[i];
+        uint32_t id = event->buffers.node_point[i];
         traced->nodes[i] = (struct traced_node){
             .source = output_source(event, id),
-            .module = event->cluster.points[id].module,
-            .bin = event->seed.node_bin[i],
+            .module = event->buffers.points[id].module,
+            .bin = event->buffers.node_bin[i],
             .x = hit.x,
             .y = hit.y,
             .z = node.z,
@@ -40,7 +40,7 @@ static void read_nodes(const struct event *event)
 
 static void read_edges(const struct event *event)
 {
-    const struct seed_buffers *buffers = &event->seed;
+    const struct buffers *buffers = &event->buffers;
     traced->edge_count = (uint32_t)event->tally->edges;
     traced->edges = zeroed(traced->edge_count, sizeof *traced->edges);
     for (uint32_t i = 0; i < traced->edge_count; i++) {
@@ -55,12 +55,12 @@ static void read_edges(const struct event *event)
             .next = chain.next == NONE ? TRACE_NO_EDGE : chain.next,
         };
     }
-    for (uint32_t i = 0; i < event->tally->fans; i++) {
-        const struct fan *fan = &buffers->fans[i];
-        struct traced_edge *edge = &traced->edges[fan->edge];
-        for (uint32_t k = 0; k < MAX_NEIGHBOURS && fan->neighbour[k] != NONE; k = ++edge->neighbour_count) {
-            edge->neighbour[k] = fan->neighbour[k];
-            edge->gain[k] = (double)fan->gain[k] * QUALITY_STEP;
+    for (uint32_t i = 0; i < event->tally->neighbour_lists; i++) {
+        const struct neighbour_list *list = &buffers->neighbour_lists[i];
+        struct traced_edge *edge = &traced->edges[list->edge];
+        for (uint32_t k = 0; k < MAX_NEIGHBOURS && list->neighbour[k] != NONE; k = ++edge->neighbour_count) {
+            edge->neighbour[k] = list->neighbour[k];
+            edge->gain[k] = (double)list->gain[k] * QUALITY_STEP;
         }
     }
 }
@@ -88,7 +88,7 @@ static void read_tracks(const struct event *event)
     traced->candidates = zeroed(traced->candidate_count, sizeof *traced->candidates);
     traced->tracks = zeroed(traced->candidate_count, sizeof *traced->tracks);
     for (uint32_t i = 0; i < traced->candidate_count; i++) {
-        const struct track *track = &event->seed.tracks[i];
+        const struct track *track = &event->buffers.tracks[i];
         struct hit_list *hits = &traced->candidates[i];
         hits->count = track->hit_count;
         memcpy(hits->node, track->node, hits->count * sizeof *hits->node);
@@ -106,40 +106,34 @@ static void read_tracks(const struct event *event)
 static void read_survivors(const struct event *event)
 {
     for (uint32_t i = 0; i < event->tally->accepted; i++) {
-        uint64_t rank = event->seed.survivors[i].rank, precedence = rank_of(0, rank_node(rank), rank_ordinal(rank));
+        uint64_t rank = event->buffers.survivors[i].rank, precedence = rank_of(0, rank_node(rank), rank_ordinal(rank));
         for (uint32_t track = 0; track < traced->track_count; track++)
             traced->tracks[track].won_its_hits |= traced->tracks[track].precedence == precedence;
     }
 }
 
-static void after_stage(const struct event *event, enum stage stage)
+static void run_stage(const struct event *event, enum stage stage)
 {
-    if (!event->wants.seeds || event->tally->verdict != VERDICT_GOOD)
+    cpu_run_stage(event, stage);
+    if (stage != STAGE_OUTPUT)
         return;
-    if (stage == STAGE_TRACKS) {
-        read_edges(event);
-        read_tracks(event);
-    } else if (stage == STAGE_MERGE) {
-        if (!event->wants.measurements) // the engine numbers them only on request
-            block_scan_array(event->cluster.tile_clusters, event->tally->tiles);
-        read_nodes(event);
-        read_survivors(event);
-    }
-}
-
-static void run_stages(const struct event *event)
-{
     trace_free(traced);
-#define RUN_STAGE(id, function, ...)     \
-    if (stage_begins(event, STAGE_##id)) \
-        function(event);                 \
-    after_stage(event, STAGE_##id);
-    STAGE_LIST(RUN_STAGE)
+    if (!event_has_stage(event, STAGE_EDGES) || event->tally->verdict != VERDICT_GOOD)
+        return;
+    if (!event->wants.measurements) // the engine numbers them only on request
+        block_scan_array(event->buffers.tile_clusters, event->tally->tiles);
+    read_nodes(event);
+    read_edges(event);
+    read_tracks(event);
+    read_survivors(event);
 }
 
 static struct backend *open_backend(const struct resources *resources, struct engine_error *error)
 {
-    return threaded_backend_open(resources, run_stages, error);
+    struct backend *backend = threaded_backend_open(resources, run_stage, error);
+    if (backend)
+        backend->keeps_buffers = true;
+    return backend;
 }
 
 struct engine *trace_engine_create(const struct engine_config *config, struct trace *trace, struct engine_error *error)

@@ -12,33 +12,32 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards the one grid, and the draws
 static struct random draws;
 
-#define DEFINE_KERNEL(id, function, ...)             \
-    static void function##_kernel(const void *event) \
-    {                                                \
-        if (stage_begins(event, STAGE_##id))         \
-            function(event);                         \
+#define DEFINE_KERNEL(id, function, ...)                            \
+    static void function##_kernel(const void *event, void *scratch) \
+    {                                                               \
+        if (stage_begins(event, STAGE_##id))                        \
+            function(event, scratch);                               \
     }
 STAGE_LIST(DEFINE_KERNEL)
 
-static void launch(const struct event *event, void (*kernel)(const void *), enum stage stage, uint32_t cuda_blocks)
+static void run_stage(const struct event *event, enum stage stage)
 {
+#define KERNEL_OF(id, function, scratch_type, ...) {function##_kernel, sizeof(struct scratch_type)},
+    static const struct {
+        grid_kernel *kernel;
+        size_t scratch_bytes;
+    } stages[] = {STAGE_LIST(KERNEL_OF)};
     static const uint32_t lane_counts[] = {2, 3, 4, 5, 7, 8, 32, GRID_MAX_LANES};
-    struct grid grid;
-    grid.blocks = min_u32(cuda_blocks, 2 + (uint32_t)(random_bits(&draws) % (GRID_MAX_BLOCKS - 1)));
+    pthread_mutex_lock(&lock);
+    struct grid grid = {.scratch_bytes = stages[stage].scratch_bytes};
+    grid.blocks = 2 + (uint32_t)(random_bits(&draws) % (GRID_MAX_BLOCKS - 1));
     grid.lanes = lane_counts[random_bits(&draws) % (sizeof lane_counts / sizeof *lane_counts)];
     grid.seed = random_bits(&draws);
-    const char *fault = grid_run(grid, kernel, event);
+    const char *fault = grid_run(grid, stages[stage].kernel, event);
     if (fault) {
         fprintf(stderr, "while %s: %s\n", engine_stage_name(stage), fault);
         abort();
     }
-}
-
-static void run_stages(const struct event *event)
-{
-    pthread_mutex_lock(&lock);
-#define LAUNCH(id, function, blocks, wide_blocks, ...) launch(event, function##_kernel, STAGE_##id, wide_blocks);
-    STAGE_LIST(LAUNCH)
     pthread_mutex_unlock(&lock);
 }
 
@@ -47,7 +46,7 @@ static struct backend *open_backend(const struct resources *resources, struct en
     // One thread keeps the draws in order. Passes are as large as on CUDA.
     struct resources one_thread = *resources;
     one_thread.cpu_threads = 1;
-    struct backend *backend = threaded_backend_open(&one_thread, run_stages, error);
+    struct backend *backend = threaded_backend_open(&one_thread, run_stage, error);
     if (backend)
         backend->pass_events = resources->batch_events;
     return backend;

@@ -11,13 +11,9 @@
 #include <ucontext.h>
 
 #include "client/toolkit/simulator/random.h"
+#include "kernels/device/buffer_table.h"
 
-#ifdef __has_feature
-#if __has_feature(address_sanitizer)
-#define WITH_ADDRESS_SANITIZER
-#endif
-#endif
-#if defined(__SANITIZE_ADDRESS__) || defined(WITH_ADDRESS_SANITIZER)
+#ifdef WITH_ADDRESS_SANITIZER
 #include <sanitizer/common_interface_defs.h>
 #define STACK_LEAVE __sanitizer_start_switch_fiber
 #define STACK_ARRIVE __sanitizer_finish_switch_fiber
@@ -28,15 +24,12 @@
 
 enum {
     STACK_BYTES = 96 << 10,
-    MAX_SHARED_BYTES = 512 << 10,
-    // A change of block copies the shared variables, so it is rare once a grid has run for a while.
+    MAX_SCRATCH_BYTES = 48 << 10, // what a block can have on every GPU
+    // Blocks change often at first, and then let each other get far ahead.
     EARLY_TURNS = 64,
     EARLY_BLOCK_ODDS = 8,
     LATE_BLOCK_ODDS = 512,
 };
-
-// The linker marks the section's ends with these names.
-extern char shared_begin[] __asm__("__start_gbts_block_shared"), shared_end[] __asm__("__stop_gbts_block_shared");
 
 static const char kernel_end[] = "the kernel's end";
 
@@ -52,11 +45,11 @@ struct coroutine {
 struct block {
     struct coroutine lanes[GRID_MAX_LANES];
     uint32_t ready[GRID_MAX_LANES], ready_count; // the lanes that are not waiting
-    const char *farm;                            // where the others wait
+    const char *site;                            // where the others wait
 };
 
 static struct {
-    void (*kernel)(const void *);
+    grid_kernel *kernel;
     const void *argument;
     struct random random;
     uint64_t turns;
@@ -67,7 +60,7 @@ static struct {
 } run;
 
 static alignas(64) char stacks[GRID_MAX_BLOCKS][GRID_MAX_LANES][STACK_BYTES];
-static char shared_copies[GRID_MAX_BLOCKS][MAX_SHARED_BYTES];
+static alignas(64) char scratches[GRID_MAX_BLOCKS][MAX_SCRATCH_BYTES];
 
 struct grid_place grid_place;
 
@@ -107,11 +100,6 @@ static void switch_to(struct coroutine *next, bool for_good)
     STACK_ARRIVE(frames, NULL, NULL);
 }
 
-static size_t shared_bytes(void)
-{
-    return (uintptr_t)shared_end - (uintptr_t)shared_begin;
-}
-
 // False when every block has ended.
 static bool draw_block(void)
 {
@@ -120,11 +108,7 @@ static bool draw_block(void)
         uint32_t block = (first + i) % grid_place.blocks;
         if (run.blocks[block].ready_count == 0)
             continue;
-        if (block != grid_place.block) {
-            memcpy(shared_copies[grid_place.block], shared_begin, shared_bytes());
-            memcpy(shared_begin, shared_copies[block], shared_bytes());
-            grid_place.block = block;
-        }
+        grid_place.block = block;
         return true;
     }
     return false;
@@ -160,24 +144,24 @@ static void release_lanes(struct block *block)
         block->ready[lane] = lane;
     }
     block->ready_count = grid_place.lanes;
-    block->farm = NULL;
+    block->site = NULL;
 }
 
-struct meeting grid_meet(const char *farm, uint64_t value)
+struct meeting grid_meet(const char *site, uint64_t value)
 {
     struct block *block = &run.blocks[grid_place.block];
     struct coroutine *self = run.running;
-    if (block->farm && block->farm != farm && strcmp(block->farm, farm) != 0) {
+    if (block->site && block->site != site && strcmp(block->site, site) != 0) {
         snprintf(run.fault, sizeof run.fault, "lane %u of block %u is at %s, but others wait at %s", grid_place.lane,
-                 grid_place.block, farm, block->farm);
+                 grid_place.block, site, block->site);
         switch_to(&run.caller, true);
     }
-    block->farm = farm;
+    block->site = site;
     self->value = value;
     block->ready[run.ready_index] = block->ready[--block->ready_count];
-    if (block->ready_count == 0 && farm != kernel_end)
+    if (block->ready_count == 0 && site != kernel_end)
         release_lanes(block);
-    switch_to(draw_lane(), farm == kernel_end);
+    switch_to(draw_lane(), site == kernel_end);
     return self->meeting;
 }
 
@@ -186,14 +170,14 @@ static void lane_main(void)
     // The first lane to start comes from the caller's stack.
     bool first = run.turns == 1;
     STACK_ARRIVE(NULL, first ? &run.caller.stack : NULL, first ? &run.caller.stack_bytes : NULL);
-    run.kernel(run.argument);
+    run.kernel(run.argument, scratches[grid_place.block]);
     grid_meet(kernel_end, 0);
 }
 
-const char *grid_run(struct grid grid, void (*kernel)(const void *), const void *argument)
+const char *grid_run(struct grid grid, grid_kernel *kernel, const void *argument)
 {
-    if (grid.blocks > GRID_MAX_BLOCKS || grid.lanes > GRID_MAX_LANES || shared_bytes() > MAX_SHARED_BYTES)
-        return "the grid, or its shared memory, is too large";
+    if (grid.blocks > GRID_MAX_BLOCKS || grid.lanes > GRID_MAX_LANES || grid.scratch_bytes > MAX_SCRATCH_BYTES)
+        return "the grid, or its scratch, is too large";
     run.kernel = kernel;
     run.argument = argument;
     run.random = (struct random){grid.seed};
@@ -210,7 +194,7 @@ const char *grid_run(struct grid grid, void (*kernel)(const void *), const void 
             coroutine->stack_bytes = STACK_BYTES;
         }
         release_lanes(&run.blocks[block]);
-        memset(block == grid_place.block ? shared_begin : shared_copies[block], 1 + (int)draw(255), shared_bytes());
+        memset(scratches[block], 1 + (int)draw(255), grid.scratch_bytes);
     }
     grid_yield();
     return run.fault[0] ? run.fault : NULL;

@@ -4,6 +4,7 @@
 #define GBTS_TESTS_UNIT_ENGINE_LANES_COROUTINES_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
@@ -11,16 +12,17 @@ enum {
     GRID_MAX_LANES = 64
 };
 
-// Variables in this section exist once for each block, and start as rubbish.
-#define GRID_SHARED static __attribute__((section("gbts_block_shared")))
+// Each block has its own scratch, which starts as rubbish.
+typedef void grid_kernel(const void *argument, void *scratch);
 
 struct grid {
     uint32_t blocks, lanes;
     uint64_t seed;
+    size_t scratch_bytes;
 };
 
 // Returns NULL, or else how the lanes of a block disagreed on a barrier. One grid runs at a time in a process.
-const char *grid_run(struct grid grid, void (*kernel)(const void *), const void *argument);
+const char *grid_run(struct grid grid, grid_kernel *kernel, const void *argument);
 
 // What follows is for the kernel.
 
@@ -36,6 +38,6 @@ struct meeting {
 };
 
 // All lanes of the block must name the same site.
-struct meeting grid_meet(const char *farm, uint64_t value);
+struct meeting grid_meet(const char *site, uint64_t value);
 
 #endif

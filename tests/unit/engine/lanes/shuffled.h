@@ -5,7 +5,6 @@
 #include "tests/unit/engine/lanes/coroutines.h"
 
 #define KERNEL_FN static inline
-#define BLOCK_SHARED GRID_SHARED
 #define BEFORE_ATOMIC() grid_yield()
 
 #include "kernels/device/atomics_cpu.h"
@@ -30,27 +29,27 @@ KERNEL_FN uint32_t block_count(void)
     return grid_place.blocks;
 }
 
-KERNEL_FN uint32_t scan_at(const char *farm, uint32_t value, uint32_t *total)
+KERNEL_FN uint32_t scan_at(const char *site, uint32_t value, uint32_t *total)
 {
-    struct meeting meeting = grid_meet(farm, value);
+    struct meeting meeting = grid_meet(site, value);
     *total = (uint32_t)meeting.sum;
     return (uint32_t)meeting.sum_before;
 }
 
-KERNEL_FN bool is_last_at(const char *farm, uint32_t *blocks_done)
+KERNEL_FN bool is_last_at(const char *site, uint32_t *blocks_done)
 {
-    grid_meet(farm, 0);
-    return grid_meet(farm, lane_index() == 0 && atomic_add_u32(blocks_done, 1) + 1 == block_count()).bits;
+    grid_meet(site, 0);
+    return grid_meet(site, lane_index() == 0 && atomic_add_u32(blocks_done, 1) + 1 == block_count()).bits;
 }
 
 // Barriers are macros, so that each knows where it stands.
 #define LINE_TEXT(line) #line
-#define FARM_AT(line) __FILE__ ":" LINE_TEXT(line)
-#define block_barrier() ((void)grid_meet(FARM_AT(__LINE__), 0))
-#define block_scan(value, total) scan_at(FARM_AT(__LINE__), (value), (total))
-#define block_sum(value) (grid_meet(FARM_AT(__LINE__), (value)).sum)
-#define block_or(value) ((uint32_t)grid_meet(FARM_AT(__LINE__), (uint32_t)(value)).bits)
-#define block_any(value) ((bool)grid_meet(FARM_AT(__LINE__), (bool)(value)).bits)
-#define block_is_last(blocks_done) is_last_at(FARM_AT(__LINE__), (blocks_done))
+#define SITE_AT(line) __FILE__ ":" LINE_TEXT(line)
+#define block_barrier() ((void)grid_meet(SITE_AT(__LINE__), 0))
+#define block_scan(value, total) scan_at(SITE_AT(__LINE__), (value), (total))
+#define block_sum(value) (grid_meet(SITE_AT(__LINE__), (value)).sum)
+#define block_or(value) ((uint32_t)grid_meet(SITE_AT(__LINE__), (uint32_t)(value)).bits)
+#define block_any(value) ((bool)grid_meet(SITE_AT(__LINE__), (bool)(value)).bits)
+#define block_is_last(blocks_done) is_last_at(SITE_AT(__LINE__), (blocks_done))
 
 #endif

@@ -1,0 +1,117 @@
+#include "kernels/host/estimate.h"
+
+// Cells to a cluster, as pixel detectors have them.
+#define CELLS_PER_POINT 4
+
+// A guess is this many times the usual need.
+#define GUESS_MARGIN 2.0
+// The weight of one event in the edge density, and the most that one may count as.
+#define LEARNING_RATE 0.125
+#define MAX_EDGE_DENSITY 64.0
+
+// A cheap event's budget: a floor, and so many steps for each edge that is usual at its size.
+#define MIN_BUDGET 4e6
+#define BUDGET_PER_USUAL_EDGE 128
+
+// What each item costs, in pairs of nodes tried.
+enum {
+    EVENT_WORK = 32768,
+    CELL_WORK = 16,
+    NODE_WORK = 64,
+    EDGE_WORK = 8,
+    CONNECTION_WORK = 4,
+    TRACK_WORK = 256,
+};
+
+static double size_in_cells(const struct job *job)
+{
+    return job->input.cell_count + (double)CELLS_PER_POINT * job->input.point_count;
+}
+
+// As TrackML's detector has them: real edges grow with the hits, chance ones with their square, and both as the floor
+// falls or the field rises.
+static double usual_edges(const struct job *job, const struct physics *physics)
+{
+    double cells = size_in_cells(job);
+    float min_pt = cuts_min_pt(physics, job->event->options);
+    double widening = fmax(450 * fabsf(job->event->detector->on_host.field) / min_pt, 0.5);
+    return 2048 + cells * (0.2 + cells / 1e6) * widening;
+}
+
+static uint32_t whole(double count)
+{
+    return count < EDGE_MASK ? (uint32_t)count : EDGE_MASK;
+}
+
+void estimate_needs(struct job *job, const struct physics *physics)
+{
+    const struct detector *detector = &job->event->detector->on_host;
+    const struct event_input *input = &job->input;
+    job->guess = (struct capacity){
+        .runs = input->run_count,
+        .cells = input->cell_count,
+        .points = input->cell_count + input->point_count,
+        .modules = detector->module_count,
+        .tiles = tile_count_for(input->cell_count, min_u32(input->run_count, detector->module_count)),
+        .measurements = job->wants.measurements ? input->cell_count : 0,
+        .cell_labels = job->wants.cells ? input->cell_count : 0,
+    };
+    if (!job->wants.seeds)
+        return;
+    double usual = usual_edges(job, physics), edges = GUESS_MARGIN * job->event->detector->edge_density * usual;
+    job->guess.bins = detector->bin_count;
+    job->guess.nodes = whole(1024 + GUESS_MARGIN * size_in_cells(job) / CELLS_PER_POINT);
+    job->guess.edges = whole(edges);
+    job->guess.neighbour_lists = whole(1024 + edges / 4);
+    job->guess.tracks = whole(1024 + fmin(edges, size_in_cells(job)) / 16);
+    job->budget = (uint64_t)(MIN_BUDGET + BUDGET_PER_USUAL_EDGE * usual);
+}
+
+void estimate_learn(const struct job *job, const struct physics *physics)
+{
+    // Updates from two slots at once may lose one, which does no harm.
+    _Atomic float *density = &((struct engine_detector *)job->event->detector)->edge_density;
+    double seen = fmin(fmax((double)job->tally.edges / usual_edges(job, physics), 1), MAX_EDGE_DENSITY);
+    *density = (float)((1 - LEARNING_RATE) * *density + LEARNING_RATE * seen);
+}
+
+void estimate_from_edges(struct job *job)
+{
+    job->guess.neighbour_lists = max_u32(job->guess.neighbour_lists, job->needed.edges / 4);
+    job->guess.tracks = max_u32(job->guess.tracks, job->needed.edges / 32);
+}
+
+struct capacity estimate_capacity(const struct job *job, double factor)
+{
+    const struct capacity *needed = &job->needed;
+    struct capacity most = job->guess;
+    most.nodes = needed->nodes ? needed->nodes : min_u32(whole(factor * most.nodes), most.points);
+    most.edges = needed->edges ? needed->edges : whole(factor * most.edges);
+    most.neighbour_lists =
+        needed->neighbour_lists ? needed->neighbour_lists : min_u32(whole(factor * most.neighbour_lists), most.edges);
+    most.tracks = needed->tracks ? needed->tracks : whole(factor * most.tracks);
+    return most;
+}
+
+bool estimate_edges_are_costly(const struct job *job)
+{
+    return EDGE_WORK * job->tally.edges > job->budget;
+}
+
+static uint64_t at_most(uint64_t count, uint64_t limit)
+{
+    return count < limit ? count : limit;
+}
+
+uint64_t estimate_work(const struct job *job, const struct capacity *capacity, uint64_t max_work)
+{
+    const struct tally *tally = &job->tally;
+    uint64_t work = EVENT_WORK + (uint64_t)CELL_WORK * capacity->points + (uint64_t)NODE_WORK * tally->nodes;
+    // Of all that is counted, only the pairs of nodes are tried, and only if they are within the limit.
+    if (job->phase == JOB_COUNTING)
+        return work + (tally->edges > 0 ? tally->work[STAGE_COUNT_PAIRS] + tally->edges : 0);
+    for (uint32_t stage = 0; stage < STAGE_COUNT; stage++)
+        work += at_most(tally->work[stage], max_work) * (stage == STAGE_CONNECTIONS ? CONNECTION_WORK : 1);
+    return work + EDGE_WORK * at_most(tally->edges, capacity->edges) +
+           TRACK_WORK * at_most(tally->tracks, capacity->tracks);
+}

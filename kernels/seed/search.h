@@ -1,0 +1,81 @@
+// A search tries an inner node against the nodes in a window of phi, in one of the bins that it can reach.
+#ifndef GBTS_KERNELS_SEED_SEARCH_H
+#define GBTS_KERNELS_SEED_SEARCH_H
+
+#include "kernels/seed/pairs.h"
+#ifdef LANE_HAS_VECTORS
+#include "kernels/seed/pairs_vector.h"
+#endif
+
+KERNEL_FN struct pair_cuts pair_cuts_of(const struct event *event)
+{
+    struct pair_cuts cuts = {event->cuts.physics.min_dr, event->cuts.max_k};
+    return cuts;
+}
+
+KERNEL_FN struct inner_node inner_node_of(const struct event *event, uint32_t node)
+{
+    const struct detector *detector = &event->detector;
+    const struct layer *layer = &detector->layers[detector->bin_layer[event->buffers.node_bin[node]]];
+    return inner_node_at(event, event->buffers.nodes[node], layer);
+}
+
+KERNEL_FN struct span links_of(const struct event *event, uint32_t node)
+{
+    const uint32_t *first_link = event->detector.first_link + event->buffers.node_bin[node];
+    struct span links = {first_link[0], first_link[1]};
+    return links;
+}
+
+// A bit for each of the first WORD_BITS links.
+KERNEL_FN uint32_t links_reached(const struct event *event, const struct inner_node *inner, struct span links)
+{
+    return bins_reached(pair_cuts_of(event), inner, event->buffers.bins, event->detector.link_outer + links.begin,
+                        min_u32(links.end - links.begin, WORD_BITS));
+}
+
+// The nodes of a bin to try. A window across phi = 0 runs off the bin's end, and goes on at its start.
+struct window {
+    uint32_t begin, end;
+    uint32_t bin_end, bin_size;
+};
+
+KERNEL_FN struct window window_in_bin(const struct event *event, const struct inner_node *inner, uint32_t bin_index)
+{
+    const struct bin *bin = &event->buffers.bins[bin_index];
+    float dr = bin->r_max - inner->node.r;
+    float turn = inner->hit_turn + event->cuts.max_k * dr + inner->d0_turn * dr * bin->per_r_max;
+    uint32_t width = azimuth_from_radians(min_float(1.001F * turn, MAX_AZIMUTH_WIDTH));
+    uint32_t low = inner->node.phi - width, high = inner->node.phi + width;
+    const uint32_t *bucket = event->buffers.bucket + bin_index * PHI_BUCKETS;
+    struct window window = {bucket[low >> PHI_BUCKET_SHIFT], bucket[(high >> PHI_BUCKET_SHIFT) + 1], bin->end_node,
+                            bin->end_node - bin->first_node};
+    window.end += low > high ? window.bin_size : 0;
+    return window;
+}
+
+// A bit for each node, from `first` on, that forms an edge.
+struct partners {
+    uint32_t first, bits;
+};
+
+// Tries the window's first nodes, as many as lie together and fit a word, and takes them off it.
+KERNEL_FN struct partners window_take_partners(const struct event *event, const struct inner_node *inner,
+                                               struct window *window)
+{
+    bool wrapped = window->begin >= window->bin_end;
+    uint32_t first = wrapped ? window->begin - window->bin_size : window->begin;
+    uint32_t count =
+        min_u32((wrapped ? window->end : min_u32(window->end, window->bin_end)) - window->begin, WORD_BITS);
+    window->begin += count;
+    const struct node *nodes = event->buffers.nodes + first;
+    struct partners partners = {first, pairs_passing(pair_cuts_of(event), inner, nodes, count)};
+    for (uint32_t bits = event->cuts.region_count > 0 ? partners.bits : 0; bits; bits &= bits - 1) {
+        const struct node outer = nodes[nth_bit(bits, 0)];
+        if (!regions_may_hold_edge(&event->cuts, inner->node, (outer.z - inner->node.z) / (outer.r - inner->node.r)))
+            partners.bits -= 1U << nth_bit(bits, 0);
+    }
+    return partners;
+}
+
+#endif
