@@ -16,7 +16,7 @@
 
 enum {
     TICK_MS = 20,
-    LAST_BATCH_MS = 5000, // how long after the drain's end a running batch may still take
+    LAST_BATCH_MS = 5000, // how long after the drain's end a batch may take to stop
     CLEAN_UP_SECONDS = 10,
 };
 

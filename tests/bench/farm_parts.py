@@ -21,6 +21,8 @@ from harness import (
 
 FULL_LOAD = ("--clients", 8, "--in-flight", 4)
 LATENCY_LOADS = ((80, False), (80, True), (70, True), (60, True))  # per cent of the peak, and whether large events join
+BURSTS = ((8_000, False), (20_000, True))  # cells of noise, and whether they pass max-work
+BURST_LOAD = 0.3  # of the peak: low enough that the host's processors add little to the latency
 OVERLOAD = 3
 WIRE_SHARE = 0.7  # of the bare exchange's rate: the most that an overload may ask of the network
 COSTLIER_MIN_PT = (500, 250)
@@ -101,6 +103,25 @@ def part_latency(bench: Bench) -> None:
                 require_all_right({**row, **row["large"]})
 
 
+def part_bursts(bench: Bench) -> None:
+    with daemon(bench) as server:
+        rate = BURST_LOAD * peak(bench, server, "bursts/peak")["events_per_second"]
+        flags = ["--clients", 8, "--rate", rate, "--timeout", 60, bench.event]
+        calm = load(bench, server, "bursts/none", seconds(bench, 4), *flags)
+        for cells, refused in bench.scan(list(BURSTS), list(BURSTS[1:])):
+            for in_flight in bench.scan([1, 16], [1]):
+                more = ["--burst", cells, "--in-flight", in_flight, *(["--refused"] if refused else [])]
+                name = f"bursts/{in_flight} of {cells} cells"
+                row = load(bench, server, name, seconds(bench, 4), *more, *flags)
+                add_figures(
+                    row,
+                    p99_over_calm=round(row["latency_p99_ms"] / calm["latency_p99_ms"], 2),
+                    bursts_per_second=row["large"].get("events_per_second"),
+                    burst_p50_ms=row["large"].get("latency_p50_ms"),
+                )
+                require_all_right({**row, **row["large"]})
+
+
 def overload_peak(bench: Bench, server: Daemon) -> tuple[float, int]:
     """Lowers the pT floor while the network cannot carry the overload. Gives the peak rate and that floor."""
     row = peak(bench, server, "overload/peak")
@@ -174,6 +195,7 @@ def part_curve(bench: Bench) -> None:
 
 FARM_PARTS: dict[str, Callable[[Bench], None]] = {
     "latency": part_latency,
+    "bursts": part_bursts,
     "overload": part_overload,
     "crowd": part_crowd,
     "soak": part_soak,

@@ -49,7 +49,7 @@ static size_t compute(struct request *request)
     if (request_unpack_body(request, slot, events, event_ids) != UNPACKED)
         return 0;
     REQUIRE(request->event_count == 0 || engine_run(slot, events, request->event_count, results, &timing, &error));
-    results_pack(request, events, event_ids, results, &timing);
+    results_pack(request, event_ids, results, request->event_count);
     REQUIRE(request->outcome.code == GBTS__CODE__OK);
     return check_answer(request, event_ids);
 }

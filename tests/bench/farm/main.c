@@ -15,6 +15,8 @@ struct trial {
     struct operands events;
     struct recipe recipe;
     uint64_t mixture, large; // collisions
+    uint64_t burst;          // cells
+    bool burst_is_refused;
 
     Gbts__Geometry *geometry;
     gbts_client *client;
@@ -35,11 +37,18 @@ static bool add_file(struct trial *trial, size_t number)
     return done;
 }
 
+static bool has_intruder(const struct trial *trial)
+{
+    return trial->large > 0 || trial->burst > 0;
+}
+
 static bool add_large_event(struct trial *trial)
 {
     struct event_cells cells;
-    bool done = simulate_cells(trial->geometry, (uint32_t)trial->large, 0, &cells) &&
-                request_mix_add(&trial->large_mix, &trial->recipe, &(struct portion){&cells, GBTS_OK}, 1, 1);
+    const struct portion portion = {&cells, trial->burst_is_refused ? GBTS_ERROR_WORK_LIMIT : GBTS_OK};
+    bool done = trial->burst ? burst_cells(trial->geometry, trial->burst, &cells)
+                             : simulate_cells(trial->geometry, (uint32_t)trial->large, 0, &cells);
+    done = done && request_mix_add(&trial->large_mix, &trial->recipe, &portion, 1, 1);
     trial->large_cells = cells.count;
     event_cells_free(&cells);
     return done;
@@ -61,7 +70,7 @@ static bool make_menus(struct trial *trial)
             return false;
     if (trial->mixture && !request_mix_add_mixture(&trial->mix, trial->geometry, (uint32_t)trial->mixture))
         return false;
-    return !trial->large || add_large_event(trial);
+    return !has_intruder(trial) || add_large_event(trial);
 }
 
 static void *run_intruder(void *crowd)
@@ -75,9 +84,10 @@ static bool run_crowds(struct trial *trial)
     trial->crowd.session = trial->intruder.session = &trial->session;
     trial->crowd.mix = &trial->mix;
     trial->intruder.mix = &trial->large_mix;
-    trial->intruder.options = (struct crowd_options){.load = trial->crowd.options.load, .rate = 1, .regular = true};
-    trial->intruder.options.load.clients = trial->large > 0;
-    if (!crowd_connect(&trial->crowd) || (trial->large && !crowd_connect(&trial->intruder)))
+    trial->intruder.options =
+        (struct crowd_options){.load = trial->crowd.options.load, .rate = trial->burst ? 0 : 1, .regular = true};
+    trial->intruder.options.load.clients = has_intruder(trial);
+    if (!crowd_connect(&trial->crowd) || (has_intruder(trial) && !crowd_connect(&trial->intruder)))
         return false;
     message_note("the load begins");
     pthread_t thread;
@@ -123,7 +133,7 @@ static bool write_report(struct trial *trial)
         figures_report(&busy, &trial->crowd.busy, &trial->crowd.options.load, 1);
         nest(&report, "busy", busy);
     }
-    if (trial->large) {
+    if (has_intruder(trial)) {
         struct report large = crowd_report(&trial->intruder);
         report_number(&large, "cells", (double)trial->large_cells);
         nest(&report, "large", large);
@@ -179,6 +189,9 @@ int main(int argc, char **argv)
          .integer = &trial.mixture, .min = 1, .max = 1000},
         {"large", "COLLISIONS", "one more client sends an event of this size every second", .integer = &trial.large,
          .min = 1, .max = 10000},
+        {"burst", "CELLS", "in its place, it keeps --in-flight bursts of noise on their way", .integer = &trial.burst,
+         .min = 1, .max = 1e6},
+        {"refused", NULL, "those must pass max-work", .flag = &trial.burst_is_refused},
     };
     const struct command_syntax syntax = {
         .name = "farm-load",

@@ -44,6 +44,44 @@ bool simulate_cells(const Gbts__Geometry *geometry, uint32_t collisions, uint64_
     return done || !message_error("%s", failure.message);
 }
 
+// The layer's module that lies nearest to the positive x axis.
+static size_t module_on_axis(const Gbts__Geometry *geometry, size_t layer)
+{
+    size_t nearest = 0;
+    double least = INFINITY;
+    for (size_t i = 0; i < geometry->modules->n_id; i++) {
+        const float *centre = &geometry->centre[3 * i];
+        double angle = atan2f(hypotf(centre[1], centre[2]), centre[0]);
+        if (geometry->modules->layer[i] == (int32_t)layer && angle < least) {
+            least = angle;
+            nearest = i;
+        }
+    }
+    return nearest;
+}
+
+bool burst_cells(const Gbts__Geometry *geometry, uint64_t count, struct event_cells *cells)
+{
+    *cells = (struct event_cells){0};
+    size_t barrels = 0;
+    for (size_t layer = 0; layer < geometry->n_layers; layer++)
+        barrels += geometry->layers[layer]->type == GBTS__LAYER__TYPE__BARREL;
+    struct random random = {1};
+    for (size_t layer = 0; layer < geometry->n_layers; layer++) {
+        if (geometry->layers[layer]->type != GBTS__LAYER__TYPE__BARREL)
+            continue;
+        size_t module = module_on_axis(geometry, layer);
+        const Gbts__ModuleDesign *design = geometry->modules->designs[geometry->modules->design[module]];
+        for (uint64_t i = 0; i * barrels < count; i++) {
+            uint32_t channel0 = random_bits(&random) % design->axis0->channels;
+            uint32_t channel1 = random_bits(&random) % design->axis1->channels;
+            if (!event_cells_append(cells, geometry->modules->id[module], channel0, channel1, 0.1F))
+                return !message_error("out of memory");
+        }
+    }
+    return barrels > 0 || !message_error("a burst needs a detector with barrels");
+}
+
 static bool add_single_events(struct request_mix *mix, const struct event_cells *cells, double share)
 {
     double unit = share / (PLAIN + RECIPES - 1);

@@ -57,5 +57,7 @@ bool request_mix_confirms(const struct request_mix *mix, const struct known_requ
 
 // The cells of event `index` of a simulated run. Either way the caller frees them.
 bool simulate_cells(const Gbts__Geometry *geometry, uint32_t collisions, uint64_t index, struct event_cells *cells);
+// Noise in one module of each barrel, all in line with the origin.
+bool burst_cells(const Gbts__Geometry *geometry, uint64_t count, struct event_cells *cells);
 
 #endif

@@ -78,7 +78,7 @@ static void trace_nodes(const struct tracer *tracer, uint64_t *layer_bits)
 static bool goes_on(const struct tracer *tracer, uint32_t edge, uint32_t more,
                     const struct neighbour_list *const *lists)
 {
-    const struct buffers *buffers = &tracer->event->seed;
+    const struct buffers *buffers = &tracer->event->buffers;
     struct node_edges outgoing = buffers->node_edges[buffers->edges[edge].outer];
     uint32_t count = !lists ? outgoing.edge_count : lists[edge] ? MAX_NEIGHBOURS : 0;
     for (uint32_t i = 0; more > 0 && i < count; i++) {
@@ -111,7 +111,7 @@ static uint32_t track_owner(const struct tracer *tracer, uint32_t index, uint32_
 
 static void trace_tracks(const struct tracer *tracer)
 {
-    const struct buffers *buffers = &tracer->event->seed;
+    const struct buffers *buffers = &tracer->event->buffers;
     const struct tally *tally = tracer->event->tally;
     for (uint32_t track = 0; track < tally->tracks; track++)
         reach(tracer, track_owner(tracer, track, UINT32_MAX),

@@ -206,7 +206,7 @@ START_TEST(draining_waits_for_a_slow_reader)
 }
 END_TEST
 
-START_TEST(a_second_signal_or_the_time_limit_refuses_the_queue)
+START_TEST(a_second_signal_or_the_time_limit_refuses_what_is_left)
 {
     struct daemon_fixture fixture = start_with_work_in_flight(_i ? "600000" : "1");
     test_daemon_signal(fixture.daemon, SIGTERM);
@@ -215,7 +215,8 @@ START_TEST(a_second_signal_or_the_time_limit_refuses_the_queue)
         test_daemon_signal(fixture.daemon, SIGTERM);
     for (unsigned id = 2; id <= 4; id++)
         peer_expect_refusal(fixture.peer, id, GBTS__CODE__SHUTTING_DOWN, "shutting down");
-    daemon_fixture_release_slot(&fixture, 1);
+    test_daemon_signal(fixture.daemon, SIGNAL_RELEASE);
+    peer_expect_refusal(fixture.peer, 1, GBTS__CODE__SHUTTING_DOWN, "shutting down");
     daemon_fixture_expect_end(&fixture, 0);
 }
 END_TEST
@@ -235,6 +236,6 @@ Suite *test_suite(void)
     group = test_case(suite, "stopping");
     tcase_add_loop_test(group, a_signal_drains_the_queue_and_refuses_new_work, 0, 2);
     tcase_add_test(group, draining_waits_for_a_slow_reader);
-    tcase_add_loop_test(group, a_second_signal_or_the_time_limit_refuses_the_queue, 0, 2);
+    tcase_add_loop_test(group, a_second_signal_or_the_time_limit_refuses_what_is_left, 0, 2);
     return suite;
 }
