@@ -15,4 +15,6 @@ add_subdirectory(farm)
 
 if(PYTHON3)
     add_test(NAME test_bench_scripts COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_scripts ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    add_test(NAME test_bench_plot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_plot ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    set_tests_properties(test_bench_plot PROPERTIES LABELS pip SKIP_RETURN_CODE 77)
 endif()

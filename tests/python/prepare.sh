@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For tests/python/run and .ci/run. Source it from the project's root, after deploy/prepare.sh.
+# For the scripts that need tools from PyPI. Source it from the project's root, after deploy/prepare.sh.
 
 # shellcheck disable=SC2154 # build_dir is deploy/prepare.sh's
 python_dir=$(realpath --canonicalize-missing "$build_dir-python")
