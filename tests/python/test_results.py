@@ -152,6 +152,7 @@ def test_versions_times_and_insisting(client, events):
     facts = client.ping()
     assert vars(reply.versions) == {name: int(facts[name], 16) for name in ("geometry", "conditions", "settings")}
     assert len(reply.stages) > 3 and all(name and us >= 0 for name, us in reply.stages)
+    assert sum(us for _, us in reply.stages) > 0
     assert min(reply.compute_us, reply.sent_bytes, reply.received_bytes) > 0
     assert client.call("seed", events[:1], Options(insist=reply.versions)).error is None
     for name in vars(reply.versions):

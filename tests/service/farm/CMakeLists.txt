@@ -14,10 +14,11 @@ endforeach()
 set_tests_properties(test_farm_crowds test_farm_limits test_farm_peers PROPERTIES LABELS soak)
 
 if(PYTHON3)
-    foreach(tool Systemd HAProxy Prometheus Kubernetes)
+    foreach(tool Systemd HAProxy Prometheus Kubernetes Schemas)
         string(TOLOWER test_deploy_${tool} name)
         add_test(NAME ${name}
             COMMAND ${PYTHON3} ${CMAKE_CURRENT_SOURCE_DIR}/test_deploy.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${tool})
         set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
     endforeach()
+    set_tests_properties(test_deploy_schemas PROPERTIES LABELS pip)
 endif()

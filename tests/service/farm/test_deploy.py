@@ -311,10 +311,28 @@ class Kubernetes(Case):
         flags = re.findall(r"^ *- (--\S+)$", adapted("kubernetes/gbtsd.yaml", folders), re.MULTILINE)
         run(PROGRAMS / "gbtsd", *flags, "--check")
 
-    def test_the_manifests_fit_the_schemas(self):
-        run(self.tool("kubernetes-validate"), "--strict", DEPLOY / "kubernetes/gbtsd.yaml")
+
+class Schemas(Case):
+    def rejected(self, changes):
+        """The kinds that did not pass. The exit status is 0 even for a kind or a version that has no schema."""
+        text = adapted("kubernetes/gbtsd.yaml", changes)
+        command = [self.tool("kubernetes-validate"), "--strict", self.write("gbtsd.yaml", text)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=HANG_SECONDS, check=False)
+        print(done.stdout, done.stderr)
+        kinds = re.findall(r"(?m)^kind: (\w+)", text)
+        return [kind for kind in kinds if f"passed for resource {kind.lower()}/" not in done.stdout]
+
+    def test_the_manifests_fit_kubernetes_schemas(self):
+        self.assertEqual(self.rejected({}), [])
+
+    def test_planted_faults_do_not(self):
+        faults = {"readinessProbe:": "readynessProbe:", "containerPort: ": "containerPort: x", "apps/v1": "apps/v9"}
+        for old, new in faults.items():
+            with self.subTest(new):
+                self.assertEqual(self.rejected({old: new}), ["Deployment"])
 
 
 if __name__ == "__main__":
-    outcome = unittest.main(argv=[sys.argv[0], *sys.argv[2:]], exit=False).result
+    # Without progress dots, since tests/run looks for "skipped:" at the start of a line.
+    outcome = unittest.main(argv=[sys.argv[0], *sys.argv[2:]], verbosity=0, exit=False).result
     sys.exit(1 if not outcome.wasSuccessful() else EXIT_SKIPPED if len(outcome.skipped) == outcome.testsRun else 0)

@@ -30,6 +30,7 @@ void assert_figure(const json_t *report, const char *name, double min, double ma
 
 void assert_scores(const struct study *study, const struct score_limits *limits)
 {
+    ck_assert_msg(limits->efficiency > 0 && limits->efficiency_3 > 0, "a limit of 0 on an efficiency cannot fail");
     json_t *report = study_run(study, limits->request, limits->targets);
     assert_figure(report, "efficiency", limits->efficiency, 1);
     assert_figure(report, "efficiency_3", limits->efficiency_3, 1);

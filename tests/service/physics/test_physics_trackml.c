@@ -13,10 +13,11 @@ static void set_up(void)
     *study.conditions = '\0';
 }
 
+// Each limit is one or two tracks worse than its figure in docs/physics.md and the README.
 static const struct score_limits goals[] = {
-    {DEFAULT_REQUEST, 0.985, 0, 0.004, 0.05, NULL},
-    {"--triplets", 0.98, 0, 0.008, 0.15, NULL},
-    {"--min-hits=3", 0.995, 0.97, 0.06, 0.08, NULL},
+    {DEFAULT_REQUEST, 0.996, 0.91, 0.0006, 0.0031, NULL},
+    {"--triplets", 0.996, 0.91, 0.0015, 0.0295, NULL},
+    {"--min-hits=3", 0.996, 0.984, 0.008, 0.0085, NULL},
 };
 
 START_TEST(the_scores_reach_their_goals)
@@ -30,7 +31,13 @@ START_TEST(the_parameters_match_the_truth)
     test_scratch_path("trackml.conditions", study.conditions, PATH_MAX);
     GBTSCTL(0, "conditions", "--geometry", study.geometry, "--learn-shifts", small_event, "-o", study.conditions);
     json_t *report = study_run(&study, DEFAULT_REQUEST, NULL);
-    assert_parameters(report, 0.7, 1.4);
+    assert_parameters(report, 0.73, 1.08);
+    assert_figure(report, "right_charge", 0.998, 1);
+    assert_figure(report, "q_over_pt_resolution", 0, 4.5e-5);
+    assert_figure(report, "phi_resolution", 0, 0.00182);
+    assert_figure(report, "eta_resolution", 0, 0.00127);
+    assert_figure(report, "z0_resolution", 0, 0.131);
+    assert_figure(report, "d0_resolution", 0, 0.0505);
     json_decref(report);
 }
 
