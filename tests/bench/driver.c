@@ -16,11 +16,11 @@ enum {
 struct worker {
     const struct driver_plan *plan;
     struct engine_slot *slot;
-    size_t first, held; // of the set's events, going round
+    size_t first, held; // which of the set's events it holds; the range wraps round
     struct engine_event *events;
     struct engine_result *results;
     char *input, *ordinary_copy;
-    size_t *input_start; // by event, and one more
+    size_t *input_start; // each event's offset in `input`, and then the end
     uint64_t begin_ns, end_ns;
 
     pthread_t thread;

@@ -9,7 +9,7 @@
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/samples.h"
 
-// The mode says what was asked.
+// The bits of the input's first byte describe the request that the reply answers.
 enum {
     CALL_BITS = 3, // a Call, less 1
     TRIPLETS = 4,

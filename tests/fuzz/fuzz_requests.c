@@ -14,7 +14,7 @@ enum {
     MAX_EVENTS = 8,
     HITS = 4,
     SETTINGS_VERSION = 1,
-    EXTRA_FRAME = 0x80, // in the mode
+    EXTRA_FRAME = 0x80, // a bit of the input's first byte
 };
 
 static const struct service_terms terms = {.max_frame_bytes = 4096, .max_events = MAX_EVENTS};
@@ -110,7 +110,7 @@ static void seed_calls(Gbts__Event **events, size_t count)
 
 #define SET(event, column, values) ((event).column = (values), (event).n_##column = sizeof(values) / sizeof *(values))
 
-// Two tracks close together in each of the three forms, so that mutations make rivals for their hits.
+// Two tracks close together in each of the three forms, so that mutations make seeds that compete for hits.
 static void seed_events(void)
 {
     const Gbts__ModuleTable *table = detector->geometry->modules;

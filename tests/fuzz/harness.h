@@ -23,7 +23,7 @@ void fuzz_run(const struct fuzz_input *input);
 // Writes the input into the folder that GBTS_FUZZ_SEEDS names, if any, and frees its parts.
 void fuzz_seed(struct fuzz_input input);
 
-// Makes a finding of a broken promise.
+// Reports a failed invariant to the fuzzer as a finding.
 #define REQUIRE(condition) ((condition) ? (void)0 : fuzz_fail(__FILE__, __LINE__, #condition))
 _Noreturn void fuzz_fail(const char *file, int line, const char *condition);
 // A call that failed must have said why. Clears the message for the next call, and gives `succeeded`.

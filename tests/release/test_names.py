@@ -33,7 +33,7 @@ def assert_still_accepted(program, alternatives):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_flags_of_gbtsctl(command):
     def parses(build, *words):
-        """Only the first fault of a command line is named, so the words were good if the one after them is."""
+        """gbtsctl names only the first fault, so if it names the bad flag at the end, all before it were good."""
         done = build.run(build.programs / "gbtsctl", command, *words, "--last-word", status=None)
         return done.returncode == 0 or "--last-word" in done.stderr
 

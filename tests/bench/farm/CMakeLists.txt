@@ -1,4 +1,4 @@
-add_library(gbts_crowd STATIC crowd.c line_bare.c line_library.c request_mix.c mixture.c)
+add_library(gbts_crowd STATIC crowd.c connection_bare.c connection_library.c request_mix.c mixture.c)
 target_link_libraries(gbts_crowd PUBLIC gbts_remote gbts_bench_support PkgConfig::ZMQ)
 
 add_executable(gbts-farm-load main.c)

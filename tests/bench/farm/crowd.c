@@ -15,7 +15,7 @@ struct ticket {
 
 struct sender {
     struct crowd *crowd;
-    void *line;
+    void *connection;
     pthread_t thread;
     struct random random;
     struct ticket *tickets; // a request's tag is its index here
@@ -23,12 +23,12 @@ struct sender {
     bool served;
 };
 
-static const struct line_kind *line_kind(const struct crowd *crowd)
+static const struct connection_kind *connection_kind(const struct crowd *crowd)
 {
-    return crowd->options.bare ? &bare_line : &library_line;
+    return crowd->options.bare ? &bare_connection : &library_connection;
 }
 
-// Only the first failure is told: the others are most likely its echoes.
+// Only the first failure is told: the others are most likely its consequences.
 static void stop(struct crowd *crowd, const char *what, const char *cause)
 {
     if (!atomic_exchange(&crowd->failed, true))
@@ -47,7 +47,8 @@ static void send_one(struct sender *sender, double due)
     size_t tag = sender->ticket_count;
     int code = GBTS_ERROR_NO_MEMORY;
     if (ARRAY_PUSH(sender->tickets, sender->ticket_count, sender->ticket_capacity, ticket))
-        code = line_kind(crowd)->send(sender->line, ticket.known, tag, milliseconds(crowd->session->timeout));
+        code =
+            connection_kind(crowd)->send(sender->connection, ticket.known, tag, milliseconds(crowd->session->timeout));
     if (code != GBTS_OK) {
         stop(crowd, "cannot submit", gbts_strerror(code));
         return;
@@ -85,7 +86,7 @@ static bool collect(struct sender *sender, double seconds)
 {
     struct crowd *crowd = sender->crowd;
     size_t tag;
-    if (!line_kind(crowd)->await(sender->line, seconds, &tag))
+    if (!connection_kind(crowd)->await(sender->connection, seconds, &tag))
         return false;
     double now = monotonic_seconds();
     if (tag >= sender->ticket_count || !sender->tickets[tag].known) {
@@ -96,7 +97,7 @@ static bool collect(struct sender *sender, double seconds)
     sender->tickets[tag].known = NULL;
     sender->in_flight--;
     struct ending ending = {0};
-    line_kind(crowd)->judge(sender->line, crowd->mix, ticket.known, &ending);
+    connection_kind(crowd)->judge(sender->connection, crowd->mix, ticket.known, &ending);
     if (ending.outcome == OUTCOME_WRONG)
         stop(crowd, "a reply differs from what its events got alone", ending.message);
     crowd->events[ending.outcome] += ticket.known->event_count;
@@ -177,7 +178,7 @@ bool crowd_connect(struct crowd *crowd)
     for (size_t i = 0; i < crowd->options.load.clients; i++) {
         crowd->senders[i] = (struct sender){.crowd = crowd, .random = random_stream(1, i)};
         char message[GBTS_MESSAGE_BYTES];
-        if (!(crowd->senders[i].line = line_kind(crowd)->open(crowd->session, message)))
+        if (!(crowd->senders[i].connection = connection_kind(crowd)->open(crowd->session, message)))
             return !message_error("client %zu: %s", i, message);
     }
     return true;
@@ -208,8 +209,8 @@ bool crowd_run(struct crowd *crowd)
 void crowd_free(struct crowd *crowd)
 {
     for (size_t i = 0; crowd->senders && i < crowd->options.load.clients; i++) {
-        if (crowd->senders[i].line)
-            line_kind(crowd)->close(crowd->senders[i].line);
+        if (crowd->senders[i].connection)
+            connection_kind(crowd)->close(crowd->senders[i].connection);
         free(crowd->senders[i].tickets);
     }
     free(crowd->senders);

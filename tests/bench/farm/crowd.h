@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "tests/bench/farm/line.h"
+#include "tests/bench/farm/connection.h"
 
 // `due`, `sent` and `ended` count from the start of the rounds.
 #define CROWD_TRACE_COLUMNS "client,outcome,due_ms,sent_ms,ended_ms,queue_ms,copy_ms,compute_ms"
@@ -17,8 +17,8 @@ struct crowd_options {
     double rate;
     bool regular;     // at even intervals instead
     uint64_t events;  // stop once this many are sent; 0: at the end of the rounds
-    double prompt_ms; // see crowd.prompt
-    bool bare;        // see bare_line
+    double prompt_ms; // a reply within this time counts as prompt
+    bool bare;        // see bare_connection
     FILE *trace;      // gets a row of CROWD_TRACE_COLUMNS for each request, or is NULL
 };
 

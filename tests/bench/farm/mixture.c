@@ -7,7 +7,7 @@
 
 // Most events are small, or a million of them would take minutes of a card.
 static const struct {
-    double size;  // in usual events
+    double size;  // as a multiple of the usual number of collisions
     double share; // of the requests
 } sizes[] = {{0, 0.02}, {0.01, 0.3}, {0.03, 0.25}, {0.1, 0.15}, {0.3, 0.08}, {1, 0.1}, {2, 0.002}};
 
@@ -27,7 +27,7 @@ static const struct recipe recipes[] = {
 enum {
     SIZES = COUNT_OF(sizes),
     RECIPES = COUNT_OF(recipes),
-    SMALL = 2,  // of the sizes: the one that is shuffled or given flaws
+    SMALL = 2,  // the index in `sizes` of the event that is shuffled or made bad
     PLAIN = 16, // the weight of a plain request, where each other recipe has 1
 };
 

@@ -8,7 +8,7 @@
 #include "tests/service/client/tcp_proxy.h"
 
 enum {
-    CHAOS_SILENCE_MS = 250, // for clients: about half of the faults last longer
+    CHAOS_SILENCE_MS = 250, // the clients' limit on a server's silence; about half of the faults last longer
 };
 
 enum fault {
@@ -34,9 +34,9 @@ struct chaos {
 
 void chaos_start(struct chaos *chaos, uint64_t seed, bool in_namespaces);
 const char *chaos_endpoint(const struct chaos *chaos, int host);
-// Harms a host that is well, if there is one. Every kind of fault comes once before any comes by chance.
+// Injects a fault into a healthy host, if there is one. Each kind of fault is used once, and then they are random.
 void chaos_strike(struct chaos *chaos);
-// Those whose time has come, or all.
+// Ends the faults whose mend_time has passed, or all of them.
 void chaos_mend(struct chaos *chaos, bool all);
 void chaos_stop(struct chaos *chaos);
 

@@ -1,4 +1,4 @@
-// What the client's tests stand on: the built-in detector, simulated events, a daemon and a connected client.
+// The fixture of the client's tests: the built-in detector, simulated events, a daemon and a connected client.
 // Every function fails the test when it cannot do its job.
 #ifndef GBTS_TESTS_SERVICE_CLIENT_FIXTURE_H
 #define GBTS_TESTS_SERVICE_CLIENT_FIXTURE_H
@@ -59,7 +59,7 @@ gbts_request *fixture_request(gbts_client *client, enum gbts_task task, size_t e
 // Makes the call, which must end with this code, and destroys the request.
 gbts_reply *fixture_call(gbts_client *client, gbts_request *request, int code);
 gbts_reply *fixture_collect(gbts_client *client);
-// Requests for the seeds of the first event, and their ends.
+// Submits that many requests for the first event's seeds; collects that many replies, which must have this code.
 void fixture_submit(gbts_client *client, int timeout_ms, size_t times);
 void fixture_expect(gbts_client *client, int code, size_t times);
 

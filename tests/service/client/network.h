@@ -11,7 +11,7 @@ enum {
 
 // It needs the right to make namespaces, and iproute2.
 bool network_is_possible(void);
-// Moves the calling thread, and all that it starts from now on, to the middle of the network.
+// Moves the calling thread, and all that it starts from now on, into the namespace that joins the hosts.
 void network_create(void);
 const char *network_endpoint(int host);
 // Between these two, the calling thread starts its programs on that host.

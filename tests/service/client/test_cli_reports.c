@@ -112,7 +112,7 @@ START_TEST(bench_s_figures_agree_with_one_another_and_with_the_server)
            most = json_number_at(bench, "events_per_second_max");
     ck_assert(least <= rate && rate <= most);
     ck_assert_double_eq((least + rate + most) * 0.5, timed);
-    // Untimed are the three sent alone, and the eight in flight at the end.
+    // The daemon also counts untimed events: three sent alone at the start, and up to eight in flight at the end.
     ck_assert(timed > 0 && json_number_at(status, "events") >= timed + 3 &&
               json_number_at(status, "events") <= timed + 11);
     ck_assert_double_gt(json_number_at(bench, "compute_p50_ms"), 0);

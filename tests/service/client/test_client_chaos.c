@@ -8,7 +8,7 @@
 #include "tests/service/client/chaos.h"
 
 enum {
-    KINDS = 211, // of event; a prime, so that a result that slips by any small step is another kind's
+    KINDS = 211, // distinct events. A prime, so that a result given to a nearby request never matches by chance
     PARTICLES = 2,
     LARGEST_BATCH = 8,
     IN_FLIGHT = 48,
@@ -26,7 +26,7 @@ static uint64_t expected[KINDS];
 struct tally {
     size_t total, submitted, returned, in_flight;
     size_t requests, resent, beyond_default_tries;
-    uint8_t *times; // that each event came back. A request's tag points to that of its first.
+    uint8_t *times; // how often each event came back. A request's tag points to its first event's count.
 };
 
 static uint64_t setting(const char *name, uint64_t otherwise)

@@ -73,7 +73,7 @@ START_TEST(the_module_table_is_the_geometry_s)
 }
 END_TEST
 
-// The words are made here from the module properties alone, as a read-out system would make them.
+// The compact cells are encoded here from the module properties alone, as a read-out system would make them.
 START_TEST(the_three_ways_to_add_cells_agree)
 {
     struct event_cells cells = fixture.events[0].cells;

@@ -34,7 +34,7 @@ static gbts_client *start_farm(const char *program, size_t count)
     return client;
 }
 
-// Those that have not been seen to end must still be well.
+// Each daemon that the test has not seen end must still stop cleanly.
 static void stop_farm(gbts_client *client, size_t count)
 {
     gbts_client_destroy(client);
@@ -191,7 +191,7 @@ START_TEST(the_last_server_is_spared)
 }
 END_TEST
 
-// They return once the daemon has them.
+// Submits requests that gbtsd_held will hold, and returns once the daemon has received them.
 static void submit_held(gbts_client *client, size_t times)
 {
     gbts_request *request = fixture_request(client, GBTS_SEED, 0);

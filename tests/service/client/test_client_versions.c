@@ -8,7 +8,7 @@
 
 static char path[PATH_MAX];
 
-// The module table stays the same. Gives the file's version.
+// Writes the fixture's geometry with another field and the same modules. Gives the file's version.
 static uint64_t write_geometry(float field)
 {
     struct failure failure;

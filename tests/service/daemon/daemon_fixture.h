@@ -1,4 +1,4 @@
-// The daemon that a test runs on the telescope, and its first client.
+// The daemon that a test runs on the detector of telescope.h, and its first client.
 #ifndef GBTS_TESTS_SERVICE_DAEMON_DAEMON_FIXTURE_H
 #define GBTS_TESTS_SERVICE_DAEMON_DAEMON_FIXTURE_H
 
@@ -28,7 +28,7 @@ struct peer *daemon_fixture_connect(struct daemon_fixture *fixture);
 
 void daemon_fixture_expect_http(struct daemon_fixture *fixture, const char *path, int wanted);
 
-// Sends a request for one track that will wait at the gate.
+// Sends a request for one track that will wait at the gate of held.h.
 void peer_send_held(struct peer *peer, uint64_t id);
 // The same from the fixture's client, and returns once the request occupies a slot.
 void daemon_fixture_hold_slot(struct daemon_fixture *fixture, uint64_t id);

@@ -1,4 +1,4 @@
-// A device that fails or hangs: through the gate on any back end, and for real on a GPU.
+// A device that fails or hangs: simulated by gbtsd_held on any back end, and for real on a GPU.
 #include <glob.h>
 #include <unistd.h>
 
@@ -6,7 +6,7 @@
 
 static const struct {
     const char *program, *hang_ms;
-    float min_pt, beam_x; // of the request that does it
+    float min_pt, beam_x; // the options that make a request cause the fault
     int signal_number;
     const char *cause;
 } faults[] = {
@@ -115,7 +115,7 @@ END_TEST
 START_TEST(a_daemon_that_was_idle_or_stopped_is_not_hung)
 {
     struct daemon_fixture fixture = daemon_fixture_start_held(DAEMON_ARGUMENTS("--hang-ms", "1500"));
-    sleep(2); // longer than a hang, here and below
+    sleep(2); // longer than --hang-ms, here and below
     daemon_fixture_hold_slot(&fixture, 1);
     test_daemon_signal(fixture.daemon, SIGSTOP);
     sleep(2);

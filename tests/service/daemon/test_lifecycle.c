@@ -17,7 +17,7 @@ static void expect_fault(const char *flag, const char *value, const char *cause,
                1, value, cause);
 }
 
-// For what only binding can show.
+// For a fault that --check cannot find, since it shows only when the socket is bound.
 static void expect_no_bind(const char *flag, const char *value, const char *cause)
 {
     expect_fault(flag, value, cause, NULL);
@@ -152,7 +152,7 @@ START_TEST(no_socket_takes_the_place_of_a_closed_log)
                       DAEMON_ARGUMENTS("--geometry", telescope_write(NULL), "--listen", endpoint.text, "--backend",
                                        test_daemon_backend(), "--control", control.text, SMALL_ENGINE),
                       STDOUT_FILENO, PROGRAM_STREAM_CLOSED);
-    for (unsigned turns = 0; access(control.text, F_OK) != 0;) // it is made last
+    for (unsigned turns = 0; access(control.text, F_OK) != 0;) // the last step of starting
         keep_waiting(&turns);
     struct peer *peer = peer_connect(endpoint.text);
     peer_status(peer);

@@ -4,7 +4,7 @@
 #include "tests/service/daemon/daemon_fixture.h"
 
 enum {
-    NOISE_CELLS = 10000, // 120 kB there, and 440 kB back
+    NOISE_CELLS = 10000, // a request of 120 kB, and a reply of 440 kB
 };
 
 // A batch of the CPU back end has at most one event for each thread.

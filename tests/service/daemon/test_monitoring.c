@@ -108,8 +108,8 @@ START_TEST(the_watchdog_is_fed_only_while_the_engine_is_idle_or_advancing)
     daemon_fixture_hold_slot(&fixture, 1);
     while (*next_notice(systemd, MSG_DONTWAIT))
         continue;
-    sleep(1); // ten feeding times
-    // Signs of life from before the hold may still have been passed on: the idleness, and the batch's start.
+    sleep(1); // long enough for ten WATCHDOG=1 messages
+    // Two may still come from before the hold: one for the idle engine, and one for the batch's start.
     int feeds = 0;
     while (*next_notice(systemd, MSG_DONTWAIT))
         feeds++;

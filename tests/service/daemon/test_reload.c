@@ -10,7 +10,7 @@
 
 static struct path control;
 
-// Every result tells which of the two kinds it was made with: one turns the spare module off, and one another module.
+// The conditions turn off either the spare module or another, so a result shows which of the two it was made with.
 static const char *write_conditions(bool spare_is_off, uint64_t *version)
 {
     return telescope_write_conditions(spare_is_off ? TELESCOPE_SPARE_ID : TELESCOPE_FIRST_ID, telescope_fingerprint(),

@@ -81,7 +81,7 @@ START_TEST(one_cell_too_many)
 }
 END_TEST
 
-// The others send until the cone has ended, so some of their events come before it, some beside it and some after.
+// The other clients send until the cone's event has failed, so their events come before, beside and after it.
 START_TEST(a_narrow_cone_fails_by_name_among_the_events_of_others)
 {
     struct farm farm = start_capped(WORK_SECONDS);

@@ -1,4 +1,4 @@
-// Clients that libgbts would never be: they sleep, never read, leave, or ignore the limits.
+// Clients that behave as libgbts never does: they sleep, never read, leave, or ignore the limits.
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <time.h>
@@ -95,8 +95,8 @@ static void read_mixed(struct peer *peer)
     }
 }
 
-// Of every four visitors two read their replies, one leaves without them, and one stays for a while and never reads.
-static void receive_visitors(struct daemon_fixture *fixture, unsigned requests, struct random *random)
+// Of every four clients, two read their replies, one leaves without them, and one stays a while and never reads.
+static void serve_short_lived_clients(struct daemon_fixture *fixture, unsigned requests, struct random *random)
 {
     struct peer *deaf[DEAF_PEERS] = {0};
     uint64_t heard = peer_status(fixture->peer).requests;
@@ -127,9 +127,9 @@ START_TEST(memory_levels_off_while_clients_come_and_go)
     ck_assert_int_eq(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0), 0);
     struct daemon_fixture fixture = daemon_fixture_start(DAEMON_ARGUMENTS("--client-idle-ms", "100"));
     struct random random = {11};
-    receive_visitors(&fixture, 30000, &random);
+    serve_short_lived_clients(&fixture, 30000, &random);
     double early = process_peak_mb(fixture.daemon);
-    receive_visitors(&fixture, 70000, &random);
+    serve_short_lived_clients(&fixture, 70000, &random);
     process_assert_growth(fixture.daemon, early, 3); // 45 bytes a request
     for (unsigned turns = 0; peer_status(fixture.peer).clients > 1;)
         keep_waiting(&turns);

@@ -7,7 +7,7 @@
 #include "tests/support/command.h"
 #include "tests/support/runner.h"
 
-// Two events, or one and an empty text. So may the conditions be.
+// The paths of the conditions and of the second event may be empty.
 struct study {
     char geometry[PATH_MAX], conditions[PATH_MAX];
     char events[2][PATH_MAX];

@@ -90,7 +90,7 @@ static double along_axis(const char *start, const char *end, bool is_x, double v
 
 struct place drawing_place(const char *svg, int panel, double x, double y)
 {
-    const char *end = after(svg, "<rect"); // the paper
+    const char *end = after(svg, "<rect"); // the first rectangle is the background
     for (int i = 0; i <= panel; i++)
         end = after(end, "<rect");
     const char *start = end;

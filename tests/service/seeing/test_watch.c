@@ -40,7 +40,7 @@ START_TEST(rates_and_means_are_those_of_the_interval)
 
 START_TEST(a_restart_counts_from_zero)
 {
-    // The second has passed the old process's uptime and counters by the time that it is seen.
+    // In the second case, the new process has already passed the old one's uptime and counters.
     const struct snapshot before = snapshot_at(50, 10, 1000, 1),
                           after[] = {snapshot_at(52, 1, 100, 0.1), snapshot_at(110, 40, 4000, 4)};
     struct reading reading = reading_between(&before, &after[_i]);
@@ -54,7 +54,7 @@ static void serve(gbts_client *client, size_t times)
     fixture_expect(client, GBTS_OK, times);
 }
 
-// Over all reports so far: a rate times its span, and times a mean if one is named. NaN if that mean is never given.
+// Sums rate * seconds over the reports so far, times the figure `mean` if one is named. NaN if that is always null.
 static double add_up(const char *rate, const char *mean)
 {
     double sum = NAN;

@@ -148,7 +148,7 @@ START_TEST(cells_lie_where_the_binning_says)
     geometry_free(geometry);
 }
 
-// Steps that grow by less than rounding could must not add up to a misplaced cell.
+// Pitches that differ by less than a rounding error still add up, so they must not be taken as uniform.
 START_TEST(a_long_list_of_edges_is_followed)
 {
     static char edges[1 << 16], json[1 << 17];

@@ -80,7 +80,7 @@ static size_t make_nodes(const Gbts__Geometry *geometry, const struct truth *tru
     return kept;
 }
 
-// The share without a link of the steps from a node to the `stride`th after it, on tracks that keep four layers.
+// The share of steps, from a node to the `stride`th after it, that have no link. Only tracks that keep four layers.
 static double unlinked_share(const Gbts__Geometry *geometry, const struct truth *truth, size_t stride, bool *used)
 {
     struct node *nodes = calloc(truth->hit_count, sizeof *nodes);

@@ -29,11 +29,11 @@ static const char *read_log(void)
 
 START_TEST(a_stalled_reader_costs_counted_lines_and_stops_nothing)
 {
-    int room = fcntl(STDERR_FILENO, F_SETPIPE_SZ, 1);
-    ck_assert_int_eq(dprintf(STDERR_FILENO, "%*s", room, ""), room);
+    int pipe_bytes = fcntl(STDERR_FILENO, F_SETPIPE_SZ, 1);
+    ck_assert_int_eq(dprintf(STDERR_FILENO, "%*s", pipe_bytes, ""), pipe_bytes);
     log_limited(LOG_INFO, "first");
     log_line(LOG_ERROR, "second");
-    ck_assert_uint_eq(strlen(read_log()), room);
+    ck_assert_uint_eq(strlen(read_log()), pipe_bytes);
     log_line(LOG_INFO, "third");
     ck_assert_str_eq(read_log(), "gbtsd: warning: 2 lines were lost, as the log was full\ngbtsd: info: third\n");
 

@@ -6,7 +6,7 @@
 #include "client/lib/message/reply.h"
 #include "client/toolkit/files/array.h"
 #include "proto/protocol_version.h"
-#include "tests/bench/farm/line.h"
+#include "tests/bench/farm/connection.h"
 
 enum {
     HEADER_BYTES = 4096
@@ -20,9 +20,9 @@ struct bare {
     size_t sent_bytes;
 };
 
-static void bare_close(void *line)
+static void bare_close(void *connection)
 {
-    struct bare *bare = line;
+    struct bare *bare = connection;
     gbts__reply_header__free_unpacked(bare->header, NULL);
     zmq_msg_close(&bare->body);
     if (bare->socket)
@@ -53,9 +53,9 @@ static void *bare_open(const struct session_options *session, char message[GBTS_
     return NULL;
 }
 
-static int bare_send(void *line, const struct known_request *known, size_t tag, int timeout_ms)
+static int bare_send(void *connection, const struct known_request *known, size_t tag, int timeout_ms)
 {
-    struct bare *bare = line;
+    struct bare *bare = connection;
     const gbts_request *request = known->request;
     Gbts__RequestHeader header = GBTS__REQUEST_HEADER__INIT;
     header.protocol_version = PROTOCOL_VERSION;
@@ -74,12 +74,12 @@ static int bare_send(void *line, const struct known_request *known, size_t tag, 
     return sent ? GBTS_OK : GBTS_ERROR_SYSTEM;
 }
 
-static bool bare_await(void *line, double seconds, size_t *tag)
+static bool bare_await(void *connection, double seconds, size_t *tag)
 {
-    struct bare *bare = line;
+    struct bare *bare = connection;
     uint8_t bytes[HEADER_BYTES];
     int size = zmq_recv(bare->socket, bytes, sizeof bytes, ZMQ_DONTWAIT);
-    if (size < 0 && seconds > 0 && line_poll(bare->descriptor, seconds))
+    if (size < 0 && seconds > 0 && connection_poll(bare->descriptor, seconds))
         size = zmq_recv(bare->socket, bytes, sizeof bytes, ZMQ_DONTWAIT);
     if (size < 0)
         return false;
@@ -99,10 +99,10 @@ static bool has_bytes_of(zmq_msg_t *frame, const Gbts__ReplyBody *reference)
     return same;
 }
 
-static void bare_judge(void *line, const struct request_mix *mix, const struct known_request *known,
+static void bare_judge(void *connection, const struct request_mix *mix, const struct known_request *known,
                        struct ending *ending)
 {
-    struct bare *bare = line;
+    struct bare *bare = connection;
     const Gbts__ReplyHeader *header = bare->header;
     if (header->code == GBTS__CODE__OK && has_bytes_of(&bare->body, mix->references[known->first_id]->body))
         ending->outcome = OUTCOME_RIGHT;
@@ -121,4 +121,4 @@ static void bare_judge(void *line, const struct request_mix *mix, const struct k
     };
 }
 
-const struct line_kind bare_line = {bare_open, bare_send, bare_await, bare_judge, bare_close};
+const struct connection_kind bare_connection = {bare_open, bare_send, bare_await, bare_judge, bare_close};

@@ -3,22 +3,22 @@
 #include <stdlib.h>
 
 #include "client/toolkit/files/array.h"
-#include "tests/bench/farm/line.h"
+#include "tests/bench/farm/connection.h"
 
 struct library {
     gbts_client *client;
     gbts_reply *reply;
 };
 
-bool line_poll(int descriptor, double seconds)
+bool connection_poll(int descriptor, double seconds)
 {
     struct timespec wait = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
     return ppoll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, &wait, NULL) > 0;
 }
 
-static void library_close(void *line)
+static void library_close(void *connection)
 {
-    struct library *library = line;
+    struct library *library = connection;
     gbts_reply_destroy(library->reply);
     gbts_client_destroy(library->client);
     free(library);
@@ -39,18 +39,18 @@ static void *library_open(const struct session_options *options, char message[GB
     return NULL;
 }
 
-static int library_send(void *line, const struct known_request *known, size_t tag, int timeout_ms)
+static int library_send(void *connection, const struct known_request *known, size_t tag, int timeout_ms)
 {
-    struct library *library = line;
+    struct library *library = connection;
     return gbts_submit(library->client, known->request, timeout_ms, (void *)tag); // NOLINT(performance-no-int-to-ptr)
 }
 
-static bool library_await(void *line, double seconds, size_t *tag)
+static bool library_await(void *connection, double seconds, size_t *tag)
 {
-    struct library *library = line;
+    struct library *library = connection;
     gbts_reply_destroy(library->reply);
     if (gbts_collect(library->client, 0, &library->reply) != GBTS_OK &&
-        !(seconds > 0 && line_poll(gbts_descriptor(library->client), seconds) &&
+        !(seconds > 0 && connection_poll(gbts_descriptor(library->client), seconds) &&
           gbts_collect(library->client, 0, &library->reply) == GBTS_OK))
         return false;
     *tag = (size_t)gbts_reply_tag(library->reply);
@@ -76,10 +76,10 @@ static enum request_outcome outcome_of(const struct request_mix *mix, const stru
     }
 }
 
-static void library_judge(void *line, const struct request_mix *mix, const struct known_request *known,
+static void library_judge(void *connection, const struct request_mix *mix, const struct known_request *known,
                           struct ending *ending)
 {
-    const gbts_reply *reply = ((struct library *)line)->reply;
+    const gbts_reply *reply = ((struct library *)connection)->reply;
     ending->outcome = outcome_of(mix, known, reply);
     snprintf(ending->message, sizeof ending->message, "%s", gbts_reply_message(reply));
     for (size_t i = 0; ending->outcome == OUTCOME_RIGHT && i < known->event_count; i++)
@@ -93,4 +93,5 @@ static void library_judge(void *line, const struct request_mix *mix, const struc
     };
 }
 
-const struct line_kind library_line = {library_open, library_send, library_await, library_judge, library_close};
+const struct connection_kind library_connection = {library_open, library_send, library_await, library_judge,
+                                                   library_close};

@@ -1,6 +1,6 @@
 // How one of a crowd's clients reaches the daemon, and what it learns of each request.
-#ifndef GBTS_TESTS_BENCH_FARM_LINE_H
-#define GBTS_TESTS_BENCH_FARM_LINE_H
+#ifndef GBTS_TESTS_BENCH_FARM_CONNECTION_H
+#define GBTS_TESTS_BENCH_FARM_CONNECTION_H
 
 #include "client/cli/bench/samples.h"
 #include "client/cli/remote/session.h"
@@ -22,25 +22,26 @@ struct ending {
     char message[GBTS_MESSAGE_BYTES]; // for OUTCOME_WRONG
 };
 
-// A line is for one thread at a time.
-struct line_kind {
+// A connection is for one thread at a time.
+struct connection_kind {
     // NULL on failure, with the cause in `message`.
     void *(*open)(const struct session_options *session, char message[GBTS_MESSAGE_BYTES]);
     // Never waits. Returns GBTS_OK or an error code.
-    int (*send)(void *line, const struct known_request *known, size_t tag, int timeout_ms);
+    int (*send)(void *connection, const struct known_request *known, size_t tag, int timeout_ms);
     // Waits up to `seconds` for a reply, and holds it. False when none came.
-    bool (*await)(void *line, double seconds, size_t *tag);
+    bool (*await)(void *connection, double seconds, size_t *tag);
     // Of the reply that is held.
-    void (*judge)(void *line, const struct request_mix *mix, const struct known_request *known, struct ending *ending);
-    void (*close)(void *line);
+    void (*judge)(void *connection, const struct request_mix *mix, const struct known_request *known,
+                  struct ending *ending);
+    void (*close)(void *connection);
 };
 
 // Through libgbts, which holds work back from a busy daemon.
-extern const struct line_kind library_line;
-// A bare socket, which sends whatever the daemon says. It takes one server, no keys, and requests of one event.
-extern const struct line_kind bare_line;
+extern const struct connection_kind library_connection;
+// A bare socket, which goes on sending to a busy daemon. It takes one server, no keys, and requests of one event.
+extern const struct connection_kind bare_connection;
 
-// Whether the descriptor became readable within that time. It has no lower limit of a millisecond.
-bool line_poll(int descriptor, double seconds);
+// Whether the descriptor became readable within that time. Unlike poll, it can wait less than a millisecond.
+bool connection_poll(int descriptor, double seconds);
 
 #endif
