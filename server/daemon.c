@@ -12,6 +12,7 @@
 #include "server/admin/supervisor.h"
 #include "server/config/check.h"
 #include "server/core/log.h"
+#include "server/transport/frame_heap.h"
 #include "server/transport/transport.h"
 
 enum {
@@ -26,6 +27,7 @@ struct daemon {
     struct counters counters;
     struct core *core;
     struct transport transport;
+    struct frame_heap frame_heap;
     struct http http;
     struct control control;
     struct reload reload;
@@ -43,6 +45,7 @@ static struct status get_status(void *context)
     struct daemon *daemon = context;
     struct status status = core_get_status(daemon->core);
     status.reload_owed = reload_is_owed(&daemon->reload);
+    status.connections = daemon->transport.connections.count;
     return status;
 }
 
@@ -94,6 +97,8 @@ static void on_tick(uv_timer_t *timer)
     transport_serve(&daemon->transport);
     http_serve(&daemon->http);
     reload_sweep(&daemon->reload);
+    frame_heap_tick(&daemon->frame_heap, now);
+    log_tick();
     if (!daemon->drain_end && core_get_progress(daemon->core).device_failed)
         begin_draining(daemon);
     if (daemon->drain_end)

@@ -6,10 +6,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "proto/support/frame_memory.h"
 #include "server/config/check.h"
 #include "server/core/log.h"
 #include "server/daemon.h"
+#include "server/transport/frame_heap.h"
 
 // Every client takes a descriptor, and the usual soft limit is 1,024.
 static void allow_many_clients(void)
@@ -36,7 +36,7 @@ static enum exit_status serve(const struct settings *settings)
 {
     log_set_level((enum log_level)settings->log_level);
     fill_closed_streams();
-    keep_freed_memory();
+    frame_heap_configure();
     allow_many_clients();
     // Neither a lost log nor a file past its size limit may end the daemon with requests unanswered.
     signal(SIGPIPE, SIG_IGN);

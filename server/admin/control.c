@@ -8,6 +8,7 @@
 #include "proto/control.h"
 #include "proto/support/escape.h"
 #include "server/config/address.h"
+#include "server/config/descriptors.h"
 #include "server/core/log.h"
 
 enum {
@@ -78,6 +79,20 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
         answer(caller, false, failure.message);
 }
 
+// The oldest that has not yet sent its command goes, so that idle connections cannot keep an operator out.
+static void drop_surplus(struct control *control)
+{
+    struct caller *oldest = NULL;
+    unsigned count = 0, most = descriptors_for_admin();
+    for (struct caller *caller = LIST_FIRST(&control->callers); caller; caller = LIST_NEXT(caller, link), count++)
+        oldest = caller->reload == 0 ? caller : oldest;
+    uv_os_fd_t socket;
+    if (count <= most || !oldest || uv_fileno((uv_handle_t *)&oldest->connection, &socket) != 0)
+        return;
+    log_connection(CONNECTION_DROPPED, address_of_peer(socket).text, "the control socket keeps at most %u open", most);
+    answer(oldest, false, "the control socket has too many connections");
+}
+
 static void on_connection(uv_stream_t *socket, int status)
 {
     struct control *control = socket->data;
@@ -93,6 +108,7 @@ static void on_connection(uv_stream_t *socket, int status)
     uv_stream_t *stream = (uv_stream_t *)&caller->connection;
     if (uv_accept(socket, stream) != 0 || uv_read_start(stream, lend_buffer, on_read) != 0)
         hang_up(caller);
+    drop_surplus(control);
 }
 
 static bool listen_at(struct control *control, uv_loop_t *loop, const char *path, struct failure *failure)

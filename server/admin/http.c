@@ -7,12 +7,18 @@
 
 #include "server/admin/metrics.h"
 #include "server/config/address.h"
+#include "server/config/descriptors.h"
 #include "server/core/log.h"
 
 enum {
-    MAX_CONNECTIONS = 512,
     IDLE_SECONDS = 10,
     TURNS_AT_ONCE = 4,
+};
+
+struct http_peer {
+    TAILQ_ENTRY(http_peer) link;
+    int socket;
+    bool listed;
 };
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type, const char *text)
@@ -70,13 +76,55 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     return respond_plainly(connection, MHD_HTTP_OK, "ok\n");
 }
 
+static void unlist(struct http *http, struct http_peer *peer)
+{
+    TAILQ_REMOVE(&http->peers, peer, link);
+    peer->listed = false;
+    http->peer_count--;
+}
+
+// At its limit libmicrohttpd stops accepting, so idle connections could keep a probe out. The oldest goes instead.
+static void add_peer(struct http *http, struct http_peer *peer, int socket)
+{
+    *peer = (struct http_peer){.socket = socket, .listed = true};
+    TAILQ_INSERT_TAIL(&http->peers, peer, link);
+    unsigned most = descriptors_for_admin();
+    if (++http->peer_count <= most)
+        return;
+    struct http_peer *oldest = TAILQ_FIRST(&http->peers);
+    log_connection(CONNECTION_DROPPED, address_of_peer(oldest->socket).text, "HTTP keeps at most %u open", most);
+    shutdown(oldest->socket, SHUT_RDWR);
+    unlist(http, oldest);
+}
+
+static void on_connection(void *data, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode change)
+{
+    struct http *http = data;
+    if (change == MHD_CONNECTION_NOTIFY_STARTED) {
+        *state = malloc(sizeof(struct http_peer));
+        if (*state)
+            add_peer(http, *state, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+        return;
+    }
+    struct http_peer *peer = *state;
+    if (peer && peer->listed)
+        unlist(http, peer);
+    free(peer);
+    http->has_closed_one = true;
+}
+
 void http_serve(struct http *http)
 {
-    // A time-out of 0 means that work is left, of which the descriptor will not tell.
-    MHD_UNSIGNED_LONG_LONG timeout = 0;
-    for (int turn = 0; http->daemon && timeout == 0 && turn < TURNS_AT_ONCE; turn++)
-        if (MHD_run(http->daemon) != MHD_YES || MHD_get_timeout(http->daemon, &timeout) != MHD_YES)
+    // Two kinds of work do not make the descriptor readable: what a time-out of 0 announces, and accepting again once a
+    // connection has closed.
+    for (int turn = 0; http->daemon && turn < TURNS_AT_ONCE; turn++) {
+        MHD_UNSIGNED_LONG_LONG timeout;
+        http->has_closed_one = false;
+        if (MHD_run(http->daemon) != MHD_YES ||
+            !(http->has_closed_one || (MHD_get_timeout(http->daemon, &timeout) == MHD_YES && timeout == 0)))
             return;
+    }
 }
 
 static void on_readable(uv_poll_t *watch, int status, int events)
@@ -92,10 +140,12 @@ bool http_open(struct http *http, uv_loop_t *loop, const char *name, struct fail
         return true;
     if (!address_parse(name, &address, failure))
         return false;
+    TAILQ_INIT(&http->peers);
     unsigned flags = MHD_USE_EPOLL | (address.ss_family == AF_INET6 ? MHD_USE_IPv6 : 0);
-    http->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, http, MHD_OPTION_SOCK_ADDR, &address,
-                                    MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-                                    MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    http->daemon =
+        MHD_start_daemon(flags, 0, NULL, NULL, on_request, http, MHD_OPTION_SOCK_ADDR, &address,
+                         MHD_OPTION_CONNECTION_LIMIT, descriptors_for_admin() + 1, MHD_OPTION_NOTIFY_CONNECTION,
+                         on_connection, http, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     if (!http->daemon)
         return FAILED(failure, "cannot serve HTTP on %s: %s", name, strerror(errno));
     int descriptor = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;

@@ -13,6 +13,9 @@ struct http {
 
     struct MHD_Daemon *daemon;
     uv_poll_t watch;
+    TAILQ_HEAD(, http_peer) peers; // the oldest first, without those that are being dropped
+    unsigned peer_count;
+    bool has_closed_one;
 };
 
 // `name` is ADDRESS:PORT, or NULL to serve nothing. The callback must be set.

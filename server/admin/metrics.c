@@ -3,9 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include <uv.h>
 
 static void write_head(FILE *stream, const char *name, const char *type, const char *help)
 {
@@ -71,15 +69,9 @@ static void write_info(FILE *stream, const struct status *status)
 
 static void write_resident_memory(FILE *stream)
 {
-    FILE *file = fopen("/proc/self/statm", "re");
-    if (!file)
-        return;
-    char line[256];
-    const char *resident = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
-    fclose(file);
-    if (resident)
-        write_gauge(stream, "process_resident_memory_bytes",
-                    strtoull(resident, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE), "Resident memory of the process.");
+    size_t bytes;
+    if (uv_resident_set_memory(&bytes) == 0)
+        write_gauge(stream, "process_resident_memory_bytes", bytes, "Resident memory of the process.");
 }
 
 static void write_counts(FILE *stream, const struct counters *counters)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -45,6 +46,25 @@ static bool is_loopback(const char *text)
         return ntohl(((struct sockaddr_in *)&address)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
     const struct in6_addr *host = &((struct sockaddr_in6 *)&address)->sin6_addr;
     return IN6_IS_ADDR_LOOPBACK(host) || (IN6_IS_ADDR_V4MAPPED(host) && host->s6_addr[12] == IN_LOOPBACKNET);
+}
+
+struct peer_address address_of_peer(int socket)
+{
+    struct peer_address peer = {"an unknown address"};
+    struct sockaddr_storage address = {0};
+    socklen_t size = sizeof address;
+    struct ucred process;
+    char host[64], port[8];
+    if (getpeername(socket, (struct sockaddr *)&address, &size) != 0)
+        return peer;
+    if (address.ss_family == AF_UNIX) {
+        if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &process, &(socklen_t){sizeof process}) == 0)
+            snprintf(peer.text, sizeof peer.text, "process %d", (int)process.pid);
+    } else if (getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
+                           NI_NUMERICHOST | NI_NUMERICSERV) == 0) {
+        snprintf(peer.text, sizeof peer.text, address.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
+    }
+    return peer;
 }
 
 static const char *after(const char *text, const char *prefix)

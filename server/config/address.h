@@ -11,6 +11,13 @@ bool address_check_port(const char *text, struct failure *failure);
 // Takes a numeric address only, in brackets for IPv6.
 bool address_parse(const char *text, struct sockaddr_storage *address, struct failure *failure);
 
+// Who is at the other end of a socket, for the log: "127.0.0.1:40312", "[::1]:40312" or "process 812".
+struct peer_address {
+    char text[80];
+};
+
+struct peer_address address_of_peer(int socket);
+
 // What follows "tcp://" or "ipc://", or NULL for an endpoint of another kind.
 const char *endpoint_address(const char *endpoint);
 const char *endpoint_path(const char *endpoint);

@@ -31,6 +31,11 @@ static const struct setting own_rows[] = {
      .help = "The least urgent lines that are written to standard error."},
     {"io-threads", INTEGER(io_threads, 0, 64, 0),
      .help = "Threads that move bytes over the sockets. 0: half the processors allowed, from 2 to 8."},
+    {"max-connections", INTEGER(max_connections, 0, 1048576, 0),
+     .help = "Most clients connected at once. The next is turned away. 0: as many as the limit on open files allows."},
+    {"read-ahead", INTEGER(read_ahead, 1, 4096, 64),
+     .help = "Requests that are received from one connection before they are queued or refused. With max-connections, "
+             "it bounds their memory."},
     {"max-events", INTEGER(max_events, 1, 65536, 1024),
      .help = "Most events in one request. At most one for each 2 KiB of input-mb is granted."},
     {"credit-window", INTEGER(credit_window, 1, 4096, 64),

@@ -55,7 +55,7 @@ void core_reply_to_finished(struct core *core);
 
 // Expires requests and clients, and stops the service if the device hangs. Gives whether the engine is alive.
 bool core_tick(struct core *core, uint64_t now);
-// All but reload_owed.
+// All but reload_owed and connections.
 struct status core_get_status(struct core *core);
 // Later requests get this detector. Gives the one before, with the core's reference to it.
 struct loaded_detector *core_swap_detector(struct core *core, struct loaded_detector *detector);

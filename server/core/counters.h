@@ -12,6 +12,8 @@
 // clang-format off
 #define DAEMON_COUNTERS(X) \
     X(refused_keys, "Handshakes and requests with a key that is not allowed.") \
+    X(refused_connections, "Connections that were turned away, at max-connections or for want of descriptors.") \
+    X(dropped_connections, "Client connections that were dropped: a failed handshake, too large a frame, or no memory for one.") \
     X(dropped_requests, "Requests that were not computed, or not to the end, as their client had left.") \
     X(saved_events, "Failed events that were written to disk.") \
     X(unsaved_events, "Failed events that should have been, and were not.")

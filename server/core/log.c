@@ -7,15 +7,19 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "proto/support/count_of.h"
 #include "proto/support/escape.h"
 
 enum {
     TEXT_BYTES = 2048,
     FRAME_BYTES = 128, // for all that is written around a text
     LIMITED_LINES_PER_SECOND = 10,
+    CONNECTION_LINES_AT_ONCE = 100,
     PATIENCE_MS = 100, // with a full log, for the rare lines that no peer can cause
 };
 
@@ -24,12 +28,21 @@ static enum log_level threshold = LOG_INFO;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // of the next two
 static unsigned long lost_lines;
-// One for each level, so that a flood of refusals cannot hide a warning.
+// Token buckets: one for each level, so that a flood of refusals cannot hide a warning, and then one for each fate.
 static struct limiter {
-    time_t second;
-    unsigned written;
+    enum log_level level;
+    const char *subject;
+    time_t capacity, tokens;
+    time_t second; // of the last refill
     unsigned long left_out;
-} limiters[LOG_DEBUG + 1];
+} limiters[] = {
+    {LOG_ERROR, "requests", .capacity = LIMITED_LINES_PER_SECOND},
+    {LOG_WARNING, "requests", .capacity = LIMITED_LINES_PER_SECOND},
+    {LOG_INFO, "requests", .capacity = LIMITED_LINES_PER_SECOND},
+    {LOG_DEBUG, "requests", .capacity = LIMITED_LINES_PER_SECOND},
+    {LOG_WARNING, "refused connections", .capacity = CONNECTION_LINES_AT_ONCE},
+    {LOG_WARNING, "dropped connections", .capacity = CONNECTION_LINES_AT_ONCE},
+};
 
 void log_set_level(enum log_level level)
 {
@@ -53,31 +66,49 @@ static void write_text(enum log_level level, const char *text, int patience_ms)
     lost_lines = written ? 0 : lost_lines + 1;
 }
 
-static bool limiter_allows(enum log_level level)
+static void refill(struct limiter *limiter)
 {
-    struct limiter *limiter = &limiters[level];
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    if (now.tv_sec != limiter->second) {
-        char text[FRAME_BYTES];
-        snprintf(text, sizeof text, "%lu lines about requests were left out", limiter->left_out);
-        if (limiter->left_out > 0)
-            write_text(level, text, 0);
-        *limiter = (struct limiter){.second = now.tv_sec};
-    }
-    bool allowed = limiter->written < LIMITED_LINES_PER_SECOND;
-    limiter->written += allowed;
-    limiter->left_out += !allowed;
-    return allowed;
+    if (now.tv_sec == limiter->second)
+        return;
+    time_t earned = limiter->second ? (now.tv_sec - limiter->second) * LIMITED_LINES_PER_SECOND : limiter->capacity;
+    limiter->tokens = MIN(limiter->capacity, limiter->tokens + earned);
+    limiter->second = now.tv_sec;
+    if (limiter->left_out == 0)
+        return;
+    char text[FRAME_BYTES];
+    snprintf(text, sizeof text, "%lu lines about %s were left out", limiter->left_out, limiter->subject);
+    write_text(limiter->level, text, 0);
+    limiter->left_out = 0;
 }
 
-static void write_line(enum log_level level, bool limited, const char *format, va_list arguments)
+static bool take_token(struct limiter *limiter)
+{
+    refill(limiter);
+    bool taken = limiter->tokens > 0;
+    limiter->tokens -= taken;
+    limiter->left_out += !taken;
+    return taken;
+}
+
+void log_tick(void)
 {
     pthread_mutex_lock(&lock);
-    if (!limited || limiter_allows(level)) {
-        char text[TEXT_BYTES];
-        vsnprintf(text, sizeof text, format, arguments);
-        write_text(level, text, limited ? 0 : PATIENCE_MS);
+    for (size_t i = 0; i < COUNT_OF(limiters); i++)
+        refill(&limiters[i]);
+    pthread_mutex_unlock(&lock);
+}
+
+// The limiter may be NULL.
+static void write_line(enum log_level level, struct limiter *limiter, const char *start, const char *format,
+                       va_list arguments)
+{
+    pthread_mutex_lock(&lock);
+    if (!limiter || take_token(limiter)) {
+        char text[TEXT_BYTES], *rest = stpcpy(text, start);
+        vsnprintf(rest, sizeof text - (size_t)(rest - text), format, arguments);
+        write_text(level, text, limiter ? 0 : PATIENCE_MS);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -86,7 +117,7 @@ void log_always(enum log_level level, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    write_line(level, false, format, arguments);
+    write_line(level, NULL, "", format, arguments);
     va_end(arguments);
 }
 
@@ -96,7 +127,7 @@ void log_line(enum log_level level, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    write_line(level, false, format, arguments);
+    write_line(level, NULL, "", format, arguments);
     va_end(arguments);
 }
 
@@ -106,6 +137,19 @@ void log_limited(enum log_level level, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    write_line(level, true, format, arguments);
+    write_line(level, &limiters[level], "", format, arguments);
+    va_end(arguments);
+}
+
+void log_connection(enum connection_fate fate, const char *peer, const char *format, ...)
+{
+    if (LOG_WARNING > threshold)
+        return;
+    char start[FRAME_BYTES];
+    snprintf(start, sizeof start, "the connection from %s was %s: ", peer,
+             fate == CONNECTION_DROPPED ? "dropped" : "turned away");
+    va_list arguments;
+    va_start(arguments, format);
+    write_line(LOG_WARNING, &limiters[LOG_DEBUG + 1 + fate], start, format, arguments);
     va_end(arguments);
 }

@@ -19,4 +19,15 @@ void log_always(enum log_level level, const char *format, ...) __attribute__((fo
 // For what peers can cause at will. Only a few such lines a second are written, and the rest are counted.
 void log_limited(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+enum connection_fate {
+    CONNECTION_TURNED_AWAY,
+    CONNECTION_DROPPED,
+};
+
+// A warning, limited likewise. Each fate has its own allowance, with room to name a crowd that meets it at once.
+void log_connection(enum connection_fate fate, const char *peer, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+// For each tick: says how many lines were left out, even if no further one comes.
+void log_tick(void);
+
 #endif

@@ -15,6 +15,7 @@
     X(queued_requests, "Requests that wait for a slot.") \
     X(queued_bytes, "Size of the requests that wait for a slot.") \
     X(clients, "Clients heard from within client-idle-ms.") \
+    X(connections, "Connections to the service that are open.") \
     X(slots, "Batches that can run at once.") \
     X(busy_slots, "Batches that are running.") \
     X(arena_bytes, "The most working memory that a launch can have.") \

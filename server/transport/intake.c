@@ -49,13 +49,13 @@ static void take_body(struct request *request, zmq_msg_t *body)
     request->body = (struct borrowed_bytes){zmq_msg_data(frame), zmq_msg_size(frame), release_frame, frame};
 }
 
-static void take_message(struct listener *listener, struct core *core, const struct service_terms *terms,
-                         struct message *message)
+static void take_message(struct listener *listener, struct connections *connections, struct core *core,
+                         const struct service_terms *terms, struct message *message)
 {
     struct client *client =
         core_meet_client(core, zmq_msg_data(&message->routing_id), zmq_msg_size(&message->routing_id));
     if (client && !*client->name)
-        core_name_client(client, zmq_msg_gets(&message->header, "Peer-Address") ?: "an unknown address");
+        connections_attach(connections, core, client, &message->header);
     if (!access_allows(&listener->access, &message->header, client ? &client->shut_out : &(uint64_t){0}))
         return;
     struct request *request = core_create_request(core, client);
@@ -68,7 +68,8 @@ static void take_message(struct listener *listener, struct core *core, const str
     core_submit(core, request);
 }
 
-bool intake_next(struct listener *listener, struct core *core, const struct service_terms *terms)
+bool intake_next(struct listener *listener, struct connections *connections, struct core *core,
+                 const struct service_terms *terms)
 {
     struct message message = {.frame_count = 0};
     zmq_msg_init(&message.routing_id);
@@ -76,7 +77,7 @@ bool intake_next(struct listener *listener, struct core *core, const struct serv
     zmq_msg_init(&message.body);
     bool received = receive_message(listener->socket, &message);
     if (received)
-        take_message(listener, core, terms, &message);
+        take_message(listener, connections, core, terms, &message);
     zmq_msg_close(&message.routing_id);
     zmq_msg_close(&message.header);
     zmq_msg_close(&message.body);

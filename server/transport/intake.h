@@ -2,10 +2,10 @@
 #ifndef GBTS_SERVER_TRANSPORT_INTAKE_H
 #define GBTS_SERVER_TRANSPORT_INTAKE_H
 
-#include "server/core/core.h"
-#include "server/transport/listener.h"
+#include "server/transport/connections.h"
 
 // False when there is no request.
-bool intake_next(struct listener *listener, struct core *core, const struct service_terms *terms);
+bool intake_next(struct listener *listener, struct connections *connections, struct core *core,
+                 const struct service_terms *terms);
 
 #endif

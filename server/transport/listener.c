@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <string.h>
 #include <unistd.h>
 #include <zmq.h>
 
@@ -11,7 +10,6 @@
 enum {
     LINGER_MS = 500,
     BACKLOG = 4096, // a whole farm connects at once after a restart
-    RECEIVE_MARK = 64,
     KEEPALIVE_IDLE_SECONDS = 60,
     KEEPALIVE_INTERVAL_SECONDS = 10,
     MIN_IO_THREADS = 2,
@@ -32,14 +30,25 @@ static bool set_option(void *socket, int option, int value)
     return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
 }
 
-// There is no send mark, at which a ROUTER would lose replies: the daemon bounds unread replies itself, in bytes.
-// There are no ZMTP heartbeats either, which can abort libzmq 4.3.4 when a receive queue is full.
-static bool configure(void *socket, size_t max_frame_bytes)
+// A frame that is somewhat too large is still taken, so that its sender can be told.
+static int64_t largest_frame(size_t max_frame_bytes)
 {
-    // A frame that is somewhat too large is still taken, so that its sender can be told.
-    int64_t drop_above = 2 * (int64_t)max_frame_bytes;
+    return 2 * (int64_t)max_frame_bytes;
+}
+
+// At its high-water mark ZeroMQ reads just one more frame, which is the next request's header.
+uint64_t listener_bytes_per_connection(const struct settings *settings, size_t max_frame_bytes)
+{
+    return settings->read_ahead * (uint64_t)largest_frame(max_frame_bytes);
+}
+
+// Sending has no high-water mark, at which a ROUTER would lose replies: the core bounds unread ones, in bytes.
+// There are no ZMTP heartbeats either, which can abort libzmq 4.3.4 when a receive queue is full.
+static bool configure(void *socket, const struct settings *settings, size_t max_frame_bytes)
+{
+    int64_t drop_above = largest_frame(max_frame_bytes);
     return set_option(socket, ZMQ_LINGER, LINGER_MS) && set_option(socket, ZMQ_ROUTER_MANDATORY, 1) &&
-           set_option(socket, ZMQ_SNDHWM, 0) && set_option(socket, ZMQ_RCVHWM, RECEIVE_MARK) &&
+           set_option(socket, ZMQ_SNDHWM, 0) && set_option(socket, ZMQ_RCVHWM, (int)settings->read_ahead) &&
            set_option(socket, ZMQ_BACKLOG, BACKLOG) && set_option(socket, ZMQ_TCP_KEEPALIVE, 1) &&
            set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_IDLE_SECONDS) &&
            set_option(socket, ZMQ_TCP_KEEPALIVE_INTVL, KEEPALIVE_INTERVAL_SECONDS) &&
@@ -62,8 +71,8 @@ static bool bind_endpoint(void *socket, struct endpoint *endpoint, const char *n
     return FAILED(failure, "%s", zmq_strerror(errno));
 }
 
-bool listener_open(struct listener *listener, const struct settings *settings, size_t max_frame_bytes,
-                   struct failure *failure)
+bool listener_create(struct listener *listener, const struct settings *settings, size_t max_frame_bytes,
+                     struct failure *failure)
 {
     if (!access_read(&listener->access, settings, failure))
         return false;
@@ -71,11 +80,15 @@ bool listener_open(struct listener *listener, const struct settings *settings, s
     if (listener->context && zmq_ctx_set(listener->context, ZMQ_IO_THREADS, choose_io_threads(settings)) == 0)
         listener->socket = zmq_socket(listener->context, ZMQ_ROUTER);
     size_t size = sizeof listener->descriptor;
-    if (!listener->socket || !configure(listener->socket, max_frame_bytes) ||
+    if (!listener->socket || !configure(listener->socket, settings, max_frame_bytes) ||
         !access_guard(&listener->access, listener->context, listener->socket) ||
         zmq_getsockopt(listener->socket, ZMQ_FD, &listener->descriptor, &size) != 0)
         return FAILED(failure, "cannot make a socket: %s", zmq_strerror(errno));
+    return true;
+}
 
+bool listener_bind(struct listener *listener, const struct settings *settings, struct failure *failure)
+{
     for (size_t i = 0; i < settings->listen.count; i++) {
         const char *name = settings->listen.items[i];
         if (!bind_endpoint(listener->socket, &listener->endpoints[listener->endpoint_count++], name, failure))

@@ -23,10 +23,12 @@ struct listener {
     struct endpoint endpoints[MAX_ENDPOINTS];
 };
 
-// Binds every endpoint of the settings, which must have passed check_settings.
-// Even after a failure, end with listener_close.
-bool listener_open(struct listener *listener, const struct settings *settings, size_t max_frame_bytes,
-                   struct failure *failure);
+// The settings must have passed check_settings. Even after a failure, end with listener_close.
+bool listener_create(struct listener *listener, const struct settings *settings, size_t max_frame_bytes,
+                     struct failure *failure);
+bool listener_bind(struct listener *listener, const struct settings *settings, struct failure *failure);
+// The most bytes of requests that ZeroMQ holds for one connection before the daemon sees them.
+uint64_t listener_bytes_per_connection(const struct settings *settings, size_t max_frame_bytes);
 // Gives unsent replies a last moment, and returns once ZeroMQ holds none.
 void listener_close(struct listener *listener);
 

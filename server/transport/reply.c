@@ -115,7 +115,7 @@ void reply_send(void *socket, const struct request *request, struct outcome *out
         log_limited(LOG_ERROR, "there is not enough memory to answer a request of %s", client->name);
         return;
     }
-    // With no send mark, the routing id is refused only when the peer has gone.
+    // With no high-water mark, the routing id is refused only when the peer has gone.
     if (!send_part(socket, client->id, client->id_size) || !send_part(socket, header, header_size) ||
         !send_last(socket, &body))
         log_limited(LOG_DEBUG, "%s left before the reply to request %" PRIu64 ": %s", client->name, request->id,

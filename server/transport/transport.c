@@ -1,5 +1,6 @@
 #include "server/transport/transport.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "server/config/address.h"
@@ -48,21 +49,24 @@ static void serve_requests(struct transport *transport)
 {
     core_reply_to_finished(transport->core);
     for (int taken = 0; taken < MESSAGES_PER_TURN; taken++)
-        if (!intake_next(&transport->listener, transport->core, &transport->terms))
+        if (!intake_next(&transport->listener, &transport->connections, transport->core, &transport->terms))
             return;
     wake(transport);
 }
 
 // What a crowd of new peers leaves over waits for the next transport_serve.
-static void answer_new_peers(struct transport *transport)
+static void serve_peers(struct transport *transport)
 {
     for (int taken = 0; taken < MESSAGES_PER_TURN && access_answer_next(&transport->listener.access);)
         taken++;
+    // Reports need no such limit: they come no faster than ZeroMQ can close connections.
+    while (connections_take_report(&transport->connections, transport->core))
+        continue;
 }
 
 void transport_serve(struct transport *transport)
 {
-    answer_new_peers(transport);
+    serve_peers(transport);
     serve_requests(transport);
 }
 
@@ -72,10 +76,10 @@ static void on_socket(uv_poll_t *watch, int status, int events)
     serve_requests(watch->data);
 }
 
-static void on_new_peer(uv_poll_t *watch, int status, int events)
+static void on_peer(uv_poll_t *watch, int status, int events)
 {
     (void)status, (void)events;
-    answer_new_peers(watch->data);
+    serve_peers(watch->data);
 }
 
 static void on_wake_up(uv_async_t *wake_up)
@@ -95,14 +99,18 @@ bool transport_open(struct transport *transport, uv_loop_t *loop, struct core *c
     struct listener *listener = &transport->listener;
     transport->core = core;
     transport->terms = setup->terms;
-    transport->wake_up.data = transport->socket_watch.data = transport->access_watch.data = transport;
+    transport->wake_up.data = transport->socket_watch.data = transport;
+    transport->access_watch.data = transport->monitor_watch.data = transport;
     listener->access.counters = setup->counters;
-    if (!listener_open(listener, setup->settings, setup->terms.max_frame_bytes, failure))
+    if (!listener_create(listener, setup->settings, setup->terms.max_frame_bytes, failure) ||
+        !connections_bind(&transport->connections, listener, setup, failure))
         return false;
     int error = uv_async_init(loop, &transport->wake_up, on_wake_up);
     error = error ? error : watch_descriptor(loop, &transport->socket_watch, listener->descriptor, on_socket);
+    error =
+        error ? error : watch_descriptor(loop, &transport->monitor_watch, transport->connections.descriptor, on_peer);
     if (!error && listener->access.handler)
-        error = watch_descriptor(loop, &transport->access_watch, listener->access.descriptor, on_new_peer);
+        error = watch_descriptor(loop, &transport->access_watch, listener->access.descriptor, on_peer);
     if (error)
         return FAILED(failure, "cannot watch the socket: %s", uv_strerror(error));
     // Binding may have swallowed the signal for a first request.
@@ -113,6 +121,13 @@ bool transport_open(struct transport *transport, uv_loop_t *loop, struct core *c
 void transport_announce(const struct transport *transport)
 {
     const struct listener *listener = &transport->listener;
+    uint32_t most = connections_limit(&transport->connections);
+    uint64_t each =
+        howmany(listener_bytes_per_connection(transport->connections.settings, transport->terms.max_frame_bytes), MIB);
+    log_line(LOG_INFO,
+             "at most %" PRIu32 " connections, each with up to %" PRIu64 " MiB of requests on their way in: %" PRIu64
+             " MiB beside queue-mb (see max-connections and read-ahead)",
+             most, each, most * each);
     if (access_is_restricted(&listener->access))
         log_line(LOG_INFO, "CURVE is on, with %zu allowed keys", listener->access.allowed.count);
     for (size_t i = 0; i < listener->endpoint_count; i++) {
@@ -132,5 +147,7 @@ void transport_swap_keys(struct transport *transport, struct key_list *keys)
 
 void transport_close(struct transport *transport)
 {
+    connections_stop(&transport->connections, &transport->listener);
     listener_close(&transport->listener);
+    connections_free(&transport->connections);
 }

@@ -4,15 +4,15 @@
 
 #include <uv.h>
 
-#include "server/core/core.h"
-#include "server/transport/listener.h"
+#include "server/transport/connections.h"
 
 // All zero is closed.
 struct transport {
     struct core *core;
     struct service_terms terms;
     struct listener listener;
-    uv_poll_t socket_watch, access_watch;
+    struct connections connections;
+    uv_poll_t socket_watch, access_watch, monitor_watch;
     uv_async_t wake_up;
 };
 
@@ -26,7 +26,7 @@ bool transport_open(struct transport *transport, uv_loop_t *loop, struct core *c
                     struct failure *failure);
 // Logs each endpoint, with the port that "*" stood for.
 void transport_announce(const struct transport *transport);
-// Sends the replies that are due, and takes the requests and the new peers that wait.
+// Sends the replies that are due, and takes the requests and the reports on connections that wait.
 void transport_serve(struct transport *transport);
 // Exchanges the list of allowed keys for this one.
 void transport_swap_keys(struct transport *transport, struct key_list *keys);

@@ -71,10 +71,11 @@ static bool answer(const struct exchange *exchange, void *socket)
 static int serve(const struct exchange *exchange, int to_parent)
 {
     struct settings settings = {.io_threads = (uint32_t)exchange->io_threads,
+                                .read_ahead = 64,
                                 .listen = {.count = 1, .items = {"tcp://127.0.0.1:*"}}};
     struct listener listener = {0};
     struct failure failure;
-    if (!listener_open(&listener, &settings, INT32_MAX, &failure))
+    if (!listener_create(&listener, &settings, INT32_MAX, &failure) || !listener_bind(&listener, &settings, &failure))
         return message_error("%s", failure.message);
     if (write(to_parent, listener.endpoints, sizeof *listener.endpoints) != sizeof *listener.endpoints)
         return message_error("cannot tell the endpoint: %s", strerror(errno));

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <time.h>
 
 enum {
     SANITIZER_SLOWNESS = 20
@@ -14,6 +15,27 @@ void process_tell_skipped(const char *what)
 {
     if (sanitized)
         test_skip(what, "a sanitizer manages the memory");
+}
+
+double process_cpu_seconds(const struct test_daemon *daemon)
+{
+    clockid_t clock;
+    struct timespec used = {0};
+    ck_assert(clock_getcpuclockid(test_daemon_pid(daemon), &clock) == 0 && clock_gettime(clock, &used) == 0);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+void process_limit_descriptors(const struct test_daemon *daemon, unsigned limit)
+{
+    struct rlimit limits;
+    ck_assert_int_eq(prlimit(test_daemon_pid(daemon), RLIMIT_NOFILE, NULL, &limits), 0);
+    limits.rlim_cur = limit;
+    ck_assert_int_eq(prlimit(test_daemon_pid(daemon), RLIMIT_NOFILE, &limits, NULL), 0);
+}
+
+bool process_memory_is_judged(void)
+{
+    return !sanitized;
 }
 
 static double status_mb(const struct test_daemon *daemon, const char *field)
@@ -29,6 +51,11 @@ static double status_mb(const struct test_daemon *daemon, const char *field)
     fclose(file);
     ck_assert_msg(kb > 0, "the daemon's status has no %s", field);
     return kb / 1024;
+}
+
+double process_resident_mb(const struct test_daemon *daemon)
+{
+    return status_mb(daemon, "VmRSS:");
 }
 
 double process_peak_mb(const struct test_daemon *daemon)

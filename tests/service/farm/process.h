@@ -9,6 +9,12 @@
 // This says so, and is for use while the suite is being built.
 void process_tell_skipped(const char *what);
 
+double process_cpu_seconds(const struct test_daemon *daemon);
+// Only the soft limit, so that it can be raised again.
+void process_limit_descriptors(const struct test_daemon *daemon, unsigned limit);
+
+bool process_memory_is_judged(void);
+double process_resident_mb(const struct test_daemon *daemon);
 // The most memory that it has ever had resident.
 double process_peak_mb(const struct test_daemon *daemon);
 void process_assert_growth(const struct test_daemon *daemon, double earlier_peak_mb, double most_mb);

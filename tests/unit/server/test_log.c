@@ -60,6 +60,24 @@ START_TEST(a_flood_is_counted_and_hides_no_line_of_another_level)
 }
 END_TEST
 
+START_TEST(a_crowd_is_named_whole_and_a_flood_is_counted_at_the_next_tick)
+{
+    char peer[32];
+    for (int i = 0; i < 300; i++)
+        log_connection(CONNECTION_TURNED_AWAY, "a", "full");
+    for (int i = 1; i <= 100; i++) {
+        snprintf(peer, sizeof peer, "peer %d", i);
+        log_connection(CONNECTION_DROPPED, peer, "cause %d", i);
+    }
+    sleep(1);
+    log_tick();
+    const char *text = read_log();
+    ASSERT_CONTAINS(text, "warning: the connection from peer 100 was dropped: cause 100\n");
+    ASSERT_CONTAINS(text, "lines about refused connections were left out");
+    ck_assert_ptr_null(strstr(text, "about dropped connections"));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("daemon log");
@@ -67,5 +85,6 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(group, set_up, tear_down);
     tcase_add_test(group, a_stalled_reader_costs_counted_lines_and_stops_nothing);
     tcase_add_test(group, a_flood_is_counted_and_hides_no_line_of_another_level);
+    tcase_add_test(group, a_crowd_is_named_whole_and_a_flood_is_counted_at_the_next_tick);
     return suite;
 }
