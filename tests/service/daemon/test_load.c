@@ -302,9 +302,16 @@ START_TEST(a_peer_that_never_reads_is_at_last_ignored)
 }
 END_TEST
 
+// Computed, or dropped because their client had left.
+static uint64_t events_ended(struct daemon_fixture *fixture)
+{
+    return peer_status(fixture->peer).events +
+           (uint64_t)test_daemon_metric(fixture->daemon, "gbts_dropped_requests_total");
+}
+
 START_TEST(clients_that_leave_with_replies_unread_are_forgotten)
 {
-    struct daemon_fixture fixture = start_on_ipc("--log-level", "debug");
+    struct daemon_fixture fixture = start_on_ipc("--http", "127.0.0.1:*");
     for (uint64_t client = 0; client < 8; client++) {
         struct peer *leaver = daemon_fixture_connect(&fixture);
         for (uint64_t id = 0; id < 6; id++)
@@ -313,12 +320,14 @@ START_TEST(clients_that_leave_with_replies_unread_are_forgotten)
         for (unsigned turns = 0; peer_status(fixture.peer).requests < 6 * (client + 1);)
             keep_waiting(&turns);
         if (client % 2)
-            wait_for_answers(fixture.peer, 6 * (client + 1));
+            for (unsigned turns = 0; events_ended(&fixture) < 6 * (client + 1);)
+                keep_waiting(&turns);
         peer_close(leaver);
     }
     for (unsigned turns = 0; peer_status(fixture.peer).clients > 1;)
         keep_waiting(&turns);
-    ck_assert_uint_eq(peer_status(fixture.peer).events, 48);
+    ck_assert_uint_eq(events_ended(&fixture), 48);
+    ck_assert_uint_ge(peer_status(fixture.peer).events, 24);
     daemon_fixture_stop(&fixture);
 }
 END_TEST
