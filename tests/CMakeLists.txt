@@ -2,8 +2,9 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 find_program(PYTHON3 python3)
 
 add_library(gbts_test_support STATIC
-    support/command.c support/daemon.c support/program.c support/runner.c support/scratch.c)
+    support/command.c support/daemon.c support/process.c support/program.c support/runner.c support/scratch.c)
 target_link_libraries(gbts_test_support PUBLIC PkgConfig::CHECK PkgConfig::JANSSON m)
+target_compile_definitions(gbts_test_support PRIVATE GBTS_SANITIZERS="${GBTS_SANITIZE}")
 
 # Without Check, so that benchmarks and fuzz targets can use it too.
 add_library(gbts_feed STATIC support/feed.c support/snapshot.c)

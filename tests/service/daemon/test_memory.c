@@ -4,7 +4,7 @@
 
 #include "tests/service/daemon/bare_socket.h"
 #include "tests/service/daemon/daemon_fixture.h"
-#include "tests/service/farm/process.h"
+#include "tests/support/process.h"
 
 enum {
     FRAME_MB = 12,

@@ -1,13 +1,9 @@
-add_library(gbts_test_process STATIC process.c)
-target_link_libraries(gbts_test_process PUBLIC gbts_test_support)
-target_compile_definitions(gbts_test_process PRIVATE GBTS_SANITIZERS="${GBTS_SANITIZE}")
-
 add_library(gbts_test_farm STATIC farm.c)
-target_link_libraries(gbts_test_farm PUBLIC gbts_test_process gbts_crowd gbts_test_engine_fixture)
+target_link_libraries(gbts_test_farm PUBLIC gbts_test_support gbts_crowd gbts_test_engine_fixture)
 
 gbts_add_test(test_farm_crowds SOURCES test_crowds.c LIBRARIES gbts_test_farm)
 gbts_add_test(test_farm_limits SOURCES test_limits.c LIBRARIES gbts_test_farm)
-gbts_add_test(test_farm_peers SOURCES test_peers.c LIBRARIES gbts_test_process gbts_test_daemon_fixture)
+gbts_add_test(test_farm_peers SOURCES test_peers.c LIBRARIES gbts_test_daemon_fixture)
 foreach(topic crowds limits peers)
     add_dependencies(test_farm_${topic} gbtsd)
 endforeach()

@@ -3,7 +3,7 @@
 #define GBTS_TESTS_SERVICE_FARM_FARM_H
 
 #include "tests/bench/farm/crowd.h"
-#include "tests/service/farm/process.h"
+#include "tests/support/process.h"
 
 struct farm {
     struct test_daemon *daemon;

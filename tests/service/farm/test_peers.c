@@ -6,7 +6,7 @@
 
 #include "client/toolkit/simulator/random.h"
 #include "tests/service/daemon/daemon_fixture.h"
-#include "tests/service/farm/process.h"
+#include "tests/support/process.h"
 
 // A worker hands over its replies before it gives up its slot, so a reply does not yet show that the slot is free.
 static void expect_idle(struct peer *peer)

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "server/transport/listener.h"
-#include "tests/service/farm/process.h"
+#include "tests/support/process.h"
 
 enum {
     CONNECTIONS = 3,

@@ -1,6 +1,6 @@
 // What a daemon's process uses, and caps on it. Every function fails the test when it cannot do its job.
-#ifndef GBTS_TESTS_SERVICE_FARM_PROCESS_H
-#define GBTS_TESTS_SERVICE_FARM_PROCESS_H
+#ifndef GBTS_TESTS_SUPPORT_PROCESS_H
+#define GBTS_TESTS_SUPPORT_PROCESS_H
 
 #include "tests/support/daemon.h"
 #include "tests/support/runner.h"

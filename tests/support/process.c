@@ -1,4 +1,4 @@
-#include "tests/service/farm/process.h"
+#include "tests/support/process.h"
 
 #include <stdio.h>
 #include <stdlib.h>
