@@ -2,7 +2,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 # The programs of tests/bench link these two as well.
 add_library(gbts_console STATIC clock.c interruption.c message.c options.c output.c progress.c report.c terminal.c)
-target_link_libraries(gbts_console PUBLIC gbts_proto PkgConfig::JANSSON m)
+target_link_libraries(gbts_console PUBLIC gbts_files PkgConfig::JANSSON m)
 
 file(GLOB sources CONFIGURE_DEPENDS bench/*.c remote/*.c watch/*.c)
 add_library(gbts_remote STATIC ${sources})

@@ -51,3 +51,9 @@ bool options_parse(const struct command_syntax *syntax, int argc, char **argv, s
     *status = good ? EXIT_DONE : message_usage(syntax->name, "%s", failure.message);
     return good;
 }
+
+int options_check_outputs(const char *command, const struct command_files *files)
+{
+    struct failure failure;
+    return outputs_check(files, &failure) ? EXIT_DONE : message_usage(command, "%s", failure.message);
+}

@@ -12,7 +12,7 @@
 #include "client/lib/farm/clock.h"
 #include "proto/support/count_of.h"
 
-#define ORPHAN_MESSAGE "gbts_connect was called before fork(): make another client in this process"
+#define FORKED_MESSAGE "gbts_connect was called before fork(): make another client in this process"
 
 enum {
     MAX_PARALLEL = 64, // ZeroMQ picks an I/O thread by a bit of 64
@@ -131,7 +131,7 @@ int gbts_client_add_fallback(gbts_client *client, const char *endpoint)
     return add_server(client, endpoint, true);
 }
 
-// The number stays, as gbts_descriptor may have given it out.
+// Replaces the eventfd but keeps its descriptor number, which gbts_descriptor may have given out.
 static bool renew_signal(int descriptor)
 {
     int fresh = open_signal();
@@ -169,8 +169,8 @@ static const struct server *find_state(const gbts_client *client, int code)
     return NULL;
 }
 
-// Servers that differ fail the connection, or the quicker one would decide the physics. A fallback's versions may
-// differ.
+// Servers with different versions fail gbts_connect: otherwise the first to answer would decide which results the
+// client gets. Only a fallback may differ.
 static const struct server *find_mismatch(const gbts_client *client)
 {
     FOR_EACH_SERVER(server, &client->farm.servers) {
@@ -215,8 +215,8 @@ static void await_hellos(gbts_client *client, int timeout_ms, struct outcome *ou
 int gbts_connect(gbts_client *client, int timeout_ms, char *message, size_t message_size)
 {
     struct outcome outcome = {0};
-    if (client_is_orphan(client))
-        outcome_set(&outcome, GBTS_ERROR_CLOSED, ORPHAN_MESSAGE);
+    if (client_is_forked(client))
+        outcome_set(&outcome, GBTS_ERROR_CLOSED, FORKED_MESSAGE);
     else if (client->farm.servers.count == 0)
         outcome_set(&outcome, GBTS_ERROR_ARGUMENT, "no server was added");
     else if (timeout_ms < GBTS_FOREVER)
@@ -236,8 +236,8 @@ int gbts_connect(gbts_client *client, int timeout_ms, char *message, size_t mess
 int gbts_server_state(gbts_client *client, size_t server, char *message, size_t message_size)
 {
     struct outcome state;
-    if (client_is_orphan(client)) {
-        outcome_set(&state, GBTS_ERROR_CLOSED, ORPHAN_MESSAGE);
+    if (client_is_forked(client)) {
+        outcome_set(&state, GBTS_ERROR_CLOSED, FORKED_MESSAGE);
         return outcome_copy_out(&state, message, message_size);
     }
     pthread_mutex_lock(&client->farm.lock);
@@ -254,7 +254,7 @@ int gbts_server_accept(gbts_client *client, size_t server)
     struct farm *farm = &client->farm;
     if (!client->started || server >= farm->servers.count)
         return GBTS_ERROR_ARGUMENT;
-    if (client_is_orphan(client))
+    if (client_is_forked(client))
         return GBTS_ERROR_CLOSED;
     pthread_mutex_lock(&farm->lock);
     int code = farm->servers.items[server].state.code;
@@ -270,7 +270,7 @@ int gbts_server_accept(gbts_client *client, size_t server)
 
 void gbts_disconnect(gbts_client *client)
 {
-    if (client_is_orphan(client))
+    if (client_is_forked(client))
         return;
     pthread_mutex_lock(&client->farm.lock);
     client->farm.closed = true;
@@ -285,7 +285,7 @@ void gbts_disconnect(gbts_client *client)
 
 void gbts_client_destroy(gbts_client *client)
 {
-    if (!client || client_is_orphan(client))
+    if (!client || client_is_forked(client))
         return;
     if (client->started) {
         gbts_disconnect(client);

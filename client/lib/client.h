@@ -16,7 +16,7 @@ struct gbts_client {
 };
 
 // A forked child has none of the client's threads, and its copy of the lock may be held for ever.
-static inline bool client_is_orphan(const gbts_client *client)
+static inline bool client_is_forked(const gbts_client *client)
 {
     return client->started && client->process != getpid();
 }

@@ -68,7 +68,7 @@ static int submit(gbts_client *client, const struct call *call, gbts_reply **end
     if (!client->connected || call->server >= client->farm.servers.count ||
         (call->timeout_ms <= 0 && call->timeout_ms != GBTS_FOREVER))
         return GBTS_ERROR_ARGUMENT;
-    if (client_is_orphan(client))
+    if (client_is_forked(client))
         return GBTS_ERROR_CLOSED;
     struct submission *submission = make_submission(call);
     if (!submission)
@@ -144,7 +144,7 @@ int gbts_collect(gbts_client *client, int timeout_ms, gbts_reply **reply)
     *reply = NULL;
     if (!client->connected || timeout_ms < GBTS_FOREVER)
         return GBTS_ERROR_ARGUMENT;
-    if (client_is_orphan(client))
+    if (client_is_forked(client))
         return GBTS_ERROR_CLOSED;
     int64_t deadline = clock_deadline(timeout_ms);
     pthread_mutex_lock(&client->farm.lock);

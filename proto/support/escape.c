@@ -25,6 +25,11 @@ static int character_length(const unsigned char *text)
     return overlong || (code >= 0xd800 && code <= 0xdfff) || code > 0x10ffff ? 0 : length;
 }
 
+size_t printable_length(const char *text)
+{
+    return is_control((const unsigned char *)text) ? 0 : (size_t)character_length((const unsigned char *)text);
+}
+
 bool text_is_utf8(const char *text)
 {
     for (int length; *text; text += length)

@@ -17,6 +17,8 @@ const char *escape_controls(const char *text, char *out, size_t size);
 // The size that takes any text of this length whole.
 #define ESCAPED_SIZE(length) ((size_t)ESCAPE_BYTES * (length) + ESCAPE_LEAST_SIZE)
 
+// The bytes of the first character, or 0 if it is a control character or not UTF-8.
+size_t printable_length(const char *text);
 // Whether the text may go into a protobuf string as it is.
 bool text_is_utf8(const char *text);
 // Makes it so: only bytes that are not UTF-8 become \xNN, and what does not fit is cut between characters. Gives `out`.

@@ -133,8 +133,8 @@ static void learn(const struct fuzz_input *input)
     REQUIRE(pupil);
     struct learning settings = learning_defaults();
     settings.learns_links = true;
-    struct lessons lessons;
-    if (fuzz_explained(geometry_learn(pupil, &settings, &events, &lessons, &failure), &failure))
+    struct learning_summary learned;
+    if (fuzz_explained(geometry_learn(pupil, &settings, &events, &learned, &failure), &failure))
         REQUIRE(geometry_check(pupil, &failure));
     geometry_free(pupil);
 }

@@ -35,7 +35,7 @@ struct sender {
     int status;
 };
 
-// Only the first failure is told: the others are most likely its echoes.
+// Only the first failure is reported: later ones most likely have the same cause.
 static void stop(struct sender *sender, int code, const char *cause)
 {
     if (atomic_exchange(&sender->load->failed, true))

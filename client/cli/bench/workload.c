@@ -4,6 +4,13 @@
 
 #include "client/cli/message.h"
 #include "client/cli/progress.h"
+#include "client/toolkit/files/event_store.h"
+
+// An event in the compact form, as a readout that makes the words itself would hold it.
+struct event_words {
+    Gbts__Event runs;
+    uint32_t *words; // one a cell
+};
 
 static int get_references(struct workload *workload, const struct session_options *session, gbts_client *client,
                           char **names)
@@ -33,6 +40,16 @@ static int get_references(struct workload *workload, const struct session_option
     }
     progress_end(&progress);
     return status;
+}
+
+// Returns a code of the library.
+static int make_words(struct event_words *words, const struct event_cells *cells, const gbts_client *client)
+{
+    *words = (struct event_words){GBTS__EVENT__INIT, calloc(cells->count + 1, sizeof *words->words)};
+    if (!words->words || !event_make_runs(&words->runs, cells))
+        return GBTS_ERROR_NO_MEMORY;
+    struct module_lookup modules = module_lookup_of_client(client);
+    return event_cells_encode(cells, &modules, words->words, &(struct failure){0}) ? GBTS_OK : GBTS_ERROR_BAD_EVENT;
 }
 
 int workload_start_request(const struct workload *workload, gbts_client *client, gbts_request **request)
@@ -69,7 +86,7 @@ static int prepare_requests(struct workload *workload, gbts_client *client)
     size_t count = (workload->event_count + options->batch - 1) / options->batch;
     int code = GBTS_OK;
     for (size_t i = 0; options->packing == PACK_WORDS && i < workload->event_count && code == GBTS_OK; i++)
-        code = event_words_make(&workload->words[i], &workload->inputs[i].cells, client);
+        code = make_words(&workload->words[i], &workload->inputs[i].cells, client);
     for (size_t i = 0; options->packing == PACK_ONCE && i < count && code == GBTS_OK; i++) {
         code = workload_start_request(workload, client, &workload->requests[i]);
         if (code == GBTS_OK)
@@ -103,7 +120,8 @@ void workload_free(struct workload *workload)
         gbts_reply_destroy(workload->references[i]);
     for (size_t i = 0; i < workload->event_count; i++) {
         event_input_free(&workload->inputs[i]);
-        event_words_free(&workload->words[i]);
+        event_free_made(&workload->words[i].runs);
+        free(workload->words[i].words);
         gbts_request_destroy(workload->requests[i]);
     }
     free(workload->references);

@@ -2,8 +2,7 @@
 #ifndef GBTS_CLIENT_CLI_BENCH_WORKLOAD_H
 #define GBTS_CLIENT_CLI_BENCH_WORKLOAD_H
 
-#include "client/cli/bench/words.h"
-#include "client/cli/remote/event_call.h"
+#include "client/cli/remote/event_input.h"
 
 enum packing {
     PACK_ONCE,

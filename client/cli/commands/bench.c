@@ -7,7 +7,6 @@
 #include "client/cli/bench/load.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/message.h"
-#include "client/cli/output.h"
 #include "proto/support/frame_memory.h"
 
 struct bench {
@@ -57,10 +56,7 @@ static int write_report(const struct bench *bench, gbts_client *client, const st
     figures_report_server(&report, samples);
     report_back_end(&report, &bench->session, client);
     report_method(&report, bench, workload);
-    struct output output;
-    output_open(&output, NULL);
-    bool written = report_write(&report, output.file, bench->as_json);
-    return output_close(&output) && written ? EXIT_DONE : EXIT_BAD_INPUT;
+    return report_print(&report, bench->as_json);
 }
 
 static int measure(const struct bench *bench, gbts_client *client, const struct workload *workload)

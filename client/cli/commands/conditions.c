@@ -9,7 +9,6 @@
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
 #include "client/toolkit/files/event_files.h"
-#include "client/toolkit/files/output_guard.h"
 #include "client/toolkit/learning/learn_shifts.h"
 #include "proto/support/escape.h"
 
@@ -98,18 +97,6 @@ static int make_conditions(const struct job *job)
     return status;
 }
 
-static int check_outputs(const struct job *job)
-{
-    struct failure failure;
-    struct output_guard guard = {0};
-    guard_add_output(&guard, job->output);
-    guard_input(&guard, job->geometry);
-    guard_input(&guard, job->modules);
-    guard_input(&guard, job->masked);
-    guard_events(&guard, job->events.items, job->events.count);
-    return guard_finish(&guard, &failure) ? EXIT_DONE : message_usage("conditions", "%s", failure.message);
-}
-
 int command_conditions(int argc, char **argv)
 {
     struct job job = {0};
@@ -144,6 +131,8 @@ int command_conditions(int argc, char **argv)
         return message_usage(syntax.name, "--json and -o - would both write to standard output");
     if (is_standard_stream(job.modules) && is_standard_stream(job.masked))
         return message_usage(syntax.name, "only one file can come from standard input");
-    status = check_outputs(&job);
+    const struct command_files files = {job.output, .inputs = {job.geometry, job.modules, job.masked},
+                                        .events = job.events.items, .event_count = job.events.count};
+    status = options_check_outputs(syntax.name, &files);
     return status == EXIT_DONE ? make_conditions(&job) : status;
 }

@@ -12,7 +12,6 @@
 #include "client/toolkit/files/array.h"
 #include "client/toolkit/files/event_reader.h"
 #include "client/toolkit/files/event_store.h"
-#include "client/toolkit/files/output_guard.h"
 #include "proto/stored_file.h"
 
 struct conversion {
@@ -144,23 +143,17 @@ static void convert_event(struct conversion *conversion, size_t number)
     event_data_free(&data);
 }
 
-static int check_outputs(const struct conversion *conversion)
-{
-    struct failure failure;
-    struct output_guard guard = {0};
-    for (size_t i = 0; i < conversion->targets.count; i++)
-        guard_add_output(&guard, conversion->targets.items[i]);
-    guard_input(&guard, conversion->geometry_path);
-    guard_events(&guard, conversion->events.items, conversion->events.count);
-    return guard_finish(&guard, &failure) ? EXIT_DONE : message_usage("convert", "%s", failure.message);
-}
-
 static int convert_all(struct conversion *conversion)
 {
     size_t count = conversion->events.count;
     int status = names_one_file(conversion->output) ? choose_one_file(conversion) : choose_folder(conversion);
+    const struct command_files files = {.more_outputs = conversion->targets.items,
+                                        .more_output_count = conversion->targets.count,
+                                        .inputs = {conversion->geometry_path},
+                                        .events = conversion->events.items,
+                                        .event_count = count};
     if (status == EXIT_DONE)
-        status = check_outputs(conversion);
+        status = options_check_outputs("convert", &files);
     if (status != EXIT_DONE)
         return status;
     interruption_catch();

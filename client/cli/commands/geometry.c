@@ -15,7 +15,6 @@
 #include "client/toolkit/detector/layer_tables.h"
 #include "client/toolkit/detector/tables_json.h"
 #include "client/toolkit/files/event_files.h"
-#include "client/toolkit/files/output_guard.h"
 #include "client/toolkit/learning/learn.h"
 #include "proto/module_table.h"
 #include "proto/support/escape.h"
@@ -35,7 +34,7 @@ struct job {
 };
 
 // What the command tells of its work, besides the geometry itself.
-struct geometry_facts {
+struct geometry_summary {
     const char *output; // NULL when no file was written
     uint64_t version;
 
@@ -45,13 +44,13 @@ struct geometry_facts {
     const char *field_remark;
 
     const struct learning *learning; // NULL when nothing was learned
-    struct lessons lessons;
+    struct learning_summary learned;
     size_t links_before;
 };
 
 static const struct {
     const char *key, *text;
-} doubts[ACTS_DOUBTS] = {
+} acts_warnings[ACTS_WARNINGS] = {
     [ACTS_UNSEGMENTED] = {"modules_without_cells", "have no cells in the digitisation, and give no seeds"},
     [ACTS_NO_GRID] = {"modules_without_grid",
                       "are no planes with a grid of cells in x and y. They give no seeds, and cannot be clustered"},
@@ -59,22 +58,22 @@ static const struct {
 };
 
 // Without a geometry it is not known which modules give seeds.
-static void warn_of(const struct geometry_facts *facts, bool has_geometry)
+static void warn_of(const struct geometry_summary *summary, bool has_geometry)
 {
-    const struct acts_findings *findings = &facts->findings;
+    const struct acts_findings *findings = &summary->findings;
     char seeding[128] = " None of them gives seeds, so only their clusters are in doubt";
-    if (facts->seeding_beyond_cells > 0)
+    if (summary->seeding_beyond_cells > 0)
         snprintf(seeding, sizeof seeding, " Seeding layers have %zu of them, so the seeds are in doubt too",
-                 facts->seeding_beyond_cells);
-    for (int kind = 0; kind < ACTS_DOUBTS; kind++) {
-        const struct acts_doubted *doubted = &findings->doubted[kind];
+                 summary->seeding_beyond_cells);
+    for (int kind = 0; kind < ACTS_WARNINGS; kind++) {
+        const struct acts_warned_modules *warnings = &findings->warnings[kind];
         char volumes[(UINT8_MAX + 1) * sizeof ", 255"];
         size_t used = 0;
-        for (size_t i = 0; i < sizeof doubted->in_volume; i++)
-            if (doubted->in_volume[i])
+        for (size_t i = 0; i < sizeof warnings->in_volume; i++)
+            if (warnings->in_volume[i])
                 used += snprintf(volumes + used, sizeof volumes - used, "%s%zu", used ? ", " : "", i);
         if (used > 0)
-            message_note("warning: %zu modules (volume %s) %s%s", doubted->modules, volumes, doubts[kind].text,
+            message_note("warning: %zu modules (volume %s) %s%s", warnings->modules, volumes, acts_warnings[kind].text,
                          kind == ACTS_UNCOVERED && has_geometry ? seeding : "");
     }
     if (findings->has_old_ids)
@@ -95,23 +94,23 @@ static bool changes_links(const struct learning *learning)
     return learning->prunes_links || learning->learns_links;
 }
 
-static void tell_lessons(const Gbts__Geometry *geometry, const struct geometry_facts *facts)
+static void tell_learned(const Gbts__Geometry *geometry, const struct geometry_summary *summary)
 {
-    const struct lessons *lessons = &facts->lessons;
-    message_note("learned from %zu tracks; %zu of %zu layers have a mirror image in z", lessons->tracks,
-                 lessons->mirrored_layers, geometry->n_layers);
-    if (changes_links(facts->learning))
+    const struct learning_summary *learned = &summary->learned;
+    message_note("learned from %zu tracks; %zu of %zu layers have a mirror image in z", learned->tracks,
+                 learned->mirrored_layers, geometry->n_layers);
+    if (changes_links(summary->learning))
         message_note("%zu bin pairs became %zu; that will leave about %.3f%% of other tracks' steps without a link",
-                     facts->links_before, geometry->n_link_inner, 100 * lessons->unlinked_share);
-    if (facts->learning->learns_widths)
-        message_note("%zu layers got a width table", lessons->width_tables);
+                     summary->links_before, geometry->n_link_inner, 100 * learned->unlinked_share);
+    if (summary->learning->learns_widths)
+        message_note("%zu layers got a width table", learned->width_tables);
 }
 
-static void tell(const Gbts__Geometry *geometry, const struct geometry_facts *facts, bool lists_layers)
+static void tell(const Gbts__Geometry *geometry, const struct geometry_summary *summary, bool lists_layers)
 {
     const Gbts__ModuleTable *table = geometry->modules;
-    if (facts->learning)
-        tell_lessons(geometry, facts);
+    if (summary->learning)
+        tell_learned(geometry, summary);
     for (size_t i = 0; lists_layers && i < geometry->n_layers; i++) {
         const Gbts__Layer *layer = geometry->layers[i];
         message_note("%4zu  %-22s %6zu modules, %3" PRIu32 " bins from eta %5.2f to %5.2f%s", i, layer->name,
@@ -121,22 +120,22 @@ static void tell(const Gbts__Geometry *geometry, const struct geometry_facts *fa
     message_note("%zu modules, %zu of them in %zu seeding layers; %zu eta bins, %zu layer links, %zu bin pairs",
                  table->n_id, table->n_id - count_modules(table, -1), geometry->n_layers, geometry_bin_count(geometry),
                  geometry_layer_links(geometry), geometry->n_link_inner);
-    message_note("field: %g T along +z%s", geometry->field, facts->field_remark);
-    if (facts->output)
-        message_note("wrote %s: version %016" PRIx64 ", fingerprint %016" PRIx64, facts->output, facts->version,
+    message_note("field: %g T along +z%s", geometry->field, summary->field_remark);
+    if (summary->output)
+        message_note("wrote %s: version %016" PRIx64 ", fingerprint %016" PRIx64, summary->output, summary->version,
                      module_table_fingerprint(table));
 }
 
-static void report_lessons(struct report *report, const struct geometry_facts *facts)
+static void report_learned(struct report *report, const struct geometry_summary *summary)
 {
-    report_number(report, "learned_tracks", (double)facts->lessons.tracks);
-    report_number(report, "mirrored_layers", (double)facts->lessons.mirrored_layers);
-    if (changes_links(facts->learning)) {
-        report_number(report, "bin_pairs_before", (double)facts->links_before);
-        report_number(report, "unlinked_share", facts->lessons.unlinked_share);
+    report_number(report, "learned_tracks", (double)summary->learned.tracks);
+    report_number(report, "mirrored_layers", (double)summary->learned.mirrored_layers);
+    if (changes_links(summary->learning)) {
+        report_number(report, "bin_pairs_before", (double)summary->links_before);
+        report_number(report, "unlinked_share", summary->learned.unlinked_share);
     }
-    if (facts->learning->learns_widths)
-        report_number(report, "width_tables", (double)facts->lessons.width_tables);
+    if (summary->learning->learns_widths)
+        report_number(report, "width_tables", (double)summary->learned.width_tables);
 }
 
 static void report_layers(struct report *report, const Gbts__Geometry *geometry)
@@ -154,13 +153,13 @@ static void report_layers(struct report *report, const Gbts__Geometry *geometry)
     }
 }
 
-static int print_json(const Gbts__Geometry *geometry, const struct geometry_facts *facts, bool lists_layers)
+static int print_json(const Gbts__Geometry *geometry, const struct geometry_summary *summary, bool lists_layers)
 {
     const Gbts__ModuleTable *table = geometry->modules;
     struct report report = {0};
     report_text(&report, "name", geometry->name);
-    if (facts->output)
-        report_hash(&report, "version", facts->version);
+    if (summary->output)
+        report_hash(&report, "version", summary->version);
     report_hash(&report, "fingerprint", module_table_fingerprint(table));
     report_number(&report, "field", geometry->field);
     report_number(&report, "modules", (double)table->n_id);
@@ -169,47 +168,47 @@ static int print_json(const Gbts__Geometry *geometry, const struct geometry_fact
     report_number(&report, "eta_bins", (double)geometry_bin_count(geometry));
     report_number(&report, "layer_links", (double)geometry_layer_links(geometry));
     report_number(&report, "bin_pairs", (double)geometry->n_link_inner);
-    for (int kind = 0; facts->is_of_acts && kind < ACTS_DOUBTS; kind++)
-        report_number(&report, doubts[kind].key, (double)facts->findings.doubted[kind].modules);
-    if (facts->is_of_acts)
-        report_number(&report, "seeding_modules_beyond_cells", (double)facts->seeding_beyond_cells);
-    if (facts->learning)
-        report_lessons(&report, facts);
+    for (int kind = 0; summary->is_of_acts && kind < ACTS_WARNINGS; kind++)
+        report_number(&report, acts_warnings[kind].key, (double)summary->findings.warnings[kind].modules);
+    if (summary->is_of_acts)
+        report_number(&report, "seeding_modules_beyond_cells", (double)summary->seeding_beyond_cells);
+    if (summary->learning)
+        report_learned(&report, summary);
     if (lists_layers)
         report_layers(&report, geometry);
     return report_print(&report, true);
 }
 
 // As lines on standard error, or as JSON on standard output.
-static int report_geometry(const Gbts__Geometry *geometry, const struct geometry_facts *facts, bool lists_layers,
+static int report_geometry(const Gbts__Geometry *geometry, const struct geometry_summary *summary, bool lists_layers,
                            bool as_json)
 {
     if (geometry->n_link_inner == 0)
         message_note("warning: no two layers are linked, so this geometry gives clusters but no seeds");
     if (as_json)
-        return print_json(geometry, facts, lists_layers);
-    tell(geometry, facts, lists_layers);
+        return print_json(geometry, summary, lists_layers);
+    tell(geometry, summary, lists_layers);
     return EXIT_DONE;
 }
 
-static bool read_modules(const struct job *job, struct module_list *list, struct geometry_facts *facts,
+static bool read_modules(const struct job *job, struct module_list *list, struct geometry_summary *summary,
                          struct failure *failure)
 {
     if (job->builtin)
         return builtin_modules(job->builtin, list, failure);
     if (!job->digitization)
         return detector_read(job->table, list, failure);
-    facts->is_of_acts = acts_detector_read(job->table, job->digitization, list, &facts->findings, failure);
-    return facts->is_of_acts;
+    summary->is_of_acts = acts_detector_read(job->table, job->digitization, list, &summary->findings, failure);
+    return summary->is_of_acts;
 }
 
 // Either way the caller frees *list.
-static Gbts__Geometry *open_source(const struct job *job, struct module_list *list, struct geometry_facts *facts,
+static Gbts__Geometry *open_source(const struct job *job, struct module_list *list, struct geometry_summary *summary,
                                    struct failure *failure)
 {
     if (job->from)
         return geometry_read(job->from, NULL, failure);
-    if (!read_modules(job, list, facts, failure))
+    if (!read_modules(job, list, summary, failure))
         return NULL;
     Gbts__Geometry *geometry = geometry_derive(list, &job->derivation, failure);
     if (!geometry)
@@ -239,18 +238,18 @@ static bool load_tables(const struct job *job, Gbts__Geometry *geometry, struct 
     return true;
 }
 
-static bool learn(const struct job *job, Gbts__Geometry *geometry, struct geometry_facts *facts,
+static bool learn(const struct job *job, Gbts__Geometry *geometry, struct geometry_summary *summary,
                   struct failure *failure)
 {
-    facts->learning = &job->learning;
-    facts->links_before = geometry->n_link_inner;
+    summary->learning = &job->learning;
+    summary->links_before = geometry->n_link_inner;
     struct event_list list = {0};
     bool ok = event_list_expand(&list, job->events.items, job->events.count, failure);
     if (ok) {
         struct progress progress;
         const struct true_events events = {list.items, list.count, progress_step, &progress};
         progress_begin(&progress, "events", list.count);
-        ok = geometry_learn(geometry, &job->learning, &events, &facts->lessons, failure);
+        ok = geometry_learn(geometry, &job->learning, &events, &summary->learned, failure);
         progress_end(&progress);
     }
     event_list_free(&list);
@@ -268,23 +267,23 @@ static int make_geometry(const struct job *job)
 {
     struct failure failure;
     bool has_builtin_field = job->builtin && !job->tables && !job->field_given;
-    struct geometry_facts facts = {.output = job->output,
-                                   .field_remark = has_builtin_field ? ", this detector's default" : ""};
+    struct geometry_summary summary = {.output = job->output,
+                                       .field_remark = has_builtin_field ? ", this detector's default" : ""};
     struct module_list list = {0};
-    Gbts__Geometry *geometry = open_source(job, &list, &facts, &failure);
+    Gbts__Geometry *geometry = open_source(job, &list, &summary, &failure);
     bool has_layers = geometry && (!job->tables || load_tables(job, geometry, &failure));
     if (has_layers) {
-        facts.seeding_beyond_cells = count_seeding_beyond_cells(&list, geometry->modules);
+        summary.seeding_beyond_cells = count_seeding_beyond_cells(&list, geometry->modules);
         warn_of_assumed_field(job);
     }
     module_list_free(&list);
-    if (facts.is_of_acts)
-        warn_of(&facts, has_layers);
-    bool done = has_layers && (job->events.count == 0 || learn(job, geometry, &facts, &failure)) &&
+    if (summary.is_of_acts)
+        warn_of(&summary, has_layers);
+    bool done = has_layers && (job->events.count == 0 || learn(job, geometry, &summary, &failure)) &&
                 (!job->exported || tables_export(job->exported, geometry, &failure)) &&
-                (!job->output || geometry_write(job->output, geometry, &facts.version, &failure));
+                (!job->output || geometry_write(job->output, geometry, &summary.version, &failure));
     int status =
-        done ? report_geometry(geometry, &facts, job->lists_layers, job->json) : message_error("%s", failure.message);
+        done ? report_geometry(geometry, &summary, job->lists_layers, job->json) : message_error("%s", failure.message);
     geometry_free(geometry);
     return status;
 }
@@ -386,7 +385,7 @@ static const char *find_conflict(const struct job *job)
     return NULL;
 }
 
-// find_conflict lets these through, and scripts may rely on that.
+// These options do nothing here. They are no error, as existing scripts may pass them.
 static void warn_of_idle_options(const struct job *job)
 {
     if (job->from && job->activation_given)
@@ -399,17 +398,12 @@ static void warn_of_idle_options(const struct job *job)
                      job->z0_given ? "--z0" : "--min-layers");
 }
 
-// Either output may replace the input of its own kind: that is an edit in place, and scripts rely on it. So each is
-// held only against the other's.
-static bool check_output(const struct job *job, const char *output, const char *of_other_kind, struct failure *failure)
+// An output may replace the input of its own kind, which is an edit in place, but not that of the other kind.
+static int check_output(const struct job *job, const char *output, const char *of_other_kind)
 {
-    struct output_guard guard = {0};
-    guard_add_output(&guard, output);
-    guard_input(&guard, of_other_kind);
-    guard_input(&guard, job->table);
-    guard_input(&guard, job->digitization);
-    guard_events(&guard, job->events.items, job->events.count);
-    return guard_finish(&guard, failure);
+    const struct command_files files = {output, .inputs = {of_other_kind, job->table, job->digitization},
+                                        .events = job->events.items, .event_count = job->events.count};
+    return options_check_outputs("geometry", &files);
 }
 
 int command_geometry(int argc, char **argv)
@@ -427,9 +421,9 @@ int command_geometry(int argc, char **argv)
     const char *conflict = find_conflict(&job);
     if (conflict)
         return message_usage("geometry", "%s", conflict);
-    struct failure failure;
-    if (!check_output(&job, job.output, job.tables, &failure) || !check_output(&job, job.exported, job.from, &failure))
-        return message_usage("geometry", "%s", failure.message);
+    if (check_output(&job, job.output, job.tables) != EXIT_DONE ||
+        check_output(&job, job.exported, job.from) != EXIT_DONE)
+        return EXIT_USAGE;
     warn_of_idle_options(&job);
     output_warn_of_name(job.output, "a geometry file");
     output_warn_of_name(job.exported, "plain JSON");

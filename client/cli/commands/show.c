@@ -10,7 +10,6 @@
 #include "client/cli/report.h"
 #include "client/toolkit/files/array.h"
 #include "client/toolkit/files/event_files.h"
-#include "client/toolkit/files/output_guard.h"
 #include "client/toolkit/files/truth.h"
 #include "client/toolkit/show/detector_picture.h"
 #include "client/toolkit/show/event_picture.h"
@@ -33,23 +32,23 @@ struct job {
 };
 
 // The picture is drawn in memory first, so that a failure leaves the old file.
-struct sheet {
+struct svg_buffer {
     FILE *stream;
     char *bytes;
     size_t size;
 };
 
-static bool sheet_save(struct sheet *sheet, bool is_drawn, const char *path, struct failure *failure)
+static bool save_picture(struct svg_buffer *svg, bool is_drawn, const char *path, struct failure *failure)
 {
-    bool is_whole = is_drawn && !ferror(sheet->stream);
-    is_whole &= sheet->stream && fclose(sheet->stream) == 0;
+    bool is_whole = is_drawn && !ferror(svg->stream);
+    is_whole &= svg->stream && fclose(svg->stream) == 0;
     struct atomic_file file;
     bool ok = is_whole ? atomic_file_open(&file, path, failure) : FAILED(failure, OUT_OF_MEMORY);
     if (ok) {
-        fwrite(sheet->bytes, 1, sheet->size, file.stream);
+        fwrite(svg->bytes, 1, svg->size, file.stream);
         ok = atomic_file_commit(&file, failure);
     }
-    free(sheet->bytes);
+    free(svg->bytes);
     return ok;
 }
 
@@ -90,16 +89,16 @@ static int show_detector(const struct job *job, const Gbts__Geometry *geometry)
     char title[512];
     snprintf(title, sizeof title, "Detector %s", *geometry->name ? geometry->name : job->geometry_path);
     view.title = view.title ? view.title : title;
-    struct sheet sheet = {0};
+    struct svg_buffer svg = {0};
     struct failure failure;
     size_t links = 0;
-    sheet.stream = open_memstream(&sheet.bytes, &sheet.size);
-    bool is_drawn = sheet.stream && detector_picture_write(sheet.stream, &view, &picture, &links);
-    if (!sheet_save(&sheet, is_drawn, job->output, &failure))
+    svg.stream = open_memstream(&svg.bytes, &svg.size);
+    bool is_drawn = svg.stream && detector_picture_write(svg.stream, &view, &picture, &links);
+    if (!save_picture(&svg, is_drawn, job->output, &failure))
         return message_error("%s", failure.message);
     const struct figure figures[] = {{"layers", geometry->n_layers}, {"links", links}};
     if (job->as_json)
-        return report_picture(job, sheet.size, figures, COUNT_OF(figures));
+        return report_picture(job, svg.size, figures, COUNT_OF(figures));
     message_note("wrote %s: %zu layers, %zu links", job->output, geometry->n_layers, links);
     return EXIT_DONE;
 }
@@ -127,19 +126,19 @@ static int draw_event(const struct job *job, const struct event_picture *picture
     make_title(title, sizeof title, job, picture);
     struct view view = job->view;
     view.title = view.title ? view.title : title;
-    struct sheet sheet = {0};
+    struct svg_buffer svg = {0};
     struct failure failure;
     struct drawn_counts drawn = {0};
-    sheet.stream = open_memstream(&sheet.bytes, &sheet.size);
-    bool is_drawn = sheet.stream && event_picture_write(sheet.stream, &view, picture, &drawn);
-    if (!sheet_save(&sheet, is_drawn, job->output, &failure))
+    svg.stream = open_memstream(&svg.bytes, &svg.size);
+    bool is_drawn = svg.stream && event_picture_write(svg.stream, &view, picture, &drawn);
+    if (!save_picture(&svg, is_drawn, job->output, &failure))
         return message_error("%s", failure.message);
     const struct figure figures[] = {{"hits", picture->hits ? picture->hits->count : 0},
                                      {"hits_drawn", drawn.hits},
                                      {"seeds", picture->seeds ? picture->seeds->count : 0},
                                      {"seeds_drawn", drawn.seeds}};
     if (job->as_json)
-        return report_picture(job, sheet.size, figures, COUNT_OF(figures));
+        return report_picture(job, svg.size, figures, COUNT_OF(figures));
     if (picture->hits && picture->seeds)
         message_note("wrote %s: %zu %s, %zu seeds", job->output, drawn.hits, picture->hits->kind, drawn.seeds);
     else
@@ -165,9 +164,9 @@ static int check_event(const struct job *job, const struct shown_hits *hits, con
         message_note("%s has no seeds of event %" PRIu64, job->seeds.path, job->seeds.event);
     else if (seeds && !seeds->has_parameters)
         message_note("%s has no track parameters, so pT and eta are rough ones from the hits", job->seeds.path);
-    if (hits && hits->misfits > 0)
-        return message_error("%zu of the event's %s are left out; the first: %s", hits->misfits, hits->kind,
-                             hits->first_misfit.message);
+    if (hits && hits->unplaced > 0)
+        return message_error("%zu of the event's %s are left out; the first: %s", hits->unplaced, hits->kind,
+                             hits->first_unplaced.message);
     if (hits && seeds && !shown_hits_cover(hits, seeds->points, seeds->point_count))
         return message_error("the seeds of event %" PRIu64 " do not lie on these %s: does --event give the event's "
                              "place among those that seed was given?",
@@ -215,17 +214,6 @@ static bool parse_range(const char *name, const char *text, struct range limits,
     return false;
 }
 
-static int check_outputs(const struct job *job)
-{
-    struct failure failure;
-    struct output_guard guard = {0};
-    guard_add_output(&guard, job->output);
-    guard_input(&guard, job->geometry_path);
-    guard_seeds(&guard, job->seeds.path);
-    guard_events(&guard, job->events.items, job->events.count);
-    return guard_finish(&guard, &failure) ? EXIT_DONE : message_usage("show", "%s", failure.message);
-}
-
 static int finish_options(struct job *job)
 {
     bool is_event = job->seeds.path || job->events.count > 0;
@@ -250,7 +238,9 @@ static int finish_options(struct job *job)
               parse_range("z", job->z, (struct range){-MAX_LENGTH, MAX_LENGTH}, &job->view.z) &&
               parse_range("phi", job->phi, (struct range){-FULL_TURN, FULL_TURN}, &job->view.phi) &&
               parse_range("eta", job->eta, (struct range){-100, 100}, &job->picture.eta);
-    return ok ? check_outputs(job) : EXIT_USAGE;
+    const struct command_files files = {job->output, .inputs = {job->geometry_path}, .seeds = job->seeds.path,
+                                        .events = job->events.items, .event_count = job->events.count};
+    return ok ? options_check_outputs("show", &files) : EXIT_USAGE;
 }
 
 int command_show(int argc, char **argv)

@@ -7,6 +7,7 @@
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
+#include "client/toolkit/files/array.h"
 #include "client/toolkit/files/event_files.h"
 #include "client/toolkit/validation/validation.h"
 #include "proto/stored_file.h"
@@ -93,31 +94,31 @@ static bool write_folder(const struct job *job, const struct validation *validat
     return false;
 }
 
-static void warn_of_odd(const struct true_events *events, struct odd_events odd, const char *what)
+static void warn_of_flagged(const struct true_events *events, struct flagged_events flagged, const char *what)
 {
-    if (odd.count > 0)
-        message_note("warning: in %zu of %zu events, the first being %s, %s", odd.count, events->count,
-                     events->names[odd.first], what);
+    if (flagged.count > 0)
+        message_note("warning: in %zu of %zu events, the first being %s, %s", flagged.count, events->count,
+                     events->names[flagged.first], what);
 }
 
-static void warn_of_doubts(const struct validation_input *input, const struct validation *validation)
+static void warn_of_flagged_events(const struct validation_input *input, const struct validation *validation)
 {
-    warn_of_odd(&input->events, validation->unmapped,
-                "the -" TRUTH_ACTS_MAP ".csv file is empty, so no true hit counts and there are no targets. "
-                "'--format acts' writes such a file: put back ACTS's own, or remove it");
-    warn_of_odd(&input->events, validation->truthless, "the file of true hits or that of particles has no rows");
+    warn_of_flagged(&input->events, validation->unmapped,
+                    "the -" TRUTH_ACTS_MAP ".csv file is empty, so no true hit counts and there are no targets. "
+                    "'--format acts' writes such a file: put back ACTS's own, or remove it");
+    warn_of_flagged(&input->events, validation->truthless, "the file of true hits or that of particles has no rows");
     char unlisted[160];
     snprintf(unlisted, sizeof unlisted,
              "the true hits name %zu particles that the file of particles lacks, and which so cannot be targets",
              validation->unlisted_particles);
-    warn_of_odd(&input->events, validation->unlisted, unlisted);
+    warn_of_flagged(&input->events, validation->unlisted, unlisted);
     if (validation->score.targets_3 == 0 &&
         validation->unmapped.count + validation->truthless.count < input->events.count)
         message_note("warning: the truth has no target above %g MeV on three seeding layers", input->min_pt);
-    warn_of_odd(&input->events, validation->unmatched,
-                "hardly any seed matches a particle: are the events in the order that 'gbtsctl seed' had them?");
-    warn_of_odd(&input->events, validation->unseeded,
-                "there are targets but no seeds, so all count as missed: did 'gbtsctl seed' do these events?");
+    warn_of_flagged(&input->events, validation->unmatched,
+                    "hardly any seed matches a particle: are the events in the order that 'gbtsctl seed' had them?");
+    warn_of_flagged(&input->events, validation->unseeded,
+                    "there are targets but no seeds, so all count as missed: did 'gbtsctl seed' do these events?");
 }
 
 static int validate(struct job *job, const struct event_list *events)
@@ -134,7 +135,7 @@ static int validate(struct job *job, const struct event_list *events)
     bool ok = validation_run(&job->input, &validation, &failure);
     progress_end(&progress);
     if (ok) {
-        warn_of_doubts(&job->input, &validation);
+        warn_of_flagged_events(&job->input, &validation);
         bool printed = print_summary(job, &validation);
         ok = (!job->folder || write_folder(job, &validation)) && printed;
     } else {
@@ -147,15 +148,18 @@ static int validate(struct job *job, const struct event_list *events)
 
 static int check_outputs(const struct job *job, const struct operands *events)
 {
-    struct failure failure;
-    struct output_guard guard = {0};
-    guard_add_output(&guard, job->output_path ? job->output_path : "-");
-    if (job->folder)
-        validation_add_outputs(&guard, job->folder);
-    guard_input(&guard, job->geometry_path);
-    guard_seeds(&guard, job->input.seeds);
-    guard_events(&guard, events->items, events->count);
-    return guard_finish(&guard, &failure) ? EXIT_DONE : message_usage("validate", "%s", failure.message);
+    struct event_list plots = {0};
+    bool listed = !job->folder || validation_list_outputs(&plots, job->folder);
+    const struct command_files files = {job->output_path ? job->output_path : "-",
+                                        plots.items,
+                                        plots.count,
+                                        .inputs = {job->geometry_path},
+                                        .seeds = job->input.seeds,
+                                        .events = events->items,
+                                        .event_count = events->count};
+    int status = listed ? options_check_outputs("validate", &files) : message_error(OUT_OF_MEMORY);
+    event_list_free(&plots);
+    return status;
 }
 
 int command_validate(int argc, char **argv)

@@ -116,7 +116,7 @@ struct event_result event_result_of(const gbts_result *result)
     return all;
 }
 
-void event_input_report(const struct event_input *input, int code, const char *cause)
+static void report_failure(const struct event_input *input, int code, const char *cause)
 {
     bool is_bad = code == GBTS_ERROR_BAD_EVENT;
     const char *counting = input->is_points ? " (points are counted as sent, not as in the file)"
@@ -137,9 +137,10 @@ void event_tell_caveats(const char *name, size_t number, unsigned caveats, unsig
         {CAVEAT_COARSE, "its activations are so small that the compact form rounds most of their differences away; "
                         "make the geometry with a lower --max-activation"},
         {CAVEAT_NONE_ON, "all its cells are masked or at or under their thresholds; check the activations' unit"},
-        {CAVEAT_MISFIT, "warning: cells outside the seeding layers have channels that their modules lack. The geometry "
-                        "is probably that of another detector, and the results then mean nothing. 'gbtsctl cluster' "
-                        "names the first such cell"},
+        {CAVEAT_BEYOND_MODULE,
+         "warning: cells outside the seeding layers have channels that their modules lack. The geometry "
+         "is probably that of another detector, and the results then mean nothing. 'gbtsctl cluster' "
+         "names the first such cell"},
         {CAVEAT_STRAY, "warning: space points lie over 10 mm from their modules. They must be in mm, and the geometry "
                        "that of their detector"},
     };
@@ -181,4 +182,27 @@ void event_input_tell(const struct event_input *input, const gbts_client *client
         caveats |= CAVEAT_STRAY;
     event_tell_caveats(input->name, input->number, caveats, &notes->caveats);
     tell_versions(input, reply, notes);
+}
+
+int event_call(const struct session_options *session, gbts_client *client, const struct request_options *options,
+               const struct event_input *input, enum gbts_cell_form form, gbts_reply **reply)
+{
+    *reply = NULL;
+    gbts_request *request;
+    int code = request_options_apply(options, client, &request);
+    if (code == GBTS_OK)
+        code = event_input_add(input, form, request);
+    if (code == GBTS_OK)
+        code = gbts_call(client, request, milliseconds(session->timeout), reply);
+    gbts_request_destroy(request);
+    if (code == GBTS_OK)
+        return EXIT_DONE;
+
+    const gbts_result *result = *reply ? gbts_reply_event(*reply, 0) : NULL;
+    if (result)
+        code = gbts_result_code(result);
+    report_failure(input, code, result ? gbts_result_message(result) : "");
+    gbts_reply_destroy(*reply);
+    *reply = NULL;
+    return session_judge(session, client, code);
 }

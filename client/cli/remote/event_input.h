@@ -2,8 +2,8 @@
 #ifndef GBTS_CLIENT_CLI_REMOTE_EVENT_INPUT_H
 #define GBTS_CLIENT_CLI_REMOTE_EVENT_INPUT_H
 
-#include "client/cli/options.h"
-#include "client/lib/gbts.h"
+#include "client/cli/remote/request_options.h"
+#include "client/cli/remote/session.h"
 #include "client/toolkit/files/event_files.h"
 #include "client/toolkit/files/event_input.h"
 #include "client/toolkit/results/event_result.h"
@@ -28,8 +28,6 @@ int event_input_add(const struct event_input *input, enum gbts_cell_form form, g
 // The columns last as long as the reply.
 struct event_result event_result_of(const gbts_result *result);
 
-// Says that the event failed, and why.
-void event_input_report(const struct event_input *input, int code, const char *cause);
 // Writes a note on each of the caveats that is not yet in *told, and adds them to it.
 void event_tell_caveats(const char *name, size_t number, unsigned caveats, unsigned *told);
 
@@ -43,5 +41,10 @@ struct event_notes {
 // For an event that was sent in that form and got a good reply: its caveats, and any change of the server's versions.
 void event_input_tell(const struct event_input *input, const gbts_client *client, enum gbts_cell_form form,
                       const gbts_reply *reply, struct event_notes *notes);
+
+// Sends the event alone. With EXIT_DONE the caller owns *reply, whose one result is good. Otherwise *reply is
+// NULL, a message has been written, and the status is that of session_judge.
+int event_call(const struct session_options *session, gbts_client *client, const struct request_options *options,
+               const struct event_input *input, enum gbts_cell_form form, gbts_reply **reply);
 
 #endif

@@ -192,13 +192,11 @@ static int choose_format(const char *command, struct event_table *table)
 static int check_output(const char *command, const struct event_table *table, const struct event_list *events)
 {
     struct failure failure;
-    struct output_guard guard = {0};
-    guard_add_output(&guard, table->path ? table->path : "-");
-    guard_input(&guard, table->session.key);
-    guard_input(&guard, table->session.server_key);
-    guard_events(&guard, events->items, events->count);
+    const struct command_files files = {table->path ? table->path : "-",
+                                        .inputs = {table->session.key, table->session.server_key},
+                                        .events = events->items, .event_count = events->count};
     struct acts_folder acts = acts_folder_of(table);
-    bool is_safe = guard_finish(&guard, &failure) &&
+    bool is_safe = outputs_check(&files, &failure) &&
                    (!is_acts(table) || acts_folder_check(&acts, content_of(&table->request), events, &failure));
     return is_safe ? EXIT_DONE : message_usage(command, "%s", failure.message);
 }

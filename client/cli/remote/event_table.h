@@ -3,7 +3,7 @@
 #ifndef GBTS_CLIENT_CLI_REMOTE_EVENT_TABLE_H
 #define GBTS_CLIENT_CLI_REMOTE_EVENT_TABLE_H
 
-#include "client/cli/remote/event_call.h"
+#include "client/cli/remote/event_input.h"
 
 struct event_table {
     struct session_options session;

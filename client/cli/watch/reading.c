@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-// How far two machines' clocks may part, with room to spare.
+// A generous bound on the difference in rate between two machines' clocks.
 #define CLOCK_DRIFT 0.01
 #define CLOCK_JITTER 0.001 // seconds
 
@@ -27,7 +27,7 @@ struct snapshot snapshot_of(const gbts_reply *status, double asked, double answe
     return snapshot;
 }
 
-// A new process may have passed the old one's counters and uptime already, but it is younger than that would be now.
+// A restart shows as a counter that fell, or as an uptime that grew by less than the time between the two polls.
 static bool is_new_process(const struct snapshot *before, const struct snapshot *now)
 {
     for (int i = 0; i < COUNTERS; i++)

@@ -59,8 +59,8 @@ bool balance_has_credit(const struct server_list *servers, int64_t now)
     return false;
 }
 
-// A split request begins again whenever the versions change, so it prefers a daemon with the versions of its answers so
-// far. NULL if this server has no such daemon, or if there are no answers yet.
+// A request that is sent event by event starts over if the versions change, so it prefers a daemon with those of its
+// replies so far. NULL if this server has no such daemon, or if there are no replies yet.
 static struct link *matching_link(const struct server *server, const struct submission *submission)
 {
     const struct split *split = submission->reply->split;
@@ -98,8 +98,8 @@ static bool is_last_one_up(const struct server_list *servers, const struct serve
 
 // A suspect is a request that a server had when it failed. Suspects never share a server, so that the one which caused
 // the failure cannot fail the others again. After two failures it stays off the last healthy server.
-static bool may_risk(const struct server_list *servers, const struct server *server,
-                     const struct submission *submission)
+static bool may_take_suspect(const struct server_list *servers, const struct server *server,
+                             const struct submission *submission)
 {
     if (submission->reply->failed_tries == 0)
         return true;
@@ -124,7 +124,7 @@ struct server *balance_choose(struct server_list *servers, const struct submissi
     for (size_t i = 0; i < servers->count; i++) {
         struct server *server = &servers->items[(servers->next + i) % servers->count];
         if (preference(server, submission) == wanted && has_credit(server, now) &&
-            may_risk(servers, server, submission) && (!best || load(server) < load(best)))
+            may_take_suspect(servers, server, submission) && (!best || load(server) < load(best)))
             best = server;
     }
     if (best)
@@ -132,7 +132,7 @@ struct server *balance_choose(struct server_list *servers, const struct submissi
     return best;
 }
 
-// Suspects go one at a time, so if each waited behind a full window of newer requests, all would run out of time.
+// Suspects are sent one at a time, so a loaded server's window shrinks: behind a full one they would all time out.
 void balance_note_suspect(struct server *server, const struct submission *suspect)
 {
     server->suspect = suspect;
@@ -150,7 +150,7 @@ void balance_note_reply(struct server *server, const Gbts__ReplyHeader *header, 
     }
     server->busy_ms = 0;
     server->congestion_window += 1 / server->congestion_window;
-    // One long wait alone is chance, not load.
+    // The lesser of the last two waits, so that a single outlier does not count as load.
     uint32_t waited_us = header->timing ? header->timing->queue_us : 0;
     server->queue_us += (fmin(waited_us, server->last_queue_us) - server->queue_us) / QUEUE_AVERAGE_REPLIES;
     server->last_queue_us = waited_us;

@@ -61,7 +61,7 @@ static void take_off_server(struct server *server, struct submission *submission
         server->suspect = NULL;
 }
 
-// One that goes again has waited longest, so it goes first.
+// A submission that is retried has waited longest, so it joins the head of the queue.
 static void leave_server(struct dispatcher *dispatcher, struct server *server, struct submission *submission,
                          bool again)
 {
@@ -138,7 +138,8 @@ void dispatch_run(struct dispatcher *dispatcher)
 }
 
 // True, with the cause, when waiting cannot help. A server that is down is judged by its last hello.
-static bool is_hopeless(const struct dispatcher *dispatcher, const struct submission *submission, struct outcome *cause)
+static bool no_server_can_take(const struct dispatcher *dispatcher, const struct submission *submission,
+                               struct outcome *cause)
 {
     const struct server *known = NULL, *mismatched = NULL;
     FOR_EACH_SERVER(server, dispatcher->servers) {
@@ -165,7 +166,7 @@ void dispatch_review(struct dispatcher *dispatcher)
     struct outcome cause;
     for (struct submission *submission = TAILQ_FIRST(&dispatcher->waiting), *next; submission; submission = next) {
         next = TAILQ_NEXT(submission, link);
-        if (is_hopeless(dispatcher, submission, &cause))
+        if (no_server_can_take(dispatcher, submission, &cause))
             fail_unsent(dispatcher, &dispatcher->waiting, submission, &cause);
     }
 }
@@ -173,7 +174,7 @@ void dispatch_review(struct dispatcher *dispatcher)
 void dispatch_add(struct dispatcher *dispatcher, struct submission *submission, struct server *server)
 {
     struct outcome cause;
-    if (!server && is_hopeless(dispatcher, submission, &cause)) {
+    if (!server && no_server_can_take(dispatcher, submission, &cause)) {
         fail(dispatcher, submission, &cause);
         free(submission);
         return;

@@ -64,7 +64,7 @@ void farm_close_server(struct farm *farm, struct server *server)
 {
     FOR_EACH_LINK(link, server) {
         connection_close(&link->connection);
-        link->greeted = false;
+        link->has_hello = false;
         link->ping_id = 0;
     }
     server->open = server->answered = false;
@@ -180,7 +180,7 @@ static bool read_and_check(struct farm *farm, struct server *server, int64_t now
 }
 
 // Behind a load balancer, a new connection may reach a daemon that is of more use.
-static bool is_worth_leaving(const struct server *server)
+static bool should_reconnect(const struct server *server)
 {
     return server->answered && server->state.code != GBTS_OK && TAILQ_EMPTY(&server->sent) &&
            TAILQ_EMPTY(&server->inquiries);
@@ -220,7 +220,7 @@ int64_t farm_poll_server(struct farm *farm, struct server *server, int64_t now)
         drop(farm, server, &fault);
     if (is_absent)
         try_other_family(server);
-    if (is_worth_leaving(server))
+    if (should_reconnect(server))
         farm_close_server(farm, server);
     if (!server->open && now >= server->reopen_time)
         reopen(farm, server);

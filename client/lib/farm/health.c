@@ -52,7 +52,7 @@ static void retire(const struct health *health, struct versions old)
 {
     FOR_EACH_SERVER(server, health->servers)
         FOR_EACH_LINK(link, server)
-            if (server->is_fallback ? versions_equal(&link->approved, &old) : !link->greeted)
+            if (server->is_fallback ? versions_equal(&link->approved, &old) : !link->has_hello)
                 link->has_approved = false;
 }
 
@@ -86,18 +86,17 @@ static bool judge_link(const struct health *health, struct server *server, struc
     return false;
 }
 
-// Until every link has been greeted, the state still says why the server was closed.
+// Until every link has had its hello, the state still says why the server was closed.
 static void judge(const struct health *health, struct server *server)
 {
     FOR_EACH_LINK(link, server)
-        if (!link->greeted)
+        if (!link->has_hello)
             return;
     server->answered = true;
     FOR_EACH_LINK(link, server)
         if (!judge_link(health, server, link))
             return;
-    // Not link by link: behind a load balancer, the links may have swapped daemons, and each needs the other's
-    // approval.
+    // Approvals change only after all links are judged: behind a load balancer, two links may have swapped daemons.
     if (!server->is_fallback)
         approve_all(server);
     server->state.code = GBTS_OK;
@@ -117,13 +116,13 @@ void health_note_hello(struct health *health, struct server *server, struct link
                        struct versions versions)
 {
     struct versions old = link->versions;
-    bool was_in_use = link->greeted && link->state.code == GBTS_OK && is_approved(health, server, &old);
+    bool was_in_use = link->has_hello && link->state.code == GBTS_OK && is_approved(health, server, &old);
     link->state = *state;
     if (state->code == GBTS_OK)
         link->versions = versions;
     if (was_in_use && !versions_equal(&link->versions, &old))
         follow_reload(health, server, link, old);
-    link->greeted = true;
+    link->has_hello = true;
 }
 
 void health_note_reply(struct health *health, struct server *server, struct link *link, const Gbts__ReplyHeader *header)

@@ -12,7 +12,7 @@ struct link {
     int64_t ping_time;   // of the next
     int64_t quiet_since; // the unanswered ping, or any later sign of life
 
-    bool greeted;         // a hello has come since it was opened
+    bool has_hello;       // a hello has come since it was opened
     struct outcome state; // according to the daemon's last hello or refusal
     struct versions versions;
     bool has_approved; // these two last through reconnections: see health.h
@@ -38,7 +38,7 @@ struct server {
     uint32_t credit_used;
     struct submission_list inquiries; // not yet sent
     struct submission_list sent;
-    const struct submission *suspect; // the one among those sent that has had a failed try
+    const struct submission *suspect; // the one among those sent that a failed server had: see balance.c
 
     uint32_t last_queue_us;
     double queue_us;          // the recent wait in its queue
@@ -62,7 +62,7 @@ static inline bool server_is_mismatched(const struct server *server)
     return server->state.code == GBTS_ERROR_MODULE_TABLE || server->state.code == GBTS_ERROR_PHYSICS;
 }
 
-// For a set of servers. Beyond 64 they share bits, so a request may give up sooner, or risk the last healthy server.
+// For a set of servers as a bit mask. Beyond 64 servers bits are shared, which only makes retries less exact.
 static inline uint64_t server_bit(const struct server *server)
 {
     return UINT64_C(1) << server->number % 64;

@@ -89,7 +89,7 @@ static size_t write_prefix(uint8_t *out, unsigned field, size_t length)
     return size;
 }
 
-// How many cells fit in a request if each module's stand together. It counts on no fewer runs than there may be.
+// How many cells are sure to fit if they are grouped by module, and so form at most one run for each module.
 static uint64_t grouped_cells_that_fit(const gbts_request *request, uint64_t bytes, size_t runs, size_t cell_bytes)
 {
     uint64_t run_bytes = MIN(runs, request->table->n_id) * RUN_BYTES;
@@ -190,7 +190,7 @@ static bool reserve_runs(Gbts__Event *event, size_t capacity)
     return modules && lengths;
 }
 
-// Reads the modules once: they are the largest column. The caller frees the runs' two, whatever the answer.
+// One pass over the modules, the largest column. The caller frees run_module and run_length, also after a failure.
 static bool find_runs(Gbts__Event *event, const uint64_t *module, size_t count)
 {
     size_t runs = 0, capacity = 0;

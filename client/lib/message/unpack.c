@@ -5,7 +5,7 @@
 
 #include "client/lib/gbts.h"
 
-// Far above what a true reply needs, which is its own size and about 1 kB an event.
+// Far above what a valid reply needs, which is its own size and about 1 kB an event.
 enum {
     BUDGET_PER_BYTE = 16,
     BUDGET_PER_EVENT = 8192,

@@ -111,7 +111,7 @@ static bool read_surfaces(const char *path, struct surfaces *surfaces, struct fa
     return table_close(table);
 }
 
-// Without the three numbers, old ids show in the first modules of a layer, which would else have the number 0.
+// An old id ends in the module's number. Without a column module_id, look for an id that ends in 1: a new one cannot.
 static bool has_old_ids(const struct surfaces *surfaces)
 {
     for (size_t i = 0; i < surfaces->count; i++) {
@@ -141,10 +141,10 @@ static bool is_covered(const struct surface *surface, const struct sensor *senso
     return true;
 }
 
-static void doubt(struct acts_findings *findings, enum acts_doubt kind, const struct surface *surface)
+static void add_warning(struct acts_findings *findings, enum acts_warning kind, const struct surface *surface)
 {
-    findings->doubted[kind].modules++;
-    findings->doubted[kind].in_volume[surface->numbers.volume] = true;
+    findings->warnings[kind].modules++;
+    findings->warnings[kind].in_volume[surface->numbers.volume] = true;
 }
 
 static struct sensor sensor_of(struct surface *surface, const struct segmentation *entry,
@@ -152,7 +152,7 @@ static struct sensor sensor_of(struct surface *surface, const struct segmentatio
 {
     bool is_segmented = entry && entry->kind != SEGMENTATION_NONE;
     if (!is_segmented || entry->kind != SEGMENTATION_GRID || !surface->is_flat_in_xy) {
-        doubt(findings, is_segmented ? ACTS_NO_GRID : ACTS_UNSEGMENTED, surface);
+        add_warning(findings, is_segmented ? ACTS_NO_GRID : ACTS_UNSEGMENTED, surface);
         return (struct sensor){{whole_axis(surface, 0), whole_axis(surface, 1)}, NOMINAL_THICKNESS, true};
     }
     // The digitisation's thickness goes first, since it decides how long ACTS makes a cluster.
@@ -163,7 +163,7 @@ static struct sensor sensor_of(struct surface *surface, const struct segmentatio
         sensor.axis[1] = whole_axis(surface, 1);
     surface->module.reaches_beyond_cells = !is_covered(surface, &sensor);
     if (surface->module.reaches_beyond_cells)
-        doubt(findings, ACTS_UNCOVERED, surface);
+        add_warning(findings, ACTS_UNCOVERED, surface);
     return sensor;
 }
 
@@ -194,10 +194,10 @@ static bool add_modules(const struct surfaces *surfaces, const struct digitizati
             return false;
     if (list->count == 0)
         return FAILED(failure, "no row is a sensitive surface");
-    if (list->count == findings->doubted[ACTS_UNSEGMENTED].modules)
+    if (list->count == findings->warnings[ACTS_UNSEGMENTED].modules)
         return FAILED(failure, "the digitisation has no 'geometric' entry for any of its modules. One that only smears "
                                "hits describes no cells: give this detector's geometric one");
-    if (list->count == findings->doubted[ACTS_UNSEGMENTED].modules + findings->doubted[ACTS_NO_GRID].modules)
+    if (list->count == findings->warnings[ACTS_UNSEGMENTED].modules + findings->warnings[ACTS_NO_GRID].modules)
         return FAILED(failure, "no module is a plane with a grid of cells in x and y");
     return true;
 }

@@ -5,19 +5,19 @@
 #include "client/toolkit/detector/module_list.h"
 
 // What the user should hear of. Modules of the first two kinds get a placeholder for a sensor.
-enum acts_doubt {
+enum acts_warning {
     ACTS_UNSEGMENTED, // no entry, or one that only smears
     ACTS_NO_GRID,     // not a plane, or its cells are no grid in x and y
     ACTS_UNCOVERED,   // it reaches beyond its cells
-    ACTS_DOUBTS,
+    ACTS_WARNINGS,
 };
 
 struct acts_findings {
     bool has_old_ids; // they end with the module's number, where newer ones have 8 more bits
-    struct acts_doubted {
+    struct acts_warned_modules {
         size_t modules;
         bool in_volume[UINT8_MAX + 1];
-    } doubted[ACTS_DOUBTS];
+    } warnings[ACTS_WARNINGS];
 };
 
 // *list and *findings are overwritten. The caller frees the list; after a failure, which names the file, it is empty.

@@ -21,8 +21,8 @@ enum {
 // Modules at one r and z, all round in phi, with v along the layer.
 struct ring {
     double r, z;
-    double lean; // rad: the angle from the beam to v, 0 in a barrel and pi / 2 on a disk
-    double tilt; // rad: a turn about v, by which neighbours in a barrel overlap like tiles
+    double polar_angle; // rad: the angle from the beam to v, 0 in a barrel and pi / 2 on a disk
+    double tilt;        // rad: a turn about v, by which neighbours in a barrel overlap like tiles
     const struct sensor *sensor;
 };
 
@@ -35,14 +35,14 @@ struct builder {
 static bool add_ring(struct builder *builder, struct ring ring)
 {
     double width = sensor_axis_length(&ring.sensor->axis[0]) * cos(ring.tilt) - OVERLAP;
-    double outer_r = ring.r + sensor_axis_length(&ring.sensor->axis[1]) / 2 * fabs(sin(ring.lean));
+    double outer_r = ring.r + sensor_axis_length(&ring.sensor->axis[1]) / 2 * fabs(sin(ring.polar_angle));
     int count = 2 * (int)ceil(M_PI * outer_r / width);
     if (ring.tilt == 0)
         count = (count + LEVELS - 1) / LEVELS * LEVELS;
     for (int i = 0; i < count; i++) {
         double phi = 2 * M_PI * i / count;
         struct vector tangent = {-sin(phi), cos(phi), 0};
-        struct vector v = {cos(phi) * sin(ring.lean), sin(phi) * sin(ring.lean), cos(ring.lean)};
+        struct vector v = {cos(phi) * sin(ring.polar_angle), sin(phi) * sin(ring.polar_angle), cos(ring.polar_angle)};
         struct vector normal = vector_cross(tangent, v), centre = {ring.r * cos(phi), ring.r * sin(phi), ring.z};
         double lift = ring.tilt != 0 ? 0 : (i % LEVELS - (LEVELS - 1) / 2.0) * STAGGER;
         builder->last.module++;
@@ -103,13 +103,13 @@ static bool add_ring_row(struct builder *builder, uint32_t layer, double r, doub
     double half = sensor_axis_length(&sensor->axis[1]) / 2 - OVERLAP, tau = (start - beam_end) / r;
     builder->last = (struct module_numbers){end < 0 ? NEGATIVE_VOLUME : POSITIVE_VOLUME, layer, 0};
     for (;;) {
-        double lean = beam_end + tau * r < last_inclined ? inclination : M_PI / 2;
-        double z = beam_end + tau * (r + half * sin(lean)) + half * cos(lean);
+        double polar_angle = beam_end + tau * r < last_inclined ? inclination : M_PI / 2;
+        double z = beam_end + tau * (r + half * sin(polar_angle)) + half * cos(polar_angle);
         if (z > fabs(end))
             return true;
-        if (!add_ring(builder, (struct ring){r, side * z, -side * lean, 0, sensor}))
+        if (!add_ring(builder, (struct ring){r, side * z, -side * polar_angle, 0, sensor}))
             return false;
-        tau = (z + half * cos(lean) - beam_end) / (r - half * sin(lean));
+        tau = (z + half * cos(polar_angle) - beam_end) / (r - half * sin(polar_angle));
     }
 }
 

@@ -1,14 +1,14 @@
-// Links from a fan of tracks in the r-z plane: two bins are linked when some track can meet them in succession.
+// Links from test tracks on a grid in z0 and eta: two bins are linked when some track can meet them in succession.
 #include <stdlib.h>
 
 #include "client/toolkit/detector/derive_steps.h"
 #include "client/toolkit/files/array.h"
 
-// The fan's steps, and its reach: beyond it |tau| passes every limit of the daemon.
+// The grid's steps and extent. Beyond MAX_ETA, |tau| passes every limit of the daemon.
 #define Z0_STEP 4.0
 #define ETA_STEP 0.01
 #define MAX_ETA 4.9
-// mm along a layer. It covers scattering, a displaced beam, and what falls between the fan's tracks.
+// mm along a layer. It covers scattering, a displaced beam, and what falls between the test tracks.
 #define MARGIN 1.0
 // MeV. The slowest track served. Bending lengthens its path, so that it reaches each radius at a larger |z|.
 #define MIN_PT 400.0
@@ -90,7 +90,7 @@ static void follow_track(struct linker *linker, struct track track)
         count += cross_layer(linker, layer, track, &crossings[count]);
     array_sort(crossings, count, sizeof *crossings, by_radius);
 
-    // A jump costs many edges, and is worth them only where the track can still become a seed.
+    // A link that skips a layer adds many edges, so it is made only if the track would keep min_layers.
     size_t may_miss = count > linker->settings->min_layers;
     for (size_t inner = 0; inner < count; inner++) {
         size_t missed = 0;
@@ -101,7 +101,7 @@ static void follow_track(struct linker *linker, struct track track)
     }
 }
 
-static void follow_fan(struct linker *linker)
+static void follow_test_tracks(struct linker *linker)
 {
     double z0 = linker->settings->z0;
     int z0_steps = (int)ceil(z0 / Z0_STEP), eta_steps = (int)(MAX_ETA / ETA_STEP);
@@ -118,7 +118,7 @@ bool derive_links(const struct derivation *settings, const struct outline *layer
     struct linker linker = {.settings = settings, .outlines = layers, .geometry = geometry};
     if (!link_set_make(&linker.links, geometry, false, failure))
         return false;
-    follow_fan(&linker);
+    follow_test_tracks(&linker);
     bool stored = link_set_store(&linker.links, geometry, failure);
     free(linker.links.linked);
     return stored;

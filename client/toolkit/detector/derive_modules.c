@@ -118,7 +118,7 @@ static void place_modules(const struct module_list *list, const struct derivatio
         size_t index = module_table_find(table, module->id);
         table->design[index] = module->sensor;
         table->layer[index] = is_pixel_sensor(&list->sensors[module->sensor], settings) ? 0 : -1;
-        // Adding 0 turns -0 into 0, which would else give the same detector another version.
+        // Adding 0 turns -0 into 0, which would otherwise give the same detector another version.
         for (int i = 0; i < 3; i++) {
             geometry->centre[3 * index + i] = (float)module->centre[i] + 0.0F;
             geometry->axis_u[3 * index + i] = (float)module->axis_u[i] + 0.0F;
@@ -127,7 +127,7 @@ static void place_modules(const struct module_list *list, const struct derivatio
     }
 }
 
-// Turns sensor indices into design indices, numbered as rising ids meet them, whatever the list's order.
+// Turns sensor indices into design indices, numbered in order of first use by module id, whatever the list's order.
 static bool add_designs(const struct module_list *list, const struct derivation *settings, Gbts__ModuleTable *table)
 {
     uint32_t *design_plus_one = calloc(list->sensor_count, sizeof *design_plus_one);

@@ -205,7 +205,7 @@ void digitization_free(struct digitization *digitization)
     *digitization = (struct digitization){0};
 }
 
-// Of the entries with these numbers, the one with the largest extra number up to that.
+// Among the entries for this volume, layer and module, the last whose extra number is at most max_extra.
 static const struct segmentation *find_level(const struct digitization *digitization, struct module_numbers numbers,
                                              uint8_t max_extra)
 {

@@ -32,7 +32,7 @@ struct link_set {
     bool *linked; // by inner * bins + outer; the caller frees it
 };
 
-// Room for the geometry's bins, with its links or with none.
+// A set over all pairs of the geometry's bins, which starts with its links or empty.
 bool link_set_make(struct link_set *set, const Gbts__Geometry *geometry, bool with_links, struct failure *failure);
 // Replaces the geometry's links.
 bool link_set_store(const struct link_set *set, Gbts__Geometry *geometry, struct failure *failure);

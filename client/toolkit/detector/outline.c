@@ -1,6 +1,6 @@
 #include "client/toolkit/detector/outline.h"
 
-// The sine of the largest lean, 6 degrees, of a module that still counts as part of a barrel or a disk.
+// The sine of 6 degrees. A module that is inclined by less counts as part of a barrel or a disk.
 #define MAX_LEAN 0.1
 // mm. A module that touches the beam line still has a finite eta.
 #define MIN_RADIUS 1.0

@@ -169,7 +169,7 @@ static bool load_layers(const json_t *list, Gbts__Geometry *geometry, struct fai
     return true;
 }
 
-// Tables of another detector with the same module ids would else pass.
+// Tables of another detector with the same module ids would otherwise pass.
 static bool check_fit(const Gbts__Layer *layer, const struct outline *outline, struct failure *failure)
 {
     double eta_max = layer_eta_max(layer);

@@ -2,9 +2,23 @@
 #ifndef GBTS_CLIENT_TOOLKIT_FILES_EVENT_DATA_H
 #define GBTS_CLIENT_TOOLKIT_FILES_EVENT_DATA_H
 
-#include "client/toolkit/files/event_cells.h"
 #include "proto/service.pb-c.h"
 #include "proto/support/failure.h"
+
+// Columns with one value a cell. All zero is an event with no cells, whose columns are NULL.
+struct event_cells {
+    size_t count, capacity;
+    uint64_t *module;
+    uint32_t *channel0, *channel1;
+    float *activation;
+};
+
+// Both give false when memory runs out, and then the cells are as they were.
+bool event_cells_reserve(struct event_cells *cells, size_t needed);
+bool event_cells_append(struct event_cells *cells, uint64_t module, uint32_t channel0, uint32_t channel1,
+                        float activation);
+// Leaves an event with no cells.
+void event_cells_free(struct event_cells *cells);
 
 struct event_point {
     uint64_t module;
@@ -22,12 +36,12 @@ struct event_points {
 // What is no error, but may well not be what the user meant.
 enum event_caveat {
     CAVEAT_EMPTY = 1 << 0,
-    CAVEAT_TRUTH = 1 << 1,   // the points are simulated hits
-    CAVEAT_MERGED = 1 << 2,  // the cells are of several events
-    CAVEAT_COARSE = 1 << 3,  // see event_cells_round_coarsely
-    CAVEAT_NONE_ON = 1 << 4, // no cell passed its threshold
-    CAVEAT_MISFIT = 1 << 5,  // a cell that was left out lies beyond its module's channels
-    CAVEAT_STRAY = 1 << 6,   // see GBTS_COUNT_STRAY_POINTS
+    CAVEAT_TRUTH = 1 << 1,         // the points are simulated hits
+    CAVEAT_MERGED = 1 << 2,        // the cells are of several events
+    CAVEAT_COARSE = 1 << 3,        // see event_cells_round_coarsely
+    CAVEAT_NONE_ON = 1 << 4,       // no cell passed its threshold
+    CAVEAT_BEYOND_MODULE = 1 << 5, // a cell that was left out lies beyond its module's channels
+    CAVEAT_STRAY = 1 << 6,         // see GBTS_COUNT_STRAY_POINTS
 };
 
 // One of three things: cells, space points, or a file of events to send again as they were saved.

@@ -52,7 +52,7 @@ static bool choose_cells(struct event_input *input, struct event_cells *all, str
         if (is_sent(chooser, all->module[i]))
             input->origin[count++] = i;
         else if (all->channel0[i] >= chooser->format.channels0 || all->channel1[i] >= chooser->format.channels1)
-            input->caveats |= CAVEAT_MISFIT;
+            input->caveats |= CAVEAT_BEYOND_MODULE;
     }
     if (chooser->choice == SORTED_SEEDING_CELLS)
         qsort_r(input->origin, count, sizeof *input->origin, compare_places, all);

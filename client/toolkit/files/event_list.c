@@ -14,7 +14,7 @@
 #include "proto/support/count_of.h"
 
 // The paths in a folder, by kind.
-struct survey {
+struct folder_content {
     struct event_list prefixes, event_files, tables;
     struct event_list others; // of none of those kinds, or no regular files
     bool has_cells, has_points;
@@ -73,18 +73,18 @@ static bool is_table(const char *path)
     return length_before(path, ".csv") || length_before(path, ".tsv");
 }
 
-static bool classify(struct survey *survey, const char *path)
+static bool classify(struct folder_content *content, const char *path)
 {
     if (length_before(path, EVENT_FILE_EXTENSION))
-        return event_list_push(&survey->event_files, path);
-    survey->has_cells |= length_before(path, "-cells.csv") > 0;
-    survey->has_points |= length_before(path, "-spacepoint.csv") > 0;
+        return event_list_push(&content->event_files, path);
+    content->has_cells |= length_before(path, "-cells.csv") > 0;
+    content->has_points |= length_before(path, "-spacepoint.csv") > 0;
     if (path[event_prefix_length(path)])
-        return push_owned(&survey->prefixes, strndup(path, event_prefix_length(path)));
-    return event_list_push(is_table(path) ? &survey->tables : &survey->others, path);
+        return push_owned(&content->prefixes, strndup(path, event_prefix_length(path)));
+    return event_list_push(is_table(path) ? &content->tables : &content->others, path);
 }
 
-static bool take_entry(struct survey *survey, const char *folder, const char *name)
+static bool take_entry(struct folder_content *content, const char *folder, const char *name)
 {
     char *path;
     if (asprintf(&path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name) < 0)
@@ -92,26 +92,26 @@ static bool take_entry(struct survey *survey, const char *folder, const char *na
     // A dangling link is listed, and fails when it is read.
     struct stat status;
     bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    bool taken = is_special ? event_list_push(&survey->others, path) : classify(survey, path);
+    bool taken = is_special ? event_list_push(&content->others, path) : classify(content, path);
     free(path);
     return taken;
 }
 
-static bool survey_folder(struct survey *survey, const char *folder, struct failure *failure)
+static bool list_folder(struct folder_content *content, const char *folder, struct failure *failure)
 {
     DIR *stream = opendir(folder);
     if (!stream)
         return FAILED(failure, "cannot list it: %s", strerror(errno));
     int error = 0;
     for (const struct dirent *entry; !error && (errno = 0, entry = readdir(stream));)
-        if (entry->d_name[0] != '.' && !take_entry(survey, folder, entry->d_name))
+        if (entry->d_name[0] != '.' && !take_entry(content, folder, entry->d_name))
             error = ENOMEM;
     error = error ? error : errno;
     closedir(stream);
-    sort_without_repeats(&survey->prefixes);
-    sort_without_repeats(&survey->event_files);
-    sort_without_repeats(&survey->tables);
-    sort_without_repeats(&survey->others);
+    sort_without_repeats(&content->prefixes);
+    sort_without_repeats(&content->event_files);
+    sort_without_repeats(&content->tables);
+    sort_without_repeats(&content->others);
     return !error || FAILED(failure, "cannot list it: %s", strerror(error));
 }
 
@@ -127,21 +127,21 @@ static bool is_surely_an_event(const char *table)
     return length_before(table, "-cells.tsv") || length_before(table, "-spacepoint.tsv") || cell_table_is_at(table);
 }
 
-static bool check_one_kind(const struct survey *survey, struct failure *failure)
+static bool check_one_kind(const struct folder_content *content, struct failure *failure)
 {
-    const struct event_list *chosen = survey->prefixes.count ? &survey->prefixes : &survey->event_files;
-    if (survey->prefixes.count && survey->event_files.count)
-        return fail_as_ambiguous(survey->prefixes.items[0], survey->event_files.items[0], failure);
-    for (size_t i = 0; chosen->count && i < survey->tables.count; i++)
-        if (is_surely_an_event(survey->tables.items[i]))
-            return fail_as_ambiguous(chosen->items[0], survey->tables.items[i], failure);
+    const struct event_list *chosen = content->prefixes.count ? &content->prefixes : &content->event_files;
+    if (content->prefixes.count && content->event_files.count)
+        return fail_as_ambiguous(content->prefixes.items[0], content->event_files.items[0], failure);
+    for (size_t i = 0; chosen->count && i < content->tables.count; i++)
+        if (is_surely_an_event(content->tables.items[i]))
+            return fail_as_ambiguous(chosen->items[0], content->tables.items[i], failure);
     return true;
 }
 
-static bool push_prefix(struct event_list *list, const struct survey *survey, const char *prefix)
+static bool push_prefix(struct event_list *list, const struct folder_content *content, const char *prefix)
 {
-    const char *part = survey->has_cells ? "cells" : "spacepoint";
-    if (!survey->has_cells && !survey->has_points)
+    const char *part = content->has_cells ? "cells" : "spacepoint";
+    if (!content->has_cells && !content->has_points)
         return event_list_push(list, prefix);
     char *name, path[PATH_MAX];
     if (asprintf(&name, "%s-%s.csv", prefix, part) < 0)
@@ -151,23 +151,24 @@ static bool push_prefix(struct event_list *list, const struct survey *survey, co
     return pushed;
 }
 
-static bool push_events(struct event_list *list, const struct survey *survey, struct failure *failure)
+static bool push_events(struct event_list *list, const struct folder_content *content, struct failure *failure)
 {
-    const struct event_list *files = survey->event_files.count ? &survey->event_files : &survey->tables;
+    const struct event_list *files = content->event_files.count ? &content->event_files : &content->tables;
     bool pushed = true;
-    for (size_t i = 0; pushed && i < survey->prefixes.count; i++)
-        pushed = push_prefix(list, survey, survey->prefixes.items[i]);
-    for (size_t i = 0; pushed && !survey->prefixes.count && i < files->count; i++)
+    for (size_t i = 0; pushed && i < content->prefixes.count; i++)
+        pushed = push_prefix(list, content, content->prefixes.items[i]);
+    for (size_t i = 0; pushed && !content->prefixes.count && i < files->count; i++)
         pushed = event_list_push(list, files->items[i]);
     return pushed || FAILED(failure, OUT_OF_MEMORY);
 }
 
 // Gives each event that the folder seems to hold besides `events` its place among them.
-static bool add_missed(struct event_list *events, const struct survey *survey, bool is_quiet, struct failure *failure)
+static bool add_missed(struct event_list *events, const struct folder_content *content, bool is_quiet,
+                       struct failure *failure)
 {
-    bool takes_tables = !survey->prefixes.count && !survey->event_files.count;
+    bool takes_tables = !content->prefixes.count && !content->event_files.count;
     struct folder_events known = {events->items, events->count, takes_tables};
-    const struct event_list *unused[] = {&survey->others, takes_tables ? &(struct event_list){0} : &survey->tables};
+    const struct event_list *unused[] = {&content->others, takes_tables ? &(struct event_list){0} : &content->tables};
     struct event_list missed = {0};
     bool pushed = true;
     for (size_t kind = 0; kind < COUNT_OF(unused); kind++) {
@@ -195,11 +196,11 @@ bool event_list_add(struct event_list *list, const char *argument, struct failur
 {
     if (!event_is_folder(argument))
         return event_list_push(list, argument) || FAILED(failure, OUT_OF_MEMORY);
-    struct survey survey = {0};
+    struct folder_content content = {0};
     struct event_list events = {0};
     bool added =
-        survey_folder(&survey, argument, failure) && check_one_kind(&survey, failure) &&
-        push_events(&events, &survey, failure) && add_missed(&events, &survey, list->is_quiet, failure) &&
+        list_folder(&content, argument, failure) && check_one_kind(&content, failure) &&
+        push_events(&events, &content, failure) && add_missed(&events, &content, list->is_quiet, failure) &&
         (events.count ||
          FAILED(failure, "it is a folder with no events: no PREFIX-cells.csv, PREFIX-spacepoint.csv, other "
                          "table or *" EVENT_FILE_EXTENSION " file. Subfolders are not searched")) &&
@@ -210,10 +211,10 @@ bool event_list_add(struct event_list *list, const char *argument, struct failur
         events.count = 0;
     }
     event_list_free(&events);
-    event_list_free(&survey.prefixes);
-    event_list_free(&survey.event_files);
-    event_list_free(&survey.tables);
-    event_list_free(&survey.others);
+    event_list_free(&content.prefixes);
+    event_list_free(&content.event_files);
+    event_list_free(&content.tables);
+    event_list_free(&content.others);
     return added || FAILED_IN(failure, "%s", argument);
 }
 

@@ -11,13 +11,21 @@
 #include "client/toolkit/files/byte_source.h"
 #include "client/toolkit/files/event_files.h"
 #include "client/toolkit/files/path.h"
-#include "client/toolkit/files/seed_table.h"
 #include "client/toolkit/files/truth.h"
+#include "proto/support/count_of.h"
 
 struct guarded_file {
     dev_t device;
     ino_t inode;
     char *name;
+};
+
+struct output_guard {
+    size_t count, capacity;
+    struct guarded_file *outputs; // only regular files that are there: with none, no input is looked at
+    bool lacks_memory;
+    const char *clash;    // the first output that is an input
+    char input[PATH_MAX]; // and that input
 };
 
 // A terminal, a pipe or /dev/null may well be both read and written.
@@ -49,7 +57,7 @@ static void visit_folder(struct output_guard *guard, const char *folder,
     closedir(stream);
 }
 
-void guard_add_output(struct output_guard *guard, const char *path)
+static void guard_add_output(struct output_guard *guard, const char *path)
 {
     struct guarded_file file;
     if (!identify(path, STDOUT_FILENO, &file))
@@ -61,24 +69,16 @@ void guard_add_output(struct output_guard *guard, const char *path)
     }
 }
 
-void guard_add_folder(struct output_guard *guard, const char *folder)
-{
-    visit_folder(guard, folder, guard_add_output);
-}
-
 static bool is_settled(const struct output_guard *guard)
 {
     return guard->count == 0 || guard->clash;
 }
 
-void guard_input(struct output_guard *guard, const char *path)
+static void guard_input(struct output_guard *guard, const char *path)
 {
     struct guarded_file file;
     if (is_settled(guard) || !identify(path, STDIN_FILENO, &file))
         return;
-    if (!guard->is_sorted)
-        array_sort(guard->outputs, guard->count, sizeof file, compare_files);
-    guard->is_sorted = true;
     const struct guarded_file *output = bsearch(&file, guard->outputs, guard->count, sizeof file, compare_files);
     if (!output)
         return;
@@ -118,7 +118,7 @@ static void guard_event(struct output_guard *guard, const char *event)
             guard_input(guard, path);
 }
 
-void guard_events(struct output_guard *guard, char *const *arguments, size_t count)
+static void guard_events(struct output_guard *guard, char *const *arguments, size_t count)
 {
     for (size_t i = 0; i < count && !is_settled(guard); i++) {
         // A folder that cannot be expanded is not read, and its reader says why.
@@ -136,24 +136,35 @@ static void guard_if_seeds(struct output_guard *guard, const char *path)
         guard_input(guard, path);
 }
 
-void guard_seeds(struct output_guard *guard, const char *seeds)
+bool outputs_check(const struct command_files *files, struct failure *failure)
 {
-    if (seeds && !is_settled(guard) && seeds_are_folder(seeds))
-        visit_folder(guard, seeds, guard_if_seeds);
-    else
-        guard_input(guard, seeds);
-}
+    struct output_guard guard = {0};
+    guard_add_output(&guard, files->output);
+    for (size_t i = 0; i < files->more_output_count; i++)
+        guard_add_output(&guard, files->more_outputs[i]);
+    if (files->output_folder)
+        visit_folder(&guard, files->output_folder, guard_add_output);
+    array_sort(guard.outputs, guard.count, sizeof *guard.outputs, compare_files);
 
-bool guard_finish(struct output_guard *guard, struct failure *failure)
-{
-    bool is_safe = !guard->clash && !guard->lacks_memory;
-    if (guard->clash)
+    for (size_t i = 0; i < COUNT_OF(files->inputs); i++)
+        guard_input(&guard, files->inputs[i]);
+    if (files->seeds && !is_settled(&guard) && event_is_folder(files->seeds))
+        visit_folder(&guard, files->seeds, guard_if_seeds);
+    else
+        guard_input(&guard, files->seeds);
+    guard_events(&guard, files->events, files->event_count);
+
+    bool is_safe = !guard.clash && !guard.lacks_memory;
+    if (guard.clash && files->output_folder)
+        failure_set(failure, "%s holds the input %s, whose event's own files could be replaced: choose another folder",
+                    files->output_folder, guard.input);
+    else if (guard.clash)
         failure_set(failure, "writing to %s would destroy the input %s, which is the same file: choose another output",
-                    guard->clash, guard->input);
-    else if (guard->lacks_memory)
+                    guard.clash, guard.input);
+    else if (guard.lacks_memory)
         failure_set(failure, OUT_OF_MEMORY);
-    while (guard->count > 0)
-        free(guard->outputs[--guard->count].name);
-    free(guard->outputs);
+    while (guard.count > 0)
+        free(guard.outputs[--guard.count].name);
+    free(guard.outputs);
     return is_safe;
 }

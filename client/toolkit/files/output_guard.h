@@ -1,5 +1,4 @@
 // Finds, before any work, an output that is one of the inputs, under whatever name or link.
-// Add all outputs, then name the inputs, then finish. Paths may be NULL, and "-" is the standard stream.
 #ifndef GBTS_CLIENT_TOOLKIT_FILES_OUTPUT_GUARD_H
 #define GBTS_CLIENT_TOOLKIT_FILES_OUTPUT_GUARD_H
 
@@ -8,26 +7,20 @@
 
 #include "proto/support/failure.h"
 
-// All zero has no outputs.
-struct output_guard {
-    size_t count, capacity;
-    struct guarded_file *outputs; // only regular files that are there: with none, no input is looked at
-    bool is_sorted, lacks_memory;
-    const char *clash;    // the first output that is an input
-    char input[PATH_MAX]; // and that input
+// What a command will write and read. Any path may be NULL, and "-" is the standard stream.
+struct command_files {
+    const char *output;
+    char *const *more_outputs;
+    size_t more_output_count;
+    const char *output_folder; // every file in it counts
+
+    const char *inputs[3];
+    const char *seeds;   // a table of seeds, or a folder of ACTS's
+    char *const *events; // EVENT arguments, each with its hits and its truth
+    size_t event_count;
 };
 
-void guard_add_output(struct output_guard *guard, const char *path);
-// Every file in it.
-void guard_add_folder(struct output_guard *guard, const char *folder);
-
-void guard_input(struct output_guard *guard, const char *path);
-// EVENT arguments, each with its hits and its truth.
-void guard_events(struct output_guard *guard, char *const *arguments, size_t count);
-// A table of seeds, or a folder of ACTS's.
-void guard_seeds(struct output_guard *guard, const char *seeds);
-
-// Frees the outputs. Fails when one is an input, and then `input` still names that.
-bool guard_finish(struct output_guard *guard, struct failure *failure);
+// Fails when an output is one of the inputs.
+bool outputs_check(const struct command_files *files, struct failure *failure);
 
 #endif

@@ -130,11 +130,6 @@ struct seed_row seed_table_row(const struct seed_table *seeds)
     return row;
 }
 
-bool seeds_are_folder(const char *seeds)
-{
-    return event_is_folder(seeds);
-}
-
 bool seed_table_find(const char *folder, const char *event, char path[PATH_MAX], struct failure *failure)
 {
     const char *slash = strrchr(event, '/');

@@ -31,7 +31,6 @@ bool seed_table_open(struct seed_table *seeds, const char *path, struct failure 
 struct seed_row seed_table_row(const struct seed_table *seeds);
 
 // Whether that is a folder with a table for each event, as ACTS writes them.
-bool seeds_are_folder(const char *seeds);
 // Finds NAME-seed.csv there, where the event is a prefix that ends in NAME, or one of its files.
 bool seed_table_find(const char *folder, const char *event, char path[PATH_MAX], struct failure *failure);
 

@@ -11,7 +11,7 @@
 enum {
     MAX_TITLE_LINES = 100,
     NAME_BYTES = 64,
-    SHORTEST_TELLING_NAME = 5, // shorter ones, such as x and tx, are all alike
+    SHORTEST_DISTINCT_NAME = 5, // shorter ones, such as x and tx, are all alike
     MAX_NAMED_COLUMNS = 100,
 };
 
@@ -224,7 +224,7 @@ static bool is_misspelt(const char *field, const char *name)
 {
     char typed[NAME_BYTES], wanted[NAME_BYTES];
     size_t errors = typing_errors(bare_name(field, typed), bare_name(name, wanted));
-    return errors <= (strlen(wanted) >= SHORTEST_TELLING_NAME ? MAX_TYPING_ERRORS : 0);
+    return errors <= (strlen(wanted) >= SHORTEST_DISTINCT_NAME ? MAX_TYPING_ERRORS : 0);
 }
 
 void table_warn_of_misspelt(const struct table *table)

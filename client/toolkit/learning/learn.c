@@ -28,16 +28,17 @@ static bool are_images(const struct outline *a, const struct outline *b)
            fabs(lean) * (a->along.high - a->along.low) < MIRROR_TOLERANCE;
 }
 
-static bool find_mirrors(const Gbts__Geometry *geometry, struct examples *examples, struct lessons *lessons)
+static bool find_mirrors(const Gbts__Geometry *geometry, struct training_hits *training,
+                         struct learning_summary *learned)
 {
     struct outline *outlines = geometry_outlines(geometry);
-    size_t *mirror = examples->mirror = calloc(geometry->n_layers + 1, sizeof *mirror);
+    size_t *mirror = training->mirror = calloc(geometry->n_layers + 1, sizeof *mirror);
     bool ok = outlines && mirror;
     for (size_t i = 0; ok && i < geometry->n_layers; i++) {
         mirror[i] = NO_LAYER;
         for (size_t j = 0; j < geometry->n_layers && mirror[i] == NO_LAYER; j++)
             mirror[i] = are_images(&outlines[i], &outlines[j]) ? j : NO_LAYER;
-        lessons->mirrored_layers += mirror[i] != NO_LAYER;
+        learned->mirrored_layers += mirror[i] != NO_LAYER;
     }
     free(outlines);
     return ok;
@@ -63,7 +64,7 @@ static double cluster_width(const Gbts__Geometry *geometry, const struct true_cl
 }
 
 static bool take_examples(const Gbts__Geometry *geometry, const struct true_clusters *clusters, double min_pt,
-                          struct examples *examples, struct lessons *lessons)
+                          struct training_hits *training, struct learning_summary *learned)
 {
     for (size_t i = 0; i < clusters->count; i++) {
         const struct true_cluster *cluster = &clusters->items[i];
@@ -71,40 +72,40 @@ static bool take_examples(const Gbts__Geometry *geometry, const struct true_clus
         double pt = vector_radius(VECTOR_OF(particle->momentum));
         if (pt < min_pt || vector_radius(VECTOR_OF(particle->vertex)) > MAX_VERTEX_RADIUS)
             continue;
-        lessons->tracks += i == 0 || cluster[-1].particle != particle;
-        struct example example = {.track = lessons->tracks,
-                                  .layer = cluster->layer,
-                                  .vertex_z = (float)particle->vertex[2],
-                                  .eta = (float)asinh(cluster->position.z / vector_radius(cluster->position)),
-                                  .tau = (float)fabs(particle->momentum[2] / pt),
-                                  .width = (float)cluster_width(geometry, cluster)};
-        if (!ARRAY_PUSH(examples->items, examples->count, examples->capacity, example))
+        learned->tracks += i == 0 || cluster[-1].particle != particle;
+        struct training_hit example = {.track = learned->tracks,
+                                       .layer = cluster->layer,
+                                       .vertex_z = (float)particle->vertex[2],
+                                       .eta = (float)asinh(cluster->position.z / vector_radius(cluster->position)),
+                                       .tau = (float)fabs(particle->momentum[2] / pt),
+                                       .width = (float)cluster_width(geometry, cluster)};
+        if (!ARRAY_PUSH(training->items, training->count, training->capacity, example))
             return false;
     }
     return true;
 }
 
 bool geometry_learn(Gbts__Geometry *geometry, const struct learning *settings, const struct true_events *events,
-                    struct lessons *lessons, struct failure *failure)
+                    struct learning_summary *learned, struct failure *failure)
 {
-    *lessons = (struct lessons){0};
-    struct examples examples = {0};
-    bool ok = find_mirrors(geometry, &examples, lessons) || FAILED(failure, OUT_OF_MEMORY);
+    *learned = (struct learning_summary){0};
+    struct training_hits training = {0};
+    bool ok = find_mirrors(geometry, &training, learned) || FAILED(failure, OUT_OF_MEMORY);
     for (size_t i = 0; ok && i < events->count; i++) {
         struct true_clusters clusters;
         ok = true_clusters_read(events->names[i], geometry, &clusters, failure) &&
-             (take_examples(geometry, &clusters, settings->min_pt, &examples, lessons) ||
+             (take_examples(geometry, &clusters, settings->min_pt, &training, learned) ||
               FAILED(failure, OUT_OF_MEMORY));
         true_clusters_free(&clusters);
         true_events_step(events, i + 1);
     }
-    if (ok && lessons->tracks == 0)
+    if (ok && learned->tracks == 0)
         ok = FAILED(failure, "the events have no track from the beam above %g MeV to learn from", settings->min_pt);
     if (ok && (settings->prunes_links || settings->learns_links))
-        ok = learn_links(&examples, settings, geometry, lessons, failure);
+        ok = learn_links(&training, settings, geometry, learned, failure);
     if (ok && settings->learns_widths)
-        ok = learn_widths(&examples, settings, geometry, lessons, failure);
-    free(examples.items);
-    free(examples.mirror);
+        ok = learn_widths(&training, settings, geometry, learned, failure);
+    free(training.items);
+    free(training.mirror);
     return ok;
 }

@@ -11,6 +11,6 @@ struct learning learning_defaults(void);
 
 // After a failure the geometry can only be freed.
 bool geometry_learn(Gbts__Geometry *geometry, const struct learning *settings, const struct true_events *events,
-                    struct lessons *lessons, struct failure *failure);
+                    struct learning_summary *learned, struct failure *failure);
 
 #endif

@@ -7,8 +7,8 @@
 // Links that would fail more of other tracks' steps than this were learned from too little.
 #define MAX_UNLINKED_SHARE 0.002
 
-// Tracks of one collision are alike. So the steps whose link no other collision asks for tell how often a new
-// collision will find none.
+// The tracks that need one link. Leave-one-out by collision, since its tracks share a vertex: the share of steps on
+// links that only one collision needs estimates how often a new collision will lack a link.
 struct support {
     float vertex_z; // of the first collision that asked for the link
     uint32_t steps;
@@ -16,14 +16,14 @@ struct support {
 };
 
 struct learner {
-    const struct examples *examples;
+    const struct training_hits *training;
     const struct learning *settings;
     const Gbts__Geometry *geometry;
     struct link_set wanted;
     struct support *support; // numbered like the links
 };
 
-static void want_links(const struct learner *learner, struct example inner, struct example outer)
+static void want_links(const struct learner *learner, struct training_hit inner, struct training_hit outer)
 {
     const Gbts__Layer *from = learner->geometry->layers[inner.layer], *to = learner->geometry->layers[outer.layer];
     double margin = learner->settings->link_margin;
@@ -38,27 +38,27 @@ static void want_links(const struct learner *learner, struct example inner, stru
     }
 }
 
-static struct example mirrored(const struct examples *examples, struct example hit)
+static struct training_hit mirrored(const struct training_hits *training, struct training_hit hit)
 {
-    hit.layer = examples->mirror[hit.layer];
+    hit.layer = training->mirror[hit.layer];
     hit.eta = -hit.eta;
     return hit;
 }
 
-static void take_step(const struct learner *learner, struct example inner, struct example outer)
+static void take_step(const struct learner *learner, struct training_hit inner, struct training_hit outer)
 {
     Gbts__Layer *const *layers = learner->geometry->layers;
     size_t from = layer_bin(layers[inner.layer], inner.eta), to = layer_bin(layers[outer.layer], outer.eta);
     learner->support[from * learner->wanted.bins + to].steps++;
     want_links(learner, inner, outer);
-    inner = mirrored(learner->examples, inner);
-    outer = mirrored(learner->examples, outer);
+    inner = mirrored(learner->training, inner);
+    outer = mirrored(learner->training, outer);
     if (inner.layer != NO_LAYER && outer.layer != NO_LAYER)
         want_links(learner, inner, outer);
 }
 
 // Another track may lack any of these hits, so a layer is also jumped where the rest would still make a seed.
-static void follow_track(const struct learner *learner, const struct example *hits, size_t count)
+static void follow_track(const struct learner *learner, const struct training_hit *hits, size_t count)
 {
     size_t layers = 1;
     for (size_t i = 1; i < count; i++)
@@ -76,9 +76,9 @@ static void follow_track(const struct learner *learner, const struct example *hi
 
 static double follow_tracks(const struct learner *learner)
 {
-    const struct example *hits = learner->examples->items;
-    for (size_t first = 0, end = 0; first < learner->examples->count; first = end) {
-        while (end < learner->examples->count && hits[end].track == hits[first].track)
+    const struct training_hit *hits = learner->training->items;
+    for (size_t first = 0, end = 0; first < learner->training->count; first = end) {
+        while (end < learner->training->count && hits[end].track == hits[first].track)
             end++;
         follow_track(learner, hits + first, end - first);
     }
@@ -101,21 +101,21 @@ static bool drop_new_links(const struct learner *learner, struct failure *failur
     return true;
 }
 
-bool learn_links(const struct examples *examples, const struct learning *settings, Gbts__Geometry *geometry,
-                 struct lessons *lessons, struct failure *failure)
+bool learn_links(const struct training_hits *training, const struct learning *settings, Gbts__Geometry *geometry,
+                 struct learning_summary *learned, struct failure *failure)
 {
-    struct learner learner = {examples, settings, geometry, .support = NULL};
+    struct learner learner = {training, settings, geometry, .support = NULL};
     if (!link_set_make(&learner.wanted, geometry, false, failure))
         return false;
     learner.support = calloc(learner.wanted.bins * learner.wanted.bins, sizeof *learner.support);
     bool ok = learner.support || FAILED(failure, OUT_OF_MEMORY);
     if (ok)
-        lessons->unlinked_share = follow_tracks(&learner);
-    if (ok && lessons->unlinked_share > MAX_UNLINKED_SHARE)
+        learned->unlinked_share = follow_tracks(&learner);
+    if (ok && learned->unlinked_share > MAX_UNLINKED_SHARE)
         ok = FAILED(failure,
                     "%zu tracks are too few: about %.2f%% of other tracks' steps would have no link, and %g%% is the "
                     "limit. Give more events, or a larger --link-margin",
-                    lessons->tracks, 100 * lessons->unlinked_share, 100 * MAX_UNLINKED_SHARE);
+                    learned->tracks, 100 * learned->unlinked_share, 100 * MAX_UNLINKED_SHARE);
     ok = ok && (!settings->prunes_links || drop_new_links(&learner, failure)) &&
          link_set_store(&learner.wanted, geometry, failure);
     free(learner.support);

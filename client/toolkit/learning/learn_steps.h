@@ -7,7 +7,7 @@
 #include "proto/support/failure.h"
 
 // What is kept of a true hit.
-struct example {
+struct training_hit {
     size_t track;
     size_t layer;
     float vertex_z; // it tells collisions apart
@@ -16,15 +16,15 @@ struct example {
     float width;    // mm; negative where the module's rim may have cut the cluster short
 };
 
-struct examples {
+struct training_hits {
     size_t count, capacity;
-    struct example *items; // by track, then from the inside out
-    size_t *mirror;        // for each layer: its image in z = 0, which may be itself, or NO_LAYER
+    struct training_hit *items; // by track, then from the inside out
+    size_t *mirror;             // for each layer: its image in z = 0, which may be itself, or NO_LAYER
 };
 
-bool learn_links(const struct examples *examples, const struct learning *settings, Gbts__Geometry *geometry,
-                 struct lessons *lessons, struct failure *failure);
-bool learn_widths(const struct examples *examples, const struct learning *settings, Gbts__Geometry *geometry,
-                  struct lessons *lessons, struct failure *failure);
+bool learn_links(const struct training_hits *training, const struct learning *settings, Gbts__Geometry *geometry,
+                 struct learning_summary *learned, struct failure *failure);
+bool learn_widths(const struct training_hits *training, const struct learning *settings, Gbts__Geometry *geometry,
+                  struct learning_summary *learned, struct failure *failure);
 
 #endif

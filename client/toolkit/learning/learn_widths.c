@@ -7,13 +7,13 @@
 
 // A row is a little narrower than a cell, so that a cluster of n cells falls in row n despite rounding.
 #define STEP_PER_PITCH 0.999
-// The share of the examples that is left out at either end of a range.
+// The share of the training hits that is left out at either end of a range.
 #define OUTLIER_SHARE 0.001
 // Above every limit of the daemon.
 #define OPEN_TAU 100.0
 #define TAU_DIGITS 100.0
 
-// A row with fewer examples borrows those of its neighbours, on each side until there are this many.
+// A row with fewer training hits borrows those of its neighbours, on each side until there are this many.
 enum {
     MIN_EXAMPLES = 100
 };
@@ -55,7 +55,7 @@ static double layer_pitch(const Gbts__Geometry *geometry, size_t layer)
     return pitch;
 }
 
-// A layer's image lends its examples only if it has the same sensors too.
+// A layer's mirror image in z lends its training hits only if it has the same sensors too.
 static bool have_same_sensors(const Gbts__Geometry *geometry, size_t a, size_t b)
 {
     const Gbts__ModuleTable *table = geometry->modules;
@@ -70,10 +70,11 @@ static bool have_same_sensors(const Gbts__Geometry *geometry, size_t a, size_t b
     return geometry->layers[a]->width == geometry->layers[b]->width;
 }
 
-static void gather(const struct examples *examples, size_t layer, size_t image, float step, struct samples *samples)
+static void gather(const struct training_hits *training, size_t layer, size_t image, float step,
+                   struct samples *samples)
 {
     samples->count = 0;
-    for (const struct example *hit = examples->items; hit < examples->items + examples->count; hit++)
+    for (const struct training_hit *hit = training->items; hit < training->items + training->count; hit++)
         if ((hit->layer == layer || hit->layer == image) && hit->width >= 0)
             samples->items[samples->count++] =
                 (struct sample){(size_t)fminf(hit->width / step, MAX_TAU_ROWS - 2), hit->tau};
@@ -89,7 +90,7 @@ static size_t row_start(const struct samples *samples, size_t row)
     return index;
 }
 
-// Where the examples run out on one side of the row, nothing is known of that end of the range.
+// Where the training hits run out on one side of the row, nothing is known of that end of the range.
 static struct range row_range(const struct samples *samples, size_t row, double margin)
 {
     size_t start = row_start(samples, row), end = row_start(samples, row + 1);
@@ -104,7 +105,7 @@ static struct range row_range(const struct samples *samples, size_t row, double 
     return (struct range){below ? fmax(low - margin * (1 + low), 0) : 0, above ? high + margin * (1 + high) : OPEN_TAU};
 }
 
-// The last row stands for all that is wider than any example, and allows any track.
+// The last row stands for all that is wider than any training hit, and allows any track.
 static bool make_table(const struct samples *samples, float step, double margin, Gbts__Layer *layer)
 {
     size_t widest = samples->items[samples->count - 1].row;
@@ -120,28 +121,28 @@ static bool make_table(const struct samples *samples, float step, double margin,
     return true;
 }
 
-bool learn_widths(const struct examples *examples, const struct learning *settings, Gbts__Geometry *geometry,
-                  struct lessons *lessons, struct failure *failure)
+bool learn_widths(const struct training_hits *training, const struct learning *settings, Gbts__Geometry *geometry,
+                  struct learning_summary *learned, struct failure *failure)
 {
-    struct samples samples = {0, calloc(examples->count, sizeof *samples.items),
-                              calloc(examples->count, sizeof *samples.scratch)};
+    struct samples samples = {0, calloc(training->count, sizeof *samples.items),
+                              calloc(training->count, sizeof *samples.scratch)};
     bool ok = samples.items && samples.scratch;
     for (size_t layer = 0; ok && layer < geometry->n_layers; layer++) {
         if (geometry->layers[layer]->type == GBTS__LAYER__TYPE__END_CAP)
             continue;
-        size_t image = examples->mirror[layer];
+        size_t image = training->mirror[layer];
         float step = (float)(STEP_PER_PITCH * layer_pitch(geometry, layer));
-        gather(examples, layer, image != NO_LAYER && have_same_sensors(geometry, layer, image) ? image : layer, step,
+        gather(training, layer, image != NO_LAYER && have_same_sensors(geometry, layer, image) ? image : layer, step,
                &samples);
         if (samples.count < MIN_EXAMPLES)
             continue;
         ok = make_table(&samples, step, settings->tau_margin, geometry->layers[layer]);
-        lessons->width_tables++;
+        learned->width_tables++;
     }
     free(samples.items);
     free(samples.scratch);
     if (!ok)
         return FAILED(failure, OUT_OF_MEMORY);
-    return lessons->width_tables > 0 ||
+    return learned->width_tables > 0 ||
            FAILED(failure, "no barrel or inclined layer has the %d true hits that a width table needs", MIN_EXAMPLES);
 }

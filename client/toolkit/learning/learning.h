@@ -15,7 +15,7 @@ struct learning {
     uint64_t min_layers; // as in the derivation
 };
 
-struct lessons {
+struct learning_summary {
     size_t tracks;
     double unlinked_share; // an estimate of the steps of other such tracks for which no link was learned
     size_t mirrored_layers, width_tables;

@@ -45,7 +45,7 @@ bool panel_holds(const struct panel *panel, struct svg_point pixel)
     return pixel.x >= panel->x.from && pixel.x <= panel->x.to && pixel.y >= panel->y.to && pixel.y <= panel->y.from;
 }
 
-// Narrows the shares of a line's length to those at which one coordinate is from low to high.
+// One step of Liang-Barsky clipping: narrows the line's parameter range to where a coordinate is from low to high.
 static void clip(double start, double end, double low, double high, double shares[2])
 {
     if (start == end) {

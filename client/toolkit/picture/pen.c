@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-// An element costs a browser more than a stroke does, but a renderer works out every crossing within one.
+// Few SVG paths keep the file small, but rendering one is quadratic in its crossings, so their size is limited.
 enum {
     STROKES_PER_ELEMENT = 500,
     LENGTH_PER_ELEMENT = 15000, // pixels

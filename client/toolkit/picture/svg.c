@@ -3,30 +3,20 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "proto/support/escape.h"
+
 // The bytes of the character that begins the text, or 0 if it is not a printable one in UTF-8 that XML allows.
-static size_t character_length(const unsigned char *text)
+static size_t character_length(const char *text)
 {
-    if (text[0] < 0x80)
-        return text[0] >= ' ' && text[0] != 0x7f;
-    if (text[0] < 0xc0 || text[0] >= 0xf8)
-        return 0;
-    size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
-    uint32_t code = text[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    static const uint32_t lowest[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < lowest[length] || code > 0x10ffff || is_surrogate || code == 0xfffe || code == 0xffff ? 0 : length;
+    bool is_barred = strncmp(text, "\xef\xbf\xbe", 3) == 0 || strncmp(text, "\xef\xbf\xbf", 3) == 0; // U+FFFE, U+FFFF
+    return is_barred ? 0 : printable_length(text);
 }
 
-// Gives what is left after the most characters.
+// Writes up to `most` characters, and returns the rest of the text.
 static const char *write_some(FILE *file, const char *text, size_t most)
 {
     for (; *text && most > 0; most--) {
-        size_t length = character_length((const unsigned char *)text);
+        size_t length = character_length(text);
         if (length == 0)
             fputs("&#xfffd;", file);
         else if (strchr("<>&\"'", *text))

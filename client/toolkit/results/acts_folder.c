@@ -72,23 +72,12 @@ static bool check_replaces_nothing(const struct acts_folder *folder, uint64_t nu
     return true;
 }
 
-static bool check_holds_no_input(const char *folder, const struct event_list *inputs, struct failure *failure)
-{
-    struct output_guard guard = {0};
-    guard_add_folder(&guard, folder);
-    guard_events(&guard, inputs->items, inputs->count);
-    if (guard_finish(&guard, failure))
-        return true;
-    if (*guard.input)
-        failure_set(failure, "%s holds the input %s, whose event's own files could be replaced: choose another folder",
-                    folder, guard.input);
-    return false;
-}
-
 bool acts_folder_check(const struct acts_folder *folder, struct result_content asked, const struct event_list *inputs,
                        struct failure *failure)
 {
-    if (!check_holds_no_input(folder->path, inputs, failure))
+    const struct command_files files = {
+        .output_folder = folder->path, .events = inputs->items, .event_count = inputs->count};
+    if (!outputs_check(&files, failure))
         return false;
     bool knows_places = true;
     for (size_t i = 0; i < inputs->count; i++) {

@@ -219,17 +219,17 @@ static void draw_matrix(const struct drawing *drawing)
 
 static void draw_names(const struct drawing *drawing)
 {
-    size_t count = drawing->geometry->n_layers, room = (size_t)LIST_ROWS * LIST_COLUMNS;
+    size_t count = drawing->geometry->n_layers, capacity = (size_t)LIST_ROWS * LIST_COLUMNS;
     bool is_short = count <= LIST_ROWS + LIST_ROWS / 3;
     size_t rows = is_short ? 2 * LIST_ROWS / 3 + 1 : LIST_ROWS, columns = (count + rows - 1) / rows;
     double font = is_short ? VIEW_FONT : 10;
     double width = LIST_WIDTH / fmin(fmax((double)columns, 1), LIST_COLUMNS);
-    for (size_t layer = 0; layer < count && layer < room; layer++) {
+    for (size_t layer = 0; layer < count && layer < capacity; layer++) {
         size_t column = layer / rows, row = layer % rows;
         struct svg_point at = {LIST_LEFT + width * (double)column + 2 * font,
                                LOWER_TOP + font * 0.8 + LIST_HEIGHT * (double)row / (double)rows};
         char text[48];
-        bool is_cut = count > room && layer + 1 == room;
+        bool is_cut = count > capacity && layer + 1 == capacity;
         snprintf(text, sizeof text, is_cut ? "and %zu more" : "%zu", is_cut ? count - layer : layer);
         svg_text(drawing->file, at, (struct svg_font){font, is_cut ? SVG_START : SVG_END, false}, text);
         if (is_cut)

@@ -116,8 +116,8 @@ static void begin_group(const struct drawing *drawing, const char *what, const s
     svg_group_begin(drawing->file, id, NULL);
 }
 
-// From 1 for a crowd to 0 for a few.
-static double crowding(size_t count, double few, double many)
+// How crowded the picture is, from 0 for few items to 1 for many.
+static double density_of(size_t count, double few, double many)
 {
     return fmin(fmax(log((double)count / few) / log(many / few), 0), 1);
 }
@@ -133,7 +133,7 @@ static bool draw_hits(const struct drawing *drawing, const struct projection *pr
             dots_add(&dots, projection->project(hits->points[i]));
     const struct theme *theme = drawing->view->theme;
     struct pen pen = {drawing->file, drawing->picture->seeds ? theme->hits : theme->links,
-                      3 - 2 * crowding(dots.count, 300, 20000), 1, .steps = 1};
+                      3 - 2 * density_of(dots.count, 300, 20000), 1, .steps = 1};
     begin_group(drawing, "hits", projection);
     dots_draw(&dots, &pen);
     svg_group_end(drawing->file);
@@ -161,16 +161,16 @@ static void draw_seed(const struct projection *projection, struct pen *pen, cons
     }
 }
 
-// The rare stiff tracks lie on top, and are drawn the boldest.
+// The rare tracks of high pT lie on top, and are drawn the boldest.
 static void draw_seeds(const struct drawing *drawing, const struct projection *projection, enum seed_part part)
 {
     static const char *const names[] = {"origins", "seeds", "marks"};
     const struct shown_seeds *seeds = drawing->picture->seeds;
-    double crowd = crowding(drawing->counts.seeds, 50, 2000);
+    double density = density_of(drawing->counts.seeds, 50, 2000);
     begin_group(drawing, names[part], projection);
     for (int band = 0; band < PT_BANDS; band++) {
-        double width = (1.1 + 0.2 * band) * (1 - crowd * (0.68 - 0.08 * band)),
-               opacity = band < 2 ? 1 - 0.2 * crowd : 1;
+        double width = (1.1 + 0.2 * band) * (1 - density * (0.68 - 0.08 * band)),
+               opacity = band < 2 ? 1 - 0.2 * density : 1;
         struct pen pen = {drawing->file, drawing->view->theme->pt[band], width, opacity, .steps = 2};
         pen.width = part == ON_HITS ? 2 + 1.5 * width : part == FROM_BEAM ? 0.7 * width : width;
         pen.opacity *= part == FROM_BEAM ? 0.45 : 1;

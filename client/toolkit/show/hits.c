@@ -19,12 +19,12 @@ enum {
     SAMPLE = 50
 };
 
-// MODULE_NOT_FOUND, and a misfit, for one that the geometry lacks.
+// MODULE_NOT_FOUND, for one that the geometry lacks, whose hit is counted as unplaced.
 static size_t find_module(const struct hits_source *source, struct shown_hits *hits, uint64_t id)
 {
     size_t module = module_table_find(source->geometry->modules, id);
-    if (module == MODULE_NOT_FOUND && hits->misfits++ == 0)
-        failure_set(&hits->first_misfit, "module %" PRIu64 " is not in the geometry%s", id,
+    if (module == MODULE_NOT_FOUND && hits->unplaced++ == 0)
+        failure_set(&hits->first_unplaced, "module %" PRIu64 " is not in the geometry%s", id,
                     module_id_rounding_hint(id));
     return module;
 }
@@ -44,12 +44,12 @@ static bool add_cell(const struct hits_source *source, struct shown_hits *hits, 
     const Gbts__ModuleDesign *design = module_design(source->geometry, module);
     bool fits = channel0 < design->axis0->channels && channel1 < design->axis1->channels;
     if (!is_drawn(source, module)) {
-        hits->caveats |= fits ? 0 : CAVEAT_MISFIT;
+        hits->caveats |= fits ? 0 : CAVEAT_BEYOND_MODULE;
         return true;
     }
     if (!fits) {
-        if (hits->misfits++ == 0)
-            failure_set(&hits->first_misfit, "module %" PRIu64 " has no cell %" PRIu32 ", %" PRIu32, id, channel0,
+        if (hits->unplaced++ == 0)
+            failure_set(&hits->first_unplaced, "module %" PRIu64 " has no cell %" PRIu32 ", %" PRIu32, id, channel0,
                         channel1);
         return true;
     }
@@ -74,8 +74,8 @@ static bool add_point(const struct hits_source *source, struct shown_hits *hits,
         return true;
     if (isfinite(vector_length(point)))
         return ARRAY_PUSH(hits->points, hits->count, hits->capacity, point);
-    if (hits->misfits++ == 0)
-        failure_set(&hits->first_misfit, "a point of module %" PRIu64 " is not finite", id);
+    if (hits->unplaced++ == 0)
+        failure_set(&hits->first_unplaced, "a point of module %" PRIu64 " is not finite", id);
     return true;
 }
 

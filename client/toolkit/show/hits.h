@@ -13,8 +13,8 @@ struct shown_hits {
     const char *kind; // "cells" or "space points"
     size_t count, capacity;
     struct vector *points;
-    size_t misfits; // that have no place in the geometry, and are left out
-    struct failure first_misfit;
+    size_t unplaced; // that have no place in the geometry, and are left out
+    struct failure first_unplaced;
 };
 
 struct hits_source {

@@ -45,7 +45,7 @@ static bool read_rows(const struct seeds_source *source, struct rows *rows, bool
 {
     char found[PATH_MAX];
     struct seed_table seeds;
-    bool is_folder = seeds_are_folder(source->path);
+    bool is_folder = event_is_folder(source->path);
     if ((is_folder && !find_table(source, found, failure)) ||
         !seed_table_open(&seeds, is_folder ? found : source->path, failure))
         return false;

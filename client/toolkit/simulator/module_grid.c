@@ -44,7 +44,7 @@ static size_t choose_boxes(struct module_grid *grid)
     return grid->boxes[0] * grid->boxes[1] * grid->boxes[2];
 }
 
-// Counts the module in its boxes while there is no list yet. After that it fills each box's share from the end.
+// A counting sort: the first pass, with no list yet, counts each box's modules, and the second places them.
 static void enter_module(struct module_grid *grid, const struct plane *plane, uint32_t module)
 {
     struct range bounds[3] = {EMPTY_RANGE, EMPTY_RANGE, EMPTY_RANGE};

@@ -2,7 +2,7 @@
 #ifndef GBTS_CLIENT_TOOLKIT_SIMULATOR_SIMULATOR_H
 #define GBTS_CLIENT_TOOLKIT_SIMULATOR_SIMULATOR_H
 
-#include "client/toolkit/files/event_cells.h"
+#include "client/toolkit/files/event_data.h"
 #include "client/toolkit/files/truth.h"
 #include "client/toolkit/simulator/simulation.h"
 #include "proto/detector.pb-c.h"

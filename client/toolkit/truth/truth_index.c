@@ -105,7 +105,7 @@ uint64_t truth_particle_at(const struct truth_index *index, struct vector point)
 
 uint64_t matched_particle(uint64_t *owners, size_t count)
 {
-    // One that gave most of the hits holds the middle of their sorted list.
+    // A particle with the majority of the hits must be the median of the sorted ids.
     array_sort(owners, count, sizeof *owners, compare_ids);
     uint64_t particle = count ? owners[count / 2] : 0;
     size_t given = 0;

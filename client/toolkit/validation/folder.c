@@ -36,12 +36,13 @@ static void write_part(FILE *file, enum part part, const struct validation *vali
                               missing_columns(validation, part));
 }
 
-void validation_add_outputs(struct output_guard *guard, const char *folder)
+bool validation_list_outputs(struct event_list *paths, const char *folder)
 {
     char path[PATH_MAX];
     for (enum part part = 0; part < PARTS; part++)
-        if (path_format(path, &(struct failure){0}, "%s/%s", folder, names[part]))
-            guard_add_output(guard, path);
+        if (path_format(path, &(struct failure){0}, "%s/%s", folder, names[part]) && !event_list_push(paths, path))
+            return false;
+    return true;
 }
 
 bool validation_write(const struct validation *validation, const char *folder, const char *title,

@@ -6,13 +6,14 @@
 #include <string.h>
 
 #include "client/toolkit/files/array.h"
+#include "client/toolkit/files/event_files.h"
 #include "client/toolkit/files/seed_table.h"
 
 _Static_assert((int)SEED_PARAMETERS == (int)PARAMETERS, "a table has the parameters of a fit");
 
 enum {
-    MIN_TELLING_COUNT = 10, // fewer seeds or targets may all fail by chance
-    SEEDS_PER_MATCH = 10,   // those of another event match under one in this many
+    MIN_SIGNIFICANT_COUNT = 10, // fewer seeds or targets may all fail by chance
+    SEEDS_PER_MATCH = 10,       // those of another event match under one in this many
 };
 
 struct job {
@@ -55,28 +56,28 @@ static void take_target(void *context, const struct scored_target *target)
             !residuals_add(&validation->residuals, &job->fits[target->seed->points->tag], &truth, place);
 }
 
-static void add_odd(struct odd_events *odd, size_t event)
+static void flag_event(struct flagged_events *flagged, size_t event)
 {
-    if (odd->count++ == 0 || event < odd->first)
-        odd->first = event;
+    if (flagged->count++ == 0 || event < flagged->first)
+        flagged->first = event;
 }
 
-static void note_if_odd(struct validation *validation, const struct score *before, const struct truth *truth,
-                        size_t event)
+static void flag_if_doubtful(struct validation *validation, const struct score *before, const struct truth *truth,
+                             size_t event)
 {
     const struct score *now = &validation->score;
     uint64_t seeds = now->seeds - before->seeds, matched = now->matched_seeds - before->matched_seeds;
     if (truth->has_empty_map)
-        add_odd(&validation->unmapped, event);
+        flag_event(&validation->unmapped, event);
     else if (seeds > 0 && (truth->hit_count == 0 || truth->particle_count == 0))
-        add_odd(&validation->truthless, event);
-    else if (seeds >= MIN_TELLING_COUNT && matched * SEEDS_PER_MATCH < seeds)
-        add_odd(&validation->unmatched, event);
+        flag_event(&validation->truthless, event);
+    else if (seeds >= MIN_SIGNIFICANT_COUNT && matched * SEEDS_PER_MATCH < seeds)
+        flag_event(&validation->unmatched, event);
     if (truth->unlisted_particles > 0)
-        add_odd(&validation->unlisted, event);
+        flag_event(&validation->unlisted, event);
     validation->unlisted_particles += truth->unlisted_particles;
-    if (seeds == 0 && now->targets - before->targets >= MIN_TELLING_COUNT)
-        add_odd(&validation->unseeded, event);
+    if (seeds == 0 && now->targets - before->targets >= MIN_SIGNIFICANT_COUNT)
+        flag_event(&validation->unseeded, event);
 }
 
 // Scores the points at hand as that event's, and forgets them.
@@ -91,7 +92,7 @@ static bool finish_event(struct job *job, size_t event, struct failure *failure)
     bool ok = score_points(input->geometry, &truth, job->points, job->count, input->min_pt, &observer,
                            &job->validation->score, failure) &&
               (!job->lacks_memory || FAILED(failure, OUT_OF_MEMORY));
-    note_if_odd(job->validation, &before, &truth, event);
+    flag_if_doubtful(job->validation, &before, &truth, event);
     truth_free(&truth);
     job->scored[event] = true;
     job->count = 0;
@@ -160,7 +161,7 @@ static bool read_table(const char *path, bool is_of_one_event, struct job *job, 
 static bool read_seeds(struct job *job, struct failure *failure)
 {
     const struct validation_input *input = job->input;
-    if (!seeds_are_folder(input->seeds))
+    if (!event_is_folder(input->seeds))
         return read_table(input->seeds, false, job, failure);
     char path[PATH_MAX];
     for (job->current = 0; job->current < input->events.count; job->current++)

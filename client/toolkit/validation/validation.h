@@ -2,7 +2,7 @@
 #ifndef GBTS_CLIENT_TOOLKIT_VALIDATION_VALIDATION_H
 #define GBTS_CLIENT_TOOLKIT_VALIDATION_VALIDATION_H
 
-#include "client/toolkit/files/output_guard.h"
+#include "client/toolkit/files/event_files.h"
 #include "client/toolkit/truth/true_events.h"
 #include "client/toolkit/validation/rates.h"
 #include "client/toolkit/validation/residuals.h"
@@ -17,7 +17,7 @@ struct validation_input {
 };
 
 // Events that look as if the seeds were not made from them. The figures count them all the same.
-struct odd_events {
+struct flagged_events {
     size_t count;
     size_t first; // the lowest place among the events
 };
@@ -27,12 +27,12 @@ struct validation {
     struct rates rates;
     bool has_parameters; // the table has their columns
     struct residuals residuals;
-    struct odd_events unmatched; // nearly all their seeds are fakes
-    struct odd_events unseeded;  // they have targets, but no seed at all
-    struct odd_events unmapped;  // ACTS's map from measurements to hits is empty
-    struct odd_events truthless; // they have seeds, but no true hits or no particles
-    struct odd_events unlisted;  // their hits name particles that the file of particles lacks
-    size_t unlisted_particles;   // in all of those
+    struct flagged_events unmatched; // nearly all their seeds are fakes
+    struct flagged_events unseeded;  // they have targets, but no seed at all
+    struct flagged_events unmapped;  // ACTS's map from measurements to hits is empty
+    struct flagged_events truthless; // they have seeds, but no true hits or no particles
+    struct flagged_events unlisted;  // their hits name particles that the file of particles lacks
+    size_t unlisted_particles;       // in all of those
 };
 
 // Overwrites *validation. Either way the caller frees its residuals.
@@ -42,7 +42,7 @@ bool validation_run(const struct validation_input *input, struct validation *val
 // is left over from other seeds.
 bool validation_write(const struct validation *validation, const char *folder, const char *title,
                       struct failure *failure);
-// Adds those files to the guard's outputs.
-void validation_add_outputs(struct output_guard *guard, const char *folder);
+// Appends the paths of those files. False when memory runs out.
+bool validation_list_outputs(struct event_list *paths, const char *folder);
 
 #endif
