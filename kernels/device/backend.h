@@ -25,13 +25,14 @@ COMMON_FN struct pass_entry *pass_entry_at(char *input, uint32_t index)
 enum pass_kind {
     PASS_USUAL,
     PASS_WIDE,   // it has a large event, or space points
-    PASS_COSTLY, // of one costly event; it gives way to the others
+    PASS_COSTLY, // of one costly event
 };
 
 // The events of one launch.
 struct pass {
     uint32_t event_count;
     enum pass_kind kind;
+    bool gives_way;                // a costly pass must leave most of the device to cheap ones
     size_t input_begin, input_end; // the part of the input buffer that they use
 };
 

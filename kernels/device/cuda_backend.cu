@@ -1,5 +1,5 @@
 // The CUDA back end. A queue is a stream with a graph for each size of pass. A pass is one copy, one replay, one wait.
-// A costly pass goes to a second stream, whose blocks start only when no other is waiting.
+// Costly passes take turns in one further stream, whose blocks start only when no other is waiting.
 #include <stdlib.h>
 
 #include "kernels/device/cuda_stages.h"
@@ -19,17 +19,26 @@ enum {
     MAX_COPIED_GAP = 64 << 10
 };
 
+// A block cannot be interrupted, so a costly pass that gives way takes only this much of each multiprocessor. The
+// largest block of another pass then fits beside it.
+enum {
+    GIVING_WAY_LANES = 256
+};
+constexpr uint32_t COUNTING_STAGES = 1U << STAGE_COUNT_PAIRS | 1U << STAGE_COUNT_CONNECTIONS;
+
 struct cuda_backend {
     struct backend base;
     int device;
-    cudaStream_t upload_stream;
+    cudaStream_t upload_stream, costly_stream;
+    int high_priority;
+    uint32_t multiprocessors;
     uint32_t in_flight; // atomic
 };
 
 struct backend_queue {
     cuda_backend *cuda;
     char *host_input, *device_input;
-    cudaStream_t stream, costly_stream;
+    cudaStream_t stream;
     cudaEvent_t done;
     cudaGraphExec_t (*graphs)[PASS_COSTLY]; // by the number of events less one, and by the kind of pass
 };
@@ -43,6 +52,11 @@ static bool check(cudaError_t code, const char *action, engine_error *error)
 static bool select_device(const cuda_backend *cuda, engine_error *error)
 {
     return check(cudaSetDevice(cuda->device), "use the device", error);
+}
+
+static bool make_stream(cudaStream_t *stream, int priority, engine_error *error)
+{
+    return check(cudaStreamCreateWithPriority(stream, cudaStreamNonBlocking, priority), "make a stream", error);
 }
 
 static void *allocate(backend *base, memory_kind kind, size_t bytes, engine_error *error)
@@ -76,7 +90,8 @@ static bool make_graph(backend_queue *queue, uint32_t event_count, pass_kind kin
     if (!check(cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeThreadLocal), "record a graph", error))
         return false;
     cudaGraph_t graph = nullptr;
-    cudaError_t launched = cuda_launch_stages(queue->stream, queue->device_input, event_count, kind, UINT32_MAX);
+    cudaError_t launched = cuda_launch_stages(queue->stream, queue->device_input, event_count, kind == PASS_WIDE,
+                                              ~COUNTING_STAGES, UINT32_MAX);
     cudaError_t recorded = cudaStreamEndCapture(queue->stream, &graph);
     cudaGraphExec_t *replay = &queue->graphs[event_count - 1][kind];
     bool made = check(launched, "load the kernels", error) && check(recorded, "record a graph", error) &&
@@ -97,8 +112,6 @@ static void queue_close(backend_queue *queue)
         cudaEventDestroy(queue->done);
     if (queue->stream)
         cudaStreamDestroy(queue->stream);
-    if (queue->costly_stream)
-        cudaStreamDestroy(queue->costly_stream);
     free(queue->graphs);
     free(queue);
 }
@@ -109,12 +122,7 @@ static bool queue_prepare(backend_queue *queue, engine_error *error)
     queue->graphs = static_cast<cudaGraphExec_t(*)[PASS_COSTLY]>(calloc(pass_events, sizeof *queue->graphs));
     if (!queue->graphs)
         return error_set(error, "out of memory");
-    int low = 0, high = 0;
-    if (!select_device(queue->cuda, error) ||
-        !check(cudaDeviceGetStreamPriorityRange(&low, &high), "describe the device", error) ||
-        !check(cudaStreamCreateWithPriority(&queue->stream, cudaStreamNonBlocking, high), "make a stream", error) ||
-        !check(cudaStreamCreateWithPriority(&queue->costly_stream, cudaStreamNonBlocking, low), "make a stream",
-               error) ||
+    if (!select_device(queue->cuda, error) || !make_stream(&queue->stream, queue->cuda->high_priority, error) ||
         !check(cudaEventCreateWithFlags(&queue->done, cudaEventBlockingSync | cudaEventDisableTiming), "make an event",
                error))
         return false;
@@ -167,11 +175,12 @@ static cudaError_t run_usual_pass(const backend_queue *queue, const pass *pass)
 }
 
 // It takes far longer than its launches do, so it needs no graph.
-static cudaError_t run_costly_pass(const backend_queue *queue)
+static cudaError_t run_costly_pass(const backend_queue *queue, const pass *pass)
 {
     uint32_t stages = pass_entry_at(queue->host_input, 0)->event.stages;
-    cudaError_t code = cuda_launch_stages(queue->costly_stream, queue->device_input, 1, PASS_COSTLY, stages);
-    return code == cudaSuccess ? sleep_until_done(queue, queue->costly_stream) : code;
+    uint32_t most_lanes = pass->gives_way ? GIVING_WAY_LANES * queue->cuda->multiprocessors : UINT32_MAX;
+    cudaError_t code = cuda_launch_stages(queue->cuda->costly_stream, queue->device_input, 1, true, stages, most_lanes);
+    return code == cudaSuccess ? sleep_until_done(queue, queue->cuda->costly_stream) : code;
 }
 
 static bool queue_run(backend_queue *queue, const pass *pass, engine_error *error)
@@ -179,13 +188,14 @@ static bool queue_run(backend_queue *queue, const pass *pass, engine_error *erro
     if (!select_device(queue->cuda, error))
         return false;
     bool costly = pass->kind == PASS_COSTLY;
-    cudaStream_t stream = costly ? queue->costly_stream : queue->stream;
+    cudaStream_t stream = costly ? queue->cuda->costly_stream : queue->stream;
     ptrdiff_t entries = -static_cast<ptrdiff_t>(pass->event_count * sizeof(pass_entry));
     bool copied = pass->input_begin <= MAX_COPIED_GAP
                       ? copy_input(queue, stream, entries, pass->input_end, error)
                       : copy_input(queue, stream, entries, 0, error) &&
                             copy_input(queue, stream, pass->input_begin, pass->input_end, error);
-    return copied && check(costly ? run_costly_pass(queue) : run_usual_pass(queue, pass), "run the stages", error);
+    return copied &&
+           check(costly ? run_costly_pass(queue, pass) : run_usual_pass(queue, pass), "run the stages", error);
 }
 
 static void close_backend(backend *base)
@@ -193,6 +203,8 @@ static void close_backend(backend *base)
     cuda_backend *cuda = reinterpret_cast<cuda_backend *>(base);
     if (cuda->upload_stream)
         cudaStreamDestroy(cuda->upload_stream);
+    if (cuda->costly_stream)
+        cudaStreamDestroy(cuda->costly_stream);
     free(cuda);
 }
 
@@ -208,7 +220,10 @@ static bool open_device(cuda_backend *cuda, engine_error *error)
         !check(cudaGetDeviceProperties(&properties, cuda->device), "describe the device", error))
         return false;
     snprintf(cuda->base.device, sizeof cuda->base.device, "%.127s", properties.name);
-    return check(cudaStreamCreateWithFlags(&cuda->upload_stream, cudaStreamNonBlocking), "make a stream", error);
+    cuda->multiprocessors = properties.multiProcessorCount;
+    int low = 0;
+    return check(cudaDeviceGetStreamPriorityRange(&low, &cuda->high_priority), "describe the device", error) &&
+           make_stream(&cuda->upload_stream, low, error) && make_stream(&cuda->costly_stream, low, error);
 }
 
 backend *cuda_backend_open(const resources *resources, engine_error *error)

@@ -16,26 +16,27 @@ constexpr int MOST_LANES = 1536, MOST_BLOCKS = 16;
 #endif
 template <int lanes, int wanted> constexpr int resident_blocks = std::min({wanted, MOST_LANES / lanes, MOST_BLOCKS});
 
-#define DEFINE_KERNEL(id, function, scratch_type, when, name, usual, wide, costly, lanes, resident) \
-    static __global__ void __launch_bounds__(lanes, (resident_blocks<lanes, resident>))             \
-        function##_kernel(const pass_entry *__restrict__ first)                                     \
-    {                                                                                               \
-        __builtin_assume(blockDim.x == (lanes));                                                    \
-        __shared__ struct scratch_type scratch;                                                     \
-        const struct event *event = &(first - blockIdx.y)->event;                                   \
-        if (stage_begins(event, STAGE_##id))                                                        \
-            function(event, &scratch);                                                              \
+#define DEFINE_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident) \
+    static __global__ void __launch_bounds__(lanes, (resident_blocks<lanes, resident>))     \
+        function##_kernel(const pass_entry *__restrict__ first)                             \
+    {                                                                                       \
+        __builtin_assume(blockDim.x == (lanes));                                            \
+        __shared__ struct scratch_type scratch;                                             \
+        const struct event *event = &(first - blockIdx.y)->event;                           \
+        if (stage_begins(event, STAGE_##id))                                                \
+            function(event, &scratch);                                                      \
     }
 STAGE_LIST(DEFINE_KERNEL)
 
-cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, uint32_t event_count, pass_kind kind,
-                               uint32_t stages)
+cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, uint32_t event_count, bool is_wide,
+                               uint32_t stages, uint32_t most_lanes)
 {
     // These ranges are open while a graph is recorded, not while it is replayed.
-#define LAUNCH_KERNEL(id, function, scratch_type, when, name, usual, wide, costly, lanes, resident)               \
-    PROFILE_RANGE_BEGIN(name);                                                                                    \
-    if (const uint32_t blocks[] = {usual, wide, costly}; blocks[kind] > 0 && stages >> STAGE_##id & 1)            \
-        function##_kernel<<<dim3(blocks[kind], event_count), lanes, 0, stream>>>(pass_entry_at(device_input, 0)); \
+#define LAUNCH_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident)                 \
+    PROFILE_RANGE_BEGIN(name);                                                                              \
+    if (uint32_t blocks = min_u32(is_wide ? (wide) : (usual), most_lanes / (lanes));                        \
+        blocks > 0 && stages >> STAGE_##id & 1)                                                             \
+        function##_kernel<<<dim3(blocks, event_count), lanes, 0, stream>>>(pass_entry_at(device_input, 0)); \
     PROFILE_RANGE_END();
     STAGE_LIST(LAUNCH_KERNEL)
     return cudaGetLastError();

@@ -14,6 +14,8 @@ enum {
     DEBT_SHIFT = 16,
     MAX_DEBT = 2048
 };
+// For how long after a cheap event more are expected.
+#define GIVING_WAY_NS UINT64_C(1000000000)
 
 uint64_t pass_work_limit(const struct job *job, const struct engine *engine)
 {
@@ -127,7 +129,7 @@ bool pass_run(struct engine_slot *slot, char *arena, struct job *const *jobs, ui
 {
     struct engine *engine = slot->engine;
     uint64_t started = host_clock_ns();
-    struct pass pass = {.event_count = count};
+    struct pass pass = {.event_count = count, .gives_way = started < engine->cheap_served_ns + GIVING_WAY_NS};
     char *share = arena;
     for (uint32_t i = 0; i < count; i++) {
         describe(slot, &pass, i, jobs[i]);
@@ -145,6 +147,8 @@ bool pass_run(struct engine_slot *slot, char *arena, struct job *const *jobs, ui
         jobs[i]->tally = slot->tallies[i];
         const struct event *event = &pass_entry_at(slot->input, i)->event;
         hold_work_to_limit(&jobs[i]->tally, event->max_work);
+        if (pass.kind != PASS_COSTLY && jobs[i]->tally.verdict == VERDICT_GOOD)
+            engine->cheap_served_ns = started;
         jobs[i]->result->work += estimate_work(jobs[i], &event->capacity, event->max_work);
     }
     add_times(slot, count, (double)(host_clock_ns() - started) / 1e3, timing);

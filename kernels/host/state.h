@@ -65,6 +65,7 @@ struct engine {
     struct engine_slot *slots;
     atomic_size_t device_bytes, arena_high_water;
     _Atomic uint64_t reruns;
+    _Atomic uint64_t cheap_served_ns; // when the last pass began that served a cheap event
 };
 
 struct engine_detector {

@@ -24,7 +24,8 @@ struct client_queue {
     size_t bytes;
     int64_t served;        // work, on the scheduler's virtual clock
     int64_t event_work;    // what its latest events cost, each
-    uint64_t costly_until; // uv_hrtime: it lately sent an event that was costly, or met a limit
+    bool suspect;          // its latest event was costly, or met a limit
+    uint32_t costly_slots; // those of the following that run a costly event
     atomic_uint slots;     // running batches that it has a part in; the loop may read it
 };
 

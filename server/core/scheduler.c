@@ -11,7 +11,7 @@
 #include <uv.h>
 
 enum {
-    MEMORY_MS = 10000,           // for how long a second client, or a costly event, is remembered
+    MEMORY_MS = 10000,           // for how long a second client is remembered
     HEAVY_EVENT_BYTES = 4 << 20, // from about here, an event waits for the shared arena while it holds its slot
     BYTES_PER_WORK = 4,          // unpacking these takes about as long as the engine's unit of work
     FEW_WORKERS = 4,             // with no more than these, a spare one would cost a lone client too much
@@ -149,6 +149,18 @@ static bool batch_has_client(const struct batch *batch, const struct client_queu
     return false;
 }
 
+static bool has_slot_for_its_kind(const struct scheduler *scheduler, const struct request *request, uint32_t share)
+{
+    // Costly events leave a slot of the share to cheap ones, which may be their own client's.
+    if (request_is_costly(request))
+        return scheduler->heavy_batches < MAX(MIN(share, scheduler->limits.workers) - 1, 1);
+    // Even the first try of a costly event slows others, so a suspect client gets one at a time, and alone.
+    const struct client_queue *queue = &request->client->queue;
+    if (queue->suspect && queue->slots > queue->costly_slots)
+        return false;
+    return !is_heavy(request) || scheduler->heavy_batches < share;
+}
+
 // The queue's first request that may join the batch or, given NULL, start one. NULL if there is none.
 static struct request *next_to_run(const struct scheduler *scheduler, const struct client_queue *queue,
                                    const struct batch *batch, uint64_t now)
@@ -159,10 +171,7 @@ static struct request *next_to_run(const struct scheduler *scheduler, const stru
     if (!batch_has_client(batch, queue) &&
         (queue->slots >= share || (batch && has_backlog && batch->client_count >= batch->most_clients)))
         return NULL;
-    // Costly events leave a slot of the share to cheap ones, which may be their own client's.
-    uint32_t costly_share = MAX(MIN(share, scheduler->limits.workers) - 1, 1);
-    while (request && is_heavy(request) &&
-           scheduler->heavy_batches >= (request_is_costly(request) ? costly_share : share))
+    while (request && !has_slot_for_its_kind(scheduler, request, share))
         request = TAILQ_NEXT(request, link);
     return request;
 }
@@ -285,9 +294,7 @@ static bool fill_batch(struct scheduler *scheduler, struct batch *batch, uint64_
     for (uint32_t left = share_of_queue(scheduler, now); request; request = least_served(scheduler, batch, now)) {
         bytes += request->bytes;
         events += request->event_count;
-        // Even the first try of a costly event would slow the others in its batch.
-        bool alone =
-            is_heavy(request) || request->bytes >= limits->merge_bytes || now < request->client->queue.costly_until;
+        bool alone = is_heavy(request) || request->bytes >= limits->merge_bytes || request->client->queue.suspect;
         if (batch->client_count > 0 && (alone || bytes > limits->batch_bytes || events > limits->batch_events))
             break;
         add_to_batch(scheduler, batch, request);
@@ -296,6 +303,7 @@ static bool fill_batch(struct scheduler *scheduler, struct batch *batch, uint64_
         if (alone || --left == 0 || batch->client_count == MAX_BATCH_CLIENTS)
             break;
     }
+    batch->clients[0]->costly_slots += batch->costly;
     scheduler->heavy_batches += batch->heavy;
     scheduler->load.busy_workers++;
     return true;
@@ -330,8 +338,8 @@ void scheduler_bill(struct scheduler *scheduler, struct request *request, uint64
     if (events > 0)
         request->client->queue.event_work = (int64_t)(work / events);
     const uint32_t *ended = request->outcome.events_by_code;
-    if (request->costly_events || ended[GBTS__CODE__WORK_LIMIT] > 0 || ended[GBTS__CODE__MEMORY_LIMIT] > 0)
-        request->client->queue.costly_until = uv_hrtime() + MEMORY_MS * NANOSECONDS_PER_MS;
+    request->client->queue.suspect =
+        request->costly_events || ended[GBTS__CODE__WORK_LIMIT] > 0 || ended[GBTS__CODE__MEMORY_LIMIT] > 0;
     pthread_mutex_unlock(&scheduler->lock);
 }
 
@@ -362,6 +370,7 @@ void scheduler_give_back(struct scheduler *scheduler, struct request *request)
 void scheduler_end_batch(struct scheduler *scheduler, const struct batch *batch)
 {
     pthread_mutex_lock(&scheduler->lock);
+    batch->clients[0]->costly_slots -= batch->costly; // before `slots`, which keeps the client from being forgotten
     for (uint32_t i = 0; i < batch->client_count; i++)
         batch->clients[i]->slots--;
     scheduler->heavy_batches -= batch->heavy;

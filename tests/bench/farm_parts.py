@@ -21,7 +21,7 @@ from harness import (
 
 FULL_LOAD = ("--clients", 8, "--in-flight", 4)
 LATENCY_LOADS = ((80, False), (80, True), (70, True), (60, True))  # per cent of the peak, and whether large events join
-BURSTS = ((8_000, False), (20_000, True))  # cells of noise, and whether they pass max-work
+BURSTS = ((12_000, False), (20_000, True))  # cells of noise, and whether they pass max-work
 BURST_LOAD = 0.3  # of the peak: low enough that the host's processors add little to the latency
 OVERLOAD = 3
 WIRE_SHARE = 0.7  # of the bare exchange's rate: the most that an overload may ask of the network
