@@ -9,7 +9,7 @@
 #define STAGE_LIST(X) \
     X(RUNS, group_runs, no_scratch, true, "grouping runs", 6, 32, 1024, 1) \
     X(TILES, cluster_small_tiles, small_tile_scratch, !has_points, "clustering", 352, 1320, 256, 5) \
-    X(LARGE_TILES, cluster_large_tiles, large_tile_scratch, !has_points, "clustering crowded modules", 4, 132, 512, 2) \
+    X(LARGE_TILES, cluster_large_tiles, large_tile_scratch, !has_points, "clustering crowded modules", 4, 132, 1024, 1) \
     X(POINTS, take_points, no_scratch, has_points, "reading space points", 0, 256, 256, 4) \
     X(NODES, order_nodes, node_scratch, seeds || counting, "ordering nodes", 256, 256, 256, 6) \
     X(COUNT_PAIRS, count_pairs, no_scratch, counting, "counting pairs of nodes", 0, 1024, 128, 8) \

@@ -1,5 +1,6 @@
-// Buffers whose lives do not overlap share memory. Those that are needed longest lie at the bottom, and each further
-// one goes on top of all that are alive at some time in its own life.
+// Buffers whose lives do not overlap share memory. Each goes on top of all earlier ones that are alive at some time in
+// its own life. That leaves few gaps if those that are needed longest come first. Before them come the small ones that
+// go with the detector and not with the event, which would else hold large ones up.
 #include "kernels/host/plan.h"
 
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 
 #define BUFFER_ALIGNMENT ((size_t)128)
 
-static uint32_t bottom_up[BUFFER_COUNT];
+static uint32_t bottom_up[BUFFER_COUNT], depth[BUFFER_COUNT];
 
 static uint32_t first_of(uint32_t stages)
 {
@@ -20,18 +21,22 @@ static uint32_t last_of(uint32_t stages)
     return 31 - (uint32_t)__builtin_clz(stages);
 }
 
-static int compare_lives(const void *left, const void *right)
+static int compare_depths(const void *left, const void *right)
 {
     int a = (int)*(const uint32_t *)left, b = (int)*(const uint32_t *)right;
-    int by_end = (int)last_of(buffer_uses()[b].stages) - (int)last_of(buffer_uses()[a].stages);
-    return by_end ? by_end : a - b; // indices rise with the stage that makes them
+    return depth[a] != depth[b] ? (int)depth[b] - (int)depth[a] : a - b; // indices rise with the stage that makes them
 }
 
 static void order_buffers(void)
 {
-    for (uint32_t i = 0; i < BUFFER_COUNT; i++)
+    size_t of_nothing[BUFFER_COUNT], of_detector[BUFFER_COUNT];
+    buffer_sizes(&(struct capacity){0}, of_nothing);
+    buffer_sizes(&(struct capacity){.modules = 1, .bins = 1}, of_detector);
+    for (uint32_t i = 0; i < BUFFER_COUNT; i++) {
         bottom_up[i] = i;
-    qsort(bottom_up, BUFFER_COUNT, sizeof *bottom_up, compare_lives);
+        depth[i] = last_of(buffer_uses()[i].stages) + (of_detector[i] > of_nothing[i] ? STAGE_COUNT : 0);
+    }
+    qsort(bottom_up, BUFFER_COUNT, sizeof *bottom_up, compare_depths);
 }
 
 uint32_t plan_stages(const struct job *job)
