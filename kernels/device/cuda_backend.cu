@@ -19,11 +19,6 @@ enum {
     MAX_COPIED_GAP = 64 << 10
 };
 
-// A block cannot be interrupted, so a costly pass that gives way takes only this much of each multiprocessor. The
-// largest block of another pass then fits beside it.
-enum {
-    GIVING_WAY_LANES = 256
-};
 constexpr uint32_t COUNTING_STAGES = 1U << STAGE_COUNT_PAIRS | 1U << STAGE_COUNT_CONNECTIONS;
 
 struct cuda_backend {
@@ -178,8 +173,10 @@ static cudaError_t run_usual_pass(const backend_queue *queue, const pass *pass)
 static cudaError_t run_costly_pass(const backend_queue *queue, const pass *pass)
 {
     uint32_t stages = pass_entry_at(queue->host_input, 0)->event.stages;
-    uint32_t most_lanes = pass->gives_way ? GIVING_WAY_LANES * queue->cuda->multiprocessors : UINT32_MAX;
-    cudaError_t code = cuda_launch_stages(queue->cuda->costly_stream, queue->device_input, 1, true, stages, most_lanes);
+    // Priority is not enough: a block cannot be interrupted, and some stages need a multiprocessor to themselves.
+    uint32_t most_blocks = pass->gives_way ? divide_up(3 * queue->cuda->multiprocessors, 4) : UINT32_MAX;
+    cudaError_t code =
+        cuda_launch_stages(queue->cuda->costly_stream, queue->device_input, 1, true, stages, most_blocks);
     return code == cudaSuccess ? sleep_until_done(queue, queue->cuda->costly_stream) : code;
 }
 

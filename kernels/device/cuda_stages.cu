@@ -29,14 +29,13 @@ template <int lanes, int wanted> constexpr int resident_blocks = std::min({wante
 STAGE_LIST(DEFINE_KERNEL)
 
 cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, uint32_t event_count, bool is_wide,
-                               uint32_t stages, uint32_t most_lanes)
+                               uint32_t stages, uint32_t most_blocks)
 {
     // These ranges are open while a graph is recorded, not while it is replayed.
-#define LAUNCH_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident)                 \
-    PROFILE_RANGE_BEGIN(name);                                                                              \
-    if (uint32_t blocks = min_u32(is_wide ? (wide) : (usual), most_lanes / (lanes));                        \
-        blocks > 0 && stages >> STAGE_##id & 1)                                                             \
-        function##_kernel<<<dim3(blocks, event_count), lanes, 0, stream>>>(pass_entry_at(device_input, 0)); \
+#define LAUNCH_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident)                         \
+    PROFILE_RANGE_BEGIN(name);                                                                                      \
+    if (uint32_t blocks = min_u32(is_wide ? (wide) : (usual), most_blocks); blocks > 0 && stages >> STAGE_##id & 1) \
+        function##_kernel<<<dim3(blocks, event_count), lanes, 0, stream>>>(pass_entry_at(device_input, 0));         \
     PROFILE_RANGE_END();
     STAGE_LIST(LAUNCH_KERNEL)
     return cudaGetLastError();

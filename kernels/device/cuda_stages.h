@@ -7,6 +7,6 @@
 
 // Launches the stages that have a bit in `stages`, for the entries that lie before device_input.
 cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, uint32_t event_count, bool is_wide,
-                               uint32_t stages, uint32_t most_lanes);
+                               uint32_t stages, uint32_t most_blocks);
 
 #endif
