@@ -213,7 +213,7 @@ struct long_cluster_sums {
 KERNEL_FN void measure_long_clusters(const struct event *event, const struct tile *tile, uint32_t cluster_count,
                                      struct long_cluster_sums *sums)
 {
-    // A long cluster has a cell besides its root, so the list of roots has room for it after its end.
+    // A long cluster has a cell besides its root, so the list of roots has a place for it after its end.
     uint32_t *roots = tile->cells.spare, *long_clusters = roots + cluster_count;
     if (lane_index() == 0)
         sums->cluster_count = 0;
