@@ -11,8 +11,8 @@ enum exit_status {
     EXIT_DEVICE_FAULT = 3,
 };
 
-// SIGHUP is held from before the first thread until the loop watches it. One that comes during the start may be about
-// a file that has been read already, so it must not be dropped.
+// SIGHUP is blocked from before the first thread until the loop watches it. One that comes during the start may be
+// about a file that has been read already, so it must not be dropped.
 void daemon_hold_reload_signal(bool hold);
 // Starts, serves until it is told to stop or the device fails, and frees everything.
 enum exit_status daemon_run(const struct settings *settings);

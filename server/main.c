@@ -11,7 +11,7 @@
 #include "server/daemon.h"
 #include "server/transport/frame_heap.h"
 
-// Every client takes a descriptor, and the usual soft limit is 1,024.
+// Every client takes a descriptor or two, and the usual soft limit is 1,024.
 static void allow_many_clients(void)
 {
     struct rlimit limit;

@@ -30,7 +30,7 @@ static void free_caller(uv_handle_t *handle)
     free(handle->data);
 }
 
-static void hang_up(struct caller *caller)
+static void close_caller(struct caller *caller)
 {
     LIST_REMOVE(caller, link);
     uv_close((uv_handle_t *)&caller->connection, free_caller);
@@ -45,7 +45,7 @@ static void answer(struct caller *caller, bool ok, const char *text)
     uv_buf_t buffer = uv_buf_init(line, (unsigned)length);
     if (uv_try_write((uv_stream_t *)&caller->connection, &buffer, 1) != length)
         log_line(LOG_DEBUG, "the operator left before the answer");
-    hang_up(caller);
+    close_caller(caller);
 }
 
 void control_answer(struct control *control, uint64_t reload, bool ok, const char *text)
@@ -57,7 +57,7 @@ void control_answer(struct control *control, uint64_t reload, bool ok, const cha
     }
 }
 
-static void lend_buffer(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 {
     (void)suggested;
     struct caller *caller = handle->data;
@@ -89,7 +89,7 @@ static void drop_surplus(struct control *control)
     uv_os_fd_t socket;
     if (count <= most || !oldest || uv_fileno((uv_handle_t *)&oldest->connection, &socket) != 0)
         return;
-    log_connection(CONNECTION_DROPPED, address_of_peer(socket).text, "the control socket keeps at most %u open", most);
+    log_dropped(address_of_peer(socket).text, "the control socket keeps at most %u open", most);
     answer(oldest, false, "the control socket has too many connections");
 }
 
@@ -106,8 +106,8 @@ static void on_connection(uv_stream_t *socket, int status)
     caller->connection.data = caller;
     LIST_INSERT_HEAD(&control->callers, caller, link);
     uv_stream_t *stream = (uv_stream_t *)&caller->connection;
-    if (uv_accept(socket, stream) != 0 || uv_read_start(stream, lend_buffer, on_read) != 0)
-        hang_up(caller);
+    if (uv_accept(socket, stream) != 0 || uv_read_start(stream, on_allocate, on_read) != 0)
+        close_caller(caller);
     drop_surplus(control);
 }
 
@@ -117,7 +117,7 @@ static bool listen_at(struct control *control, uv_loop_t *loop, const char *path
         return false;
     control->socket.data = control;
     control->path = path;
-    unlink(path); // a killed daemon's; if it stays, binding says so
+    unlink(path); // left by a daemon that was killed. If this fails, so does binding
     int error = uv_pipe_init(loop, &control->socket, 0);
     error = error ? error : uv_pipe_bind(&control->socket, path);
     // Nobody can connect before it listens.

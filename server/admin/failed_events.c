@@ -23,7 +23,7 @@ enum {
     MAX_WAITING = 64,
     MAX_WAITING_BYTES = 128 << 20, // an empty list takes an event of any size
     BLOCK_BYTES = 4096,            // files count in whole blocks, so the budget bounds their number too
-    SURVEY_MS = 1000,              // how soon the folder is measured again, at the earliest
+    MEASURE_MS = 1000,             // how soon the folder is measured again, at the earliest
 };
 
 // A packed EventFile.
@@ -46,7 +46,7 @@ struct failed_events {
     pthread_cond_t changed;
 
     // The thread's own.
-    uint64_t used, next_survey, next_number;
+    uint64_t used, next_measurement, next_number;
 };
 
 static uint64_t in_whole_blocks(uint64_t bytes)
@@ -55,40 +55,40 @@ static uint64_t in_whole_blocks(uint64_t bytes)
 }
 
 // Earlier runs, other daemons and the operator all change the folder.
-static bool survey_folder(struct failed_events *keeper, struct failure *failure)
+static bool measure_folder(struct failed_events *saver, struct failure *failure)
 {
-    if (uv_hrtime() < keeper->next_survey)
+    if (uv_hrtime() < saver->next_measurement)
         return true;
-    DIR *folder = opendir(keeper->folder);
+    DIR *folder = opendir(saver->folder);
     if (!folder)
-        return FAILED(failure, "%s: %s", keeper->folder, strerror(errno));
-    keeper->used = 0;
+        return FAILED(failure, "%s: %s", saver->folder, strerror(errno));
+    saver->used = 0;
     struct stat status;
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (strncmp(entry->d_name, NAME_START, strlen(NAME_START)) == 0 &&
             fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
-            keeper->used += in_whole_blocks((uint64_t)status.st_size);
+            saver->used += in_whole_blocks((uint64_t)status.st_size);
     closedir(folder);
-    keeper->next_survey = uv_hrtime() + SURVEY_MS * NANOSECONDS_PER_MS;
+    saver->next_measurement = uv_hrtime() + MEASURE_MS * NANOSECONDS_PER_MS;
     return true;
 }
 
-// Daemons in containers can share a folder and a process id. The name is this one's until it removes the claim.
-static bool claim_name(struct failed_events *keeper, char path[PATH_MAX], char claim[PATH_MAX], struct failure *failure)
+// Daemons in containers can share a folder and a process id. An exclusive PATH.claim reserves the name.
+static bool claim_name(struct failed_events *saver, char path[PATH_MAX], char claim[PATH_MAX], struct failure *failure)
 {
     char date[32];
     struct tm now;
     strftime(date, sizeof date, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
     for (;;) {
-        if (snprintf(path, PATH_MAX, "%s/" NAME_START "%s-%d-%" PRIu64 ".gbts", keeper->folder, date, (int)getpid(),
-                     keeper->next_number++) >= PATH_MAX ||
+        if (snprintf(path, PATH_MAX, "%s/" NAME_START "%s-%d-%" PRIu64 ".gbts", saver->folder, date, (int)getpid(),
+                     saver->next_number++) >= PATH_MAX ||
             snprintf(claim, PATH_MAX, "%s.claim", path) >= PATH_MAX)
             return FAILED(failure, "%s", strerror(ENAMETOOLONG));
         int file = open(claim, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
         if (file < 0 && errno == EEXIST)
             continue;
         if (file < 0)
-            return FAILED(failure, "%s: %s", keeper->folder, strerror(errno));
+            return FAILED(failure, "%s: %s", saver->folder, strerror(errno));
         close(file);
         if (access(path, F_OK) != 0)
             return true;
@@ -96,104 +96,104 @@ static bool claim_name(struct failed_events *keeper, char path[PATH_MAX], char c
     }
 }
 
-static bool write_file(struct failed_events *keeper, const Gbts__EventFile *file, struct failure *failure)
+static bool write_file(struct failed_events *saver, const Gbts__EventFile *file, struct failure *failure)
 {
-    if (!survey_folder(keeper, failure))
+    if (!measure_folder(saver, failure))
         return false;
     uint64_t bytes = in_whole_blocks(event_file_size(file));
-    if (keeper->used + bytes > keeper->budget)
-        return FAILED(failure, "%s would pass failed-events-mb", keeper->folder);
+    if (saver->used + bytes > saver->budget)
+        return FAILED(failure, "%s would pass failed-events-mb", saver->folder);
     char path[PATH_MAX], claim[PATH_MAX];
-    if (!claim_name(keeper, path, claim, failure))
+    if (!claim_name(saver, path, claim, failure))
         return false;
     bool written = event_file_write(path, file, failure);
     unlink(claim);
     if (!written)
         return false;
-    keeper->used += bytes;
+    saver->used += bytes;
     log_limited(LOG_INFO, "event %" PRIu64 " was saved as %s", file->events[0]->event_id, path);
     return true;
 }
 
-static void write_copy(struct failed_events *keeper, const struct copy *copy)
+static void write_copy(struct failed_events *saver, const struct copy *copy)
 {
     struct failure failure = {"there is not enough memory"};
     Gbts__EventFile *file = gbts__event_file__unpack(NULL, copy->size, copy->bytes);
-    if (file && write_file(keeper, file, &failure)) {
-        keeper->counters->saved_events++;
+    if (file && write_file(saver, file, &failure)) {
+        saver->counters->saved_events++;
     } else {
         log_limited(LOG_WARNING, "a failed event was not saved: %s", failure.message);
-        keeper->counters->unsaved_events++;
+        saver->counters->unsaved_events++;
     }
     if (file)
         gbts__event_file__free_unpacked(file, NULL);
 }
 
 // NULL once it has been finished and nothing waits.
-static struct copy *take_copy(struct failed_events *keeper)
+static struct copy *take_copy(struct failed_events *saver)
 {
-    pthread_mutex_lock(&keeper->lock);
-    while (STAILQ_EMPTY(&keeper->waiting) && !keeper->finished)
-        pthread_cond_wait(&keeper->changed, &keeper->lock);
-    struct copy *copy = STAILQ_FIRST(&keeper->waiting);
+    pthread_mutex_lock(&saver->lock);
+    while (STAILQ_EMPTY(&saver->waiting) && !saver->finished)
+        pthread_cond_wait(&saver->changed, &saver->lock);
+    struct copy *copy = STAILQ_FIRST(&saver->waiting);
     if (copy)
-        STAILQ_REMOVE_HEAD(&keeper->waiting, link);
-    pthread_mutex_unlock(&keeper->lock);
+        STAILQ_REMOVE_HEAD(&saver->waiting, link);
+    pthread_mutex_unlock(&saver->lock);
     return copy;
 }
 
-static bool reserve_memory(struct failed_events *keeper, size_t size)
+static bool reserve_memory(struct failed_events *saver, size_t size)
 {
-    pthread_mutex_lock(&keeper->lock);
-    bool fits = !keeper->finished && keeper->held < MAX_WAITING &&
-                (keeper->held == 0 || keeper->held_bytes + size <= MAX_WAITING_BYTES);
-    keeper->held += fits;
-    keeper->held_bytes += fits ? size : 0;
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_lock(&saver->lock);
+    bool fits = !saver->finished && saver->held < MAX_WAITING &&
+                (saver->held == 0 || saver->held_bytes + size <= MAX_WAITING_BYTES);
+    saver->held += fits;
+    saver->held_bytes += fits ? size : 0;
+    pthread_mutex_unlock(&saver->lock);
     return fits;
 }
 
-static void release_memory(struct failed_events *keeper, size_t size)
+static void release_memory(struct failed_events *saver, size_t size)
 {
-    pthread_mutex_lock(&keeper->lock);
-    keeper->held--;
-    keeper->held_bytes -= size;
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_lock(&saver->lock);
+    saver->held--;
+    saver->held_bytes -= size;
+    pthread_mutex_unlock(&saver->lock);
 }
 
 static void *write_copies(void *data)
 {
-    struct failed_events *keeper = data;
-    for (struct copy *copy; (copy = take_copy(keeper)); free(copy)) {
-        write_copy(keeper, copy);
-        release_memory(keeper, copy->size);
+    struct failed_events *saver = data;
+    for (struct copy *copy; (copy = take_copy(saver)); free(copy)) {
+        write_copy(saver, copy);
+        release_memory(saver, copy->size);
     }
     return NULL;
 }
 
-static bool hand_over(struct failed_events *keeper, const Gbts__EventFile *file)
+static bool enqueue_copy(struct failed_events *saver, const Gbts__EventFile *file)
 {
     size_t size = gbts__event_file__get_packed_size(file);
-    if (!reserve_memory(keeper, size))
+    if (!reserve_memory(saver, size))
         return false;
     struct copy *copy = malloc(sizeof *copy + size);
     if (!copy) {
-        release_memory(keeper, size);
+        release_memory(saver, size);
         return false;
     }
     copy->size = gbts__event_file__pack(file, copy->bytes);
-    pthread_mutex_lock(&keeper->lock);
-    STAILQ_INSERT_TAIL(&keeper->waiting, copy, link);
-    pthread_cond_signal(&keeper->changed);
-    pthread_mutex_unlock(&keeper->lock);
+    pthread_mutex_lock(&saver->lock);
+    STAILQ_INSERT_TAIL(&saver->waiting, copy, link);
+    pthread_cond_signal(&saver->changed);
+    pthread_mutex_unlock(&saver->lock);
     return true;
 }
 
 void failed_events_keep(void *context, const struct request *request, const struct engine_event *event,
                         uint64_t event_id, const char *cause)
 {
-    struct failed_events *keeper = context;
-    if (!keeper)
+    struct failed_events *saver = context;
+    if (!saver)
         return;
     Gbts__Event message = event_as_message(event, event_id), *events[] = {&message};
     struct options_message options;
@@ -207,10 +207,10 @@ void failed_events_keep(void *context, const struct request *request, const stru
     file.n_events = 1;
     file.events = events;
     file.versions = &versions;
-    keeper->counters->unsaved_events += !hand_over(keeper, &file);
+    saver->counters->unsaved_events += !enqueue_copy(saver, &file);
 }
 
-bool failed_events_start(struct failed_events **keeper, const struct settings *settings, struct counters *counters,
+bool failed_events_start(struct failed_events **saver, const struct settings *settings, struct counters *counters,
                          struct failure *failure)
 {
     if (!settings->failed_events)
@@ -232,23 +232,23 @@ bool failed_events_start(struct failed_events **keeper, const struct settings *s
         return FAILED(failure, "cannot start the thread that saves failed events: %s", strerror(error));
     }
     pthread_setname_np(made->thread, "gbtsd-saver");
-    *keeper = made;
+    *saver = made;
     return true;
 }
 
-void failed_events_finish(struct failed_events *keeper)
+void failed_events_finish(struct failed_events *saver)
 {
-    if (!keeper || keeper->finished)
+    if (!saver || saver->finished)
         return;
-    pthread_mutex_lock(&keeper->lock);
-    keeper->finished = true;
-    pthread_cond_signal(&keeper->changed);
-    pthread_mutex_unlock(&keeper->lock);
-    pthread_join(keeper->thread, NULL);
+    pthread_mutex_lock(&saver->lock);
+    saver->finished = true;
+    pthread_cond_signal(&saver->changed);
+    pthread_mutex_unlock(&saver->lock);
+    pthread_join(saver->thread, NULL);
 }
 
-void failed_events_free(struct failed_events *keeper)
+void failed_events_free(struct failed_events *saver)
 {
-    failed_events_finish(keeper);
-    free(keeper);
+    failed_events_finish(saver);
+    free(saver);
 }

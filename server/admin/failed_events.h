@@ -8,16 +8,16 @@
 
 struct failed_events;
 
-// *keeper stays NULL without the setting. The functions below then do nothing.
-bool failed_events_start(struct failed_events **keeper, const struct settings *settings, struct counters *counters,
+// *saver stays NULL without the setting. The functions below then do nothing.
+bool failed_events_start(struct failed_events **saver, const struct settings *settings, struct counters *counters,
                          struct failure *failure);
 // Writes what is waiting, and ends the thread. Later events are left out.
-void failed_events_finish(struct failed_events *keeper);
-// Finishes too. No other thread may use it any more.
-void failed_events_free(struct failed_events *keeper);
+void failed_events_finish(struct failed_events *saver);
+// Calls failed_events_finish first. No other thread may use it any more.
+void failed_events_free(struct failed_events *saver);
 
-// Safe from any thread. The keeper is a struct failed_events.
-void failed_events_keep(void *keeper, const struct request *request, const struct engine_event *event,
-                        uint64_t event_id, const char *cause);
+// Safe from any thread. The context is a struct failed_events.
+void failed_events_keep(void *saver, const struct request *request, const struct engine_event *event, uint64_t event_id,
+                        const char *cause);
 
 #endif

@@ -92,7 +92,7 @@ static void add_peer(struct http *http, struct http_peer *peer, int socket)
     if (++http->peer_count <= most)
         return;
     struct http_peer *oldest = TAILQ_FIRST(&http->peers);
-    log_connection(CONNECTION_DROPPED, address_of_peer(oldest->socket).text, "HTTP keeps at most %u open", most);
+    log_dropped(address_of_peer(oldest->socket).text, "HTTP keeps at most %u open", most);
     shutdown(oldest->socket, SHUT_RDWR);
     unlist(http, oldest);
 }

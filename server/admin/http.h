@@ -1,4 +1,4 @@
-// Metrics, health and readiness over HTTP. The loop itself serves them, so any answer shows that it turns.
+// Metrics, health and readiness over HTTP. The loop itself serves them, so any answer shows that it runs.
 #ifndef GBTS_SERVER_ADMIN_HTTP_H
 #define GBTS_SERVER_ADMIN_HTTP_H
 

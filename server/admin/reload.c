@@ -5,7 +5,7 @@
 
 #include "server/core/log.h"
 
-// It keeps the last reference from the loop, since freeing device memory waits for the whole GPU.
+// A reference to an old detector, so that the loop never drops the last one: freeing device memory waits for the GPU.
 struct retired {
     LIST_ENTRY(retired) link;
     uv_work_t work;
@@ -20,44 +20,44 @@ static void free_retired(struct retired *retired)
 }
 
 // Clients encode by the module table, so another would have all their requests refused.
-static bool load_detector(const struct reload_setup *setup, struct retired *spare, struct failure *failure)
+static bool load_detector(const struct reload_setup *setup, struct retired *holder, struct failure *failure)
 {
     const struct settings *settings = setup->settings;
-    spare->detector = detector_files_load(setup->engine, settings->geometry, settings->conditions, failure);
-    if (!spare->detector)
+    holder->detector = detector_files_load(setup->engine, settings->geometry, settings->conditions, failure);
+    if (!holder->detector)
         return false;
-    return spare->detector->fingerprint == setup->fingerprint ||
+    return holder->detector->fingerprint == setup->fingerprint ||
            FAILED(failure,
                   "%s: its module table is %016" PRIx64 ", but clients encode for %016" PRIx64
                   "; another table takes a restart",
-                  settings->geometry, spare->detector->fingerprint, setup->fingerprint);
+                  settings->geometry, holder->detector->fingerprint, setup->fingerprint);
 }
 
-// Off the loop.
+// On a thread of libuv's pool.
 static void load(uv_work_t *work)
 {
     struct reload *reload = work->data;
     const char *keys = reload->setup.settings->allowed_keys;
     struct failure *failure = &reload->failure;
-    reload->spare = calloc(1, sizeof *reload->spare);
-    reload->loaded = (reload->spare || FAILED(failure, "there is not enough memory")) &&
+    reload->holder = calloc(1, sizeof *reload->holder);
+    reload->loaded = (reload->holder || FAILED(failure, "there is not enough memory")) &&
                      (!keys || key_list_read(keys, &reload->keys, failure)) &&
-                     load_detector(&reload->setup, reload->spare, failure);
+                     load_detector(&reload->setup, reload->holder, failure);
     if (reload->loaded)
         return;
     key_list_free(&reload->keys);
-    free_retired(reload->spare);
+    free_retired(reload->holder);
 }
 
 static void put_in_service(struct reload *reload)
 {
     const struct reload_setup *setup = &reload->setup;
-    const struct loaded_detector *detector = reload->spare->detector;
+    const struct loaded_detector *detector = reload->holder->detector;
     char text[128];
     snprintf(text, sizeof text, "geometry %016" PRIx64 ", conditions %016" PRIx64 ", %zu allowed keys",
              detector->geometry_version, detector->conditions_version, reload->keys.count);
-    setup->swap(setup->context, &reload->spare->detector, &reload->keys);
-    LIST_INSERT_HEAD(&reload->retired, reload->spare, link);
+    setup->swap(setup->context, &reload->holder->detector, &reload->keys);
+    LIST_INSERT_HEAD(&reload->retired, reload->holder, link);
     key_list_free(&reload->keys);
     reload->succeeded = reload->ended;
     setup->counters->reloads++;
@@ -93,7 +93,7 @@ static void start_if_wanted(struct reload *reload)
         return;
     reload->started++;
     reload->work.data = reload;
-    // It fails only for want of a function.
+    // This fails only for a NULL callback.
     uv_queue_work(reload->setup.loop, &reload->work, load, on_loaded);
 }
 

@@ -31,10 +31,10 @@ struct reload {
     uint64_t succeeded;              // the last that did
     LIST_HEAD(, retired) retired;    // old detectors that requests may still hold
 
-    // The work's own, while it runs.
+    // These belong to the loading thread while a reload runs.
     uv_work_t work;
     bool loaded;
-    struct retired *spare; // holds the new detector, and after the swap the old one
+    struct retired *holder; // of the new detector, and after the swap of the old one
     struct key_list keys;
     struct failure failure;
 };

@@ -55,11 +55,11 @@ void supervisor_tell_stopping(void)
 
 void supervisor_feed(struct supervisor *supervisor, bool alive, uint64_t now)
 {
-    supervisor->has_seen_life |= alive;
+    supervisor->was_alive |= alive;
     if (supervisor->feed_interval == 0 || now - supervisor->last_fed < supervisor->feed_interval ||
-        !supervisor->has_seen_life)
+        !supervisor->was_alive)
         return;
     supervisor->last_fed = now;
-    supervisor->has_seen_life = false;
+    supervisor->was_alive = false;
     notify("WATCHDOG=1");
 }

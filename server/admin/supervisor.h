@@ -9,12 +9,12 @@
 struct supervisor {
     uint64_t feed_interval; // 0 without a watchdog
     uint64_t last_fed;
-    bool has_seen_life; // since then
+    bool was_alive; // since last_fed
 };
 
 void supervisor_tell_ready(struct supervisor *supervisor, uint64_t hang_time);
 void supervisor_tell_stopping(void);
-// For each tick. `alive` says that the engine is idle or has advanced: without that, the watchdog goes hungry.
+// For each tick. `alive` says that the engine is idle or has advanced: without that, the watchdog is not fed.
 void supervisor_feed(struct supervisor *supervisor, bool alive, uint64_t now);
 
 #endif

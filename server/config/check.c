@@ -18,8 +18,8 @@ static bool check_endpoint(const struct settings *settings, const char *name, st
         return false;
     return !endpoint_is_remote(name) || settings->secret_key || settings->allow_open_network ||
            FAILED(failure, "it is not a loopback address such as 127.0.0.1 (names do not count), and anyone who can "
-                           "reach it would be served. Set secret-key "
-                           "and allowed-keys or, on a network that you trust, allow-open-network");
+                           "reach it would be served. Set secret-key and allowed-keys or, on a network that you trust, "
+                           "allow-open-network");
 }
 
 static bool check_addresses(const struct settings *settings, struct failure *failure)
@@ -71,7 +71,7 @@ static struct engine *create_small_engine(const struct settings *settings, struc
     config.backend = ENGINE_BACKEND_CPU;
     struct engine_error error;
     bool set = true;
-    for (size_t i = 0; set && i < sizeof resources / sizeof *resources; i++)
+    for (size_t i = 0; set && i < COUNT_OF(resources); i++)
         set = engine_config_set(&config, resources[i], 1, &error);
     struct engine *engine = set ? engine_create(&config, &error) : NULL;
     if (!engine)

@@ -255,7 +255,7 @@ bool core_tick(struct core *core, uint64_t now)
 {
     stop_unawaited(core, now);
     clients_expire(&core->clients, now, core->setup.settings->client_idle_ms * NANOSECONDS_PER_MS);
-    enum engine_health health = watchdog_look(&core->watchdog, now);
+    enum engine_health health = watchdog_check(&core->watchdog, now);
     if (health == HEALTH_HUNG && !core->abandoned) {
         char message[OUTCOME_MESSAGE_BYTES];
         snprintf(message, sizeof message, "the device has failed: a batch has made no progress for %" PRIu64 " ms",

@@ -8,26 +8,36 @@ enum log_level {
     LOG_WARNING,
     LOG_INFO,
     LOG_DEBUG,
+    LOG_LEVELS
+};
+
+enum log_policy {
+    LOG_BY_LEVEL,
+    LOG_AT_ANY_LEVEL,
+    // The others are limited in rate, each by itself. The last two can name a whole crowd at once.
+    LOG_ABOUT_REQUEST,
+    LOG_ABOUT_REFUSED_CONNECTION,
+    LOG_ABOUT_DROPPED_CONNECTION,
+    LOG_POLICIES
 };
 
 // Call it before other threads start.
 void log_set_level(enum log_level level);
-
-void log_line(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
-// Whatever level is set: for what a supervisor waits for, or an operator must not miss.
-void log_always(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
-// For what peers can cause at will. Only a few such lines a second are written, and the rest are counted.
-void log_limited(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-enum connection_fate {
-    CONNECTION_TURNED_AWAY,
-    CONNECTION_DROPPED,
-};
-
-// A warning, limited likewise. Each fate has its own allowance, with room to name a crowd that meets it at once.
-void log_connection(enum connection_fate fate, const char *peer, const char *format, ...)
+void log_write(enum log_policy policy, enum log_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 // For each tick: says how many lines were left out, even if no further one comes.
 void log_tick(void);
+
+#define log_line(...) log_write(LOG_BY_LEVEL, __VA_ARGS__)
+// For what a supervisor waits for, or an operator must not miss.
+#define log_always(...) log_write(LOG_AT_ANY_LEVEL, __VA_ARGS__)
+// For what peers can cause at will.
+#define log_limited(...) log_write(LOG_ABOUT_REQUEST, __VA_ARGS__)
+#define log_turned_away(peer, format, ...)                                                                        \
+    log_write(LOG_ABOUT_REFUSED_CONNECTION, LOG_WARNING, "the connection from %s was turned away: " format, peer, \
+              __VA_ARGS__)
+#define log_dropped(peer, format, ...)                                                                        \
+    log_write(LOG_ABOUT_DROPPED_CONNECTION, LOG_WARNING, "the connection from %s was dropped: " format, peer, \
+              __VA_ARGS__)
 
 #endif

@@ -31,18 +31,18 @@ void watchdog_free(struct watchdog *watchdog)
     free(watchdog->slots);
 }
 
-enum engine_health watchdog_look(struct watchdog *watchdog, uint64_t now)
+enum engine_health watchdog_check(struct watchdog *watchdog, uint64_t now)
 {
     // Time in which the whole process stood still, as under SIGSTOP, is not the device's fault.
-    uint64_t elapsed = MIN(now - watchdog->last_look, LONGEST_INTERVAL_MS * NANOSECONDS_PER_MS);
-    watchdog->last_look = now;
+    uint64_t elapsed = MIN(now - watchdog->last_check, LONGEST_INTERVAL_MS * NANOSECONDS_PER_MS);
+    watchdog->last_check = now;
     bool any_running = false, any_advanced = false, any_hung = false;
     for (uint32_t i = 0; i < watchdog->slot_count; i++) {
         struct watched_slot *watched = &watchdog->slots[i];
-        uint64_t crossings = watched->crossings, progress = engine_slot_progress(watched->slot);
+        uint64_t entries_and_exits = watched->entries_and_exits, progress = engine_slot_progress(watched->slot);
         bool running = slot_is_running(watched);
-        bool advanced = crossings != watched->seen_crossings || progress != watched->seen_progress;
-        watched->seen_crossings = crossings;
+        bool advanced = entries_and_exits != watched->seen_entries_and_exits || progress != watched->seen_progress;
+        watched->seen_entries_and_exits = entries_and_exits;
         watched->seen_progress = progress;
         watched->stall = running && !advanced ? watched->stall + elapsed : 0;
         any_running |= running;

@@ -148,10 +148,10 @@ static bool run_slices(struct worker *worker, struct engine_timing *timing, stru
     size_t count = choose_slices(worker);
     if (count == 0)
         return true;
-    worker->watched->crossings++;
+    worker->watched->entries_and_exits++;
     bool ran = engine_run(worker->slot, worker->running, count, worker->results, timing, error);
     pthread_mutex_lock(&worker->leaving);
-    worker->watched->crossings++;
+    worker->watched->entries_and_exits++;
     pthread_mutex_unlock(&worker->leaving);
     if (ran)
         return true;

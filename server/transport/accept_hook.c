@@ -36,7 +36,7 @@ static void turn_away(int socket, const char *cause)
 {
     if (installed.counters)
         installed.counters->refused_connections++;
-    log_connection(CONNECTION_TURNED_AWAY, address_of_peer(socket).text, "%s", cause);
+    log_turned_away(address_of_peer(socket).text, "%s", cause);
     close(socket);
 }
 

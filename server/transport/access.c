@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "server/core/log.h"
 
@@ -41,10 +42,10 @@ bool access_guard(struct access *access, void *context, void *service)
     if (!access_is_restricted(access))
         return true;
     static const char domain[] = "gbts";
-    const int yes = 1, no_time = 0;
+    const int yes = 1, no_linger = 0;
     size_t size = sizeof access->descriptor;
     access->handler = zmq_socket(context, ZMQ_REP);
-    return access->handler && zmq_setsockopt(access->handler, ZMQ_LINGER, &no_time, sizeof no_time) == 0 &&
+    return access->handler && zmq_setsockopt(access->handler, ZMQ_LINGER, &no_linger, sizeof no_linger) == 0 &&
            zmq_bind(access->handler, "inproc://zeromq.zap.01") == 0 &&
            zmq_getsockopt(access->handler, ZMQ_FD, &access->descriptor, &size) == 0 &&
            zmq_setsockopt(service, ZMQ_ZAP_DOMAIN, domain, strlen(domain)) == 0 &&
@@ -61,17 +62,14 @@ void access_close(struct access *access)
     explicit_bzero(access, sizeof *access);
 }
 
-static bool receive_question(void *handler, struct zap_field fields[ZAP_FRAMES])
+static bool receive_zap_request(void *handler, struct zap_field fields[ZAP_FRAMES])
 {
     int more = 1;
     for (size_t i = 0; more; i++) {
         struct zap_field surplus, *field = i < ZAP_FRAMES ? &fields[i] : &surplus;
-        int size;
-        while ((size = zmq_recv(handler, field->text, sizeof field->text - 1, ZMQ_DONTWAIT)) < 0)
-            if (errno != EINTR)
-                return false;
+        long size = TEMP_FAILURE_RETRY(zmq_recv(handler, field->text, sizeof field->text - 1, ZMQ_DONTWAIT));
         field->size = (size_t)size < sizeof field->text ? (size_t)size : 0;
-        if (zmq_getsockopt(handler, ZMQ_RCVMORE, &more, &(size_t){sizeof more}) != 0)
+        if (size < 0 || zmq_getsockopt(handler, ZMQ_RCVMORE, &more, &(size_t){sizeof more}) != 0)
             return false;
     }
     return true;
@@ -79,13 +77,12 @@ static bool receive_question(void *handler, struct zap_field fields[ZAP_FRAMES])
 
 static void send_field(void *handler, const char *text, size_t size, int flags)
 {
-    // An answer that is lost leaves its peer outside.
-    while (zmq_send(handler, text, size, flags | ZMQ_DONTWAIT) < 0 && errno == EINTR)
-        continue;
+    // If this fails, the peer's handshake times out.
+    TEMP_FAILURE_RETRY(zmq_send(handler, text, size, flags | ZMQ_DONTWAIT));
 }
 
 // ZeroMQ attaches `user` to every frame of that peer. Ours is the key, and then the connection's number.
-static void send_answer(void *handler, const struct zap_field fields[ZAP_FRAMES], bool allowed, const char *user)
+static void send_zap_reply(void *handler, const struct zap_field fields[ZAP_FRAMES], bool allowed, const char *user)
 {
     send_field(handler, fields[ZAP_VERSION].text, fields[ZAP_VERSION].size, ZMQ_SNDMORE);
     send_field(handler, fields[ZAP_REQUEST_ID].text, fields[ZAP_REQUEST_ID].size, ZMQ_SNDMORE);
@@ -98,7 +95,7 @@ static void send_answer(void *handler, const struct zap_field fields[ZAP_FRAMES]
 bool access_answer_next(struct access *access)
 {
     struct zap_field fields[ZAP_FRAMES] = {0};
-    if (!access->handler || !receive_question(access->handler, fields))
+    if (!access->handler || !receive_zap_request(access->handler, fields))
         return false;
     const uint8_t *key = (const uint8_t *)fields[ZAP_KEY].text;
     bool allowed = strcmp(fields[ZAP_MECHANISM].text, "CURVE") == 0 && fields[ZAP_KEY].size == KEY_BYTES &&
@@ -113,7 +110,7 @@ bool access_answer_next(struct access *access)
     char user[KEY_TEXT_BYTES + 20] = "";
     if (allowed)
         snprintf(user, sizeof user, "%s%" PRIu64, name, ++access->admissions);
-    send_answer(access->handler, fields, allowed, user);
+    send_zap_reply(access->handler, fields, allowed, user);
     return true;
 }
 

@@ -32,8 +32,8 @@ void access_close(struct access *access);
 
 // Admits or turns away the next peer that waits. False when there is none.
 bool access_answer_next(struct access *access);
-// For each request, since a connection may outlive its key's place on the list. A connection that had one ignored is
-// noted in *shut_out and stays ignored, or its client would never learn that the request is gone.
+// For each request, since a connection may outlive its key's place on the list. Once a request has been ignored,
+// its connection is noted in *shut_out and ignored for good: only total silence makes its client resend elsewhere.
 bool access_allows(struct access *access, const zmq_msg_t *frame, uint64_t *shut_out);
 
 #endif

@@ -210,10 +210,10 @@ static void log_end(struct connections *connections, const struct connection *co
     connections->counters->dropped_connections++;
     // access.c has named a peer whose key is not on the list.
     if (handshake != ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)
-        log_connection(CONNECTION_DROPPED, address, "%s",
-                       handshake ? "its handshake failed; it has the wrong keys, or does not speak ZeroMQ"
-                                 : "there was not enough memory for its frame, the frame was over twice the size "
-                                   "allowed, or it broke ZeroMQ's protocol");
+        log_dropped(address, "%s",
+                    handshake ? "its handshake failed; it has the wrong keys, or does not speak ZeroMQ"
+                              : "there was not enough memory for its frame, the frame was over twice the size "
+                                "allowed, or it broke ZeroMQ's protocol");
 }
 
 static void end_connection(struct connections *connections, struct core *core, int descriptor)

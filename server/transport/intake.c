@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "server/transport/request_header.h"
 
@@ -12,13 +13,10 @@ struct message {
 
 static bool receive_frame(void *socket, zmq_msg_t *frame)
 {
-    while (zmq_msg_recv(frame, socket, ZMQ_DONTWAIT) < 0)
-        if (errno != EINTR)
-            return false;
-    return true;
+    return TEMP_FAILURE_RETRY(zmq_msg_recv(frame, socket, ZMQ_DONTWAIT)) >= 0;
 }
 
-// A message's frames arrive together. Each one after the header replaces the one before.
+// A message's frames arrive together. Surplus ones are only counted, since such a request is refused.
 static bool receive_message(void *socket, struct message *message)
 {
     if (!receive_frame(socket, &message->routing_id))

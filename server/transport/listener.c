@@ -46,13 +46,13 @@ uint64_t listener_bytes_per_connection(const struct settings *settings, size_t m
 // There are no ZMTP heartbeats either, which can abort libzmq 4.3.4 when a receive queue is full.
 static bool configure(void *socket, const struct settings *settings, size_t max_frame_bytes)
 {
-    int64_t drop_above = largest_frame(max_frame_bytes);
+    int64_t largest = largest_frame(max_frame_bytes);
     return set_option(socket, ZMQ_LINGER, LINGER_MS) && set_option(socket, ZMQ_ROUTER_MANDATORY, 1) &&
            set_option(socket, ZMQ_SNDHWM, 0) && set_option(socket, ZMQ_RCVHWM, (int)settings->read_ahead) &&
            set_option(socket, ZMQ_BACKLOG, BACKLOG) && set_option(socket, ZMQ_TCP_KEEPALIVE, 1) &&
            set_option(socket, ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_IDLE_SECONDS) &&
            set_option(socket, ZMQ_TCP_KEEPALIVE_INTVL, KEEPALIVE_INTERVAL_SECONDS) &&
-           zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &drop_above, sizeof drop_above) == 0;
+           zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &largest, sizeof largest) == 0;
 }
 
 static bool bind_endpoint(void *socket, struct endpoint *endpoint, const char *name, struct failure *failure)
@@ -102,8 +102,8 @@ void listener_close(struct listener *listener)
     if (listener->socket)
         zmq_close(listener->socket);
     access_close(&listener->access);
-    while (listener->context && zmq_ctx_term(listener->context) != 0 && errno == EINTR)
-        continue;
+    if (listener->context)
+        TEMP_FAILURE_RETRY(zmq_ctx_term(listener->context));
     for (size_t i = 0; i < listener->endpoint_count; i++) {
         const struct endpoint *endpoint = &listener->endpoints[i];
         if (endpoint->lock_file < 0)

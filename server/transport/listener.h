@@ -29,7 +29,7 @@ bool listener_create(struct listener *listener, const struct settings *settings,
 bool listener_bind(struct listener *listener, const struct settings *settings, struct failure *failure);
 // The most bytes of requests that ZeroMQ holds for one connection before the daemon sees them.
 uint64_t listener_bytes_per_connection(const struct settings *settings, size_t max_frame_bytes);
-// Gives unsent replies a last moment, and returns once ZeroMQ holds none.
+// Gives unsent replies half a second, and returns once ZeroMQ holds none.
 void listener_close(struct listener *listener);
 
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <zmq.h>
 
 #include "proto/protocol_version.h"
@@ -75,7 +76,7 @@ static void give_back_body(void *bytes, void *data)
     free(body);
 }
 
-// Even an empty body is lent, since its return is the only sign that a reply has left.
+// Even an empty body is sent without a copy, since give_back_body is the only sign that a reply has left.
 static bool lend_body(zmq_msg_t *frame, struct client *client, struct outcome *outcome)
 {
     struct reply_body *body = outcome->body ? outcome->body : calloc(1, sizeof *body);
@@ -91,18 +92,7 @@ static bool lend_body(zmq_msg_t *frame, struct client *client, struct outcome *o
 
 static bool send_part(void *socket, const void *bytes, size_t size)
 {
-    while (zmq_send(socket, bytes, size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0)
-        if (errno != EINTR)
-            return false;
-    return true;
-}
-
-static bool send_last(void *socket, zmq_msg_t *frame)
-{
-    while (zmq_msg_send(frame, socket, ZMQ_DONTWAIT) < 0)
-        if (errno != EINTR)
-            return false;
-    return true;
+    return TEMP_FAILURE_RETRY(zmq_send(socket, bytes, size, ZMQ_SNDMORE | ZMQ_DONTWAIT)) >= 0;
 }
 
 void reply_send(void *socket, const struct request *request, struct outcome *outcome)
@@ -117,7 +107,7 @@ void reply_send(void *socket, const struct request *request, struct outcome *out
     }
     // With no high-water mark, the routing id is refused only when the peer has gone.
     if (!send_part(socket, client->id, client->id_size) || !send_part(socket, header, header_size) ||
-        !send_last(socket, &body))
+        TEMP_FAILURE_RETRY(zmq_msg_send(&body, socket, ZMQ_DONTWAIT)) < 0)
         log_limited(LOG_DEBUG, "%s left before the reply to request %" PRIu64 ": %s", client->name, request->id,
                     zmq_strerror(errno));
     zmq_msg_close(&body);

@@ -4,7 +4,7 @@
 
 #include "server/core/request.h"
 
-// Adds to the reply's body, which the last part makes an OK one. Refuses the request when there is no memory for it.
+// Gives the request this body and the code OK, or refuses it when the body is too large or finds no memory.
 // Safe from any thread.
 void reply_append_body(struct request *request, const Gbts__ReplyBody *part, bool is_last);
 // Sends the outcome as the reply to the request, and takes its body.

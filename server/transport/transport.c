@@ -43,8 +43,8 @@ struct service_terms transport_choose_terms(const struct settings *settings, str
     };
 }
 
-// The socket's descriptor signals only a change, and any send may swallow that signal. So every send is followed by
-// receiving until nothing is left, or by another turn.
+// ZeroMQ's descriptor is edge-triggered, and any send may consume the edge. So every send is followed by receiving
+// until nothing is left, or by another turn.
 static void serve_requests(struct transport *transport)
 {
     core_reply_to_finished(transport->core);
@@ -54,7 +54,7 @@ static void serve_requests(struct transport *transport)
     wake(transport);
 }
 
-// What a crowd of new peers leaves over waits for the next transport_serve.
+// Handshakes beyond one turn's worth wait for the next tick.
 static void serve_peers(struct transport *transport)
 {
     for (int taken = 0; taken < MESSAGES_PER_TURN && access_answer_next(&transport->listener.access);)
@@ -113,7 +113,7 @@ bool transport_open(struct transport *transport, uv_loop_t *loop, struct core *c
         error = watch_descriptor(loop, &transport->access_watch, listener->access.descriptor, on_peer);
     if (error)
         return FAILED(failure, "cannot watch the socket: %s", uv_strerror(error));
-    // Binding may have swallowed the signal for a first request.
+    // Binding may have consumed the edge of a first request.
     wake(transport);
     return true;
 }

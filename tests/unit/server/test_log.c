@@ -64,10 +64,10 @@ START_TEST(a_crowd_is_named_whole_and_a_flood_is_counted_at_the_next_tick)
 {
     char peer[32];
     for (int i = 0; i < 300; i++)
-        log_connection(CONNECTION_TURNED_AWAY, "a", "full");
+        log_turned_away("a", "%s", "full");
     for (int i = 1; i <= 100; i++) {
         snprintf(peer, sizeof peer, "peer %d", i);
-        log_connection(CONNECTION_DROPPED, peer, "cause %d", i);
+        log_dropped(peer, "cause %d", i);
     }
     sleep(1);
     log_tick();
