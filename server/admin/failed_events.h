@@ -17,7 +17,7 @@ void failed_events_finish(struct failed_events *saver);
 void failed_events_free(struct failed_events *saver);
 
 // Safe from any thread. The context is a struct failed_events.
-void failed_events_keep(void *saver, const struct request *request, const struct engine_event *event, uint64_t event_id,
-                        const char *cause);
+void failed_events_keep(void *context, const struct request *request, const struct engine_event *event,
+                        uint64_t event_id, const char *cause);
 
 #endif

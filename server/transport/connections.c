@@ -203,8 +203,9 @@ static void log_end(struct connections *connections, const struct connection *co
     bool known = connection->duplicate >= 0;
     bool peer_is_there = known && poll(&(struct pollfd){connection->duplicate, POLLRDHUP, 0}, 1, 0) == 0;
     if (!peer_is_there && (!handshake || handshake == ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL)) {
-        log_limited(known ? LOG_DEBUG : LOG_INFO, "the connection from %s was closed%s", address,
-                    known ? " by its peer" : " or dropped");
+        // A peer without keys may give up first, on seeing that the daemon wants them.
+        const char *end = handshake ? "ended during its handshake" : known ? "was closed" : "was closed or dropped";
+        log_limited(known && !handshake ? LOG_DEBUG : LOG_INFO, "the connection from %s %s", address, end);
         return;
     }
     connections->counters->dropped_connections++;

@@ -93,7 +93,7 @@ void fuzz_prepare(void)
     fuzz_path("control.lock"); // so that it is removed at the end
     REQUIRE(uv_loop_init(&loop) == 0 && control_open(&control, &loop, fuzz_path("control"), &failure));
     snprintf(address.sun_path, sizeof address.sun_path, "%s", control.path);
-    for (uint8_t mode = 0; mode <= CALLER_LEAVES; mode++) {
+    for (int mode = 0; mode <= CALLER_LEAVES; mode++) {
         fuzz_seed((struct fuzz_input){mode, {fuzz_text("Z\xfcrich\n: no such file"), fuzz_text(CONTROL_RELOAD)}});
         fuzz_seed((struct fuzz_input){mode, {fuzz_text("done"), fuzz_text("rel"), fuzz_text("oad\n")}});
         fuzz_seed((struct fuzz_input){mode, {fuzz_text(""), fuzz_text("status\n")}});

@@ -65,7 +65,7 @@ START_TEST(an_unlisted_key_or_none_gets_nothing)
         peer_send_tracks(strangers[i], 2, 1);
     test_daemon_signal(fixture.daemon, SIGCONT);
     test_daemon_wait_for_log(fixture.daemon, "is not on the list");
-    usleep(200000); // a peer without a key leaves no log line to wait for
+    test_daemon_wait_for_log(fixture.daemon, "its handshake"); // of the one without a key
     Gbts__ServerStatus status = peer_status(fixture.peer);
     ck_assert(status.clients == 1 && status.requests == 1);
     ck_assert_double_eq(test_daemon_metric(fixture.daemon, "gbts_refused_keys_total"), 1);
