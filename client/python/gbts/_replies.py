@@ -80,8 +80,13 @@ if TYPE_CHECKING:
         def __getattr__(self, name: str) -> int: ...
 
 else:
-    Counts = make_dataclass("Counts", [(name, int, 0) for name in _COUNT_NAMES], frozen=True, kw_only=True)
-    Counts.__module__ = __name__  # for pickle
+    Counts = make_dataclass(
+        "Counts",
+        [(name, int, 0) for name in _COUNT_NAMES],
+        namespace={"__module__": __name__},  # for pickle, and for the methods that are made
+        frozen=True,
+        kw_only=True,
+    )
     Counts.__doc__ = "What each stage counted: an int for each GBTS_COUNT_* of gbts.h, in lower case."
 
 

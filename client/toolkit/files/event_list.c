@@ -168,13 +168,13 @@ static bool add_missed(struct event_list *events, const struct folder_content *c
 {
     bool takes_tables = !content->prefixes.count && !content->event_files.count;
     struct folder_events known = {events->items, events->count, takes_tables};
-    const struct event_list *unused[] = {&content->others, takes_tables ? &(struct event_list){0} : &content->tables};
+    const struct event_list unused[] = {content->others, takes_tables ? (struct event_list){0} : content->tables};
     struct event_list missed = {0};
     bool pushed = true;
     for (size_t kind = 0; kind < COUNT_OF(unused); kind++) {
-        for (size_t i = 0; pushed && i < unused[kind]->count; i++) {
+        for (size_t i = 0; pushed && i < unused[kind].count; i++) {
             char event[PATH_MAX];
-            const char *path = unused[kind]->items[i];
+            const char *path = unused[kind].items[i];
             if (!is_missed_event(&known, path, event))
                 continue;
             if (!is_quiet && strcmp(event, path) != 0)
