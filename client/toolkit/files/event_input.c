@@ -4,6 +4,7 @@
 
 #include "client/toolkit/files/array.h"
 #include "client/toolkit/files/event_reader.h"
+#include "client/toolkit/files/row_limit.h"
 #include "proto/event_file.h"
 
 // Remembers the last module, as cells mostly come in runs.
@@ -41,12 +42,12 @@ static int compare_places(const void *left, const void *right, void *context)
     return order ? order : ORDER(a, b);
 }
 
-// False when memory runs out.
-static bool choose_cells(struct event_input *input, struct event_cells *all, struct chooser *chooser)
+static bool choose_cells(struct event_input *input, struct event_cells *all, struct chooser *chooser,
+                         struct failure *failure)
 {
     input->origin = calloc(all->count + 1, sizeof *input->origin);
     if (!input->origin)
-        return false;
+        return FAILED(failure, OUT_OF_MEMORY);
     size_t count = 0;
     for (size_t i = 0; i < all->count; i++) {
         if (is_sent(chooser, all->module[i]))
@@ -54,16 +55,19 @@ static bool choose_cells(struct event_input *input, struct event_cells *all, str
         else if (all->channel0[i] >= chooser->format.channels0 || all->channel1[i] >= chooser->format.channels1)
             input->caveats |= CAVEAT_BEYOND_MODULE;
     }
+    // Only an event file gets this far: its checksum needs all of it.
+    if (chooser->modules->max_cells && count > chooser->modules->max_cells)
+        return FAILED(failure, TOO_MANY_ROWS, "cells", chooser->modules->max_cells, chooser->modules->owner);
     if (chooser->choice == SORTED_SEEDING_CELLS)
         qsort_r(input->origin, count, sizeof *input->origin, compare_places, all);
     if (!event_cells_reserve(&input->cells, count))
-        return false;
+        return FAILED(failure, OUT_OF_MEMORY);
     for (size_t i = 0; i < count; i++) {
         size_t at = input->origin[i];
         input->renumbered |= at != i;
         if (!event_cells_append(&input->cells, all->module[at], all->channel0[at], all->channel1[at],
                                 all->activation[at]))
-            return false;
+            return FAILED(failure, OUT_OF_MEMORY);
     }
     return true;
 }
@@ -90,7 +94,7 @@ static bool take_data(struct event_input *input, struct event_data *data, struct
     input->replay = data->saved;
     data->saved = NULL;
     if (!data->is_points)
-        return choose_cells(input, &data->cells, chooser) || FAILED(failure, "%s: " OUT_OF_MEMORY, input->name);
+        return choose_cells(input, &data->cells, chooser, failure) || FAILED_IN(failure, "%s", input->name);
     if (chooser->choice == ALL_CELLS)
         return FAILED(failure, "%s: it holds space points, and clusters are made of cells", input->name);
     choose_points(input, &data->points, chooser);

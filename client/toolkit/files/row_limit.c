@@ -10,7 +10,5 @@ void row_limit_count(struct row_limit *limit, struct table *table, uint64_t modu
     limit->module = module;
     limit->sent += limit->is_sent;
     if (limit->sent > modules->max_cells)
-        table_fail(table,
-                   "too large: the event has more %s than the %zu that %s takes (see its max-cells and input-mb)",
-                   items, modules->max_cells, modules->owner);
+        table_fail(table, TOO_MANY_ROWS, items, modules->max_cells, modules->owner);
 }

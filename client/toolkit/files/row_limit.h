@@ -5,6 +5,8 @@
 #include "client/toolkit/files/event_modules.h"
 #include "client/toolkit/files/table_row.h"
 
+#define TOO_MANY_ROWS "too large: the event has more %s than the %zu that %s takes (see its max-cells and input-mb)"
+
 // The caller sets the first, and the rest to zero.
 struct row_limit {
     const struct module_lookup *modules; // or NULL

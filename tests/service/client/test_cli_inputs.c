@@ -109,6 +109,9 @@ START_TEST(reading_stops_at_the_server_s_limit)
     put_rows("mixed", "", some_module(false), "1,1,1", 100);
     GBTSCTL(0, "seed", "--server", server, "mixed");
     ASSERT_CONTAINS(GBTSCTL(1, "cluster", "--server", server, "mixed").err, "line 102: too large");
+    GBTSCTL(0, "convert", "-o", "mixed.gbts", "mixed");
+    GBTSCTL(0, "seed", "--server", server, "mixed.gbts");
+    ASSERT_CONTAINS(GBTSCTL(1, "cluster", "--server", server, "mixed.gbts").err, "more cells than the 100");
     gbts_client *client = fixture_new_client(server);
     ASSERT_OK(gbts_client_add_server(client, fixture.endpoint));
     ck_assert_uint_eq(gbts_client_max_cells(client), 0);
