@@ -52,6 +52,7 @@ struct engine_setting {
 struct engine_config {
     enum engine_backend backend;
     double values[ENGINE_MAX_SETTINGS]; // by row of engine_settings
+    bool given[ENGINE_MAX_SETTINGS];    // by engine_config_set. Such a value wins over what is derived or measured
 };
 
 const struct engine_setting *engine_settings(size_t *count);
@@ -141,6 +142,14 @@ struct engine_geometry {
     const uint32_t *link_inner, *link_outer;
 };
 
+// All zero: nothing has been measured. The beam is the caller's to pass on, in each event's options.
+#define ENGINE_CALIBRATION_COLUMN(name, ...) const float *name;
+struct engine_calibration {
+    float beam_spread;
+    size_t layer_count; // the length of each column that is not NULL; it must be the geometry's
+    CALIBRATION_COLUMNS(ENGINE_CALIBRATION_COLUMN)
+};
+
 struct engine_conditions {
     size_t module_count;
     const uint64_t *module_id;
@@ -148,6 +157,7 @@ struct engine_conditions {
     size_t masked_count;
     const uint64_t *masked_module;
     const uint32_t *masked_channel0, *masked_channel1;
+    struct engine_calibration calibration;
 };
 
 // A geometry with its conditions: uploaded once, never changed, shared by all slots. Several may exist at once.
@@ -169,10 +179,12 @@ struct engine_region {
 struct engine_options {
     bool clusters_only;
     bool triplets;
-    bool with_covariance, with_measurements, with_cells;
+    bool with_covariance, with_measurements, with_cells, with_residuals, with_position_errors;
     uint32_t min_hits;
     float min_pt;
     float beam_x, beam_y;
+    // NULL, or in place of the conditions' calibration. Each event then takes 16 bytes of input for each layer.
+    const struct engine_calibration *trial;
     uint32_t region_count;
     struct engine_region regions[ENGINE_MAX_REGIONS];
 };

@@ -41,7 +41,15 @@
     X(hit_x, float, hits, GBTS_HIT_X) \
     X(hit_y, float, hits, GBTS_HIT_Y) \
     X(hit_z, float, hits, GBTS_HIT_Z) \
-    X(hit_source, uint32_t, hit_sources, GBTS_HIT_SOURCE)
+    X(hit_source, uint32_t, hit_sources, GBTS_HIT_SOURCE) \
+    X(hit_layer, uint32_t, residuals, GBTS_HIT_LAYER) \
+    X(hit_path, float, residuals, GBTS_HIT_PATH) \
+    X(hit_residual_across, float, residuals, GBTS_HIT_RESIDUAL_ACROSS) \
+    X(hit_residual_along, float, residuals, GBTS_HIT_RESIDUAL_ALONG) \
+    X(hit_variance_across, float, residuals, GBTS_HIT_VARIANCE_ACROSS) \
+    X(hit_variance_along, float, residuals, GBTS_HIT_VARIANCE_ALONG) \
+    X(hit_scattering, float, residuals, GBTS_HIT_SCATTERING) \
+    X(hit_length_residual, float, residuals, GBTS_HIT_LENGTH_RESIDUAL)
 #define MEASUREMENT_COLUMNS(X) \
     X(module, uint64_t, measurements, 0) \
     X(cells, uint32_t, measurements, GBTS_MEASUREMENT_CELLS) \
@@ -55,7 +63,17 @@
     X(z, float, measurements, GBTS_MEASUREMENT_Z) \
     X(cell_start, uint32_t, cell_starts, GBTS_MEASUREMENT_CELL_START) \
     X(cell_index, uint32_t, cell_indices, GBTS_CELL_INDEX) \
-    X(cell_label, uint32_t, cell_labels, GBTS_CELL_LABEL)
+    X(cell_label, uint32_t, cell_labels, GBTS_CELL_LABEL) \
+    X(position_var_u, float, position_errors, GBTS_MEASUREMENT_POSITION_VAR_U) \
+    X(position_var_v, float, position_errors, GBTS_MEASUREMENT_POSITION_VAR_V)
+
+// The columns of a Calibration.
+// X(name, its largest value, its unit)
+#define CALIBRATION_COLUMNS(X) \
+    X(error_across, 5, "mm") \
+    X(error_along, 5, "mm") \
+    X(material, 1, "radiation lengths") \
+    X(length_spread, 100, "pitches")
 
 // The fields of Counts. A stage adds to the one of that name in its event's tally.
 // X(name, its name in gbts.h)
@@ -72,13 +90,14 @@
     X(neighbour_cap_hits, GBTS_COUNT_NEIGHBOUR_CAP_HITS) \
     X(level_cap_hits, GBTS_COUNT_LEVEL_CAP_HITS) \
     X(pairs_tried, GBTS_COUNT_PAIRS_TRIED) \
-    X(stray_points, GBTS_COUNT_STRAY_POINTS)
+    X(stray_points, GBTS_COUNT_STRAY_POINTS) \
+    X(joined_clusters, GBTS_COUNT_JOINED_CLUSTERS)
 // clang-format on
 
 // How many values the columns of one result have. Those that were not asked for have none.
 struct result_lengths {
-    size_t seeds, covariances, hit_starts, hits, hit_sources;
-    size_t measurements, cell_starts, cell_indices, cell_labels;
+    size_t seeds, covariances, hit_starts, hits, hit_sources, residuals;
+    size_t measurements, cell_starts, cell_indices, cell_labels, position_errors;
 };
 
 #endif

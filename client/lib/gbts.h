@@ -264,6 +264,7 @@ enum gbts_count {
     GBTS_COUNT_LEVEL_CAP_HITS = 14,     // edges cut for starting a chain longer than is followed
     GBTS_COUNT_PAIRS_TRIED = 15,        // pairs of nodes that were looked at as edges
     GBTS_COUNT_STRAY_POINTS = 16,       // space points over 10 mm from their module: other units, or another detector
+    GBTS_COUNT_JOINED_CLUSTERS = 17,
 };
 
 enum gbts_float_column {
@@ -289,6 +290,16 @@ enum gbts_float_column {
     GBTS_MEASUREMENT_X = 17,
     GBTS_MEASUREMENT_Y = 18,
     GBTS_MEASUREMENT_Z = 19,
+    GBTS_MEASUREMENT_POSITION_VAR_U = 20, // on request, like the next
+    GBTS_MEASUREMENT_POSITION_VAR_V = 21,
+    // A value a hit, on request. service.proto defines them.
+    GBTS_HIT_PATH = 22,
+    GBTS_HIT_RESIDUAL_ACROSS = 23,
+    GBTS_HIT_RESIDUAL_ALONG = 24,
+    GBTS_HIT_VARIANCE_ACROSS = 25,
+    GBTS_HIT_VARIANCE_ALONG = 26,
+    GBTS_HIT_SCATTERING = 27,
+    GBTS_HIT_LENGTH_RESIDUAL = 28,
 };
 
 enum gbts_integer_column {
@@ -299,6 +310,7 @@ enum gbts_integer_column {
     GBTS_MEASUREMENT_CELL_START = 4, // measurement i has the GBTS_CELL_INDEX values from [i] up to [i + 1]
     GBTS_CELL_INDEX = 5,
     GBTS_CELL_LABEL = 6, // for GBTS_CLUSTER: each cell's measurement, or GBTS_NO_MEASUREMENT
+    GBTS_HIT_LAYER = 7,  // with the residuals
 };
 
 uint64_t gbts_result_event_id(const gbts_result *result);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    MAX_PARTS = 48
+    MAX_PARTS = 64
 };
 
 struct parts {
