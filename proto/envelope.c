@@ -10,7 +10,6 @@
 
 enum {
     MAGIC = 0x53544247,
-    FORMAT_VERSION = 1,
     // A million modules take 52 MB, and ten million masked cells 160 MB.
     MAX_FILE_BYTES = 1 << 30,
     // Real files unpack to little more than their size. A flood of empty sub-messages would take 70 times it.
@@ -23,10 +22,11 @@ static const uint8_t file_start[] = {0x0d, 'G', 'B', 'T', 'S'};
 
 static const struct {
     const char *name, *maker;
+    uint32_t newest_version;
 } kinds[] = {
-    [GBTS__STORED_FILE__KIND__GEOMETRY] = {"a geometry", "'gbtsctl geometry'"},
-    [GBTS__STORED_FILE__KIND__CONDITIONS] = {"a conditions", "'gbtsctl conditions'"},
-    [GBTS__STORED_FILE__KIND__EVENTS] = {"an event", "'gbtsctl convert' or 'gbtsd --failed-events'"},
+    [GBTS__STORED_FILE__KIND__GEOMETRY] = {"a geometry", "'gbtsctl geometry'", 1},
+    [GBTS__STORED_FILE__KIND__CONDITIONS] = {"a conditions", "'gbtsctl conditions'", 2},
+    [GBTS__STORED_FILE__KIND__EVENTS] = {"an event", "'gbtsctl convert' or 'gbtsd --failed-events'", 2},
 };
 
 static uint64_t checksum(const Gbts__StoredFile *envelope)
@@ -98,14 +98,17 @@ static Gbts__StoredFile *read_whole(struct byte_reader reader, const struct file
 
 static bool check_envelope(const Gbts__StoredFile *envelope, const struct file_kind *kind, struct failure *failure)
 {
-    if (envelope->format_version > FORMAT_VERSION)
-        return FAILED(failure, "it has format version %" PRIu32 ", and this program reads up to %d: use a newer gbts",
-                      envelope->format_version, FORMAT_VERSION);
+    bool is_known = envelope->kind > 0 && (size_t)envelope->kind < sizeof kinds / sizeof *kinds;
+    uint32_t newest = kinds[is_known ? envelope->kind : kind->kind].newest_version;
+    if (envelope->format_version > newest)
+        return FAILED(failure,
+                      "it has format version %" PRIu32 ", and this program reads up to %" PRIu32 ": use a newer gbts",
+                      envelope->format_version, newest);
     if (envelope->format_version == 0 || envelope->checksum != checksum(envelope))
         return FAILED(failure, "it is cut off or damaged: its checksum does not match");
     if (envelope->kind == kind->kind)
         return true;
-    if (envelope->kind > 0 && (size_t)envelope->kind < sizeof kinds / sizeof *kinds)
+    if (is_known)
         return FAILED(failure, "it is %s file, not %s file", kinds[envelope->kind].name, kinds[kind->kind].name);
     return FAILED(failure, "it is damaged, or not %s file", kinds[kind->kind].name);
 }
@@ -196,7 +199,7 @@ bool envelope_write(const char *path, const struct file_kind *kind, const Protob
     envelope.payload.len = protobuf_c_message_pack(message, envelope.payload.data);
     envelope.magic = MAGIC;
     envelope.kind = kind->kind;
-    envelope.format_version = FORMAT_VERSION;
+    envelope.format_version = kind->format_version ? kind->format_version(message) : 1;
     envelope.checksum = checksum(&envelope);
     bool written = write_whole(path, &envelope, failure);
     free(envelope.payload.data);

@@ -13,6 +13,8 @@ struct file_kind {
     Gbts__StoredFile__Kind kind;
     const ProtobufCMessageDescriptor *descriptor;
     bool (*check)(const ProtobufCMessage *message, struct failure *failure);
+    // The oldest that can hold the message, so that older programs read all that they can honour. NULL: always 1.
+    uint32_t (*format_version)(const ProtobufCMessage *message);
 };
 
 // Bytes that need not come from a plain file. *got is less than `size` only at their end.

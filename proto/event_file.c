@@ -5,7 +5,14 @@ static bool check(const ProtobufCMessage *message, struct failure *failure)
     return ((const Gbts__EventFile *)message)->n_events > 0 || FAILED(failure, "it holds no event");
 }
 
-static const struct file_kind events_kind = {GBTS__STORED_FILE__KIND__EVENTS, &gbts__event_file__descriptor, check};
+static uint32_t format_version(const ProtobufCMessage *message)
+{
+    const Gbts__Options *options = ((const Gbts__EventFile *)message)->options;
+    return options && options->trial ? 2 : 1;
+}
+
+static const struct file_kind events_kind = {GBTS__STORED_FILE__KIND__EVENTS, &gbts__event_file__descriptor, check,
+                                             format_version};
 
 bool event_file_write(const char *path, const Gbts__EventFile *file, struct failure *failure)
 {

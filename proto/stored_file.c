@@ -14,10 +14,15 @@ static bool check_conditions(const ProtobufCMessage *message, struct failure *fa
     return conditions_check((const Gbts__Conditions *)message, failure);
 }
 
+static uint32_t conditions_format_version(const ProtobufCMessage *message)
+{
+    return ((const Gbts__Conditions *)message)->calibration ? 2 : 1;
+}
+
 static const struct file_kind geometry_kind = {GBTS__STORED_FILE__KIND__GEOMETRY, &gbts__geometry__descriptor,
-                                               check_geometry};
+                                               check_geometry, NULL};
 static const struct file_kind conditions_kind = {GBTS__STORED_FILE__KIND__CONDITIONS, &gbts__conditions__descriptor,
-                                                 check_conditions};
+                                                 check_conditions, conditions_format_version};
 
 Gbts__Geometry *geometry_read(const char *path, uint64_t *version, struct failure *failure)
 {

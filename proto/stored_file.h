@@ -25,7 +25,8 @@ void conditions_free(Gbts__Conditions *conditions);
 
 // After this check every column has its full length, every index is in range and every number is finite.
 bool geometry_check(const Gbts__Geometry *geometry, struct failure *failure);
-// Checks the column lengths. Whether the modules and channels exist depends on a geometry, and is not checked.
+// Checks the column lengths and the calibration. Whether the modules, channels and layers exist depends on a geometry,
+// and is not checked.
 bool conditions_check(const Gbts__Conditions *conditions, struct failure *failure);
 
 #endif

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "proto/calibration.h"
 #include "proto/module_table.h"
 #include "proto/stored_file.h"
 
@@ -100,5 +101,6 @@ bool conditions_check(const Gbts__Conditions *conditions, struct failure *failur
     if (conditions->n_masked_channel0 != masked || conditions->n_masked_channel1 != masked)
         return FAILED(failure, "%zu masked cells have %zu values of channel0 and %zu of channel1", masked,
                       conditions->n_masked_channel0, conditions->n_masked_channel1);
-    return true;
+    return !conditions->calibration || calibration_check(conditions->calibration, failure) ||
+           FAILED_IN(failure, "the calibration");
 }

@@ -142,12 +142,25 @@ enum gbts_option {
     GBTS_OPTION_TRIPLETS = 1, // 0 or 1: seeds of exactly three hits
     GBTS_OPTION_MIN_HITS = 2, // 3 or 4; 0 means 4
     GBTS_OPTION_MIN_PT = 3,   // 0 means the server's setting
-    GBTS_OPTION_BEAM_X = 4,
+    GBTS_OPTION_BEAM_X = 4,   // until one of these two is set, even to 0, the server's calibration gives the beam
     GBTS_OPTION_BEAM_Y = 5,
     GBTS_OPTION_COVARIANCE = 6,   // 0 or 1
     GBTS_OPTION_MEASUREMENTS = 7, // 0 or 1: with seeds, also the measurements that lie on them
     GBTS_OPTION_CELLS = 8,        // 0 or 1: the cells of each measurement; implies measurements
     GBTS_OPTION_STAGE_TIMES = 9,  // 0 or 1: see gbts_reply_stage
+    // These two and a trial need a server that lists them in its fact "features". With none: GBTS_ERROR_OPTION.
+    GBTS_OPTION_RESIDUALS = 10,       // 0 or 1: the columns from GBTS_HIT_PATH on, and GBTS_HIT_LAYER
+    GBTS_OPTION_POSITION_ERRORS = 11, // 0 or 1: of the measurements that are returned
+};
+
+// The parts of a Calibration, which detector.proto explains.
+enum gbts_trial_part {
+    GBTS_TRIAL_BEAM = 1,         // x and y
+    GBTS_TRIAL_BEAM_SPREAD = 2,  // one value
+    GBTS_TRIAL_ERROR_ACROSS = 3, // from here on, a value for each layer
+    GBTS_TRIAL_ERROR_ALONG = 4,
+    GBTS_TRIAL_MATERIAL = 5,
+    GBTS_TRIAL_LENGTH_SPREAD = 6,
 };
 
 enum gbts_cell_form {
@@ -166,7 +179,10 @@ int gbts_request_set(gbts_request *request, enum gbts_option option, double valu
 // Seeks only tracks that leave the beam line within one of the regions added. phi runs anticlockwise, and may cross pi.
 int gbts_request_add_region(gbts_request *request, float eta_min, float eta_max, float phi_min, float phi_max,
                             float z_min, float z_max);
-// Refuses any other versions than these, as gbts_reply_get gives them. 0 accepts any.
+// From the first call on, the request is served with its own trial calibration in place of the server's. A part that is
+// not set, or is set to no values, counts as not measured; for the beam, the server's stays. The values are copied.
+int gbts_request_set_trial(gbts_request *request, enum gbts_trial_part part, size_t count, const float *values);
+// Refuses any other versions than these, as gbts_reply_get gives them without a trial. 0 accepts any.
 void gbts_request_insist(gbts_request *request, uint64_t geometry, uint64_t conditions, uint64_t settings);
 
 // Each of the next four packs one event. That is the only copy made, and the caller's columns are free on return.
@@ -208,8 +224,8 @@ int gbts_descriptor(const gbts_client *client);
 enum gbts_reply_value {
     GBTS_REPLY_GEOMETRY = 1,   // the versions that the server used
     GBTS_REPLY_CONDITIONS = 2, // 0: none
-    GBTS_REPLY_SETTINGS = 3,
-    GBTS_REPLY_QUEUE_US = 4, // where the server's time went
+    GBTS_REPLY_SETTINGS = 3,   // it covers the request's trial
+    GBTS_REPLY_QUEUE_US = 4,   // where the server's time went
     GBTS_REPLY_COPY_US = 5,
     GBTS_REPLY_COMPUTE_US = 6,
     GBTS_REPLY_SENT_BYTES = 7, // 0 when the request never left
@@ -228,6 +244,8 @@ const char *gbts_reply_message(const gbts_reply *reply);
 void *gbts_reply_tag(const gbts_reply *reply);
 // 0 for what the reply does not have.
 uint64_t gbts_reply_get(const gbts_reply *reply, enum gbts_reply_value value);
+// The beam from which the seeds were sought, and to which their parameters refer.
+void gbts_reply_beam(const gbts_reply *reply, double *x, double *y);
 // With GBTS_OPTION_STAGE_TIMES, the parts of the compute time in the order in which they ran: gives a stage's name and
 // sets *microseconds. NULL past the last, with 0. The names are the server's text, and may change with its version.
 const char *gbts_reply_stage(const gbts_reply *reply, size_t index, double *microseconds);
@@ -264,7 +282,7 @@ enum gbts_count {
     GBTS_COUNT_LEVEL_CAP_HITS = 14,     // edges cut for starting a chain longer than is followed
     GBTS_COUNT_PAIRS_TRIED = 15,        // pairs of nodes that were looked at as edges
     GBTS_COUNT_STRAY_POINTS = 16,       // space points over 10 mm from their module: other units, or another detector
-    GBTS_COUNT_JOINED_CLUSTERS = 17,
+    GBTS_COUNT_JOINED_CLUSTERS = 17,    // clusters that became part of a larger one's node
 };
 
 enum gbts_float_column {
@@ -290,9 +308,9 @@ enum gbts_float_column {
     GBTS_MEASUREMENT_X = 17,
     GBTS_MEASUREMENT_Y = 18,
     GBTS_MEASUREMENT_Z = 19,
-    GBTS_MEASUREMENT_POSITION_VAR_U = 20, // on request, like the next
+    GBTS_MEASUREMENT_POSITION_VAR_U = 20, // with GBTS_OPTION_POSITION_ERRORS, like the next
     GBTS_MEASUREMENT_POSITION_VAR_V = 21,
-    // A value a hit, on request. service.proto defines them.
+    // A value a hit, with GBTS_OPTION_RESIDUALS. service.proto defines them.
     GBTS_HIT_PATH = 22,
     GBTS_HIT_RESIDUAL_ACROSS = 23,
     GBTS_HIT_RESIDUAL_ALONG = 24,

@@ -36,6 +36,12 @@ uint64_t gbts_reply_get(const gbts_reply *reply, enum gbts_reply_value value)
     return (size_t)value < sizeof values / sizeof *values ? values[value] : 0;
 }
 
+void gbts_reply_beam(const gbts_reply *reply, double *x, double *y)
+{
+    *x = reply->beam_x;
+    *y = reply->beam_y;
+}
+
 const char *gbts_reply_stage(const gbts_reply *reply, size_t index, double *microseconds)
 {
     const Gbts__StageTime *stage = reply->body && index < reply->body->n_stages ? reply->body->stages[index] : NULL;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "client/lib/client.h"
+#include "proto/calibration.h"
 
 int gbts_request_create(gbts_client *client, enum gbts_task task, gbts_request **request)
 {
@@ -43,6 +44,7 @@ void gbts_request_destroy(gbts_request *request)
         return;
     gbts_request_clear(request);
     buffer_release(request->body);
+    calibration_free(request->options.trial);
     free(request->events);
     free(request);
 }
@@ -71,6 +73,13 @@ static int set_float(float *number, double value)
     return GBTS_OK;
 }
 
+static int set_beam(gbts_request *request, float *coordinate, double value)
+{
+    int code = set_float(coordinate, value);
+    request->has_beam |= code == GBTS_OK;
+    return code;
+}
+
 int gbts_request_set(gbts_request *request, enum gbts_option option, double value)
 {
     Gbts__Options *options = &request->options;
@@ -82,9 +91,9 @@ int gbts_request_set(gbts_request *request, enum gbts_option option, double valu
     case GBTS_OPTION_MIN_PT:
         return set_float(&options->min_pt, value);
     case GBTS_OPTION_BEAM_X:
-        return set_float(&options->beam_x, value);
+        return set_beam(request, &options->beam_x, value);
     case GBTS_OPTION_BEAM_Y:
-        return set_float(&options->beam_y, value);
+        return set_beam(request, &options->beam_y, value);
     case GBTS_OPTION_COVARIANCE:
         return set_flag(&options->with_covariance, value);
     case GBTS_OPTION_MEASUREMENTS:
@@ -93,6 +102,10 @@ int gbts_request_set(gbts_request *request, enum gbts_option option, double valu
         return set_flag(&options->with_cells, value);
     case GBTS_OPTION_STAGE_TIMES:
         return set_flag(&request->with_stage_times, value);
+    case GBTS_OPTION_RESIDUALS:
+        return set_flag(&options->with_residuals, value);
+    case GBTS_OPTION_POSITION_ERRORS:
+        return set_flag(&options->with_position_errors, value);
     }
     return GBTS_ERROR_ARGUMENT;
 }
@@ -113,6 +126,50 @@ int gbts_request_add_region(gbts_request *request, float eta_min, float eta_max,
     region->z_max = z_max;
     request->region_pointers[index] = region;
     request->options.n_regions++;
+    return GBTS_OK;
+}
+
+// `trial` only borrows the values and `beam`. False for a part that does not exist, or cannot have so many values.
+static bool lend_to_trial(Gbts__Calibration *trial, Gbts__Beam *beam, enum gbts_trial_part part, size_t count,
+                          float *values)
+{
+#define LEND_COLUMN(name) (trial->name = values, trial->n_##name = count, count <= MAX_CALIBRATED_LAYERS)
+    switch (part) {
+    case GBTS_TRIAL_BEAM:
+        trial->beam = count == 2 ? beam : NULL;
+        if (trial->beam) {
+            beam->x = values[0];
+            beam->y = values[1];
+        }
+        return count == 0 || count == 2;
+    case GBTS_TRIAL_BEAM_SPREAD:
+        trial->beam_spread = count > 0 ? values[0] : 0;
+        return count <= 1;
+    case GBTS_TRIAL_ERROR_ACROSS:
+        return LEND_COLUMN(error_across);
+    case GBTS_TRIAL_ERROR_ALONG:
+        return LEND_COLUMN(error_along);
+    case GBTS_TRIAL_MATERIAL:
+        return LEND_COLUMN(material);
+    case GBTS_TRIAL_LENGTH_SPREAD:
+        return LEND_COLUMN(length_spread);
+    }
+    return false;
+}
+
+int gbts_request_set_trial(gbts_request *request, enum gbts_trial_part part, size_t count, const float *values)
+{
+    Gbts__Calibration changed = GBTS__CALIBRATION__INIT;
+    Gbts__Beam beam = GBTS__BEAM__INIT;
+    if (request->options.trial)
+        changed = *request->options.trial;
+    if ((count > 0 && !values) || !lend_to_trial(&changed, &beam, part, count, (float *)values))
+        return GBTS_ERROR_ARGUMENT;
+    Gbts__Calibration *trial = calibration_copy(&changed);
+    if (!trial)
+        return GBTS_ERROR_NO_MEMORY;
+    calibration_free(request->options.trial);
+    request->options.trial = trial;
     return GBTS_OK;
 }
 

@@ -27,6 +27,7 @@ static Gbts__RequestHeader make_header(const struct call *call)
         header.options = (Gbts__Options *)&request->options;
         header.insist = (Gbts__Versions *)&request->insist;
         header.with_stage_times = request->with_stage_times;
+        header.has_beam = request->has_beam;
     }
     return header;
 }
@@ -47,6 +48,7 @@ static struct submission *make_submission(const struct call *call)
     submission->timeout_ms = call->timeout_ms;
     submission->deadline = clock_deadline(call->timeout_ms);
     submission->is_inquiry = !call->request;
+    submission->features = call->request ? features_needed(header.options) : 0;
     submission->event_count = header.event_count;
     submission->body = call->request ? buffer_retain(call->request->body) : NULL;
     return submission;

@@ -201,7 +201,7 @@ void failed_events_keep(void *context, const struct request *request, const stru
     Gbts__EventFile file = GBTS__EVENT_FILE__INIT;
     file.fingerprint = request->detector->fingerprint;
     file.call = request->call;
-    file.options = options_as_message(&options, &request->options);
+    file.options = options_as_message(&options, request);
     char note[ESCAPED_SIZE(OUTCOME_MESSAGE_BYTES)];
     file.note = escape_to_utf8(cause, note, sizeof note);
     file.n_events = 1;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "proto/calibration.h"
 #include "proto/module_table.h"
 #include "proto/stored_file.h"
 
@@ -80,6 +81,14 @@ static struct engine_geometry view_geometry(const Gbts__Geometry *geometry, stru
     };
 }
 
+struct engine_calibration calibration_for_engine(const Gbts__Calibration *calibration)
+{
+#define VIEW_COLUMN(name, ...) .name = calibration->n_##name > 0 ? calibration->name : NULL,
+    return (struct engine_calibration){.beam_spread = calibration->beam_spread,
+                                       .layer_count = calibration_layer_count(calibration),
+                                       CALIBRATION_COLUMNS(VIEW_COLUMN)};
+}
+
 static struct engine_conditions view_conditions(const Gbts__Conditions *conditions)
 {
     return (struct engine_conditions){
@@ -92,16 +101,20 @@ static struct engine_conditions view_conditions(const Gbts__Conditions *conditio
         .masked_module = conditions->masked_module,
         .masked_channel0 = conditions->masked_channel0,
         .masked_channel1 = conditions->masked_channel1,
+        .calibration =
+            conditions->calibration ? calibration_for_engine(conditions->calibration) : (struct engine_calibration){0},
     };
 }
 
 static bool conditions_fit(const Gbts__Conditions *conditions, const Gbts__Geometry *geometry, struct failure *failure)
 {
     uint64_t fingerprint = module_table_fingerprint(geometry->modules);
-    if (conditions->fingerprint == fingerprint)
-        return true;
-    return FAILED(failure, "the conditions were made for module table %016" PRIx64 ", but the geometry has %016" PRIx64,
-                  conditions->fingerprint, fingerprint);
+    if (conditions->fingerprint != fingerprint)
+        return FAILED(failure,
+                      "the conditions were made for module table %016" PRIx64 ", but the geometry has %016" PRIx64,
+                      conditions->fingerprint, fingerprint);
+    return !conditions->calibration || calibration_fits(conditions->calibration, geometry->n_layers, failure) ||
+           FAILED_IN(failure, "the calibration");
 }
 
 // Each message must have passed its own check.

@@ -14,6 +14,9 @@
 struct engine_detector *detector_from_messages(struct engine *engine, const Gbts__Geometry *geometry,
                                                const Gbts__Conditions *conditions, struct engine_error *error);
 
+// For one that has passed its check. The view points into it.
+struct engine_calibration calibration_for_engine(const Gbts__Calibration *calibration);
+
 // A detector with all that replies say about it. It never changes, so any thread that holds a reference may read it.
 struct loaded_detector {
     struct engine_detector *detector;
@@ -24,6 +27,12 @@ struct loaded_detector {
     uint64_t conditions_version; // 0 without a conditions file
     atomic_uint references;
 };
+
+// NULL when the conditions have none.
+static inline const Gbts__Calibration *loaded_calibration(const struct loaded_detector *loaded)
+{
+    return loaded->conditions ? loaded->conditions->calibration : NULL;
+}
 
 // conditions_path may be NULL. The caller holds the first reference. On failure: NULL, and a message that names the
 // file at fault.

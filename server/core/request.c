@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <uv.h>
 
+#include "proto/calibration.h"
+
 struct request *request_create(struct client *client, struct loaded_detector *detector, uint64_t settings_version)
 {
     struct request *request = calloc(1, sizeof *request);
@@ -32,6 +34,7 @@ void request_free(struct request *request)
 {
     request_release_body(request);
     loaded_detector_release(request->detector);
+    calibration_free(request->trial);
     free(request->outcome.body);
     free(request);
 }

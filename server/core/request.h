@@ -56,7 +56,9 @@ struct request {
     Gbts__Call call;
     bool with_module_table, with_stage_times;
     uint32_t event_count;
-    struct engine_options options;
+    struct engine_options options;        // with the beam that is used
+    Gbts__Calibration *trial;             // its own copy, or NULL
+    struct engine_calibration trial_view; // what options.trial points to
 
     struct borrowed_bytes body;
     size_t bytes; // what it holds of the queue

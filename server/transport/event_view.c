@@ -26,8 +26,9 @@ static Gbts__Region *region_as_message(Gbts__Region *message, const struct engin
     return message;
 }
 
-Gbts__Options *options_as_message(struct options_message *storage, const struct engine_options *options)
+Gbts__Options *options_as_message(struct options_message *storage, const struct request *request)
 {
+    const struct engine_options *options = &request->options;
     Gbts__Options *message = &storage->options;
     gbts__options__init(message);
     message->triplets = options->triplets;
@@ -38,6 +39,9 @@ Gbts__Options *options_as_message(struct options_message *storage, const struct 
     message->with_covariance = options->with_covariance;
     message->with_measurements = options->with_measurements;
     message->with_cells = options->with_cells;
+    message->with_residuals = options->with_residuals;
+    message->with_position_errors = options->with_position_errors;
+    message->trial = request->trial;
     message->n_regions = options->region_count;
     message->regions = storage->pointers;
     for (uint32_t i = 0; i < options->region_count; i++)

@@ -11,7 +11,7 @@ struct options_message {
 
 struct engine_event event_for_engine(const struct request *request, const Gbts__Event *message);
 Gbts__Event event_as_message(const struct engine_event *event, uint64_t id);
-// The result points into `storage`.
-Gbts__Options *options_as_message(struct options_message *storage, const struct engine_options *options);
+// The result points into `storage` and the request.
+Gbts__Options *options_as_message(struct options_message *storage, const struct request *request);
 
 #endif

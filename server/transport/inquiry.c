@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/features.h"
 #include "proto/support/escape.h"
 #include "server/transport/reply.h"
 
@@ -13,6 +14,15 @@ static char *copy_as_utf8(const char *text)
     size_t size = ESCAPED_SIZE(strlen(text));
     char *copy = malloc(size);
     return copy ? escape_to_utf8(text, copy, size) : NULL;
+}
+
+static void fill_calibration(Gbts__Hello *hello, const Gbts__Calibration *calibration)
+{
+    hello->calibrated = true;
+    hello->beam_x = calibration->beam ? calibration->beam->x : 0;
+    hello->beam_y = calibration->beam ? calibration->beam->y : 0;
+    hello->beam_spread = calibration->beam_spread;
+    hello->calibrated_seeds_per_node = calibration->seeds_per_node;
 }
 
 static void fill_hello(Gbts__Hello *hello, const struct status *status, bool with_module_table)
@@ -28,6 +38,9 @@ static void fill_hello(Gbts__Hello *hello, const struct status *status, bool wit
     hello->max_events = status->terms.max_events;
     hello->max_cells = status->engine.max_cells;
     hello->credit_window = status->terms.credit_window;
+    hello->features = (char *)features_all();
+    if (loaded_calibration(detector))
+        fill_calibration(hello, loaded_calibration(detector));
     if (with_module_table)
         hello->module_table = detector->geometry->modules;
 }

@@ -12,8 +12,8 @@
 #include "server/core/log.h"
 
 enum {
-    // Beside its message, a header has ten numbers of at most ten bytes, and their tags.
-    HEADER_BYTES = OUTCOME_MESSAGE_BYTES + 128,
+    // Beside its message, a header has twelve numbers of at most ten bytes, and their tags.
+    HEADER_BYTES = OUTCOME_MESSAGE_BYTES + 160,
     // About what a reply takes in ZeroMQ's queue beyond its body.
     REPLY_OVERHEAD = 512,
 };
@@ -64,6 +64,11 @@ static size_t pack_header(const struct request *request, struct outcome *outcome
     header.message = escape_to_utf8(outcome->message, message, sizeof message);
     header.versions = &versions;
     header.timing = &timing;
+    Gbts__Beam beam = GBTS__BEAM__INIT;
+    beam.x = request->options.beam_x;
+    beam.y = request->options.beam_y;
+    if (outcome->code == GBTS__CODE__OK && !request_is_inquiry(request))
+        header.beam = &beam;
     return gbts__reply_header__pack(&header, bytes);
 }
 

@@ -3,13 +3,16 @@
 #include <inttypes.h>
 #include <stdalign.h>
 
+#include "proto/calibration.h"
 #include "proto/protocol_version.h"
 #include "server/transport/request_body.h"
 
 enum {
-    MAX_HEADER_BYTES = 4096,
-    SCRATCH_BYTES = 32768,
+    MAX_HEADER_BYTES = 32768,
+    SCRATCH_BYTES = 2 * MAX_HEADER_BYTES,
+    TRIAL_BYTES_PER_LAYER = 16, // in the header, and for each event in the engine's input
 };
+_Static_assert(MAX_CALIBRATED_LAYERS *TRIAL_BYTES_PER_LAYER <= MAX_HEADER_BYTES / 2, "the largest trial fits");
 
 struct scratch {
     alignas(max_align_t) uint8_t bytes[SCRATCH_BYTES];
@@ -50,24 +53,56 @@ static bool read_regions(struct request *request, const Gbts__Options *options)
     return true;
 }
 
-static bool read_options(struct request *request, const Gbts__Options *options)
+static bool read_trial(struct request *request, const Gbts__Calibration *trial)
+{
+    if (!check_fields_known(request, &trial->base) || (trial->beam && !check_fields_known(request, &trial->beam->base)))
+        return false;
+    struct failure failure;
+    if (!calibration_check(trial, &failure) ||
+        !calibration_fits(trial, request->detector->geometry->n_layers, &failure))
+        return request_refuse(request, GBTS__CODE__BAD_OPTION, "the trial: %.200s", failure.message);
+    request->trial = calibration_copy(trial);
+    if (!request->trial)
+        return request_refuse(request, GBTS__CODE__INTERNAL, "there is not enough memory for the trial");
+    request->trial_view = calibration_for_engine(request->trial);
+    request->options.trial = &request->trial_view;
+    request->versions.settings = calibration_hash(request->versions.settings, trial);
+    return true;
+}
+
+// For a request that gives none.
+static void take_calibrated_beam(struct request *request)
+{
+    const Gbts__Calibration *source =
+        request->trial && request->trial->beam ? request->trial : loaded_calibration(request->detector);
+    if (source && source->beam) {
+        request->options.beam_x = source->beam->x;
+        request->options.beam_y = source->beam->y;
+    }
+}
+
+static bool read_options(struct request *request, const Gbts__RequestHeader *header)
 {
     static const Gbts__Options defaults = GBTS__OPTIONS__INIT;
-    if (!options)
-        options = &defaults;
+    const Gbts__Options *options = header->options ? header->options : &defaults;
     request->options = (struct engine_options){
         .clusters_only = request->call == GBTS__CALL__CLUSTER,
         .triplets = options->triplets,
         .with_covariance = options->with_covariance,
         .with_measurements = options->with_measurements || options->with_cells,
         .with_cells = options->with_cells,
+        .with_residuals = options->with_residuals,
+        .with_position_errors = options->with_position_errors,
         .min_hits = options->min_hits,
         .min_pt = options->min_pt,
         .beam_x = options->beam_x,
         .beam_y = options->beam_y,
     };
-    if (!check_fields_known(request, &options->base) || !read_regions(request, options))
+    if (!check_fields_known(request, &options->base) || !read_regions(request, options) ||
+        (options->trial && !read_trial(request, options->trial)))
         return false;
+    if (!header->has_beam && options->beam_x == 0 && options->beam_y == 0)
+        take_calibrated_beam(request);
     struct engine_error error;
     return engine_options_check(&request->options, &error) ||
            request_refuse(request, GBTS__CODE__BAD_OPTION, "%s", error.message);
@@ -82,6 +117,7 @@ static bool check_insisted(struct request *request, const char *what, uint64_t w
                           served);
 }
 
+// A request insists on the daemon's own settings, as its hello names them, whatever its trial.
 static bool check_versions(struct request *request, const Gbts__RequestHeader *header)
 {
     const struct loaded_detector *detector = request->detector;
@@ -95,6 +131,18 @@ static bool check_versions(struct request *request, const Gbts__RequestHeader *h
                        check_insisted(request, "geometry", insist->geometry, request->versions.geometry) &&
                        check_insisted(request, "conditions", insist->conditions, request->versions.conditions) &&
                        check_insisted(request, "settings", insist->settings, request->versions.settings));
+}
+
+// The trial shares the input buffer with the body.
+static bool reserve_for_trial(struct request *request, const struct service_terms *terms)
+{
+    size_t bytes = request->detector->geometry->n_layers * TRIAL_BYTES_PER_LAYER * request->event_count;
+    request->bytes += bytes;
+    if (request->body.size + bytes <= terms->max_frame_bytes)
+        return true;
+    return request_refuse(request, GBTS__CODE__TOO_LARGE,
+                          "the body has %zu bytes and the trial takes %zu, but at most %zu are allowed together",
+                          request->body.size, bytes, terms->max_frame_bytes);
 }
 
 static bool read_work(struct request *request, const Gbts__RequestHeader *header, const struct service_terms *terms)
@@ -112,7 +160,8 @@ static bool read_work(struct request *request, const Gbts__RequestHeader *header
     request->bytes = body_bytes + request_body_overhead(header->event_count);
     if (header->deadline_ms > 0)
         request->deadline = request->arrival + header->deadline_ms * NANOSECONDS_PER_MS;
-    return check_versions(request, header) && read_options(request, header->options);
+    return check_versions(request, header) && read_options(request, header) &&
+           (!request->trial || reserve_for_trial(request, terms));
 }
 
 static bool read_call(struct request *request, const Gbts__RequestHeader *header, const struct service_terms *terms)

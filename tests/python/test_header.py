@@ -17,10 +17,11 @@ ENUMS = {  # the name in C, and what its constants begin with
     _enums.ModuleProperty: ("module_property", "MODULE_"),
     _enums.Task: ("task", ""),
     _enums.Option: ("option", "OPTION_"),
+    _enums.TrialPart: ("trial_part", "TRIAL_"),
     _enums.CellForm: ("cell_form", ""),
     _enums.ReplyValue: ("reply_value", "REPLY_"),
 }
-UNPREFIXED = ("hit_x", "hit_y", "hit_z", "hit_source", "cell_index", "cell_label")
+UNPREFIXED = ("hit_", "cell_index", "cell_label")
 VALUES = {
     "void": None,
     "int": ctypes.c_int,
@@ -61,7 +62,7 @@ def test_enums():
     in_package["count"] = {f"GBTS_COUNT_{count.name.upper()}": str(number) for number, count in counts}
     for call, name in (("floats", "float_column"), ("integers", "integer_column")):
         in_package[name] = {
-            f"GBTS_{'' if column.name in UNPREFIXED else start}{column.name.upper()}": str(column.metadata[call])
+            f"GBTS_{'' if column.name.startswith(UNPREFIXED) else start}{column.name.upper()}": str(column.metadata[call])
             for kind, start in ((gbts.Seeds, "SEED_"), (gbts.Measurements, "MEASUREMENT_"))
             for column in dataclasses.fields(kind)
             if call in column.metadata
@@ -90,3 +91,4 @@ def test_functions():
 def test_every_setting_and_option_can_be_given():
     assert names(_enums.ClientSetting) <= set(inspect.signature(gbts.Client).parameters)
     assert names(_enums.Option) <= {field.name for field in dataclasses.fields(gbts.Options)}
+    assert names(_enums.TrialPart) == {field.name for field in dataclasses.fields(gbts.Trial)}

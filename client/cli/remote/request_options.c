@@ -20,7 +20,8 @@ int request_options_finish(const char *command, struct request_options *options)
 {
     options->measurements |= options->cells;
     options->region_count = options->region_texts.count;
-    if (options->beam_text && !parse_floats(options->beam_text, options->beam, COUNT_OF(options->beam)))
+    options->has_beam = options->beam_text != NULL;
+    if (options->has_beam && !parse_floats(options->beam_text, options->beam, COUNT_OF(options->beam)))
         return message_usage(command, "--beam takes two numbers, X,Y, not '%s'", options->beam_text);
     for (size_t i = 0; i < options->region_texts.count; i++)
         if (!parse_floats(options->region_texts.items[i], options->regions[i], REGION_VALUES))
@@ -38,7 +39,9 @@ bool request_options_take_saved(struct request_options *options, const Gbts__Eve
     options->covariance |= saved->with_covariance != 0;
     options->measurements |= saved->with_measurements != 0;
     options->cells |= saved->with_cells != 0;
-    if (options->triplets || options->min_hits || options->min_pt > 0 || options->beam_text ||
+    options->position_errors |= saved->with_position_errors != 0;
+    options->residuals |= saved->with_residuals != 0;
+    if (options->triplets || options->min_hits || options->min_pt > 0 || options->has_beam ||
         options->region_texts.count)
         return true;
     if (saved->n_regions > TEXT_LIST_CAPACITY)
@@ -46,6 +49,8 @@ bool request_options_take_saved(struct request_options *options, const Gbts__Eve
     options->triplets = saved->triplets;
     options->min_hits = saved->min_hits;
     options->min_pt = saved->min_pt;
+    options->trial = saved->trial;
+    options->has_beam = true;
     options->beam[0] = saved->beam_x;
     options->beam[1] = saved->beam_y;
     options->region_count = saved->n_regions;
@@ -58,6 +63,33 @@ bool request_options_take_saved(struct request_options *options, const Gbts__Eve
     return true;
 }
 
+static int apply_beam(const double beam[2], gbts_request *request)
+{
+    int code = gbts_request_set(request, GBTS_OPTION_BEAM_X, beam[0]);
+    return code == GBTS_OK ? gbts_request_set(request, GBTS_OPTION_BEAM_Y, beam[1]) : code;
+}
+
+static int apply_trial(const Gbts__Calibration *trial, gbts_request *request)
+{
+    const float beam[] = {trial->beam ? trial->beam->x : 0, trial->beam ? trial->beam->y : 0};
+    const struct {
+        enum gbts_trial_part part;
+        size_t count;
+        const float *values;
+    } parts[] = {
+        {GBTS_TRIAL_BEAM, trial->beam ? COUNT_OF(beam) : 0, beam},
+        {GBTS_TRIAL_BEAM_SPREAD, 1, &trial->beam_spread},
+        {GBTS_TRIAL_ERROR_ACROSS, trial->n_error_across, trial->error_across},
+        {GBTS_TRIAL_ERROR_ALONG, trial->n_error_along, trial->error_along},
+        {GBTS_TRIAL_MATERIAL, trial->n_material, trial->material},
+        {GBTS_TRIAL_LENGTH_SPREAD, trial->n_length_spread, trial->length_spread},
+    };
+    int code = GBTS_OK;
+    for (size_t i = 0; code == GBTS_OK && i < COUNT_OF(parts); i++)
+        code = gbts_request_set_trial(request, parts[i].part, parts[i].count, parts[i].values);
+    return code;
+}
+
 int request_options_apply(const struct request_options *options, gbts_client *client, gbts_request **request)
 {
     const struct {
@@ -67,15 +99,19 @@ int request_options_apply(const struct request_options *options, gbts_client *cl
         {GBTS_OPTION_TRIPLETS, options->triplets},
         {GBTS_OPTION_MIN_HITS, (double)options->min_hits},
         {GBTS_OPTION_MIN_PT, options->min_pt},
-        {GBTS_OPTION_BEAM_X, options->beam[0]},
-        {GBTS_OPTION_BEAM_Y, options->beam[1]},
         {GBTS_OPTION_COVARIANCE, options->covariance},
         {GBTS_OPTION_MEASUREMENTS, options->measurements},
         {GBTS_OPTION_CELLS, options->cells},
+        {GBTS_OPTION_RESIDUALS, options->residuals},
+        {GBTS_OPTION_POSITION_ERRORS, options->position_errors},
     };
     int code = gbts_request_create(client, options->task, request);
     for (size_t i = 0; code == GBTS_OK && i < COUNT_OF(values); i++)
         code = gbts_request_set(*request, values[i].option, values[i].value);
+    if (code == GBTS_OK && options->has_beam)
+        code = apply_beam(options->beam, *request);
+    if (code == GBTS_OK && options->trial)
+        code = apply_trial(options->trial, *request);
     for (size_t i = 0; code == GBTS_OK && i < options->region_count; i++) {
         const double *range = options->regions[i];
         code = gbts_request_add_region(*request, range[0], range[1], range[2], range[3], range[4], range[5]);

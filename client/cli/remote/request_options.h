@@ -13,13 +13,15 @@ enum {
 // All zero, but for the task, asks for the defaults.
 struct request_options {
     enum gbts_task task;
-    bool triplets, covariance, measurements, cells;
+    bool triplets, covariance, measurements, cells, residuals, position_errors;
     uint64_t min_hits;
     double min_pt;
     const char *beam_text;
     struct text_list region_texts;
+    const Gbts__Calibration *trial; // borrowed, or NULL
 
     // Set by request_options_finish.
+    bool has_beam;
     double beam[2];
     size_t region_count;
     double regions[TEXT_LIST_CAPACITY][REGION_VALUES];
@@ -32,7 +34,7 @@ struct request_options {
     {"min-hits", "3|4", "the fewest hits of a seed (default: 4)", .integer = &(request).min_hits, .min = 3, .max = 4}, \
     {"min-pt", "MEV", "the lowest transverse momentum sought (default: the server's)", .number = &(request).min_pt, \
      .min = 1, .max = 1e9}, \
-    {"beam", "X,Y", "where the beam is, in mm (default: 0,0)", .text = &(request).beam_text}, \
+    {"beam", "X,Y", "where the beam is, in mm (default: the server's calibration, or 0,0)", .text = &(request).beam_text}, \
     {"region", "RANGES", "seek only within ETA_MIN,ETA_MAX,PHI_MIN,PHI_MAX,Z_MIN,Z_MAX; may repeat", \
      .list = &(request).region_texts}, \
     {"covariance", NULL, "also get the covariance of the track parameters", .flag = &(request).covariance}, \
@@ -44,7 +46,8 @@ struct request_options {
 int request_options_finish(const char *command, struct request_options *options);
 
 // Takes the options of a file that was saved from the same call, unless some that shape the seeds were given. What was
-// asked for beside the seeds is added to. False when the file has more regions than can be sent.
+// asked for beside the seeds is added to. The options then borrow the file's trial. False when the file has more
+// regions than can be sent.
 bool request_options_take_saved(struct request_options *options, const Gbts__EventFile *file);
 
 // A request with these options and no events. Returns a code of the library; after a failure *request is NULL.

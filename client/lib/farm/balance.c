@@ -32,7 +32,8 @@ bool balance_fits(const struct server *server, const struct submission *submissi
 {
     return buffer_size(submission->body) <= server->max_frame_bytes &&
            submission->header_size + HEADER_TAIL_BYTES <= server->max_frame_bytes &&
-           submission->event_count <= server->max_events;
+           submission->event_count <= server->max_events &&
+           !(submission->features && server_lacks(server, submission->features));
 }
 
 static bool suits(const struct server *server, const struct submission *submission)

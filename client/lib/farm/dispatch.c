@@ -150,7 +150,11 @@ static bool no_server_can_take(const struct dispatcher *dispatcher, const struct
         else if (server->max_frame_bytes)
             known = server;
     }
-    if (known)
+    feature_set lacking = known ? server_lacks(known, submission->features) : 0;
+    if (lacking)
+        outcome_set(cause, GBTS_ERROR_OPTION, "the request needs the feature '%s', which %s lacks: use a newer gbtsd",
+                    features_first_name(lacking), known->endpoint);
+    else if (known)
         outcome_set(cause, GBTS_ERROR_TOO_LARGE,
                     "the request has %" PRIu32 " events in %zu bytes, and %s takes at most %" PRIu32
                     " events in %" PRIu64 " bytes: send fewer events at once",

@@ -114,7 +114,7 @@ static bool take_frames(struct farm *farm, struct server *server, struct link *l
     if (header->request_id == link->ping_id) {
         link->ping_id = 0;
         link->ping_time = link->quiet_since + farm->settings.ping_ms;
-        struct outcome state = hello_take(&farm->hellos, server, header, &frames->body);
+        struct outcome state = hello_take(&farm->hellos, server, link, header, &frames->body);
         health_note_hello(&farm->health, server, link, &state, versions_of(header));
         farm_review(farm);
         balance_note_ping(server);

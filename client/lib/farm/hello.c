@@ -51,8 +51,8 @@ struct outcome hello_refusal(const struct server *server, const Gbts__ReplyHeade
     return state;
 }
 
-struct outcome hello_take(struct hello_cache *cache, struct server *server, const Gbts__ReplyHeader *header,
-                          zmq_msg_t *body)
+struct outcome hello_take(struct hello_cache *cache, struct server *server, struct link *link,
+                          const Gbts__ReplyHeader *header, zmq_msg_t *body)
 {
     struct outcome state = hello_refusal(server, header);
     if (state.code != GBTS_OK)
@@ -63,7 +63,8 @@ struct outcome hello_take(struct hello_cache *cache, struct server *server, cons
         outcome_set(&state, error, "the hello of %s cannot be unpacked", server->endpoint);
         return state;
     }
-    take_body(cache, server, unpacked, &state);
+    if (take_body(cache, server, unpacked, &state) == GBTS_OK)
+        link->features = features_parse(unpacked->hello->features);
     if (unpacked != cache->first)
         unpack_free(unpacked);
     return state;

@@ -12,10 +12,10 @@ struct hello_cache {
     atomic_uint_least64_t largest_frame_bytes, most_cells;
 };
 
-// Sets the server's limits from the reply to a ping, and takes the module table if the cache has none. Both calls give
-// the state of the daemon that replied.
-struct outcome hello_take(struct hello_cache *cache, struct server *server, const Gbts__ReplyHeader *header,
-                          zmq_msg_t *body);
+// Sets the server's limits and the link's features from the reply to a ping, and takes the module table if the cache
+// has none. Both calls give the state of the daemon that replied.
+struct outcome hello_take(struct hello_cache *cache, struct server *server, struct link *link,
+                          const Gbts__ReplyHeader *header, zmq_msg_t *body);
 struct outcome hello_refusal(const struct server *server, const Gbts__ReplyHeader *header);
 
 #endif

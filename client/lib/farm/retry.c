@@ -45,6 +45,7 @@ static bool split_take_frames(gbts_reply *reply, const Gbts__ReplyHeader *header
     if (split->any_answered && !versions_equal(&versions, &split->versions))
         forget_answers(reply);
     split->versions = versions;
+    reply_take_beam(reply, header);
     split->any_answered = split->items[split->current].answered = true;
     if (header->timing) {
         reply->timing.queue_us += header->timing->queue_us;

@@ -15,6 +15,7 @@ struct link {
     bool has_hello;       // a hello has come since it was opened
     struct outcome state; // according to the daemon's last hello or refusal
     struct versions versions;
+    feature_set features;
     bool has_approved; // these two last through reconnections: see health.h
     struct versions approved;
 };
@@ -60,6 +61,15 @@ struct server_list {
 static inline bool server_is_mismatched(const struct server *server)
 {
     return server->state.code == GBTS_ERROR_MODULE_TABLE || server->state.code == GBTS_ERROR_PHYSICS;
+}
+
+// Those of the features that any of its daemons lacks.
+static inline feature_set server_lacks(const struct server *server, feature_set features)
+{
+    feature_set lacking = 0;
+    FOR_EACH_LINK(link, server)
+        lacking |= features & ~link->features;
+    return lacking;
 }
 
 // For a set of servers as a bit mask. Beyond 64 servers bits are shared, which only makes retries less exact.

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "client/lib/message/reply.h"
+#include "proto/features.h"
 
 enum {
     HEADER_TAIL_BYTES = 24, // a packed request id, deadline and event count
@@ -26,6 +27,7 @@ struct submission {
     struct waiter *waiter; // NULL: it goes to gbts_collect
     bool is_inquiry;       // a ping or status, which goes to one given server and takes no credit
     uint32_t event_count;
+    feature_set features;           // that it needs
     uint64_t refused_by, failed_on; // sets of servers: see server_bit
     struct buffer *body;            // kept until the end, so that it could be sent elsewhere
     size_t header_size;

@@ -26,6 +26,9 @@ static bool read_field(const ProtobufCMessage *message, const ProtobufCFieldDesc
     case PROTOBUF_C_TYPE_UINT64:
         fact->number = (double)*(const uint64_t *)value;
         return true;
+    case PROTOBUF_C_TYPE_FLOAT:
+        fact->number = *(const float *)value;
+        return true;
     case PROTOBUF_C_TYPE_DOUBLE:
         fact->number = *(const double *)value;
         return true;

@@ -14,6 +14,8 @@ static struct expectation expect(const gbts_request *request)
         .covariance = seeds && options->with_covariance,
         .measurements = !seeds || options->with_measurements || options->with_cells,
         .cells = options->with_cells,
+        .residuals = seeds && options->with_residuals,
+        .position_errors = options->with_position_errors,
     };
 }
 
@@ -26,8 +28,11 @@ gbts_reply *reply_create(Gbts__Call call, const gbts_request *request, void *tag
     zmq_msg_init(&reply->frame);
     reply->call = call;
     reply->tag = tag;
-    if (request)
+    if (request) {
         reply->expected = expect(request);
+        reply->beam_x = request->options.beam_x;
+        reply->beam_y = request->options.beam_y;
+    }
     for (size_t i = 0; i < count; i++) {
         struct event_record event = request->events[i];
         event.message = event.message ? strdup(event.message) : NULL;
@@ -57,6 +62,14 @@ void gbts_reply_destroy(gbts_reply *reply)
     free(reply);
 }
 
+void reply_take_beam(gbts_reply *reply, const Gbts__ReplyHeader *header)
+{
+    if (header->beam) {
+        reply->beam_x = header->beam->x;
+        reply->beam_y = header->beam->y;
+    }
+}
+
 void reply_take_frames(gbts_reply *reply, const Gbts__ReplyHeader *header, struct frames *frames)
 {
     header_outcome(header, &reply->outcome);
@@ -64,6 +77,7 @@ void reply_take_frames(gbts_reply *reply, const Gbts__ReplyHeader *header, struc
         reply->versions = *header->versions;
     if (header->timing)
         reply->timing = *header->timing;
+    reply_take_beam(reply, header);
     reply->received_bytes = zmq_msg_size(&frames->header) + zmq_msg_size(&frames->body);
     zmq_msg_move(&reply->frame, &frames->body);
 }

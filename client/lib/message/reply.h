@@ -38,6 +38,7 @@ struct gbts_reply {
     size_t server, sent_bytes, received_bytes;
     Gbts__Versions versions;
     Gbts__Timing timing;
+    float beam_x, beam_y;  // the request's, until a server names the one that it used
     zmq_msg_t frame;       // until it is opened
     Gbts__ReplyBody *body; // from then on
 
@@ -50,6 +51,7 @@ struct gbts_reply {
 gbts_reply *reply_create(Gbts__Call call, const gbts_request *request, void *tag);
 // Keeps the header's values and the body's frame. Cheap, as it runs under the client's lock.
 void reply_take_frames(gbts_reply *reply, const Gbts__ReplyHeader *header, struct frames *frames);
+void reply_take_beam(gbts_reply *reply, const Gbts__ReplyHeader *header);
 // Unpacks and checks the body of an ended reply, and gives every event its status. Returns the reply's code.
 int reply_open(gbts_reply *reply);
 

@@ -29,11 +29,11 @@ struct gbts_request {
     uint64_t max_cells;       // likewise
 
     Gbts__Call call;
-    Gbts__Options options;
+    Gbts__Options options; // every part of its trial comes from malloc
     Gbts__Region regions[REQUEST_MAX_REGIONS];
     Gbts__Region *region_pointers[REQUEST_MAX_REGIONS];
     Gbts__Versions insist;
-    protobuf_c_boolean with_stage_times;
+    protobuf_c_boolean with_stage_times, has_beam;
 
     struct event_record *events;
     size_t event_count, event_capacity;

@@ -51,10 +51,12 @@ static struct result_lengths lengths_of(const gbts_result *result, const struct 
         .hit_starts = result->seeds->n_hit_start,
         .hits = hits,
         .hit_sources = result->event.is_points || expected->measurements ? hits : 0,
+        .residuals = expected->residuals ? hits : 0,
         .measurements = measurements,
         .cell_starts = result->measurements->n_cell_start,
         .cell_indices = result->measurements->n_cell_index,
         .cell_labels = expected->cells && !expected->seeds ? result->event.inputs : 0,
+        .position_errors = expected->position_errors ? measurements : 0,
     };
 }
 

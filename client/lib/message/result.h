@@ -6,7 +6,7 @@
 
 // Which columns a good result must have.
 struct expectation {
-    bool seeds, triplets, covariance, measurements, cells;
+    bool seeds, triplets, covariance, measurements, cells, residuals, position_errors;
 };
 
 struct gbts_result {

@@ -9,7 +9,7 @@ from ._client import Client, Modules
 from ._enums import NO_MEASUREMENT, Code
 from ._errors import ArgumentError, ClosedError, Error, EventError, FaultError, MismatchError, UnavailableError
 from ._events import Cells, Event, Packed, Points, Words
-from ._options import Options, Region, Versions
+from ._options import Options, Region, Trial, Versions
 from ._replies import Counts, Measurements, Reply, Result, Seeds
 
 __version__: str = _library.text(_library.c.gbts_version())
@@ -36,6 +36,7 @@ __all__ = [
     "Reply",
     "Result",
     "Seeds",
+    "Trial",
     "UnavailableError",
     "Versions",
     "Words",

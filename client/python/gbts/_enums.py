@@ -75,6 +75,17 @@ class Option(IntEnum):
     MEASUREMENTS = 7
     CELLS = 8
     STAGE_TIMES = 9
+    RESIDUALS = 10
+    POSITION_ERRORS = 11
+
+
+class TrialPart(IntEnum):
+    BEAM = 1
+    BEAM_SPREAD = 2
+    ERROR_ACROSS = 3
+    ERROR_ALONG = 4
+    MATERIAL = 5
+    LENGTH_SPREAD = 6
 
 
 class CellForm(IntEnum):

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
-from ._arguments import MAX_ID, integer, number
-from ._enums import Option
+from numpy.typing import ArrayLike
+
+from ._arguments import MAX_ID, float_column, integer, number
+from ._enums import Option, TrialPart
 from ._errors import bad_argument, check
 from ._library import Handle, c
 
@@ -30,6 +32,19 @@ class Versions:
     settings: int = 0
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trial:
+    """A calibration for one request, in place of the server's. detector.proto explains it. 0 means "not measured"."""
+
+    beam: ArrayLike = ()  # x and y; none: the server's
+    beam_spread: float = 0
+    # Each is empty, or has a value for every layer.
+    error_across: ArrayLike = ()
+    error_along: ArrayLike = ()
+    material: ArrayLike = ()
+    length_spread: ArrayLike = ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """These hold for all events of a request. The server checks their physical ranges."""
@@ -37,13 +52,16 @@ class Options:
     triplets: bool = False  # seeds of exactly three hits
     min_hits: int = 0  # 3 or 4; 0 means 4
     min_pt: float = 0  # MeV; 0 means the server's setting
-    beam_x: float = 0
-    beam_y: float = 0
+    beam_x: float | None = None  # without both, the server's calibration gives the beam
+    beam_y: float | None = None
     regions: Sequence[Region] = ()  # none: everywhere
     covariance: bool = False
     measurements: bool = False  # with seeds, also the measurements that lie on them
     cells: bool = False  # the cells of each measurement; implies measurements
     stage_times: bool = False
+    residuals: bool = False
+    position_errors: bool = False  # of the measurements that are returned
+    trial: Trial | None = None
     insist: Versions = Versions()  # refuses servers with other versions
 
 
@@ -53,9 +71,24 @@ def apply_options(request: Handle, options: Options) -> None:
     for option in Option:
         name = option.name.lower()
         value = getattr(options, name)
+        if value is None and option in (Option.BEAM_X, Option.BEAM_Y):
+            continue
         check(c.gbts_request_set(request, option, number(name, value)), if_bad_argument=f"{name} cannot be {value!r}")
     _add_regions(request, options.regions)
     _insist(request, options.insist)
+    if options.trial is not None:
+        _set_trial(request, options.trial)
+
+
+def _set_trial(request: Handle, trial: Trial) -> None:
+    if not isinstance(trial, Trial):
+        raise bad_argument(f"trial must be gbts.Trial, not {type(trial).__name__}")
+    for part in TrialPart:
+        name = part.name.lower()
+        given = getattr(trial, name)
+        values = float_column(name, [number(name, given)] if part is TrialPart.BEAM_SPREAD else given)
+        code = c.gbts_request_set_trial(request, part, len(values), values.ctypes.data)
+        check(code, if_bad_argument=f"the trial's {name} cannot have {len(values)} values")
 
 
 def _add_regions(request: Handle, regions: Sequence[Region]) -> None:

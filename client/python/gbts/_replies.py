@@ -41,6 +41,15 @@ class Seeds:
     hit_z: Floats = field(metadata={"floats": 11})
     # The hit's space point, or its measurement when those were asked for.
     hit_source: Indices = field(metadata={"integers": 2})
+    # With Options.residuals. service.proto defines them.
+    hit_layer: Indices = field(metadata={"integers": 7})
+    hit_path: Floats = field(metadata={"floats": 22})
+    hit_residual_across: Floats = field(metadata={"floats": 23})
+    hit_residual_along: Floats = field(metadata={"floats": 24})
+    hit_variance_across: Floats = field(metadata={"floats": 25})
+    hit_variance_along: Floats = field(metadata={"floats": 26})
+    hit_scattering: Floats = field(metadata={"floats": 27})
+    hit_length_residual: Floats = field(metadata={"floats": 28})
 
     def __len__(self) -> int:
         return len(self.quality)
@@ -60,6 +69,9 @@ class Measurements:
     x: Floats = field(metadata={"floats": 17})
     y: Floats = field(metadata={"floats": 18})
     z: Floats = field(metadata={"floats": 19})
+    # With Options.position_errors: the variances of u and v as a position. var_u and var_v are the charge's spread.
+    position_var_u: Floats = field(metadata={"floats": 20})
+    position_var_v: Floats = field(metadata={"floats": 21})
     # Measurement i has the cells cell_index[cell_start[i]:cell_start[i + 1]].
     cell_start: Indices = field(metadata={"integers": 4})
     cell_index: Indices = field(metadata={"integers": 5})
@@ -131,6 +143,7 @@ class Reply:
     error: Error | None  # None only if every event succeeded
     tag: Any  # as given to Client.submit
     versions: Versions
+    beam: tuple[float, float]  # x and y of the one that was used
     queue_us: int
     copy_us: int
     compute_us: int
@@ -177,6 +190,12 @@ def _read_stages(reply: Handle) -> tuple[tuple[str, float], ...]:
     return tuple(stages)
 
 
+def _read_beam(reply: Handle) -> tuple[float, float]:
+    x, y = c_double(), c_double()
+    c.gbts_reply_beam(reply, x, y)
+    return x.value, y.value
+
+
 def read_reply(reply: Handle, tag: object = None) -> Reply:
     values = {key.lower(): c.gbts_reply_get(reply, value) for key, value in ReplyValue.__members__.items()}
     versions = Versions(**{name: values.pop(name) for name in ("geometry", "conditions", "settings")})
@@ -185,6 +204,7 @@ def read_reply(reply: Handle, tag: object = None) -> Reply:
         error=error_of(c.gbts_reply_code(reply), c.gbts_reply_message(reply)),
         tag=tag,
         versions=versions,
+        beam=_read_beam(reply),
         stages=_read_stages(reply),
         **values,
     )

@@ -41,7 +41,7 @@ START_TEST(wrong_frames)
     peer_expect_refusal(fixture.peer, 0, GBTS__CODE__MALFORMED, "is not a RequestHeader");
     free(frames[0].data);
 
-    static uint8_t long_header[5000];
+    static uint8_t long_header[40000];
     memset(long_header, 0x08, sizeof long_header); // protocol version 8, many times over
     frames[0] = (ProtobufCBinaryData){sizeof long_header, long_header};
     peer_send_frames(fixture.peer, frames, 2);

@@ -1,0 +1,26 @@
+// What a request may need of a daemon that an older one cannot do. A hello lists a daemon's features by name.
+#ifndef GBTS_PROTO_FEATURES_H
+#define GBTS_PROTO_FEATURES_H
+
+#include "proto/service.pb-c.h"
+
+// X(name, the member of Options that asks for it)
+// clang-format off
+#define FEATURES(X) \
+    X(trial, trial) \
+    X(residuals, with_residuals) \
+    X(position_errors, with_position_errors)
+// clang-format on
+
+// A set of features, with a bit for each that this build knows.
+typedef uint32_t feature_set;
+
+// The hello's text for all of them.
+const char *features_all(void);
+// Passes over the names that it does not know.
+feature_set features_parse(const char *text);
+feature_set features_needed(const Gbts__Options *options);
+// The set must not be empty.
+const char *features_first_name(feature_set set);
+
+#endif
