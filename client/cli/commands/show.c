@@ -24,6 +24,7 @@
 struct job {
     const char *geometry_path, *output, *layer;
     const char *r, *z, *phi, *eta, *beam;
+    double beam_position[2];
     struct operands events;
     struct seeds_source seeds;
     struct event_picture picture;
@@ -230,7 +231,8 @@ static int finish_options(struct job *job)
                              "it draws only SVG, not %s: end the name in .svg, and convert that with a program "
                              "such as rsvg-convert",
                              foreign_ending(job->output));
-    double *beam = job->seeds.beam;
+    double *beam = job->beam_position;
+    job->seeds.beam = job->beam ? beam : NULL;
     if (job->beam && (!parse_numbers(job->beam, beam, 2) || hypot(beam[0], beam[1]) > MAX_LENGTH))
         return message_usage("show", "--beam takes X,Y in mm, not '%s'", job->beam);
     job->view.theme = job->is_dark ? &dark_theme : &light_theme;
@@ -258,7 +260,8 @@ int command_show(int argc, char **argv)
         {"r", "MIN,MAX", "zoom in on these radii, in mm", .text = &job.r},
         {"z", "MIN,MAX", "zoom in on this stretch of the beam, in mm", .text = &job.z},
         {"phi", "MIN,MAX", "zoom in on this sector, anticlockwise, in rad", .text = &job.phi},
-        {"beam", "X,Y", "as given to seed", .text = &job.beam, .given = &job.has_seed_option},
+        {"beam", "X,Y", "the seeds' beam, in mm (default: the one that their file names, or 0,0)", .text = &job.beam,
+         .given = &job.has_seed_option},
         {"layer", "NAME", "bring out this layer's links; its number does too", .text = &job.layer},
         {"all-modules", NULL, "also take in those outside the seeding layers", .flag = &job.all_modules},
         {"title", "TEXT", "in place of the event's and the geometry's names", .text = &job.view.title},

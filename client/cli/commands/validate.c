@@ -166,14 +166,15 @@ int command_validate(int argc, char **argv)
 {
     struct job job = {.input.min_pt = SCORE_DEFAULT_MIN_PT};
     struct validation_input *input = &job.input;
-    const char *beam = "0,0";
+    const char *beam_text = NULL;
+    double beam[2];
     const struct command_option options[] = {
         {"geometry", "FILE", "it gives the seeding layers and the field", .required = true, .text = &job.geometry_path},
         {"seeds", "CSV", "from 'gbtsctl seed', or a folder of ACTS's -seed files; - is standard input",
          .required = true, .text = &input->seeds},
         {"min-pt", "MEV", "the particles above this pT are the targets", .number = &input->min_pt, .min = 10,
          .max = 1e7},
-        {"beam", "X,Y", "the beam that 'gbtsctl seed' was given, in mm", .text = &beam},
+        {"beam", "X,Y", "the seeds' beam, in mm (default: the one that their file names, or 0,0)", .text = &beam_text},
         {"plots", "FOLDER", "write tables and plots against pT and eta here", .text = &job.folder},
         {"title", "TEXT", "of the plots, in place of the name of the seeds' file", .text = &job.title},
         {"json", NULL, "print one JSON object", .flag = &job.json},
@@ -197,8 +198,9 @@ int command_validate(int argc, char **argv)
     int status;
     if (!options_parse(&syntax, argc, argv, &events, &status))
         return status;
-    if (!parse_numbers(beam, input->beam, COUNT_OF(input->beam)))
-        return message_usage(syntax.name, "--beam is '%s', not X,Y", beam);
+    if (beam_text && !parse_numbers(beam_text, beam, COUNT_OF(beam)))
+        return message_usage(syntax.name, "--beam is '%s', not X,Y", beam_text);
+    input->beam = beam_text ? beam : NULL;
     status = check_outputs(&job, &events);
     if (status != EXIT_DONE)
         return status;

@@ -104,7 +104,7 @@ int event_input_add(const struct event_input *input, enum gbts_cell_form form, g
 
 struct event_result event_result_of(const gbts_result *result)
 {
-    struct event_result all;
+    struct event_result all = {0};
 #define COLUMN_float(constant, length) gbts_result_floats(result, constant, length)
 #define COLUMN_uint32_t(constant, length) gbts_result_integers(result, constant, length)
 #define COLUMN_uint64_t(constant, length) gbts_result_modules(result, length)

@@ -16,6 +16,7 @@ struct run {
     struct output output; // for a table
     bool is_broken;       // the output cannot be written
     struct acts_folder acts;
+    double acts_beam[2]; // the last that was told
     size_t events, good, written;
     size_t repeated, suppressed; // cells
     struct event_notes notes;
@@ -35,7 +36,16 @@ static bool can_go_on(const struct run *run)
 static struct result_content content_of(const struct request_options *request)
 {
     return (struct result_content){request->task == GBTS_SEED, request->covariance, request->measurements,
-                                   request->cells};
+                                   request->cells, request->position_errors};
+}
+
+// ACTS's files have no place for it.
+static void tell_beam(struct run *run, const struct event_input *input, const double beam[2])
+{
+    if (beam[0] != run->acts_beam[0] || beam[1] != run->acts_beam[1])
+        message_note("from event %zu on, d0 and z0 refer to the beam at %g,%g mm: give that to ACTS as its beam spot",
+                     input->number, beam[0], beam[1]);
+    memcpy(run->acts_beam, beam, sizeof run->acts_beam);
 }
 
 static bool write_result(struct run *run, const struct event_input *input, const struct event_result *result)
@@ -48,6 +58,8 @@ static bool write_result(struct run *run, const struct event_input *input, const
             acts_folder_write(&run->acts, content, (struct acts_event){input, result, .modules = &modules}, &failure);
         if (!written)
             message_error("event %zu (%s): %s", input->number, input->name, failure.message);
+        else if (content.seeds)
+            tell_beam(run, input, result->beam);
         return written;
     }
     if (run->output.file == stdout)
@@ -73,6 +85,7 @@ static void send_and_write(struct run *run, const struct request_options *option
     event_input_tell(input, run->client, form, reply, &run->notes);
     interruption_hold();
     struct event_result columns = event_result_of(result);
+    gbts_reply_beam(reply, &columns.beam[0], &columns.beam[1]);
     if (write_result(run, input, &columns)) {
         run->written += options->task == GBTS_SEED ? columns.seeds.n_quality : columns.measurements.n_module;
         run->good++;

@@ -21,6 +21,8 @@ struct event_table {
     {"format", "table|acts", "one table (the default), or ACTS's CSV files for each event", .text = &(table).format}, \
     {"renumber", NULL, "number ACTS's files by the events' places, not as their sources", .flag = &(table).renumber}, \
     {"overwrite", NULL, "let --format acts replace files that are in the folder", .flag = &(table).overwrite}, \
+    {"position-errors", NULL, "also get the variances of each measurement's position; ACTS's files then hold those", \
+     .flag = &(table).request.position_errors}, \
     {"compact", NULL, "send 4 bytes a cell, with rounded activations", .flag = &(table).compact}
 // clang-format on
 

@@ -18,7 +18,7 @@ static bool parse_floats(const char *text, double *values, size_t count)
 
 int request_options_finish(const char *command, struct request_options *options)
 {
-    options->measurements |= options->cells;
+    options->measurements |= options->cells || options->position_errors;
     options->region_count = options->region_texts.count;
     options->has_beam = options->beam_text != NULL;
     if (options->has_beam && !parse_floats(options->beam_text, options->beam, COUNT_OF(options->beam)))

@@ -18,7 +18,8 @@ enum {
     TRIPLET = VARIANCE + SEED_PARAMETERS, // ACTS's bottom, middle and top point
     TOP = TRIPLET + 6,
     HIT_IDS = TOP + 3,
-    COLUMNS,
+    BEAM,
+    COLUMNS = BEAM + 2,
 };
 
 // clang-format off
@@ -28,7 +29,7 @@ static const struct table_column columns[COLUMNS] = {
     {.name = "cov_q_over_pt_q_over_pt"}, {.name = "cov_phi_phi"}, {.name = "cov_eta_eta"}, {.name = "cov_z0_z0"},
     {.name = "cov_d0_d0"},
     {.name = "bx"}, {.name = "by"}, {.name = "bz"}, {.name = "mx"}, {.name = "my"}, {.name = "mz"},
-    {.name = "tx"}, {.name = "ty"}, {.name = "tz"}, {.name = "hits_id"},
+    {.name = "tx"}, {.name = "ty"}, {.name = "tz"}, {.name = "hits_id"}, {.name = "beam_x"}, {.name = "beam_y"},
 };
 // clang-format on
 
@@ -53,6 +54,9 @@ bool seed_table_open(struct seed_table *seeds, const char *path, struct failure 
     // ACTS writes all of a seed's points, though its header names three.
     if (seeds->is_of_acts && table_has(seeds->table, HIT_IDS))
         table_let_repeat(seeds->table, TOP, 3);
+    seeds->has_beam = table_has(seeds->table, BEAM);
+    if (seeds->has_beam != table_has(seeds->table, BEAM + 1))
+        table_fail(seeds->table, "the header has only one of the columns beam_x and beam_y");
     seeds->has_events = table_has(seeds->table, EVENT);
     seeds->has_parameters = has_each_parameter(seeds->table, PARAMETER);
     seeds->has_variances = seeds->has_parameters && has_each_parameter(seeds->table, VARIANCE);
@@ -120,6 +124,8 @@ struct seed_row seed_table_row(const struct seed_table *seeds)
         row.quality = fmax(table_any_number(table, QUALITY), -INFINITY);
     else
         row.quality = table_number_or(table, QUALITY, 0);
+    for (int i = 0; seeds->has_beam && i < 2; i++)
+        row.beam[i] = read_single(table, BEAM + i);
     for (int i = 0; seeds->has_parameters && i < SEED_PARAMETERS; i++)
         row.parameters[i] = read_single(table, PARAMETER + i);
     for (int i = 0; seeds->has_variances && i < SEED_PARAMETERS; i++) {

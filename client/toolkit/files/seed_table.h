@@ -14,7 +14,7 @@ enum {
 // Step through `table` with table_next, and end with table_close.
 struct seed_table {
     struct table *table;
-    bool is_of_acts, has_events, has_parameters, has_variances;
+    bool is_of_acts, has_events, has_parameters, has_variances, has_beam;
 };
 
 // What the table lacks is 0.
@@ -24,6 +24,7 @@ struct seed_row {
     double positions[MOST_ROW_POINTS][3];
     double quality;
     double parameters[SEED_PARAMETERS], variances[SEED_PARAMETERS];
+    double beam[2]; // to which the parameters refer
 };
 
 // A header without the columns of either layout makes a fault of the table, as does a bad value in a row.

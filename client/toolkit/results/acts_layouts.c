@@ -5,22 +5,13 @@
 #include <stdlib.h>
 
 #include "client/toolkit/files/truth_data.h"
+#include "client/toolkit/results/acts_parameters.h"
 #include "client/toolkit/results/result_table.h"
 
 enum {
     // The bits of local_key, which ACTS writes and reads as one raw byte.
     MEASURES_LOCAL0 = 2,
     MEASURES_LOCAL1 = 4,
-    PARAMETERS = 5,
-};
-
-// The order of our covariance.
-enum {
-    Q_OVER_PT,
-    PHI,
-    ETA,
-    Z0,
-    D0
 };
 
 static void write_hit_position(FILE *file, const struct acts_event *event, size_t hit)
@@ -87,11 +78,13 @@ void acts_write_measurements(FILE *file, const struct acts_event *event)
           "var_time,global_x,global_y,global_z\n",
           file);
     const struct measurement_columns *found = &event->result->measurements;
+    const float *var_u = found->n_position_var_u ? found->position_var_u : found->var_u;
+    const float *var_v = found->n_position_var_v ? found->position_var_v : found->var_v;
     for (size_t i = 0; i < found->n_module; i++) {
         int key = local_key(event, found->module[i]);
         fprintf(file, "%zu,%" PRIu64 ",%c", i, found->module[i], key);
         write_bound(file, key, found->u[i], found->v[i]);
-        write_bound(file, key, found->var_u[i], found->var_v[i]);
+        write_bound(file, key, var_u[i], var_v[i]);
         WRITE_FLOATS(file, found->x[i], found->y[i], found->z[i]);
         fputc('\n', file);
     }
@@ -123,7 +116,7 @@ void acts_write_seeds(FILE *file, const struct acts_event *event)
           file);
     for (size_t seed = 0; seed < event->result->seeds.n_quality; seed++) {
         fprintf(file, "%zu,", seed);
-        WRITE_FLOATS(file, (float)(1 / (MEV_PER_GEV * fabsf(seeds->q_over_pt[seed]))));
+        WRITE_FLOATS(file, (float)(1 / (MEV_PER_GEV * fabsf(acts_q_over_pt(seeds, seed)))));
         WRITE_FLOATS(file, seeds->eta[seed], seeds->phi[seed]);
         const size_t three[] = {start[seed], ((size_t)start[seed] + start[seed + 1]) / 2, start[seed + 1] - 1};
         for (size_t i = 0; i < COUNT_OF(three); i++)
@@ -137,46 +130,27 @@ void acts_write_seeds(FILE *file, const struct acts_event *event)
     }
 }
 
-// Each argument is a row of the Jacobian: the derivatives of one of ACTS's parameters by ours.
-static double covariance_of(const float *triangle, const double *jacobian_a, const double *jacobian_b)
-{
-    double sum = 0;
-    for (size_t i = 0; i < PARAMETERS; i++)
-        for (size_t j = 0; j < PARAMETERS; j++)
-            sum += jacobian_a[i] * jacobian_b[j] * triangle[i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i];
-    return sum;
-}
-
 static void write_seed_parameters(FILE *file, const struct acts_event *event, size_t seed)
 {
-    const struct seed_columns *seeds = &event->result->seeds;
-    double eta = seeds->eta[seed], sin_theta = 1 / cosh(eta);
-    double q_over_p = seeds->q_over_pt[seed] * MEV_PER_GEV * sin_theta;
-    const double jacobian[PARAMETERS][PARAMETERS] = {
-        {[D0] = 1},
-        {[Z0] = 1},
-        {[PHI] = 1},
-        {[ETA] = -sin_theta},
-        {[Q_OVER_PT] = MEV_PER_GEV * sin_theta, [ETA] = -q_over_p * tanh(eta)},
-    };
-    const float *triangle = seeds->covariance + seed * COVARIANCE_VALUES;
-    fprintf(file, "%zu,%.9g,%.9g,%.9g,%.9g,%.9g", seed, seeds->d0[seed], seeds->z0[seed], seeds->phi[seed],
-            2 * atan(exp(-eta)), q_over_p);
-    for (size_t i = 0; i < PARAMETERS; i++)
-        fprintf(file, ",%.9g", covariance_of(triangle, jacobian[i], jacobian[i]));
-    for (size_t i = 0; i < PARAMETERS; i++)
-        for (size_t j = 0; j < PARAMETERS; j++)
+    const struct acts_parameters track = acts_parameters_of(&event->result->seeds, seed);
+    fprintf(file, "%zu", seed);
+    for (size_t i = 0; i < ACTS_PARAMETERS; i++)
+        fprintf(file, ",%.9g", track.values[i]);
+    for (size_t i = 0; i < ACTS_PARAMETERS; i++)
+        fprintf(file, ",%.9g", track.covariance[i][i]);
+    for (size_t i = 0; i < ACTS_PARAMETERS; i++)
+        for (size_t j = 0; j < ACTS_PARAMETERS; j++)
             if (i != j)
-                fprintf(file, ",%.9g", covariance_of(triangle, jacobian[i], jacobian[j]));
+                fprintf(file, ",%.9g", track.covariance[i][j]);
     fputc('\n', file);
 }
 
 void acts_write_parameters(FILE *file, const struct acts_event *event)
 {
-    static const char *const names[PARAMETERS] = {"d0", "z0", "phi", "theta", "qop"};
+    static const char *const names[ACTS_PARAMETERS] = {"d0", "z0", "phi", "theta", "qop"};
     fputs("trackId,d0,z0,phi,theta,qop,var_d0,var_z0,var_phi,var_theta,var_qop", file);
-    for (size_t i = 0; i < PARAMETERS; i++)
-        for (size_t j = 0; j < PARAMETERS; j++)
+    for (size_t i = 0; i < ACTS_PARAMETERS; i++)
+        for (size_t j = 0; j < ACTS_PARAMETERS; j++)
             if (i != j)
                 fprintf(file, ",cov_%s%s", names[i], names[j]);
     fputc('\n', file);

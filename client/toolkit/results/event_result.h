@@ -21,12 +21,13 @@ struct measurement_columns {
 struct event_result {
     struct seed_columns seeds;
     struct measurement_columns measurements;
+    double beam[2]; // to which the seeds' parameters refer
 };
 
 // What was asked for.
 struct result_content {
     bool seeds; // else clusters
-    bool covariance, measurements, cells;
+    bool covariance, measurements, cells, position_errors;
 };
 
 enum {

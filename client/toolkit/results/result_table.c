@@ -19,7 +19,19 @@ void result_table_write_header(FILE *file, struct result_content content)
             fprintf(file, ",cov_%s_%s", parameters[row], parameters[column]);
     if (content.seeds && content.measurements)
         fputs(",module,cells,u,v,var_u,var_v,width", file);
-    fputs(content.cells ? ",cell_indices\n" : "\n", file);
+    if (content.cells)
+        fputs(",cell_indices", file);
+    if (content.position_errors)
+        fputs(",position_var_u,position_var_v", file);
+    fputs(content.seeds ? ",beam_x,beam_y\n" : "\n", file);
+}
+
+// Cells are named by their places in the event's file, not by those in the request.
+static void write_cells(FILE *file, const struct event_input *input, const struct measurement_columns *found, size_t i)
+{
+    for (uint32_t at = found->cell_start[i]; at < found->cell_start[i + 1]; at++)
+        fprintf(file, "%c%zu", at == found->cell_start[i] ? ',' : ' ',
+                input->saved ? found->cell_index[at] : input->origin[found->cell_index[at]]);
 }
 
 static void write_measurement(FILE *file, struct result_content content, const struct event_input *input,
@@ -31,12 +43,10 @@ static void write_measurement(FILE *file, struct result_content content, const s
     if (!content.seeds)
         WRITE_FLOATS(file, found->x[i], found->y[i], found->z[i]);
     WRITE_FLOATS(file, found->width[i]);
-    if (!content.cells)
-        return;
-    // Cells are named by their places in the event's file, not by those in the request.
-    for (uint32_t at = found->cell_start[i]; at < found->cell_start[i + 1]; at++)
-        fprintf(file, "%c%zu", at == found->cell_start[i] ? ',' : ' ',
-                input->saved ? found->cell_index[at] : input->origin[found->cell_index[at]]);
+    if (content.cells)
+        write_cells(file, input, found, i);
+    if (content.position_errors)
+        WRITE_FLOATS(file, found->position_var_u[i], found->position_var_v[i]);
 }
 
 static void write_hit(FILE *file, struct result_content content, const struct event_input *input,
@@ -51,7 +61,8 @@ static void write_hit(FILE *file, struct result_content content, const struct ev
     if (content.measurements && result->measurements.n_module > 0)
         write_measurement(file, content, input, result, seeds->hit_source[hit]);
     else if (content.measurements) // space points have none
-        fputs(content.cells ? ",,,,,,,," : ",,,,,,,", file);
+        fprintf(file, ",,,,,,,%s%s", content.cells ? "," : "", content.position_errors ? ",," : "");
+    WRITE_FLOATS(file, (float)result->beam[0], (float)result->beam[1]);
 }
 
 void result_table_write_event(FILE *file, struct result_content content, const struct event_input *input,

@@ -13,7 +13,7 @@
 struct row {
     uint64_t seed;
     struct vector position;
-    double parameters[SEED_PARAMETERS];
+    double parameters[SEED_PARAMETERS], beam[2];
 };
 
 struct rows {
@@ -31,7 +31,7 @@ static bool find_table(const struct seeds_source *source, char path[PATH_MAX], s
 
 static void add_rows(const struct seed_table *seeds, const struct seed_row *read, struct rows *rows)
 {
-    struct row row = {.seed = read->seed};
+    struct row row = {.seed = read->seed, .beam = {read->beam[0], read->beam[1]}};
     memcpy(row.parameters, read->parameters, sizeof row.parameters);
     for (size_t i = 0; i < read->point_count; i++) {
         row.position = VECTOR_OF(read->positions[i]);
@@ -107,7 +107,7 @@ static bool gather(const struct seeds_source *source, struct rows *rows, struct 
             seeds->points[at] = rows->items[at].position;
         seed->count = at - seed->first;
         if (seeds->has_parameters)
-            take_parameters(seed, first->parameters, source->beam);
+            take_parameters(seed, first->parameters, source->beam ? source->beam : first->beam);
         else
             estimate_parameters(seed, first, source->field);
     }

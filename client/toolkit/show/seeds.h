@@ -29,7 +29,7 @@ struct seeds_source {
     uint64_t event;
     const char *event_name; // or NULL. In a folder, a number in it comes before `event`
     double field;           // tesla
-    double beam[2];
+    const double *beam;     // x and y, in place of the table's; or NULL
 };
 
 // Either way the caller frees.

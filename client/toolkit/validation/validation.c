@@ -27,6 +27,7 @@ struct job {
     size_t count, capacity, fit_capacity;
     struct seed_point *points;
     struct fit *fits; // by a point's tag
+    double beam[2];   // of the last row that was taken: an event's seeds share one
 };
 
 static void take_seed(void *context, const struct scored_seed *seed)
@@ -46,7 +47,8 @@ static void take_target(void *context, const struct scored_target *target)
     struct job *job = context;
     struct validation *validation = job->validation;
     const struct truth_particle *particle = target->particle;
-    struct track_parameters truth = track_of_particle(particle, job->input->geometry->field, job->input->beam);
+    struct track_parameters truth =
+        track_of_particle(particle, job->input->geometry->field, job->input->beam ? job->input->beam : job->beam);
     struct place place = place_of(hypot(particle->momentum[0], particle->momentum[1]), truth.values[ETA]);
     rates_count(&validation->rates, RATE_EFFICIENCY_3, place, target->seed);
     if (target->has_four_layers)
@@ -109,6 +111,7 @@ static bool add_point(struct job *job, const struct seed_row *row, size_t which)
         return false;
     memcpy(job->fits[point.tag].parameters.values, row->parameters, sizeof row->parameters);
     memcpy(job->fits[point.tag].variances, row->variances, sizeof row->variances);
+    memcpy(job->beam, row->beam, sizeof row->beam);
     return true;
 }
 

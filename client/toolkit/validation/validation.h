@@ -13,7 +13,7 @@ struct validation_input {
     const char *seeds;
     struct true_events events; // one without rows has no seeds
     double min_pt;
-    double beam[2];
+    const double *beam; // x and y, in place of the table's; or NULL
 };
 
 // Events that look as if the seeds were not made from them. The figures count them all the same.
