@@ -1,6 +1,5 @@
 // gbtsctl geometry: the file that gbtsd serves, from a table of modules or a built-in detector.
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "client/cli/commands/commands.h"
@@ -120,7 +119,10 @@ static void tell(const Gbts__Geometry *geometry, const struct geometry_summary *
     message_note("%zu modules, %zu of them in %zu seeding layers; %zu eta bins, %zu layer links, %zu bin pairs",
                  table->n_id, table->n_id - count_modules(table, -1), geometry->n_layers, geometry_bin_count(geometry),
                  geometry_layer_links(geometry), geometry->n_link_inner);
-    message_note("field: %g T along +z%s", geometry->field, summary->field_remark);
+    if (geometry->field == 0)
+        message_note("field: none, so tracks are straight and their pT is not measured");
+    else
+        message_note("field: %g T along +z%s", geometry->field, summary->field_remark);
     if (summary->output)
         message_note("wrote %s: version %016" PRIx64 ", fingerprint %016" PRIx64, summary->output, summary->version,
                      module_table_fingerprint(table));
@@ -301,7 +303,7 @@ static bool parse(int argc, char **argv, struct job *job, int *status)
          .text = &job->builtin},
         {"from", "FILE", "a geometry file in place of a table", .text = &job->from},
         {"name", "TEXT", "what servers call this geometry", .text = &job->name, .given = shape},
-        {"field", "TESLA", "the magnetic field along +z", .number = &settings->field, .min = -MAX_FIELD,
+        {"field", "TESLA", "the magnetic field along +z; 0 for none", .number = &settings->field, .min = -MAX_FIELD,
          .max = MAX_FIELD, .given = &job->field_given},
         {"z0", "MM", "link for tracks that start within this |z|", .number = &settings->z0, .max = 2000,
          .given = &job->z0_given},
@@ -380,8 +382,8 @@ static const char *find_conflict(const struct job *job)
         return "with --from, the file decides the compact form";
     if (job->from && !job->tables && !learns_links && differs_in_links(&job->derivation))
         return "with --from, the file decides the links";
-    if (fabs(job->derivation.field) < MIN_FIELD - 1e-6)
-        return "--field must have a size of at least 0.1 tesla";
+    if (field_is_too_weak(job->derivation.field))
+        return "--field must be 0, or have a size of at least 0.1 tesla";
     return NULL;
 }
 

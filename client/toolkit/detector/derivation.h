@@ -2,11 +2,18 @@
 #ifndef GBTS_CLIENT_TOOLKIT_DETECTOR_DERIVATION_H
 #define GBTS_CLIENT_TOOLKIT_DETECTOR_DERIVATION_H
 
+#include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 
-// Tesla. The daemon takes a field of a size between these.
+// Tesla. The daemon takes no field at all, or one of a size between these.
 #define MIN_FIELD 0.1F
 #define MAX_FIELD 20.0F
+
+static inline bool field_is_too_weak(double field)
+{
+    return field != 0 && fabsf((float)field) < MIN_FIELD;
+}
 
 struct derivation {
     const char *name;

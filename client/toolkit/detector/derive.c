@@ -22,7 +22,7 @@ struct derivation derivation_defaults(void)
 static bool fill_geometry(const struct module_list *list, const struct derivation *settings, struct outline *layers,
                           Gbts__Geometry *geometry, struct failure *failure)
 {
-    geometry->field = (float)settings->field;
+    geometry->field = (float)settings->field + 0.0F; // -0 would give the same detector another version
     geometry->name = strdup(settings->name);
     if (!geometry->name || !layers)
         return FAILED(failure, OUT_OF_MEMORY);

@@ -4,10 +4,10 @@
 #include "client/toolkit/detector/derive_steps.h"
 #include "client/toolkit/files/array.h"
 
-// The grid's steps and extent. Beyond MAX_ETA, |tau| passes every limit of the daemon.
+// The grid's steps and extent. MAX_ETA lies just beyond the reach of a forward detector such as LHCb's VELO.
 #define Z0_STEP 4.0
 #define ETA_STEP 0.01
-#define MAX_ETA 4.9
+#define MAX_ETA 5.3
 // mm along a layer. It covers scattering, a displaced beam, and what falls between the test tracks.
 #define MARGIN 1.0
 // MeV. The slowest track served. Bending lengthens its path, so that it reaches each radius at a larger |z|.

@@ -288,8 +288,9 @@ static bool load_head(json_t *root, Gbts__Geometry *geometry, struct failure *fa
         !value_float(MEMBER(root, "field"), -MAX_FIELD, MAX_FIELD, &geometry->field, failure) ||
         !value_whole(MEMBER(root, "module_count"), 1, UINT32_MAX, &modules, failure))
         return false;
-    if (fabsf(geometry->field) < MIN_FIELD)
-        return FAILED(failure, "'field' is %g, but its size must be at least %g tesla", geometry->field, MIN_FIELD);
+    if (field_is_too_weak(geometry->field))
+        return FAILED(failure, "'field' is %g, but must be 0 or have a size of at least %g tesla", geometry->field,
+                      MIN_FIELD);
     if (modules != geometry->modules->n_id)
         return FAILED(failure, "'module_count' is %u, but the geometry has %zu modules", modules,
                       geometry->modules->n_id);

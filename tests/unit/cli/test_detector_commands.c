@@ -173,11 +173,42 @@ START_TEST(geometry_says_which_field_it_stored)
                     "field: 3 T along +z, this detector's default");
 }
 
+START_TEST(a_detector_may_have_no_field)
+{
+    struct path made = scratch("off.geometry"), tables = scratch("off.json"), again = scratch("again.geometry");
+    const char *said =
+        GBTSCTL(0, "geometry", "--builtin", "small", "--field=-0", "--export-tables", tables.text, "-o", made.text).err;
+    ASSERT_CONTAINS(said, "field: none");
+    GBTSCTL(0, "geometry", "--builtin", "small", "--tables", tables.text, "-o", again.text);
+    assert_same_bytes(made.text, again.text);
+    GBTSCTL(0, "geometry", "--builtin", "small", "--field", "0", "-o", again.text);
+    assert_same_bytes(made.text, again.text);
+    static const char *const too_weak[] = {"--field=0.09", "--field=-0.09", "--field=1e-60"};
+    for (size_t i = 0; i < COUNT_OF(too_weak); i++)
+        ASSERT_CONTAINS(GBTSCTL(2, "geometry", "--builtin", "small", too_weak[i], "--list").err, "must be 0, or");
+    GBTSCTL(0, "geometry", "tests/data/detector.csv", "--field", "0.1", "--list");
+}
+
+// From the origin, only tracks with eta from 5.1 to 5.25 cross both of these sensors.
+START_TEST(links_reach_far_forward)
+{
+    struct path table =
+        write_text("forward.csv", "module,cx,cy,cz,rot_xu,rot_yu,rot_zu,rot_xv,rot_yv,rot_zv,module_t,module_maxhu,"
+                                  "module_hv,pitch_u,pitch_v\n"
+                                  "1,22.7,0,2000,1,0,0,0,1,0,0.2,1.7,1.7,0.05,0.05\n"
+                                  "2,34,0,3000,1,0,0,0,1,0,0.2,2.5,2.5,0.05,0.05\n");
+    json_t *report = json_line(GBTSCTL(0, "geometry", table.text, "--field", "0", "--z0", "0", "--json").out, 0);
+    ck_assert_double_eq(json_number_at(report, "layer_links"), 1);
+    json_decref(report);
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("detector commands");
     TCase *group = test_case(suite, "detector commands");
     tcase_add_test(group, geometry_says_which_field_it_stored);
+    tcase_add_test(group, a_detector_may_have_no_field);
+    tcase_add_test(group, links_reach_far_forward);
     tcase_add_test(group, geometry_takes_its_options);
     tcase_add_test(group, geometry_names_its_faults);
     tcase_add_test(group, a_standard_stream_serves_one_file);

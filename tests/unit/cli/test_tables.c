@@ -92,7 +92,7 @@ static const struct {
     {"\"field\": 2,", "", "'field' is missing"},
     {"\"field\": 2", "\"feild\": 2", "the key 'feild'"},
     {"\"field\": 2", "\"field\": \"2\"", "'field' is the text \"2\", but must be a number"},
-    {"\"field\": 2", "\"field\": 0", "'field' is 0"},
+    {"\"field\": 2", "\"field\": 0.05", "'field' is 0.05, but must be 0 or"},
     {"\"field\": 2", "\"field\": 1e300", "'field' is 1e+300"},
     {"\"sample\"", "true", "'name' is true or false"},
     {"\"module_count\": 6", "\"module_count\": 7", "'module_count' is 7, but the geometry has 6"},
@@ -146,7 +146,7 @@ START_TEST(no_option_is_overruled_in_silence)
     GBTSCTL(2, "geometry", "--from", KEPT_GEOMETRY, "--material", "0.1", "--list");
     GBTSCTL(2, "geometry", "--from", KEPT_GEOMETRY, "--z0", "10", "--list");
     GBTSCTL(2, "geometry", "--from", KEPT_GEOMETRY, "--max-activation", "10", "--list");
-    GBTSCTL(2, "geometry", MODULES, "--field", "0", "--list");
+    GBTSCTL(2, "geometry", MODULES, "--field", "0.05", "--list");
     GBTSCTL(2, "geometry", MODULES);
     struct printed printed = GBTSCTL(1, "geometry", MODULES, "--tables", "absent.json", "--list");
     ASSERT_CONTAINS(printed.err, "absent.json: cannot open it");
