@@ -51,15 +51,6 @@ static void add_unless_slow(struct run *run, struct vector vertex, struct vector
         add_pion(run, vertex, momentum, charge);
 }
 
-static struct vector random_vector(struct random *random, double sigma_xy, double sigma_z)
-{
-    struct vector vector;
-    vector.x = sigma_xy * random_normal(random);
-    vector.y = sigma_xy * random_normal(random);
-    vector.z = sigma_z * random_normal(random);
-    return vector;
-}
-
 static struct vector random_heading(struct random *random, double pt, double max_eta)
 {
     double eta = random_between(random, -max_eta, max_eta);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-// mm. Smaller boxes would only add steps to each track.
+// mm. Smaller boxes would only add steps to each track. Half a box must exceed any displacement of a module.
 #define MIN_BOX 16.0
 #define BOXES_WANTED 3e5
 #define MAX_BOXES_ALONG 1000

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdint.h>
 
+#include "client/toolkit/detector/vector.h"
+
 // C leaves the order of operands and arguments open, so no expression may draw twice.
 struct random {
     uint64_t state;
@@ -55,6 +57,15 @@ static inline double random_normal(struct random *random)
 {
     double radius = sqrt(2 * random_gamma(random, 1));
     return radius * cos(random_between(random, 0, 2 * M_PI));
+}
+
+static inline struct vector random_vector(struct random *random, double sigma_xy, double sigma_z)
+{
+    struct vector vector;
+    vector.x = sigma_xy * random_normal(random);
+    vector.y = sigma_xy * random_normal(random);
+    vector.z = sigma_z * random_normal(random);
+    return vector;
 }
 
 static inline uint32_t random_poisson(struct random *random, double mean)

@@ -1,5 +1,6 @@
 // A track's charge into cells. A cell's activation is the length in mm of the path through it, as in TrackML.
 #include "client/toolkit/files/array.h"
+#include "client/toolkit/simulator/defects.h"
 #include "client/toolkit/simulator/run.h"
 #include "proto/cell_encoding.h"
 #include "proto/module_table.h"
@@ -14,6 +15,8 @@
 #define NOISE_HITS_PER_MODULE 0.9
 #define NOISE_SLOPE_U 0.35
 #define NOISE_SLOPE_V 1.5
+// The share of the events in which a hot channel fires.
+#define HOT_OCCUPANCY 0.9
 
 // The walk through the cells along one axis. Places on the track are in mm from the middle plane.
 struct axis_walk {
@@ -21,13 +24,6 @@ struct axis_walk {
     double middle, slope; // the local coordinate at the middle plane, and its change per mm of path
     uint32_t channel;
 };
-
-static bool is_dead(const struct run *run, size_t module)
-{
-    // Events have streams from 0 up, so modules take theirs from the other end.
-    struct random random = random_stream(run->settings->seed, UINT64_MAX - module);
-    return random_share(&random) < run->settings->dead_share;
-}
 
 static double place_of_edge(const struct axis_walk *walk, uint32_t edge)
 {
@@ -50,11 +46,13 @@ static double place_of_exit(const struct axis_walk *walk)
     return place_of_edge(walk, walk->channel + rising);
 }
 
-static void add_cell(struct run *run, const struct axis_walk walks[2], double length, double ceiling)
+static void add_cell(struct run *run, size_t module, const struct axis_walk walks[2], double length, double ceiling)
 {
     double factor = exp(run->settings->fluctuation * ACTIVATION_SPREAD * random_normal(&run->random));
     struct made_cell cell = {walks[0].channel, walks[1].channel, 0, (float)fmin(length * factor, ceiling)};
-    if (length >= MIN_PATH && !ARRAY_PUSH(run->cells, run->cell_count, run->cell_capacity, cell))
+    bool is_read = length >= MIN_PATH && cell.activation > run->settings->threshold &&
+                   !defect_channel_is_lost(run->settings, module, cell.channel0, cell.channel1);
+    if (is_read && !ARRAY_PUSH(run->cells, run->cell_count, run->cell_capacity, cell))
         run->out_of_memory = true;
 }
 
@@ -65,16 +63,32 @@ static double activation_ceiling(const Gbts__ModuleDesign *design)
     return (double)format.max_code * format.scale;
 }
 
+// Charge drifts to the face that the module's normal points at. For each mm on that way, the field moves it this far.
+static struct vector lorentz_drift(const struct run *run, size_t module)
+{
+    struct vector field = {0, 0, run->simulator->geometry->field};
+    return vector_scale(vector_cross(run->planes[module].normal, field), run->settings->lorentz_drift);
+}
+
+// How far the charge from the middle plane is moved.
+static struct vector lorentz_shift(const struct run *run, size_t module)
+{
+    return vector_scale(lorentz_drift(run, module), module_design(run->simulator->geometry, module)->thickness / 2);
+}
+
 static void add_cells(struct run *run, size_t module, struct vector point, struct vector direction)
 {
-    const struct plane *plane = &run->simulator->planes[module];
+    const struct plane *plane = &run->planes[module];
     const Gbts__ModuleDesign *design = module_design(run->simulator->geometry, module);
     double half = fmax(design->thickness, MIN_THICKNESS) / 2 / fabs(vector_dot(direction, plane->normal));
     struct range path = {-half, half};
     struct axis_walk walks[2] = {{.axis = design->axis0}, {.axis = design->axis1}};
+    // The charge arrives along another line than the track's.
+    struct vector middle = vector_step(point, 1, lorentz_shift(run, module));
+    struct vector slope = vector_step(direction, -vector_dot(direction, plane->normal), lorentz_drift(run, module));
     for (int i = 0; i < 2; i++) {
-        walks[i].middle = vector_dot(vector_minus(point, plane->centre), plane->axis[i]);
-        walks[i].slope = vector_dot(direction, plane->axis[i]);
+        walks[i].middle = vector_dot(vector_minus(middle, plane->centre), plane->axis[i]);
+        walks[i].slope = vector_dot(slope, plane->axis[i]);
         clip_to_module(&walks[i], &path);
     }
     for (int i = 0; i < 2; i++)
@@ -84,7 +98,7 @@ static void add_cells(struct run *run, size_t module, struct vector point, struc
     while (path.low < path.high) {
         struct axis_walk *first_out = &walks[place_of_exit(&walks[1]) < place_of_exit(&walks[0])];
         double end = fmin(place_of_exit(first_out), path.high);
-        add_cell(run, walks, end - path.low, ceiling);
+        add_cell(run, module, walks, end - path.low, ceiling);
         first_out->channel += first_out->slope > 0 ? 1 : -1;
         path.low = end;
     }
@@ -100,12 +114,13 @@ static struct vector measure(const struct run *run, size_t module, const struct 
         u += cell->activation * channel_centre(design->axis0, cell->channel0);
         v += cell->activation * channel_centre(design->axis1, cell->channel1);
     }
-    return plane_point(&run->simulator->planes[module], u / weight, v / weight);
+    return vector_minus(plane_point(&run->simulator->planes[module], u / weight, v / weight),
+                        lorentz_shift(run, module));
 }
 
 void add_hit(struct run *run, size_t module, uint64_t particle, struct vector point, struct vector direction)
 {
-    if (is_dead(run, module))
+    if (defect_module_is_dead(run->settings, module))
         return;
     struct made_hit hit = {.truth = {.module = run->simulator->geometry->modules->id[module], .particle = particle},
                            .first_cell = run->cell_count};
@@ -122,7 +137,7 @@ void add_hit(struct run *run, size_t module, uint64_t particle, struct vector po
 static void add_noise_hit(struct run *run, size_t module)
 {
     static const double mean_slope[] = {NOISE_SLOPE_U, NOISE_SLOPE_V};
-    const struct plane *plane = &run->simulator->planes[module];
+    const struct plane *plane = &run->planes[module];
     struct vector point = plane->centre, direction = plane->normal;
     for (int i = 0; i < 2; i++) {
         point = vector_step(point, random_between(&run->random, plane->low[i], plane->high[i]), plane->axis[i]);
@@ -132,11 +147,31 @@ static void add_noise_hit(struct run *run, size_t module)
     add_hit(run, module, 0, point, vector_scale(direction, 1 / vector_length(direction)));
 }
 
+// Like a track along the drift, all of whose charge arrives in the middle of that channel.
+static void add_hot_hit(struct run *run, size_t module, struct hot_channel hot)
+{
+    const struct plane *plane = &run->planes[module];
+    const Gbts__ModuleDesign *design = module_design(run->simulator->geometry, module);
+    struct vector middle =
+        plane_point(plane, channel_centre(design->axis0, hot.channel0), channel_centre(design->axis1, hot.channel1));
+    struct vector direction = vector_step(plane->normal, 1, lorentz_drift(run, module));
+    add_hit(run, module, 0, vector_minus(middle, lorentz_shift(run, module)),
+            vector_scale(direction, 1 / vector_length(direction)));
+}
+
+static void add_module_noise(struct run *run, size_t module)
+{
+    for (uint32_t i = random_poisson(&run->random, run->settings->noise * NOISE_HITS_PER_MODULE); i > 0; i--)
+        add_noise_hit(run, module);
+    for (uint32_t i = defect_hot_channel_count(run->settings, module); i-- > 0;)
+        if (random_share(&run->random) < HOT_OCCUPANCY)
+            add_hot_hit(run, module, defect_hot_channel(run->settings, run->simulator->geometry, module, i));
+}
+
 void add_noise(struct run *run)
 {
     const Gbts__ModuleTable *table = run->simulator->geometry->modules;
     for (size_t module = 0; module < table->n_id && !run->out_of_memory; module++)
         if (run->settings->all_modules || table->layer[module] >= 0)
-            for (uint32_t i = random_poisson(&run->random, run->settings->noise * NOISE_HITS_PER_MODULE); i > 0; i--)
-                add_noise_hit(run, module);
+            add_module_noise(run, module);
 }

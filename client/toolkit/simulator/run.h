@@ -11,7 +11,7 @@
 
 struct simulator {
     const Gbts__Geometry *geometry;
-    struct plane *planes;
+    struct plane *planes; // as the geometry has them
     struct module_grid seeding_grid, full_grid;
 };
 
@@ -30,7 +30,8 @@ struct run {
     const struct simulator *simulator;
     const struct simulation *settings;
     struct random random;
-    bool out_of_memory; // it sticks, and the event is then worthless
+    const struct plane *planes; // where the modules really are
+    bool out_of_memory;         // it sticks, and the event is then worthless
 
     size_t particle_count, particle_capacity;
     struct truth_particle *particles;
@@ -52,6 +53,7 @@ void transport(struct run *run, size_t particle);
 
 // readout.c: the cells of a track that crosses the module's middle plane at a point, in a direction of length 1.
 void add_hit(struct run *run, size_t module, uint64_t particle, struct vector point, struct vector direction);
+// Noise hits, and the cells of hot channels.
 void add_noise(struct run *run);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "client/toolkit/files/array.h"
+#include "client/toolkit/simulator/defects.h"
 #include "client/toolkit/simulator/run.h"
 
 struct simulation simulation_defaults(void)
@@ -99,11 +100,33 @@ static bool collect(struct run *run, struct simulated_event *event)
     return ok;
 }
 
-static bool finish(struct run *run, struct simulated_event *event, struct failure *failure)
+static struct plane *displaced_planes(const struct run *run)
 {
+    size_t count = run->simulator->geometry->modules->n_id;
+    struct plane *planes = calloc(count, sizeof *planes);
+    for (size_t i = 0; planes && i < count; i++) {
+        planes[i] = run->simulator->planes[i];
+        planes[i].centre = vector_step(planes[i].centre, 1, defect_displacement(run->settings, i));
+    }
+    return planes;
+}
+
+static void detect(struct run *run)
+{
+    struct plane *displaced = NULL;
+    run->planes = run->simulator->planes;
+    if (run->settings->misalignment > 0)
+        run->planes = displaced = displaced_planes(run);
+    run->out_of_memory |= !run->planes;
     for (size_t i = 0; i < run->particle_count && !run->out_of_memory; i++)
         transport(run, i);
     add_noise(run);
+    free(displaced);
+}
+
+static bool finish(struct run *run, struct simulated_event *event, struct failure *failure)
+{
+    detect(run);
     *event = (struct simulated_event){.truth = {.particle_count = run->particle_count, .particles = run->particles}};
     bool ok = !run->out_of_memory && collect(run, event);
     free(run->hits);

@@ -7,7 +7,7 @@
 #include "client/toolkit/simulator/simulation.h"
 #include "proto/detector.pb-c.h"
 
-// Seed 1, 200 collisions with a sigma of 55 mm on the z axis, every factor 1, no dead modules.
+// Seed 1, 200 collisions with a sigma of 55 mm on the z axis, every factor 1, no threshold, drift or defects.
 struct simulation simulation_defaults(void);
 
 // A pion for simulator_shoot.
@@ -18,7 +18,8 @@ struct shot_particle {
 };
 
 // The cells are sorted by (module, channel1, channel0). Two hits that share a cell each list it. Hits are sorted by
-// module. Particle ids count from 1, so truth.particles[id - 1] is the particle.
+// module. Particle ids count from 1, so truth.particles[id - 1] is the particle. A hit's position is what its cells
+// give in the geometry as it is written, less the mean Lorentz shift. Its true point is where the particle was.
 struct simulated_event {
     struct event_cells cells;
     uint32_t *cell_hit; // for each cell, an index into truth.hits

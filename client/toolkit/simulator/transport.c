@@ -1,4 +1,5 @@
 // A particle's way along helices, from one module to the next, scattered by each.
+#include "client/toolkit/simulator/defects.h"
 #include "client/toolkit/simulator/run.h"
 
 // Radiation lengths of a module outside the seeding layers.
@@ -73,14 +74,16 @@ static bool cross_plane(const struct plane *plane, struct state from, struct vec
 // Moves the particle by one step, or to the first module on the way. SIZE_MAX stands for no module.
 static struct crossing take_step(const struct run *run, const struct module_grid *grid, struct state from)
 {
-    double step = fmin(2 * grid->reach, MAX_STEP_TURN / fabs(from.turning));
+    // The grid holds the modules where the geometry has them, so a displacement uses up some of its reach.
+    double reach = grid->reach - defect_max_displacement(run->settings);
+    double step = fmin(2 * reach, MAX_STEP_TURN / fabs(from.turning));
     struct crossing first = {SIZE_MAX, step, advance(from, step)}, next;
     struct vector to = first.state.position;
     size_t count;
     const uint32_t *near = module_grid_near(grid, vector_scale(vector_step(from.position, 1, to), 0.5), &count);
     for (size_t i = 0; i < count; i++) {
         next.module = near[i];
-        if (cross_plane(&run->simulator->planes[near[i]], from, to, step, &next) &&
+        if (cross_plane(&run->planes[near[i]], from, to, step, &next) &&
             (first.module == SIZE_MAX || next.path < first.path))
             first = next;
     }
@@ -92,8 +95,9 @@ static bool has_left(const struct module_grid *grid, struct state state, double 
 {
     struct vector at = state.position, heading = state.direction;
     bool outward = at.x * heading.x + at.y * heading.y >= 0;
-    return (outward && vector_radius(at) > grid->max_r) || (at.z > grid->extent[2].high && heading.z >= 0) ||
-           (at.z < grid->extent[2].low && heading.z <= 0) || !(fabs(state.turning) * path <= M_PI);
+    return (outward && vector_radius(at) > grid->max_r + grid->reach) ||
+           (at.z > grid->extent[2].high && heading.z >= 0) || (at.z < grid->extent[2].low && heading.z <= 0) ||
+           !(fabs(state.turning) * path <= M_PI);
 }
 
 // Highland's formula gives the angle in each of two planes through the direction.
@@ -114,7 +118,7 @@ static double material_crossed(const struct run *run, const struct crossing *cro
 {
     const Gbts__Geometry *geometry = run->simulator->geometry;
     int32_t layer = geometry->modules->layer[crossing->module];
-    double cosine = fabs(vector_dot(crossing->state.direction, run->simulator->planes[crossing->module].normal));
+    double cosine = fabs(vector_dot(crossing->state.direction, run->planes[crossing->module].normal));
     return (layer < 0 ? OTHER_MATERIAL : geometry->layers[layer]->material) * fmin(1 / cosine, MAX_PATH_FACTOR);
 }
 

@@ -159,6 +159,24 @@ START_TEST(simulated_events_can_be_validated)
     ASSERT_CONTAINS(printed.err, "line 4: the rows of event 0 do not stand together");
 }
 
+START_TEST(each_kind_of_wear_changes_the_cells)
+{
+    static const char *const options[] = {"--threshold=0",    "--threshold=0.02",    "--lost-pixels=0.03",
+                                          "--hot-channels=1", "--misalignment=0.05", "--lorentz-drift=-0.1"};
+    struct path folder = scratch("worn"), cells = scratch("worn/event000000000-cells.csv");
+    char *texts[COUNT_OF(options)];
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        GBTSCTL(0, "simulate", "--geometry", SAMPLE, "--noise", "50", options[i], "-o", folder.text);
+        texts[i] = read_bytes(cells.text, NULL);
+        for (size_t j = 0; j < i; j++)
+            ck_assert_msg(strcmp(texts[i], texts[j]) != 0, "%s does as %s", options[i], options[j]);
+    }
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        free(texts[i]);
+    ASSERT_CONTAINS(GBTSCTL(2, "simulate", "--geometry", SAMPLE, "--misalignment", "50", "-o", folder.text).err,
+                    "--misalignment");
+}
+
 START_TEST(geometry_says_which_field_it_stored)
 {
     const char *table = "tests/data/detector.csv", *assumed = "--field was not given, so the default of 2 T is assumed";
@@ -216,5 +234,6 @@ Suite *test_suite(void)
     tcase_add_test(group, conditions_are_the_same_from_rows_in_any_order);
     tcase_add_loop_test(group, conditions_name_their_faults, 0, COUNT_OF(bad_conditions));
     tcase_add_test(group, simulated_events_can_be_validated);
+    tcase_add_test(group, each_kind_of_wear_changes_the_cells);
     return suite;
 }
