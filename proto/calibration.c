@@ -46,7 +46,8 @@ bool calibration_check(const Gbts__Calibration *calibration, struct failure *fai
     return (!beam || (check_value("the beam's x", beam->x, -most, most, "mm", failure) &&
                       check_value("the beam's y", beam->y, -most, most, "mm", failure))) &&
            check_value("beam_spread", calibration->beam_spread, 0, most, "mm", failure) &&
-           check_value("seeds_per_node", calibration->seeds_per_node, 0, 1, "seeds", failure);
+           check_value("seeds_per_node", calibration->seeds_per_node, 0, 1, "seeds", failure) &&
+           check_value("nodes_per_event", calibration->nodes_per_event, 0, 1e9F, "nodes", failure);
 }
 
 size_t calibration_layer_count(const Gbts__Calibration *calibration)

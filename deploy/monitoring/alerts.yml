@@ -57,6 +57,13 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "The daemons differ in geometry, conditions or physics settings."}
 
+      - alert: GbtsLosingTracks
+        expr: avg_over_time(gbts_losing_tracks[2m]) > 0.5
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is losing tracks: see its log about the {{ $labels.cause }}, and run gbtsctl calibrate."
+
       - alert: GbtsArenaNearlyFull
         expr: gbts_arena_high_water_bytes / gbts_arena_bytes > 0.9
         labels: {severity: warning}

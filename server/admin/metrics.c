@@ -94,6 +94,36 @@ static void write_counts(FILE *stream, const struct counters *counters)
     DAEMON_COUNTERS(WRITE_COUNTER)
 }
 
+static void write_figure(FILE *stream, const char *name, double value, const char *help)
+{
+    write_head(stream, name, "gauge", help);
+    if (isnan(value))
+        fprintf(stream, "%s NaN\n", name);
+    else
+        fprintf(stream, "%s %.6g\n", name, value);
+}
+
+static void write_seeds(FILE *stream, const struct status *status)
+{
+    const struct monitor_reading *reading = &status->seeds;
+    const Gbts__Calibration *calibration = loaded_calibration(status->detector);
+    // Prometheus wants base units.
+    const double meters_per_mm = 1e-3;
+    write_figure(stream, "gbts_beam_offset_x_meters", reading->beam_offset_x * meters_per_mm,
+                 "Where recent tracks come from in x, seen from the beam that their requests used.");
+    write_figure(stream, "gbts_beam_offset_y_meters", reading->beam_offset_y * meters_per_mm, "The same in y.");
+    write_figure(stream, "gbts_residual_scale", reading->residual_scale,
+                 "How far recent hits lie from their tracks, in units of their errors.");
+    write_figure(stream, "gbts_seeds_per_node", reading->seeds_per_node,
+                 "Recent seeds of four hits or more, for each node.");
+    write_figure(stream, "gbts_calibrated_seeds_per_node",
+                 calibration && calibration->seeds_per_node > 0 ? calibration->seeds_per_node : NAN,
+                 "What the calibration's events gave.");
+    write_head(stream, "gbts_losing_tracks", "gauge", "1 while this has left what the conditions assume.");
+    for (int cause = 0; cause < LOSS_CAUSES; cause++)
+        fprintf(stream, "gbts_losing_tracks{cause=\"%s\"} %d\n", loss_cause_names[cause], reading->losing[cause]);
+}
+
 void metrics_write(FILE *stream, const struct status *status)
 {
     write_info(stream, status);
@@ -102,6 +132,7 @@ void metrics_write(FILE *stream, const struct status *status)
                   "Events that outgrew their buffers and ran again alone.");
 #define WRITE_GAUGE(name, help) write_gauge(stream, "gbts_" #name, status->name, help);
     DAEMON_GAUGES(WRITE_GAUGE)
+    write_seeds(stream, status);
     write_gauge(stream, "process_start_time_seconds", (uint64_t)status->start_date,
                 "When the daemon started, in seconds since 1970.");
     write_resident_memory(stream);

@@ -20,6 +20,7 @@ struct core {
     struct clients clients;
     struct scheduler scheduler;
     struct watchdog watchdog;
+    struct monitor monitor;
     struct workers *workers;
     LIST_HEAD(, request) admitted;
     uint64_t start_time; // uv_hrtime
@@ -59,16 +60,20 @@ struct core *core_start(struct core_setup setup, struct failure *failure)
     core->start_time = uv_hrtime();
     core->start_date = time(NULL);
     clients_init(&core->clients);
+    monitor_init(&core->monitor);
     scheduler_init(&core->scheduler, choose_limits(settings, setup.engine), setup.calls->wake, setup.transport);
     struct workers_setup workers = {
         .scheduler = &core->scheduler,
         .slots = core->watchdog.slots,
         .counters = setup.counters,
+        .monitor = &core->monitor,
         .codec = &setup.calls->codec,
         .failed_events = setup.failed_events,
         .max_events = setup.terms.max_events,
     };
     core->detector = detector_files_load(setup.engine, settings->geometry, settings->conditions, failure);
+    if (core->detector)
+        monitor_restart(&core->monitor, core->detector);
     core->workers = core->detector ? workers_start(workers, failure) : NULL;
     if (core->workers)
         return core;
@@ -78,8 +83,10 @@ struct core *core_start(struct core_setup setup, struct failure *failure)
 
 void core_stop_workers(struct core *core)
 {
-    if (core)
-        workers_stop(core->workers);
+    if (!core)
+        return;
+    workers_stop(core->workers);
+    monitor_review(&core->monitor, uv_hrtime());
 }
 
 void core_free(struct core *core)
@@ -195,6 +202,39 @@ static bool check_credit(const struct core *core, struct request *request)
                           window);
 }
 
+static struct status take_snapshot(struct core *core)
+{
+    struct engine_info info;
+    engine_get_info(core->setup.engine, &info);
+    struct scheduler_load load = scheduler_get_load(&core->scheduler);
+    return (struct status){
+        .engine = info,
+        .detector = core->detector,
+        .settings_version = core->settings_version,
+        .terms = core->setup.terms,
+        .device_failed = core->stop.code == GBTS__CODE__DEVICE_FAULT,
+        .start_date = core->start_date,
+        .uptime_seconds = microseconds_between(core->start_time, uv_hrtime()) / 1e6,
+        .counters = core->setup.counters,
+        .seeds = core->monitor.reading,
+        .ready = !is_stopping(core),
+        .queued_requests = load.queued_requests,
+        .queued_bytes = load.queued_bytes,
+        .clients = core->clients.count,
+        .slots = info.slots,
+        .busy_slots = load.busy_workers,
+        .arena_bytes = info.arena_bytes,
+        .arena_high_water_bytes = info.arena_high_water_bytes,
+        .device_bytes = info.device_bytes,
+    };
+}
+
+struct status core_get_status(struct core *core)
+{
+    monitor_review(&core->monitor, uv_hrtime());
+    return take_snapshot(core);
+}
+
 // True when the request has been queued. Otherwise it has its outcome.
 static bool admit(struct core *core, struct request *request)
 {
@@ -204,7 +244,7 @@ static bool admit(struct core *core, struct request *request)
         return request_refuse(request, core->stop.code, "%s", core->stop.message);
     // These are answered at once, so that they work however long the queue is.
     if (request_is_inquiry(request)) {
-        struct status status = core_get_status(core);
+        struct status status = request->call == GBTS__CALL__STATUS ? core_get_status(core) : take_snapshot(core);
         if (!request->with_module_table || check_reader(core, request))
             core->setup.calls->codec.pack_status(request, &status);
         return false;
@@ -254,6 +294,7 @@ void core_reply_to_finished(struct core *core)
 bool core_tick(struct core *core, uint64_t now)
 {
     stop_unawaited(core, now);
+    monitor_tick(&core->monitor, now);
     clients_expire(&core->clients, now, core->setup.settings->client_idle_ms * NANOSECONDS_PER_MS);
     enum engine_health health = watchdog_check(&core->watchdog, now);
     if (health == HEALTH_HUNG && !core->abandoned) {
@@ -267,36 +308,11 @@ bool core_tick(struct core *core, uint64_t now)
     return health == HEALTH_ALIVE;
 }
 
-struct status core_get_status(struct core *core)
-{
-    struct engine_info info;
-    engine_get_info(core->setup.engine, &info);
-    struct scheduler_load load = scheduler_get_load(&core->scheduler);
-    return (struct status){
-        .engine = info,
-        .detector = core->detector,
-        .settings_version = core->settings_version,
-        .terms = core->setup.terms,
-        .device_failed = core->stop.code == GBTS__CODE__DEVICE_FAULT,
-        .start_date = core->start_date,
-        .uptime_seconds = microseconds_between(core->start_time, uv_hrtime()) / 1e6,
-        .counters = core->setup.counters,
-        .ready = !is_stopping(core),
-        .queued_requests = load.queued_requests,
-        .queued_bytes = load.queued_bytes,
-        .clients = core->clients.count,
-        .slots = info.slots,
-        .busy_slots = load.busy_workers,
-        .arena_bytes = info.arena_bytes,
-        .arena_high_water_bytes = info.arena_high_water_bytes,
-        .device_bytes = info.device_bytes,
-    };
-}
-
 struct loaded_detector *core_swap_detector(struct core *core, struct loaded_detector *detector)
 {
     struct loaded_detector *before = core->detector;
     core->detector = detector;
+    monitor_restart(&core->monitor, detector);
     return before;
 }
 

@@ -4,6 +4,7 @@
 
 #include <time.h>
 
+#include "proto/seed_monitor.h"
 #include "server/core/counters.h"
 
 // Each is the metric gbts_NAME.
@@ -38,6 +39,7 @@ struct status {
     time_t start_date;
     double uptime_seconds;
     const struct counters *counters;
+    struct monitor_reading seeds;
 #define DECLARE_GAUGE(name, help) uint64_t name;
     DAEMON_GAUGES(DECLARE_GAUGE)
 };

@@ -175,8 +175,10 @@ static void take_results(const struct worker *worker, const struct loaded *loade
             done = MIN(done, i);
     }
     for (uint32_t i = 0; i < done; i++) {
-        if (results[i].status == ENGINE_OK)
+        if (results[i].status == ENGINE_OK) {
+            monitor_offer(worker->pool->setup.monitor, request, &results[i]);
             continue;
+        }
         log_limited(LOG_INFO, "%s, request %" PRIu64 ": event %" PRIu64 " failed: %s", request->client->name,
                     request->id, event_ids[i], results[i].message);
         keep_event(worker, loaded, i, results[i].message);

@@ -4,6 +4,7 @@
 #define GBTS_SERVER_CORE_WORKERS_H
 
 #include "server/core/codec.h"
+#include "server/core/monitor.h"
 #include "server/core/scheduler.h"
 #include "server/core/watchdog.h"
 
@@ -18,6 +19,7 @@ struct workers_setup {
     struct scheduler *scheduler;
     struct watched_slot *slots; // one for each of the scheduler's workers
     struct counters *counters;
+    struct monitor *monitor;
     const struct codec *codec;
     struct failed_event_sink failed_events;
     uint32_t max_events; // in one request

@@ -1,11 +1,16 @@
 #include "server/transport/inquiry.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "proto/features.h"
 #include "proto/support/escape.h"
 #include "server/transport/reply.h"
+
+enum {
+    CAUSES_BYTES = 16 * LOSS_CAUSES
+};
 
 // Stored files and drivers may use any encoding, but strict readers refuse a whole message for one string that is not
 // UTF-8. NULL without memory.
@@ -23,6 +28,7 @@ static void fill_calibration(Gbts__Hello *hello, const Gbts__Calibration *calibr
     hello->beam_y = calibration->beam ? calibration->beam->y : 0;
     hello->beam_spread = calibration->beam_spread;
     hello->calibrated_seeds_per_node = calibration->seeds_per_node;
+    hello->calibrated_nodes_per_event = calibration->nodes_per_event;
 }
 
 static void fill_hello(Gbts__Hello *hello, const struct status *status, bool with_module_table)
@@ -69,15 +75,33 @@ static void fill_status(Gbts__ServerStatus *message, const struct status *status
     message->dequeued_seconds = counters->queue_seconds.sum;
 }
 
+// The message borrows `causes`.
+static void fill_seeds(Gbts__ServerStatus *message, const struct monitor_reading *reading, char causes[CAUSES_BYTES])
+{
+    message->beam_offset_x = reading->beam_offset_x;
+    message->beam_offset_y = reading->beam_offset_y;
+    message->beam_offset_error = reading->beam_offset_error;
+    message->residual_scale = reading->residual_scale;
+    message->seeds_per_node = reading->seeds_per_node;
+    *causes = '\0';
+    for (int cause = 0, length = 0; cause < LOSS_CAUSES; cause++)
+        if (reading->losing[cause])
+            length += snprintf(causes + length, (size_t)(CAUSES_BYTES - length), "%s%s", length ? " " : "",
+                               loss_cause_names[cause]);
+    message->losing_tracks = causes;
+}
+
 void inquiry_answer(struct request *request, const struct status *status)
 {
     Gbts__ReplyBody body = GBTS__REPLY_BODY__INIT;
     Gbts__Hello hello = GBTS__HELLO__INIT;
     Gbts__ServerStatus server_status = GBTS__SERVER_STATUS__INIT;
+    char causes[CAUSES_BYTES];
     fill_hello(&hello, status, request->with_module_table);
     body.hello = &hello;
     if (request->call == GBTS__CALL__STATUS) {
         fill_status(&server_status, status);
+        fill_seeds(&server_status, &status->seeds, causes);
         body.status = &server_status;
     }
     if (hello.device && hello.geometry_name && hello.conditions_label)

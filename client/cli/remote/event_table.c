@@ -6,6 +6,7 @@
 #include "client/cli/message.h"
 #include "client/cli/output.h"
 #include "client/cli/progress.h"
+#include "client/cli/remote/loss_warning.h"
 #include "client/toolkit/files/output_guard.h"
 #include "client/toolkit/results/acts_folder.h"
 #include "client/toolkit/results/result_table.h"
@@ -20,6 +21,7 @@ struct run {
     size_t events, good, written;
     size_t repeated, suppressed; // cells
     struct event_notes notes;
+    struct loss_warning losses;
     int status;
 };
 
@@ -95,6 +97,7 @@ static void send_and_write(struct run *run, const struct request_options *option
         run->status = EXIT_BAD_INPUT;
     }
     interruption_release(run->good);
+    loss_warning_add(&run->losses, &run->table->session, run->client, options, input, reply);
     gbts_reply_destroy(reply);
 }
 
@@ -175,6 +178,7 @@ static int write_all(const struct event_table *table, gbts_client *client, const
         progress_step(&progress, taken);
     }
     progress_end(&progress);
+    loss_warning_judge(&run.losses);
     if (!close_output(&run))
         return run.status == EXIT_DONE ? EXIT_BAD_INPUT : run.status;
     if (run.repeated || run.suppressed)

@@ -3,7 +3,7 @@ rule_files:
   - ../../../deploy/monitoring/alerts.yml
 
 tests:
-  - name: a healthy farm, with one restart and one reload
+  - name: a healthy farm, with one restart, one reload and one odd event
     interval: 1m
     input_series:
       - {series: 'up{job="gbts",instance="a"}', values: 1x5 0 1x20}
@@ -19,6 +19,7 @@ tests:
       - {series: 'gbts_reloads_total{instance="a",result="failed"}', values: 0x30}
       - {series: 'gbts_info{instance="a",version="1",geometry="1",conditions="1",settings="1"}', values: 1x30}
       - {series: 'gbts_info{instance="b",version="2",geometry="1",conditions="1",settings="1"}', values: 1x30}
+      - {series: 'gbts_losing_tracks{instance="a",cause="seeds"}', values: 0x10 1 0x19}
       - {series: 'gbts_arena_high_water_bytes{instance="a"}', values: 80x30}
       - {series: 'gbts_arena_bytes{instance="a"}', values: 100x30}
     promql_expr_test:
@@ -40,6 +41,8 @@ tests:
       - {series: 'gbts_reloads_total{instance="stale",result="failed"}', values: 0x5 1x10}
       - {series: 'gbts_info{instance="stale",geometry="1",conditions="1",settings="1"}', values: 1x15}
       - {series: 'gbts_info{instance="slow",geometry="1",conditions="2",settings="1"}', values: 1x15}
+      - {series: 'gbts_losing_tracks{instance="moved",cause="beam"}', values: 0x5 1x10}
+      - {series: 'gbts_losing_tracks{instance="slow",cause="beam"}', values: 0x15}
       - {series: 'gbts_arena_high_water_bytes{instance="dense"}', values: 95x15}
       - {series: 'gbts_arena_bytes{instance="dense"}', values: 100x15}
     promql_expr_test:
@@ -54,4 +57,5 @@ tests:
           - {labels: '{alertname="GbtsSlow",instance="slow"}', value: 1}
           - {labels: '{alertname="GbtsReloadFailed",instance="stale"}', value: 1}
           - {labels: '{alertname="GbtsPhysicsDiffers"}', value: 1}
+          - {labels: '{alertname="GbtsLosingTracks",instance="moved"}', value: 1}
           - {labels: '{alertname="GbtsArenaNearlyFull",instance="dense"}', value: 1}
