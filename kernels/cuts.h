@@ -2,6 +2,7 @@
 #ifndef GBTS_KERNELS_CUTS_H
 #define GBTS_KERNELS_CUTS_H
 
+#include "kernels/detector.h"
 #include "kernels/settings.h"
 
 // A track of pT MeV in B tesla has the curvature CURVATURE_PER_TESLA * B / pT, in 1/mm.
@@ -15,16 +16,20 @@ struct region {
 };
 
 struct cuts {
-    struct physics physics; // with the request's pT floor
+    struct physics physics; // with the request's pT floor, and what the geometry gives
     float max_k;            // of an edge that points at the beam: dphi/dr, which is half the curvature
     float max_curvature;    // of a track at the floor
     float q_over_pt_per_curvature;
     float scattering_per_curvature; // mm rad: the kink in phi in one radiation length, over the curvature
-    float beam_x, beam_y;
+    float fieldless_scattering;     // rad: that kink at the pT floor if there is no field, and else 0
+    float beam_x, beam_y, beam_spread;
     uint32_t min_hits;
     uint32_t region_count;
     struct region regions[ENGINE_MAX_REGIONS];
 };
+
+// Without a field a track's momentum is unknown. Its scattering may have up to this many times the floor's variance.
+#define MAX_FIELDLESS_FACTOR 64.0F
 
 static inline float cuts_min_pt(const struct physics *physics, const struct engine_options *options)
 {
@@ -32,6 +37,7 @@ static inline float cuts_min_pt(const struct physics *physics, const struct engi
 }
 
 // The options must have passed engine_options_check.
-void cuts_make(struct cuts *cuts, const struct physics *physics, float field, const struct engine_options *options);
+void cuts_make(struct cuts *cuts, const struct physics *physics, const struct detector *detector,
+               const struct engine_options *options);
 
 #endif

@@ -40,7 +40,7 @@ struct module {
     uint32_t layer; // or NONE
     float axis_u[3], shift_u;
     float axis_v[3], shift_v;
-    float mean_pitch[2], thickness, material;
+    float mean_pitch[2], thickness;
     uint32_t design;
     uint32_t first_masked, masked_count; // in masked_keys, rising
 };
@@ -57,10 +57,31 @@ struct layer {
     float eta_min, bins_per_eta;
     uint32_t type, width; // enum engine_layer_type, enum engine_width
     uint32_t first_tau_row, tau_rows;
-    float tau_width_step, material;
+    float tau_width_step;
+    float material;                  // as the geometry has it: the stages use layer_errors
     float pitch_across, pitch_along; // of its modules on average, round the beam and at a right angle to that
     // In the r-z plane it lies where normal . (r, z) = depth, and normal x (r, z) is within this range.
     float normal_r, normal_z, depth, along_min, along_max;
+};
+
+// What a calibration may change of a layer. proto/detector.proto explains them.
+struct layer_errors {
+    alignas(16) float across;
+    float along, material, length_spread;
+};
+
+// A layer's surface is cut into cells, with a bit for each in which a track need leave no hit.
+enum {
+    BLIND_ROWS = 128, // from along_min to along_max
+    BLIND_SECTOR_SHIFT = 24,
+    BLIND_SECTORS = 1 << (32 - BLIND_SECTOR_SHIFT),
+    BLIND_WORDS = BLIND_ROWS * BLIND_SECTORS / 32,
+};
+
+// A bin's links differ with the inner node's sector in phi, since they jump the modules that are off.
+enum {
+    LINK_SECTOR_SHIFT = 26,
+    LINK_SECTORS = 1 << (32 - LINK_SECTOR_SHIFT),
 };
 
 struct tau_row {
@@ -76,7 +97,8 @@ struct module_slot {
 struct detector {
     uint32_t module_count, layer_count, bin_count;
     uint32_t slot_mask; // the table has slot_mask + 1 slots, at most half of them used
-    float field;
+    float field, beam_spread;
+    float max_tau, min_dr; // the steepest track that the layers can see, and its least step between two disks
     const struct module_slot *slots;
     const uint64_t *module_id;
     const struct module *modules;
@@ -87,7 +109,10 @@ struct detector {
     const struct layer *layers;
     const struct tau_row *tau_rows;
     const uint32_t *bin_layer;
-    const uint32_t *first_link; // by inner bin, and one more
+    const struct layer_errors *layer_errors;
+    const uint32_t *blind; // by layer, BLIND_WORDS each
+    // By inner bin and sector, a part of link_outer. A second such table follows, for seeds of three hits.
+    const struct span *links;
     const uint32_t *link_outer;
 };
 
@@ -106,6 +131,24 @@ COMMON_FN uint32_t module_slot_of(const struct module_slot *slots, uint32_t slot
 COMMON_FN uint32_t module_index_of(const struct detector *detector, uint64_t id)
 {
     return detector->slots[module_slot_of(detector->slots, detector->slot_mask, id)].index;
+}
+
+COMMON_FN bool module_is_off(const struct module *module)
+{
+    return module->readout.threshold > FLT_MAX;
+}
+
+COMMON_FN uint32_t blind_row(const struct layer *layer, float along)
+{
+    return (uint32_t)clamp_float((along - layer->along_min) / (layer->along_max - layer->along_min) * BLIND_ROWS, 0,
+                                 BLIND_ROWS - 1);
+}
+
+// The layer's bin that holds this eta, or else the nearest.
+COMMON_FN uint32_t layer_bin_at(const struct layer *layer, float eta)
+{
+    return layer->first_bin +
+           (uint32_t)clamp_float((eta - layer->eta_min) * layer->bins_per_eta, 0, (float)(layer->bin_count - 1));
 }
 
 COMMON_FN uint32_t cell_key(uint32_t channel0, uint32_t channel1)

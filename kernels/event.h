@@ -17,7 +17,7 @@ struct event_input {
 };
 
 struct event_wants {
-    bool seeds, triplets, covariance, measurements, cells;
+    bool seeds, triplets, covariance, measurements, cells, residuals, position_errors;
     bool sources; // the measurement or space point behind each hit
 };
 

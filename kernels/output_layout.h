@@ -30,6 +30,8 @@ COMMON_FN struct result_lengths output_lengths(struct event_wants wants, uint32_
     lengths.hits = tally->seed_hits;
     lengths.hit_sources = wants.sources ? lengths.hits : 0;
     lengths.measurements = wants.measurements ? tally->counts.clusters : 0;
+    lengths.residuals = wants.residuals ? lengths.hits : 0;
+    lengths.position_errors = wants.position_errors ? lengths.measurements : 0;
     lengths.cell_labels = wants.cells ? cell_count : 0;
     return lengths;
 }

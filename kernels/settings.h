@@ -26,20 +26,22 @@
     X(d0_spread, "d0-spread", false, 0, 10, 0.25, \
       "mm. By how much tracks from decays miss the beam. Edges allow this at the pT floor, and more above it.") \
     X(displaced_chi2, "displaced-chi2", false, 0, 100, 9, "What missing the beam costs, in units of chi2.") \
-    X(hit_error_scale, "hit-error-scale", false, 0.01, 100, 0.8, "A hit's error, in units of pitch / sqrt(12).") \
+    X(hit_error_scale, "hit-error-scale", false, 0.01, 100, 0.8, \
+      "A hit's error, in units of pitch / sqrt(12). Unless it is given, a calibration adds to that.") \
     X(width_excess, "width-excess", false, 0, 1e5, 1, \
-      "Pitches by which a barrel cluster may be longer than its track could make it.") \
-    X(width_deficit, "width-deficit", false, 0, 1e5, 0.5, "Pitches by which it may be shorter.") \
-    X(end_cap_max_width, "end-cap-max-width", false, 0, 1e5, 4.5, "Pitches. A wider cluster in an end cap gives no node.") \
-    X(max_tau, "max-tau", false, 0, 63, 36, "Largest |dz/dr| of an edge.") \
-    X(min_dr, "min-dr", false, 0.01, 1000, 2, "mm. Smallest step in r of an edge.") \
+      "Pitches by which a cluster may be longer than its track could make it. Unless it is given, a calibration adds to that.") \
+    X(width_deficit, "width-deficit", false, 0, 1e5, 1, "Likewise, pitches by which it may be shorter.") \
+    X(end_cap_max_width, "end-cap-max-width", false, 0, 1e5, 4.5, \
+      "Pitches. A wider cluster in an end cap gives no node. Unless it is given, the track's own length is added.") \
+    X(max_tau, "max-tau", false, 0, 127, 127, "Largest |dz/dr| of an edge. Unless it is given, the geometry may lower it.") \
+    X(min_dr, "min-dr", false, 0.01, 1000, 2, "mm. Smallest step in r of an edge. Unless it is given, the geometry may lower it.") \
     X(max_kink_chi2, "max-kink-chi2", false, 1, 100, 25, "Largest chi2 of the kink between two connected edges.") \
     X(max_level, "max-level", true, 3, 15, 15, "Edges in the longest chain that is followed.") \
     X(hit_reward, "hit-reward", false, 1, 50, 14, "What a hit adds to a quality, from which half the chi2 is taken.") \
-    X(max_chi2, "max-chi2", false, 0, 1000, 26, "Largest chi2 of a track of four hits: of its fit, its d0, its cluster shapes and its holes.") \
+    X(max_chi2, "max-chi2", false, 0, 1000, 26, "Largest chi2 of a track of four hits: of its fit, its d0, its cluster shapes, its holes and the odds of chance.") \
     X(max_chi2_step, "max-chi2-step", false, 0, 1000, 15, "What each further hit adds to max-chi2.") \
     X(three_hit_chi2, "three-hit-chi2", false, 0, 1000, 16, "As max-chi2, for a track of three hits.") \
-    X(hole_chi2, "hole-chi2", false, 0, 1000, 12, \
+    X(hole_chi2, "hole-chi2", false, 0, 1000, 9, \
       "What a track of three or four hits adds to its chi2 for each layer that it crossed without a hit.") \
     X(stop_chi2, "stop-chi2", false, 0, 1000, 6, "As hole-chi2, for all such layers beyond its last hit together.") \
     X(triplet_chi2, "triplet-chi2", false, 0, 1000, 2, "Above this chi2 for each degree of freedom, a track's triplets avoid its end hits.") \
@@ -56,7 +58,16 @@ struct resources {
 #define DECLARE_PHYSICS(field, ...) float field;
 struct physics {
     PHYSICS_SETTINGS(DECLARE_PHYSICS)
+    uint32_t given; // see PHYSICS_IS_GIVEN
 };
+
+#define PHYSICS_BIT(field) (1U << offsetof(struct physics, field) / sizeof(float))
+// Only for the settings in PHYSICS_DERIVED.
+#define PHYSICS_IS_GIVEN(physics, field) (((physics)->given & PHYSICS_BIT(field)) != 0)
+// The geometry or a calibration adjusts these, unless the operator has given them.
+#define PHYSICS_DERIVED                                                                      \
+    (PHYSICS_BIT(hit_error_scale) | PHYSICS_BIT(width_excess) | PHYSICS_BIT(width_deficit) | \
+     PHYSICS_BIT(end_cap_max_width) | PHYSICS_BIT(max_tau) | PHYSICS_BIT(min_dr))
 
 // Fails if a value is out of its range.
 bool settings_read(const struct engine_config *config, struct resources *resources, struct physics *physics,

@@ -19,21 +19,40 @@ COMMON_FN uint32_t tile_count_for(uint32_t cells, uint32_t groups)
     return divide_up(cells + GROUP_PLACES * groups, TILE_PLACES);
 }
 
+// The channels that a cluster spans.
+struct cell_box {
+    uint16_t low[2], high[2];
+    uint32_t cells;
+};
+
+// A hit's module, and what its cluster's shape is good for.
+struct hit_traits {
+    uint32_t module : 28;
+    uint32_t merged : 1;       // its cells do not look like one track's
+    uint32_t axis : 1;         // the module's axis that does not run round the beam
+    uint32_t may_be_long : 1;  // than its track makes it, along that axis
+    uint32_t may_be_short : 1; // likewise. With both, the shape says nothing
+};
+
 // A cluster's space point. Its id is the place of its tile's first cell plus its rank in the tile: ids have gaps, but
 // rise with (module, first cell), and no tile waits for another's count.
 struct point {
     alignas(16) float x;
     float y, z;
-    uint32_t tau_range; // see tau_range_pack
-    uint32_t phi;       // an azimuth, seen from the beam
-    uint32_t next;      // in its bucket's list, or NONE
-    uint32_t module : 31;
-    uint32_t merged : 1; // its cells do not look like one track's
-    float width;
+    struct hit_traits traits;
+    union {
+        struct cell_box box; // until the pieces of broken clusters are joined
+        struct {
+            uint32_t tau_range; // see tau_range_pack
+            uint32_t phi;       // an azimuth, seen from the beam
+            uint32_t next;      // in its bucket's list, or NONE
+            float length;       // mm, along the axis of its traits
+        } node;
+    };
 };
 
 struct measurement {
-    float u, v, var_u, var_v;
+    float u, v, var_u, var_v, width;
     uint32_t cells;
 };
 

@@ -4,7 +4,7 @@
 #define GBTS_KERNELS_CLUSTER_MEASURE_H
 
 #include "kernels/cluster/label.h"
-#include "kernels/seed/points.h"
+#include "kernels/cluster/module_frame.h"
 
 // One lane sums a cluster unless its first and last cells are further apart than this. Then the block does, in a fixed
 // number of partial sums, so that the rounding does not depend on the number of lanes.
@@ -123,21 +123,6 @@ KERNEL_FN float measure_variance(const struct moments *sum, int axis)
     return (float)((spread > 0 ? spread : 0) + pitch * pitch / 12);
 }
 
-KERNEL_FN float measure_width(const struct detector *detector, const struct module *module, float extent0,
-                              float extent1)
-{
-    switch (module->layer == NONE ? (uint32_t)ENGINE_WIDTH_CHANNEL1 : detector->layers[module->layer].width) {
-    case ENGINE_WIDTH_CHANNEL0:
-        return extent0;
-    case ENGINE_WIDTH_LARGER:
-        return max_float(extent0, extent1);
-    case ENGINE_WIDTH_DIAGONAL:
-        return length_of(extent0, extent1);
-    default:
-        return extent1;
-    }
-}
-
 KERNEL_FN void measure_store_variances(const struct event *event, uint32_t id, const struct moments *sum)
 {
     if (!event->wants.measurements)
@@ -154,26 +139,23 @@ KERNEL_FN void measure_store(const struct event *event, const struct tile *tile,
     const double *edges = event->detector.edges;
     uint32_t root_key = tile->cells.key[root], low1 = key_channel(root_key, 1);
     uint32_t high1 = key_channel(tile->cells.key[tile->cells.parent[root]], 1);
-    double start1 = cell_edge(edges, design, 1, low1);
     float u = (float)(cell_edge(edges, design, 0, key_channel(root_key, 0)) + outline.centre[0]) + module->shift_u;
-    float v = (float)(start1 + outline.centre[1]) + module->shift_v;
-    float extent0 = (float)(cell_edge(edges, design, 0, outline.high0 + 1) - cell_edge(edges, design, 0, outline.low0));
-    float extent1 = (float)(cell_edge(edges, design, 1, high1 + 1) - start1);
-    float width = measure_width(&event->detector, module, extent0, extent1);
-
-    // One track lights a thin line of cells. Anything else may be two clusters that have merged.
-    float breadth = min_float(extent0 - 2 * module->mean_pitch[0], extent1 - 2 * module->mean_pitch[1]);
-    bool merged = outline.cells > outline.high0 - outline.low0 + high1 - low1 + 1 || breadth > 0.5F * module->thickness;
+    float v = (float)(cell_edge(edges, design, 1, low1) + outline.centre[1]) + module->shift_v;
+    const struct point point = {
+        module_coordinate(module, 0, u, v),
+        module_coordinate(module, 1, u, v),
+        module_coordinate(module, 2, u, v),
+        {tile_group_of(tile, root)->module, 0, 0, 0, 0},
+        {{{(uint16_t)outline.low0, (uint16_t)low1}, {(uint16_t)outline.high0, (uint16_t)high1}, outline.cells}},
+    };
+    event->buffers.points[id] = point;
     if (event->wants.measurements) {
         struct measurement *measurement = &event->buffers.measurements[id];
         measurement->u = u;
         measurement->v = v;
+        measurement->width = box_width(&event->detector, module, point.box);
         measurement->cells = outline.cells;
     }
-    point_store(event, id, module->centre[0] + module->axis_u[0] * u + module->axis_v[0] * v,
-                module->centre[1] + module->axis_u[1] * u + module->axis_v[1] * v,
-                module->centre[2] + module->axis_u[2] * u + module->axis_v[2] * v, width,
-                tile_group_of(tile, root)->module, merged);
 }
 
 KERNEL_FN bool measure_is_long(const struct tile *tile, uint32_t root)

@@ -1,8 +1,9 @@
-// The launches that turn cells into space points. A block takes a tile through check, sort, label and measure.
+// The launches that turn cells into space points. A block takes a tile through check, sort, label, measure and join.
 #ifndef GBTS_KERNELS_CLUSTER_STAGES_H
 #define GBTS_KERNELS_CLUSTER_STAGES_H
 
 #include "kernels/cluster/check.h"
+#include "kernels/cluster/join.h"
 #include "kernels/cluster/label.h"
 #include "kernels/cluster/measure.h"
 #include "kernels/cluster/runs.h"
@@ -59,7 +60,7 @@ KERNEL_FN void cluster_small_tiles(const struct event *event, struct small_tile_
         if (index != block_index())
             block_barrier(); // the last tile is done with the scratch
         const struct tile tile = tile_open(event, index, scratch->groups, cells);
-        cluster_tile(event, &tile);
+        join_tile(event, &tile, cluster_tile(event, &tile));
     }
 }
 
@@ -77,7 +78,10 @@ KERNEL_FN void cluster_large_tiles(const struct event *event, struct large_tile_
                                          buffers->crowded_parent + first, buffers->crowded_spare + first,
                                          buffers->crowded_group + first};
         const struct tile tile = tile_open(event, index, scratch->groups, cells);
-        measure_long_clusters(event, &tile, cluster_tile(event, &tile), &scratch->sums);
+        uint32_t cluster_count = cluster_tile(event, &tile);
+        measure_long_clusters(event, &tile, cluster_count, &scratch->sums);
+        join_tile(event, &tile, cluster_count);
+        block_barrier(); // the tile is done with the scratch
     }
 }
 

@@ -16,6 +16,10 @@
 // An index that points nowhere.
 #define NONE UINT32_MAX
 
+struct span {
+    uint32_t begin, end;
+};
+
 // For a flag that another thread of the host may set. NULL is never set.
 static inline bool flag_is_set(const bool *flag)
 {
@@ -28,6 +32,16 @@ COMMON_FN uint32_t min_u32(uint32_t a, uint32_t b)
 }
 
 COMMON_FN uint32_t max_u32(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
+}
+
+COMMON_FN int32_t min_i32(int32_t a, int32_t b)
+{
+    return a < b ? a : b;
+}
+
+COMMON_FN int32_t max_i32(int32_t a, int32_t b)
 {
     return a > b ? a : b;
 }

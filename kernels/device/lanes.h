@@ -41,10 +41,6 @@
          item += block_count() * lane_count())
 // NOLINTEND(bugprone-macro-parentheses)
 
-struct span {
-    uint32_t begin, end;
-};
-
 // This lane's share when each takes neighbouring items. An odd length keeps lanes on different memory banks.
 KERNEL_FN struct span lane_span(uint32_t count)
 {

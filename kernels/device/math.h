@@ -108,13 +108,13 @@ COMMON_FN uint32_t azimuth_of(float x, float y)
     return y < 0 ? 0U - azimuth : azimuth;
 }
 
-// For a finite value of at least 1.
+// For a positive, normal and finite value.
 COMMON_FN float natural_log(float value)
 {
     // value = mantissa * 2^exponent, with the mantissa between sqrt(1/2) and sqrt(2), and ln m = 2 atanh((m-1)/(m+1)).
     const uint32_t sqrt_half_bits = 0x3f3504f3U;
-    uint32_t exponent = (float_bits(value) - sqrt_half_bits) >> 23;
-    float mantissa = float_from_bits(float_bits(value) - (exponent << 23));
+    int32_t exponent = (int32_t)(float_bits(value) - sqrt_half_bits) >> 23;
+    float mantissa = float_from_bits(float_bits(value) - ((uint32_t)exponent << 23));
     float t = (mantissa - 1) / (mantissa + 1), t2 = t * t;
     return (float)exponent * 0.69314718F + t * (2 + t2 * (2.0F / 3 + t2 * (2.0F / 5 + t2 * (2.0F / 7))));
 }

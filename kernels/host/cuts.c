@@ -4,6 +4,7 @@
 
 #include "kernels/device/math.h"
 #include "kernels/error.h"
+#include "kernels/host/calibration.h"
 
 // Scattering bends a track by some percent of what the field does.
 #define EDGE_CURVATURE_MARGIN 1.06F
@@ -48,6 +49,8 @@ bool engine_options_check(const struct engine_options *options, struct engine_er
     if (!check_range("beam_x", options->beam_x, -20, 20, " mm", error) ||
         !check_range("beam_y", options->beam_y, -20, 20, " mm", error))
         return false;
+    if (options->trial && !calibration_is_sound(options->trial, error))
+        return false;
     if (options->region_count > ENGINE_MAX_REGIONS)
         return error_set(error, "there are %u regions, but at most %d are allowed", options->region_count,
                          ENGINE_MAX_REGIONS);
@@ -77,18 +80,26 @@ static struct region make_region(const struct engine_region *given)
     };
 }
 
-void cuts_make(struct cuts *cuts, const struct physics *physics, float field, const struct engine_options *options)
+void cuts_make(struct cuts *cuts, const struct physics *physics, const struct detector *detector,
+               const struct engine_options *options)
 {
+    float field = detector->field;
     cuts->physics = *physics;
+    if (!PHYSICS_IS_GIVEN(physics, max_tau))
+        cuts->physics.max_tau = min_float(physics->max_tau, detector->max_tau);
+    if (!PHYSICS_IS_GIVEN(physics, min_dr))
+        cuts->physics.min_dr = min_float(physics->min_dr, detector->min_dr);
     cuts->physics.min_pt = cuts_min_pt(physics, options);
     float curvature = CURVATURE_PER_TESLA * fabsf(field) / cuts->physics.min_pt;
     cuts->max_k = EDGE_CURVATURE_MARGIN * curvature / 2;
     cuts->max_curvature = curvature;
     // In a field along +z, a positive charge turns clockwise, which is a negative curvature.
-    cuts->q_over_pt_per_curvature = -1 / (CURVATURE_PER_TESLA * field);
+    cuts->q_over_pt_per_curvature = field != 0 ? -1 / (CURVATURE_PER_TESLA * field) : 0;
+    cuts->fieldless_scattering = field != 0 ? 0 : SCATTERING_MOMENTUM / cuts->physics.min_pt;
     cuts->scattering_per_curvature = SCATTERING_MOMENTUM * fabsf(cuts->q_over_pt_per_curvature);
     cuts->beam_x = options->beam_x;
     cuts->beam_y = options->beam_y;
+    cuts->beam_spread = options->trial ? options->trial->beam_spread : detector->beam_spread;
     cuts->min_hits = options->min_hits ? options->min_hits : 4;
     cuts->region_count = options->clusters_only ? 0 : options->region_count;
     for (uint32_t i = 0; i < cuts->region_count; i++)

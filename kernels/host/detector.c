@@ -6,6 +6,12 @@
 #include "kernels/host/detector_tables.h"
 #include "kernels/host/state.h"
 
+static void point_at_links(struct detector *detector, const char *memory, const struct link_tables *links)
+{
+    detector->links = (const struct span *)memory;
+    detector->link_outer = (const uint32_t *)(memory + links->outer_offset);
+}
+
 static bool detector_build(struct engine_detector *detector, const struct engine_geometry *geometry,
                            const struct engine_conditions *conditions, struct engine_error *error)
 {
@@ -18,18 +24,25 @@ static bool detector_build(struct engine_detector *detector, const struct engine
     if (!detector->host_memory)
         return error_set(error, "out of memory");
     detector_lay_out(&detector->on_host, detector->host_memory, geometry, masked_count);
-    if (!detector_fill(&detector->on_host, geometry, conditions, error))
+    if (!detector_fill(&detector->on_host, &detector->engine->physics, geometry, conditions, error))
         return false;
+    const struct link_tables *links = &detector->links;
+    if (!links_derive(&detector->on_host, geometry, &detector->links))
+        return error_set(error, "out of memory");
+    point_at_links(&detector->on_host, links->memory, links);
     detector->on_device = detector->on_host;
     if (backend->shares_host_memory)
         return true;
 
-    detector->device_memory = backend->allocate(backend, MEMORY_DEVICE, detector->bytes, error);
+    detector->device_memory = backend->allocate(backend, MEMORY_DEVICE, detector->bytes + links->bytes, error);
     if (!detector->device_memory)
         return false;
-    detector->engine->device_bytes += detector->bytes;
+    detector->engine->device_bytes += detector->bytes + links->bytes;
+    char *device_links = detector->device_memory + detector->bytes;
     detector_lay_out(&detector->on_device, detector->device_memory, geometry, masked_count);
-    return backend->upload(backend, detector->device_memory, detector->host_memory, detector->bytes, error);
+    point_at_links(&detector->on_device, device_links, links);
+    return backend->upload(backend, detector->device_memory, detector->host_memory, detector->bytes, error) &&
+           backend->upload(backend, device_links, links->memory, links->bytes, error);
 }
 
 struct engine_detector *engine_detector_create(struct engine *engine, const struct engine_geometry *geometry,
@@ -57,8 +70,9 @@ void engine_detector_destroy(struct engine_detector *detector)
     struct backend *backend = detector->engine->backend;
     if (detector->device_memory) {
         backend->release(backend, MEMORY_DEVICE, detector->device_memory);
-        detector->engine->device_bytes -= detector->bytes;
+        detector->engine->device_bytes -= detector->bytes + detector->links.bytes;
     }
+    free(detector->links.memory);
     free(detector->host_memory);
     free(detector);
 }

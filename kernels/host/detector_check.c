@@ -119,8 +119,9 @@ static bool check_links(const struct engine_geometry *geometry, uint32_t bin_cou
 
 bool geometry_is_sound(const struct engine_geometry *geometry, struct engine_error *error)
 {
-    if (!(fabsf(geometry->field) >= 0.1F && fabsf(geometry->field) <= 20))
-        return error_set(error, "the field is %g T, but its size must be from 0.1 to 20", geometry->field);
+    if (geometry->field != 0 && !(fabsf(geometry->field) >= 0.1F && fabsf(geometry->field) <= 20))
+        return error_set(error, "the field is %g T, but must be 0, or its size must be from 0.1 to 20",
+                         geometry->field);
     if (geometry->module_count < 1 || geometry->module_count > MAX_MODULES)
         return error_set(error, "there are %zu modules, but must be from 1 to %d", geometry->module_count, MAX_MODULES);
     for (size_t i = 0; i < geometry->design_count; i++)

@@ -5,6 +5,8 @@
 
 #include "kernels/device/arena.h"
 #include "kernels/error.h"
+#include "kernels/host/blind_spots.h"
+#include "kernels/host/calibration.h"
 #include "kernels/host/layer_shapes.h"
 
 // mm. A drift is some tens of microns, so more than this is a mistake of units.
@@ -17,9 +19,10 @@ size_t detector_lay_out(struct detector *detector, char *base, const struct engi
                         size_t masked_count)
 {
     size_t edge_count = 0, tau_row_count = 0;
-    *detector = (struct detector){.module_count = (uint32_t)geometry->module_count,
-                                  .layer_count = (uint32_t)geometry->layer_count,
-                                  .field = geometry->field};
+    detector->module_count = (uint32_t)geometry->module_count;
+    detector->layer_count = (uint32_t)geometry->layer_count;
+    detector->bin_count = 0;
+    detector->field = geometry->field;
     for (size_t i = 0; i < geometry->design_count; i++)
         for (int axis = 0; axis < 2; axis++)
             edge_count += geometry->designs[i].axis[axis].edges ? geometry->designs[i].axis[axis].channels + 1 : 0;
@@ -41,8 +44,8 @@ size_t detector_lay_out(struct detector *detector, char *base, const struct engi
     detector->layers = ARENA_TAKE(&arena, struct layer, geometry->layer_count);
     detector->tau_rows = ARENA_TAKE(&arena, struct tau_row, tau_row_count);
     detector->bin_layer = ARENA_TAKE(&arena, uint32_t, detector->bin_count);
-    detector->first_link = ARENA_TAKE(&arena, uint32_t, detector->bin_count + 1);
-    detector->link_outer = ARENA_TAKE(&arena, uint32_t, geometry->link_count);
+    detector->layer_errors = ARENA_TAKE(&arena, struct layer_errors, geometry->layer_count);
+    detector->blind = ARENA_TAKE(&arena, uint32_t, geometry->layer_count * BLIND_WORDS);
     return arena.top;
 }
 
@@ -127,7 +130,6 @@ static void fill_modules(const struct detector *detector, const struct engine_ge
         struct module *module = WRITABLE(struct module, detector->modules) + i;
         module->layer = geometry->module_layer[i] < 0 ? NONE : (uint32_t)geometry->module_layer[i];
         module->design = geometry->module_design[i];
-        module->material = module->layer == NONE ? 0 : geometry->layers[module->layer].material;
         copy_design(module, &geometry->designs[module->design]);
         memcpy(module->centre, geometry->centre + 3 * (size_t)i, sizeof module->centre);
         memcpy(module->axis_u, geometry->axis_u + 3 * (size_t)i, sizeof module->axis_u);
@@ -158,13 +160,6 @@ static void fill_layers(const struct detector *detector, const struct engine_geo
             rows[row_count++] = (struct tau_row){given->tau_min[row], given->tau_max[row]};
         for (uint32_t bin = 0; bin < given->bin_count; bin++)
             WRITABLE(uint32_t, detector->bin_layer)[given->first_bin + bin] = i;
-    }
-
-    uint32_t link = 0;
-    for (uint32_t bin = 0; bin <= detector->bin_count; bin++) {
-        WRITABLE(uint32_t, detector->first_link)[bin] = link;
-        for (; link < geometry->link_count && geometry->link_inner[link] == bin; link++)
-            WRITABLE(uint32_t, detector->link_outer)[link] = geometry->link_outer[link];
     }
 }
 
@@ -234,7 +229,7 @@ static bool fill_masks(const struct detector *detector, const struct engine_cond
     return true;
 }
 
-bool detector_fill(const struct detector *detector, const struct engine_geometry *geometry,
+bool detector_fill(struct detector *detector, const struct physics *physics, const struct engine_geometry *geometry,
                    const struct engine_conditions *conditions, struct engine_error *error)
 {
     fill_designs(detector, geometry);
@@ -244,5 +239,13 @@ bool detector_fill(const struct detector *detector, const struct engine_geometry
         return false;
     for (uint32_t i = 0; i < detector->module_count; i++)
         WRITABLE(struct extent, detector->extents)[i] = extent_of(detector, &detector->modules[i]);
-    return layers_describe(WRITABLE(struct layer, detector->layers), detector) || error_set(error, "out of memory");
+    if (!layers_describe(WRITABLE(struct layer, detector->layers), detector))
+        return error_set(error, "out of memory");
+    layers_find_reach(detector, geometry, physics->max_z0);
+    blind_spots_find(WRITABLE(uint32_t, detector->blind), detector);
+    const struct engine_calibration calibration = conditions ? conditions->calibration : (struct engine_calibration){0};
+    detector->beam_spread = calibration.beam_spread;
+    return calibration_is_sound(&calibration, error) &&
+           calibration_apply(&calibration, detector, physics, WRITABLE(struct layer_errors, detector->layer_errors),
+                             error);
 }

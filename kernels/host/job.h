@@ -5,7 +5,7 @@
 #include "kernels/host/state.h"
 
 // Leaves the job pending, or else failed.
-void job_begin(struct job *job, const struct engine_slot *slot, const struct engine_event *event,
+void job_begin(struct job *job, struct engine_slot *slot, const struct engine_event *event,
                struct engine_result *result);
 
 // Ends the job.

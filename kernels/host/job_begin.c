@@ -1,4 +1,5 @@
 // What can be checked without reading a column.
+#include "kernels/host/calibration.h"
 #include "kernels/host/job.h"
 
 static bool column_is_in_slot(const struct engine_slot *slot, struct engine_column column, size_t value_bytes)
@@ -85,11 +86,25 @@ static struct event_wants wants_of(const struct engine_options *options, bool ha
         .covariance = seeds && options->with_covariance,
         .measurements = measurements,
         .cells = measurements && options->with_cells,
+        .residuals = seeds && options->with_residuals,
+        .position_errors = measurements && options->with_position_errors,
         .sources = measurements || has_points,
     };
 }
 
-void job_begin(struct job *job, const struct engine_slot *slot, const struct engine_event *event,
+static void take_trial(struct job *job, struct engine_slot *slot)
+{
+    const struct detector *detector = &job->event->detector->on_host;
+    struct engine_error error;
+    struct layer_errors *errors = engine_slot_take_input(slot, detector->layer_count * sizeof *errors);
+    if (!errors)
+        job_fail(job, ENGINE_TOO_LARGE, "the input buffer has no space left for the trial values");
+    else if (!calibration_apply(job->event->options->trial, detector, &slot->engine->physics, errors, &error))
+        job_fail(job, ENGINE_BAD_OPTION, "%s", error.message);
+    job->trial_errors = errors;
+}
+
+void job_begin(struct job *job, struct engine_slot *slot, const struct engine_event *event,
                struct engine_result *result)
 {
     *job = (struct job){.event = event, .result = result, .pending = true};
@@ -107,5 +122,7 @@ void job_begin(struct job *job, const struct engine_slot *slot, const struct eng
     }
     job->input = input_of(event);
     job->wants = wants_of(event->options, job->input.point_count > 0);
+    if (event->options->trial)
+        take_trial(job, slot);
     job->phase = event->effort == ENGINE_KNOWN_COSTLY && job->wants.seeds ? JOB_COUNTING : JOB_CHEAP;
 }

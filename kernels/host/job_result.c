@@ -6,8 +6,9 @@
 // For the columns that have a value for each measurement.
 static void move_measurement(const struct engine_measurements *all, uint32_t to, uint32_t from)
 {
-#define MOVE(name, type, length, ...)                                                             \
-    if (offsetof(struct result_lengths, length) == offsetof(struct result_lengths, measurements)) \
+#define IS_LENGTH(a, b) (offsetof(struct result_lengths, a) == offsetof(struct result_lengths, b))
+#define MOVE(name, type, length, ...)                                                         \
+    if (all->name && (IS_LENGTH(length, measurements) || IS_LENGTH(length, position_errors))) \
         all->name[to] = all->name[from];
     MEASUREMENT_COLUMNS(MOVE)
 }
@@ -36,6 +37,7 @@ static bool keep_measurements_on_seeds(struct engine_slot *slot, struct engine_r
         if (label[cell] != ENGINE_NO_CLUSTER)
             label[cell] = new_index[label[cell]];
     result->lengths.measurements = measurements->count = kept;
+    result->lengths.position_errors = measurements->position_var_u ? kept : 0;
     return true;
 }
 

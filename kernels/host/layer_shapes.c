@@ -69,3 +69,33 @@ bool layers_describe(struct layer *layers, const struct detector *detector)
     free(sums);
     return true;
 }
+
+// Of a track from the beam line through the layer.
+static float steepest_tau(const struct layer *layer, float max_z0)
+{
+    float steepest = 0;
+    for (int end = 0; end < 2; end++) {
+        float along = end ? layer->along_max : layer->along_min;
+        float r = layer->depth * layer->normal_r - along * layer->normal_z;
+        float z = layer->depth * layer->normal_z + along * layer->normal_r;
+        steepest = max_float(steepest, (fabsf(z) + max_z0) / max_float(r, 1));
+    }
+    return steepest;
+}
+
+void layers_find_reach(struct detector *detector, const struct engine_geometry *geometry, float max_z0)
+{
+    // A layer's modules lie a little to either side of its mean surface.
+    const float margin = 1.1F, least_dr = 0.05F;
+    detector->max_tau = 0;
+    detector->min_dr = FLT_MAX;
+    for (size_t i = 0; i < geometry->link_count; i++) {
+        const struct layer *inner = &detector->layers[detector->bin_layer[geometry->link_inner[i]]];
+        const struct layer *outer = &detector->layers[detector->bin_layer[geometry->link_outer[i]]];
+        float tau = margin * steepest_tau(outer, max_z0);
+        float dz = fabsf(outer->depth * outer->normal_z - inner->depth * inner->normal_z);
+        detector->max_tau = max_float(detector->max_tau, tau);
+        if (inner != outer && inner->type == ENGINE_LAYER_END_CAP && outer->type == ENGINE_LAYER_END_CAP)
+            detector->min_dr = min_float(detector->min_dr, max_float(dz / tau, least_dr));
+    }
+}

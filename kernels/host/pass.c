@@ -65,7 +65,12 @@ static void describe(const struct engine_slot *slot, struct pass *pass, uint32_t
     event->detector = job->event->detector->on_device;
     event->output = (struct event_output){slot->output, engine->output_bytes,
                                           &pass_entry_at(slot->device_input, 0)->output_used, &slot->tallies[index]};
-    cuts_make(&event->cuts, &engine->physics, event->detector.field, job->event->options);
+    cuts_make(&event->cuts, &engine->physics, &event->detector, job->event->options);
+    if (event->cuts.min_hits == 3)
+        event->detector.links += (size_t)event->detector.bin_count * LINK_SECTORS;
+    if (job->trial_errors)
+        event->detector.layer_errors =
+            place_column(slot, pass, job->trial_errors, event->detector.layer_count * sizeof *job->trial_errors);
     if (job->phase != JOB_CHEAP)
         pass->kind = PASS_COSTLY;
     else if (job->input.point_count > 0 || job->input.cell_count > WIDE_PASS_CELLS)

@@ -227,6 +227,7 @@ bool engine_run(struct engine_slot *slot, const struct engine_event *events, siz
             results[i] = (struct engine_result){.status = ENGINE_MEMORY_LIMIT,
                                                 .message = "the host has no memory for the batch"};
     }
+    size_t callers_input = engine_slot_input_mark(slot);
     for (size_t i = 0; i < run.count; i++)
         job_begin(&slot->jobs[i], slot, &events[i], &results[i]);
     for (size_t next = 0; next < run.count;)
@@ -235,6 +236,7 @@ bool engine_run(struct engine_slot *slot, const struct engine_event *events, siz
     for (size_t i = 0; i < run.count; i++)
         if (slot->jobs[i].output)
             job_deliver(&slot->jobs[i], slot);
+    engine_slot_release_input(slot, callers_input);
     if (timing)
         *timing = run.timing;
     return true;

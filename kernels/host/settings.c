@@ -7,7 +7,7 @@
 #include "kernels/error.h"
 
 // Raised by each release that gives other results for the same settings, so that the hash tells such daemons apart.
-#define METHOD_REVISION 1
+#define METHOD_REVISION 2
 
 #define RESOURCE_ROW(field, name, integer, min, max, value, help) {name, integer, false, min, max, value, help},
 #define PHYSICS_ROW(field, name, integer, min, max, value, help) {name, integer, true, min, max, value, help},
@@ -49,9 +49,21 @@ bool engine_config_set(struct engine_config *config, const char *name, double va
         if (!check_value(&table[row], value, error))
             return false;
         config->values[row] = value;
+        config->given[row] = true;
         return true;
     }
     return error_set(error, "the engine has no setting named %s", name);
+}
+
+static uint32_t given_physics(const struct engine_config *config)
+{
+    _Static_assert(sizeof(struct physics) <= 33 * sizeof(float), "a word has a bit for each setting");
+    uint32_t given = 0, bit = 1;
+    for (size_t row = 0; row < ROWS; row++) {
+        given |= table[row].physics && config->given[row] ? bit : 0;
+        bit <<= table[row].physics;
+    }
+    return given & PHYSICS_DERIVED;
 }
 
 uint64_t engine_physics_hash(const struct engine_config *config)
@@ -61,7 +73,7 @@ uint64_t engine_physics_hash(const struct engine_config *config)
     for (size_t row = 0; row < ROWS; row++)
         if (table[row].physics)
             hash = (hash ^ float_bits((float)config->values[row])) * 0x100000001b3U;
-    return hash;
+    return (hash ^ given_physics(config)) * 0x100000001b3U;
 }
 
 bool settings_read(const struct engine_config *config, struct resources *resources, struct physics *physics,
@@ -76,5 +88,6 @@ bool settings_read(const struct engine_config *config, struct resources *resourc
 #define READ_PHYSICS(field, ...) physics->field = (float)config->values[row++];
     RESOURCE_SETTINGS(READ_RESOURCE)
     PHYSICS_SETTINGS(READ_PHYSICS)
+    physics->given = given_physics(config);
     return true;
 }

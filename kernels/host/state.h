@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "kernels/device/backend.h"
+#include "kernels/host/links.h"
 
 enum job_phase {
     JOB_CHEAP,    // it runs within a budget that goes with its size
@@ -20,7 +21,8 @@ struct job {
     struct engine_result *result;
     bool pending;
     enum job_phase phase;
-    struct event_input input; // with the host's addresses
+    struct event_input input;                // with the host's addresses
+    const struct layer_errors *trial_errors; // in the slot's input buffer, or NULL
     struct event_wants wants;
     struct capacity guess;  // from its size
     struct capacity needed; // what an earlier try showed that it needs; 0 where that is not known
@@ -72,6 +74,7 @@ struct engine_detector {
     struct engine *engine;
     struct detector on_host, on_device; // the same tables
     char *host_memory, *device_memory;
+    struct link_tables links; // on the device, they follow the other tables
     size_t bytes;
     _Atomic float edge_density; // see plan_learn
 };

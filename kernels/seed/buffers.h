@@ -2,7 +2,7 @@
 #ifndef GBTS_KERNELS_SEED_BUFFERS_H
 #define GBTS_KERNELS_SEED_BUFFERS_H
 
-#include "kernels/device/common.h"
+#include "kernels/cluster/buffers.h"
 
 enum {
     // Each eta bin is cut into equal buckets in phi.
@@ -46,8 +46,7 @@ struct node {
 struct hit {
     alignas(16) float x;
     float y, z;
-    uint32_t module : 31;
-    uint32_t merged : 1;
+    struct hit_traits traits;
 };
 
 // The edges that start at a node, and what else connecting reads of it.
@@ -125,6 +124,7 @@ struct seed {
     MAKES(unordered_point, uint32_t, most->nodes) \
     MAKES(nodes, struct node, most->nodes + NODE_SLACK) \
     MAKES(hits, struct hit, most->nodes) \
+    MAKES(hit_length, float, most->nodes) \
     MAKES(node_point, uint32_t, most->nodes) \
     MAKES(node_bin, uint16_t, most->nodes) \
     MAKES(bid, uint64_t, most->nodes) \
@@ -159,7 +159,7 @@ struct seed {
     MAKES(track_edge, uint32_t, most->tracks)
 
 #define TRACKS_BUFFERS(MAKES, WRITES, READS) \
-    READS(points) READS(nodes) READS(hits) READS(node_point) READS(node_edges) READS(edges) READS(chain) \
+    READS(bins) READS(node_bin) READS(hits) READS(hit_length) READS(node_edges) READS(edges) READS(chain) \
     READS(track_edge) WRITES(bid) \
     MAKES(tracks, struct track, most->tracks)
 
@@ -184,7 +184,7 @@ struct seed {
 
 #define OUTPUT_BUFFERS(MAKES, WRITES, READS) \
     READS(tile_place) READS(tile_clusters) READS(cell_point) READS(points) READS(measurements) READS(node_point) \
-    READS(tracks) READS(seeds) READS(hit_start)
+    READS(hits) READS(hit_length) READS(tracks) READS(seeds) READS(hit_start)
 // clang-format on
 
 #endif

@@ -10,8 +10,9 @@
 struct kink_model {
     struct edge edge;
     float r;
-    float per_secant_squared; // turns a difference in tau, squared, into one in eta
-    float scattering;         // the variance, over k squared
+    float per_secant_squared;   // turns a difference in tau, squared, into one in eta
+    float scattering;           // the variance, over k squared
+    float fieldless_scattering; // the variance without a field, for a slow track
     float error_across, error_along;
 };
 
@@ -19,39 +20,44 @@ KERNEL_FN struct kink_model kink_model_at(const struct event *event, struct edge
 {
     const struct layer *layer = &event->detector.layers[outgoing.layer];
     float secant_squared = 1 + edge.tau * edge.tau, hit_variance = square(event->cuts.physics.hit_error_scale) / 12;
-    float material = layer->material * (layer->type == ENGINE_LAYER_BARREL ? sqrtf(secant_squared) : 1);
+    const struct layer_errors errors = event->detector.layer_errors[outgoing.layer];
+    float material = errors.material * (layer->type == ENGINE_LAYER_BARREL ? sqrtf(secant_squared) : 1);
     struct kink_model model = {
         edge,
         outgoing.r,
         1 / secant_squared,
         material * square(2 * event->cuts.scattering_per_curvature),
-        2 * hit_variance * square(layer->pitch_across),
-        2 * hit_variance * square(layer->pitch_along),
+        material * square(event->cuts.fieldless_scattering) * (MAX_FIELDLESS_FACTOR / 4),
+        2 * (hit_variance * square(layer->pitch_across) + square(errors.across)),
+        2 * (hit_variance * square(layer->pitch_along) + square(errors.along)),
     };
     return model;
 }
 
-// The chi2 of missing the beam by `miss`: either the track comes from the beam, or it pays for coming from a decay.
-KERNEL_FN float miss_chi2(const struct physics *physics, float miss, float variance, float decay_variance)
+// The chi2 of a value that a d0 of 1 mm would move by per_d0. Either the track comes from the beam, or it pays for
+// coming from a decay.
+KERNEL_FN float miss_chi2(const struct cuts *cuts, float miss, float variance, float per_d0)
 {
-    return min_float(miss * miss / variance, physics->displaced_chi2 + miss * miss / (variance + decay_variance));
+    variance += square(cuts->beam_spread * per_d0);
+    return min_float(miss * miss / variance, cuts->physics.displaced_chi2 +
+                                                 miss * miss / (variance + square(cuts->physics.d0_spread * per_d0)));
 }
 
 // Any value above max-kink-chi2 stands for all.
-KERNEL_FN float kink_chi2(const struct physics *physics, const struct kink_model *model, struct edge next)
+KERNEL_FN float kink_chi2(const struct cuts *cuts, const struct kink_model *model, struct edge next)
 {
     float before = model->edge.per_dr, after = next.per_dr;
-    float scattering = model->scattering * max_float(square(model->edge.k), square(next.k));
+    float scattering =
+        model->scattering * max_float(square(model->edge.k), square(next.k)) + model->fieldless_scattering;
     float leverage = before * before + before * after + after * after;
     float eta_variance = scattering + model->error_along * leverage;
     float eta_kink_squared = square(next.tau - model->edge.tau) * model->per_secant_squared;
-    if (!(eta_kink_squared <= physics->max_kink_chi2 * eta_variance))
+    if (!(eta_kink_squared <= cuts->physics.max_kink_chi2 * eta_variance))
         return FLT_MAX;
     // Each edge's k is that of a circle through the beam. A track that misses it by d0 shows a kink between the two.
     float r = model->r, kink_per_d0 = (before + after) / ((r * before - 1) * (r * after + 1));
-    return eta_kink_squared / eta_variance + miss_chi2(physics, (next.k - model->edge.k) * r,
-                                                       scattering + model->error_across * leverage,
-                                                       square(physics->d0_spread * kink_per_d0));
+    return eta_kink_squared / eta_variance +
+           miss_chi2(cuts, (next.k - model->edge.k) * r, scattering + model->error_across * leverage, kink_per_d0);
 }
 
 // An entry is the gain in quality above the neighbour's ordinal, or 0. The largest are kept, in order.
@@ -99,7 +105,7 @@ KERNEL_FN void connect_edge(const struct event *event, uint32_t index, uint32_t 
         for (uint32_t ordinal = 0; ordinal < outgoing.edge_count; ordinal++) {
             const struct edge tried = next;
             next = onward[min_u32(ordinal + 1, outgoing.edge_count - 1)]; // on its way while this one is tried
-            float chi2 = kink_chi2(physics, &model, tried);
+            float chi2 = kink_chi2(&event->cuts, &model, tried);
             if (!(chi2 <= physics->max_kink_chi2))
                 continue;
             connection_offer(best, quality_steps(physics->hit_reward - 0.5F * chi2) << 16 | ordinal);

@@ -26,7 +26,7 @@ KERNEL_FN void chunk_count_searches(const struct event *event, struct chunk *chu
     FOR_EACH_LANE_ITEM(i, size) {
         uint32_t node = first_node + i;
         const struct inner_node inner = inner_node_of(event, node);
-        struct span links = links_of(event, node);
+        struct span links = links_of(event, &inner, node);
         uint32_t reached = links_reached(event, &inner, links), count = count_bits(reached);
         while ((links.begin += WORD_BITS) < links.end)
             count += count_bits(links_reached(event, &inner, links));
@@ -42,7 +42,7 @@ KERNEL_FN void chunk_list_searches(const struct event *event, struct chunk *chun
 {
     FOR_EACH_LANE_ITEM(offset, nodes.end - nodes.begin) {
         uint32_t i = nodes.begin + offset, search = chunk->first_search[i] - chunk->first_search[nodes.begin];
-        struct span links = links_of(event, first_node + i);
+        struct span links = links_of(event, &chunk->inner[i], first_node + i);
         for (uint32_t reached = chunk->reached[i];; reached = links_reached(event, &chunk->inner[i], links)) {
             for (; reached; reached &= reached - 1)
                 chunk->target[search++] =

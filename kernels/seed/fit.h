@@ -6,9 +6,7 @@
 #ifndef GBTS_KERNELS_SEED_FIT_H
 #define GBTS_KERNELS_SEED_FIT_H
 
-#include "kernels/device/lanes.h"
-#include "kernels/device/math.h"
-#include "kernels/event.h"
+#include "kernels/seed/shape.h"
 
 // It starts at `start`, in the direction (along_x, along_y).
 struct helix {
@@ -39,9 +37,13 @@ KERNEL_FN float arc_over_sine(float sine)
     return 1 + squared * (1.0F / 6 + squared * (3.0F / 40 + squared * (15.0F / 336)));
 }
 
-KERNEL_FN struct helix helix_through(struct hit first, struct hit middle, struct hit last)
+// Without a field it is a straight line.
+KERNEL_FN struct helix helix_through(const struct event *event, const uint32_t *node, uint32_t hit_count)
 {
-    float curvature = curvature_through(first, middle, last), x = last.x - first.x, y = last.y - first.y;
+    const struct hit *hits = event->buffers.hits;
+    const struct hit first = hits[node[0]], middle = hits[node[hit_count / 2]], last = hits[node[hit_count - 1]];
+    float curvature = event->detector.field != 0 ? curvature_through(first, middle, last) : 0;
+    float x = last.x - first.x, y = last.y - first.y;
     // The tangent is the chord, turned back by half the arc's angle.
     float chord = length_of(x, y), sine = clamp_float(0.5F * curvature * chord, -1, 1), cosine = sqrtf(1 - sine * sine);
     struct helix helix = {first, (x * cosine + y * sine) / chord, (y * cosine - x * sine) / chord, curvature,
@@ -74,11 +76,13 @@ struct quadratic {
     double oo, os, oc, ss, sc, cc; // W
     double o, s, c;                // b
     double constant;
+    double volume; // the product of all variances so far, for the likelihood
 };
 
 KERNEL_FN void quadratic_take(struct quadratic *chi2, float offset, float variance)
 {
     double weight = 1 / variance;
+    chi2->volume *= variance;
     chi2->oo += weight;
     chi2->o += weight * offset;
     chi2->constant += weight * offset * offset;
@@ -87,7 +91,8 @@ KERNEL_FN void quadratic_take(struct quadratic *chi2, float offset, float varian
 // Lets the slope change here, at a price, and minimises over that change.
 KERNEL_FN void quadratic_kink(struct quadratic *chi2, float variance)
 {
-    double share = variance / (1 + variance * chi2->ss);
+    double widening = 1 + variance * chi2->ss, share = variance / widening;
+    chi2->volume *= widening;
     double via_o = share * chi2->os, via_s = share * chi2->ss, via_c = share * chi2->sc;
     chi2->constant -= share * chi2->s * chi2->s;
     chi2->o -= via_o * chi2->s;
@@ -120,38 +125,86 @@ KERNEL_FN void quadratic_move(struct quadratic *chi2, double step)
 // The centre of two merged clusters lies off either track.
 #define MERGED_ERROR_FACTOR 3.0F
 
-struct hit_errors {
-    float offset_variance, z_variance, kink_variance;
+// A hit, as a track along the helix sees it.
+struct hit_view {
+    float path, offset, rise;             // where it lies: see helix_point. `rise` is in z
+    float offset_variance, rise_variance; // what its cluster gives those two
+    float kink_variance;                  // in phi, for each radiation length
+    bool has_shape;
+    float length_residual, length_variance; // in pitches, without the layer's spread
+    float length_per_z0; // pitches for each mm by which another track through the hit starts elsewhere
+    uint32_t layer;
 };
 
+// Of a cluster's length less one pitch, about the path's: it is the sum of two even errors.
+#define LENGTH_VARIANCE (1.0F / 6)
+
 // A hit is uncertain within its module's plane. What counts is that error as seen along the track.
-KERNEL_FN struct hit_errors fit_hit_errors(const struct event *event, struct hit hit, const struct helix *helix,
-                                           struct helix_point nearest)
+KERNEL_FN struct hit_view fit_view_hit(const struct event *event, uint32_t node, const struct helix *helix)
 {
-    const struct module *module = &event->detector.modules[hit.module];
-    const float *u = module->axis_u, *v = module->axis_v;
-    float scale = square(event->cuts.physics.hit_error_scale * (hit.merged ? MERGED_ERROR_FACTOR : 1)) / 12;
-    float tau = helix->tau;
-    float u_variance = scale * square(module->mean_pitch[0]), v_variance = scale * square(module->mean_pitch[1]);
-    float u_left = u[1] * nearest.along_x - u[0] * nearest.along_y;
-    float v_left = v[1] * nearest.along_x - v[0] * nearest.along_y;
-    float u_up = u[2] - tau * (u[0] * nearest.along_x + u[1] * nearest.along_y);
-    float v_up = v[2] - tau * (v[0] * nearest.along_x + v[1] * nearest.along_y);
-    // The module's area as the track sees it gives the path through its material. A grazing track gets a bound.
-    float path = min_float(sqrtf(1 + tau * tau) / fabsf(u_left * v_up - u_up * v_left), 20);
-    float material = module->material * path;
+    const struct hit hit = event->buffers.hits[node];
+    const struct hit_traits traits = hit.traits;
+    const struct module *module = &event->detector.modules[traits.module];
+    const struct helix_point nearest = helix_point_near(helix, hit.x, hit.y);
+    // Here r is along the track, and phi to its left.
+    const struct cylindrical u = cylindrical_of(module->axis_u, nearest.along_x, nearest.along_y);
+    const struct cylindrical v = cylindrical_of(module->axis_v, nearest.along_x, nearest.along_y);
+    float tau = helix->tau, u_up = u.z - tau * u.r, v_up = v.z - tau * v.r;
+    // The module's area as the track sees it gives the path through it. A grazing track gets a bound.
+    float secant = sqrtf(1 + tau * tau), per_facing = min_float(1 / fabsf(u.phi * v_up - u_up * v.phi), 20);
+
+    const struct cylindrical lengthwise = traits.axis ? v : u;
+    float pitch = module->mean_pitch[traits.axis], depth = module->thickness / pitch;
+    float crossed = depth * per_facing * fabsf(lengthwise.r + tau * lengthwise.z);
+    float length = event->buffers.hit_length[node], residual = length / pitch - 1 - crossed;
+    bool has_shape = length >= 0 && depth > 0 && !(residual > 0 ? traits.may_be_long : traits.may_be_short);
+
+    float scale = square(event->cuts.physics.hit_error_scale * (traits.merged ? MERGED_ERROR_FACTOR : 1)) / 12;
+    // A cluster that is too short has lost an end, and its centre has moved by half of that.
+    float lost = length >= 0 ? 0.5F * max_float(-residual - 0.7F, 0) * pitch : 0;
+    float u_variance = scale * square(module->mean_pitch[0]) + (traits.axis ? 0 : lost * lost);
+    float v_variance = scale * square(module->mean_pitch[1]) + (traits.axis ? lost * lost : 0);
     // The floor is for a module seen edge on.
     const float min_variance = 1e-8F;
-    struct hit_errors errors = {
-        max_float(u_variance * square(u_left) + v_variance * square(v_left), min_variance),
+    struct hit_view view = {
+        nearest.path,
+        nearest.offset,
+        hit.z - helix->start.z - tau * nearest.path,
+        max_float(u_variance * square(u.phi) + v_variance * square(v.phi), min_variance),
         max_float(u_variance * square(u_up) + v_variance * square(v_up), min_variance),
-        material * square(event->cuts.scattering_per_curvature * helix->curvature),
+        min_float(secant * per_facing, 20) * (square(event->cuts.scattering_per_curvature * helix->curvature) +
+                                              square(event->cuts.fieldless_scattering)),
+        has_shape,
+        residual,
+        LENGTH_VARIANCE + square(0.5F * PATH_TOLERANCE * crossed) + square(0.5F * MAX_DRIFT * depth * lengthwise.phi),
+        depth * per_facing * per_facing / length_of(hit.x, hit.y),
+        module->layer,
     };
-    return errors;
+    return view;
 }
 
-// Returns the chi2.
-KERNEL_FN double fit_solve_bending(const struct quadratic *w, const struct helix *helix, struct helix_point beam,
+// A cluster's length has long tails, so the chi2 of one that disagrees is bounded.
+#define SHAPE_WIDENING 1.5F
+#define MAX_SHAPE_CHI2 8.0F
+// mm, of a collider's collisions.
+#define USUAL_Z0_SPREAD 50.0F
+
+// A hit that is there by chance has the length that another track gave it. Where lengths differ much from track to
+// track, the right one therefore counts in favour.
+KERNEL_FN float shape_chi2(const struct hit_view *view, struct layer_errors errors)
+{
+    if (!view->has_shape)
+        return 0;
+    float variance = SHAPE_WIDENING * view->length_variance + square(errors.length_spread);
+    return min_float(square(view->length_residual) / variance, MAX_SHAPE_CHI2) - 1 -
+           natural_log(1 + square(view->length_per_z0 * USUAL_Z0_SPREAD) / variance);
+}
+
+// Rounding to single precision must not make a covariance lose its positive eigenvalues, so its diagonal is raised.
+#define DIAGONAL_MARGIN 1.0001
+
+// Returns the chi2, and adds the last factor to the volume.
+KERNEL_FN double fit_solve_bending(struct quadratic *w, const struct helix *helix, struct helix_point beam,
                                    struct track *track)
 {
     double oo = w->ss * w->cc - w->sc * w->sc, os = w->oc * w->sc - w->os * w->cc, oc = w->os * w->sc - w->oc * w->ss;
@@ -160,61 +213,104 @@ KERNEL_FN double fit_solve_bending(const struct quadratic *w, const struct helix
     double offset = scale * (oo * w->o + os * w->s + oc * w->c), slope = scale * (os * w->o + ss * w->s + sc * w->c);
     double curvature = scale * (oc * w->o + sc * w->s + cc * w->c);
 
+    w->volume /= scale;
     track->d0 = (float)offset - beam.offset;
     track->parameters.phi =
         azimuth_of(beam.along_x, beam.along_y) + azimuth_from_radians(clamp_float((float)slope, -1, 1));
     track->parameters.curvature = helix->curvature + (float)curvature;
-    track->covariance.d0 = (float)(scale * oo);
+    track->covariance.d0 = (float)(DIAGONAL_MARGIN * scale * oo);
     track->covariance.d0_phi = (float)(scale * os);
     track->covariance.d0_curvature = (float)(scale * oc);
-    track->covariance.phi = (float)(scale * ss);
+    track->covariance.phi = (float)(DIAGONAL_MARGIN * scale * ss);
     track->covariance.phi_curvature = (float)(scale * sc);
-    track->covariance.curvature = (float)(scale * cc);
+    track->covariance.curvature = (float)(DIAGONAL_MARGIN * scale * cc);
     return w->constant - offset * w->o - slope * w->s - curvature * w->c;
 }
 
-// Returns the chi2.
-KERNEL_FN double fit_solve_z(const struct quadratic *w, const struct helix *helix, struct helix_point beam,
+// Returns the chi2, and adds the last factor to the volume.
+KERNEL_FN double fit_solve_z(struct quadratic *w, const struct helix *helix, struct helix_point beam,
                              struct track *track)
 {
     double scale = 1 / (w->oo * w->ss - w->os * w->os);
     double offset = scale * (w->ss * w->o - w->os * w->s), slope = scale * (w->oo * w->s - w->os * w->o);
     float tau = helix->tau + (float)slope, eta_per_tau = 1 / sqrtf(1 + tau * tau);
+    w->volume /= scale;
     track->parameters.z0 = helix->start.z + helix->tau * beam.path + (float)offset;
     track->parameters.eta = eta_of(tau);
-    track->covariance.z0 = (float)(scale * w->ss);
+    track->covariance.z0 = (float)(DIAGONAL_MARGIN * scale * w->ss);
     track->covariance.z0_eta = (float)(-scale * w->os) * eta_per_tau;
-    track->covariance.eta = (float)(scale * w->oo) * square(eta_per_tau);
+    track->covariance.eta = (float)(DIAGONAL_MARGIN * scale * w->oo) * square(eta_per_tau);
     return w->constant - offset * w->o - slope * w->s;
 }
 
-// False for hits so odd that the result is not finite.
-KERNEL_FN bool fit_track(const struct event *event, const uint32_t *node, uint32_t hit_count, struct track *track)
+// 1/mm. Without a field, the curvature is held to 0 with this error.
+#define FIELDLESS_CURVATURE_ERROR 1e-12
+
+// The hits' likelihood, for parameters that are equally likely to be anything, goes as exp(-chi2 / 2) / sqrt(volume).
+struct fit_outcome {
+    bool is_finite; // false for very odd hits
+    float shape_chi2;
+    double volume;
+};
+
+// With the variance of scattering multiplied by that factor.
+KERNEL_FN struct fit_outcome fit_with_scattering(const struct event *event, const struct helix *helix, float factor,
+                                                 struct track *track)
 {
-    const struct hit *hits = event->buffers.hits;
-    const struct helix helix = helix_through(hits[node[0]], hits[node[hit_count / 2]], hits[node[hit_count - 1]]);
-    struct quadratic bending = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0}, rising = bending;
-    float path = 0;
-    for (uint32_t i = hit_count; i-- > 0;) {
-        const struct hit hit = hits[node[i]];
-        struct helix_point nearest = helix_point_near(&helix, hit.x, hit.y);
-        struct hit_errors errors = fit_hit_errors(event, hit, &helix, nearest);
-        quadratic_move(&bending, path - nearest.path);
-        quadratic_move(&rising, path - nearest.path);
-        quadratic_take(&bending, nearest.offset, errors.offset_variance);
-        quadratic_take(&rising, hit.z - helix.start.z - helix.tau * nearest.path, errors.z_variance);
-        quadratic_kink(&bending, errors.kink_variance);
-        quadratic_kink(&rising, errors.kink_variance * (1 + helix.tau * helix.tau));
-        path = nearest.path;
+    struct quadratic bending = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1}, rising = bending;
+    struct fit_outcome outcome = {false, 0, 0};
+    float path = 0, secant_squared = 1 + helix->tau * helix->tau;
+    for (uint32_t i = track->hit_count; i-- > 0;) {
+        const struct hit_view view = fit_view_hit(event, track->node[i], helix);
+        const struct layer_errors errors = event->detector.layer_errors[view.layer];
+        float kink_variance = factor * errors.material * view.kink_variance;
+        quadratic_move(&bending, path - view.path);
+        quadratic_move(&rising, path - view.path);
+        quadratic_take(&bending, view.offset, view.offset_variance + square(errors.across));
+        quadratic_take(&rising, view.rise, view.rise_variance + square(errors.along) * secant_squared);
+        quadratic_kink(&bending, kink_variance);
+        quadratic_kink(&rising, kink_variance * secant_squared);
+        outcome.shape_chi2 += shape_chi2(&view, errors);
+        path = view.path;
     }
-    struct helix_point beam = helix_point_near(&helix, 0, 0);
+    struct helix_point beam = helix_point_near(helix, 0, 0);
     quadratic_move(&bending, path - beam.path);
     quadratic_move(&rising, path - beam.path);
-    float chi2 = (float)(fit_solve_bending(&bending, &helix, beam, track) + fit_solve_z(&rising, &helix, beam, track));
+    if (event->detector.field == 0)
+        bending.cc += 1 / (FIELDLESS_CURVATURE_ERROR * FIELDLESS_CURVATURE_ERROR);
+    float chi2 = (float)(fit_solve_bending(&bending, helix, beam, track) + fit_solve_z(&rising, helix, beam, track));
+    if (event->detector.field == 0)
+        track->parameters.curvature = 0;
     track->chi2 = max_float(chi2, 0);
     const struct covariance *covariance = &track->covariance;
     float all = chi2 + track->d0 + covariance->d0 + covariance->phi + covariance->z0 + covariance->eta;
-    return fabsf(all) <= FLT_MAX && covariance->curvature > 0 && covariance->eta > 0;
+    outcome.is_finite = fabsf(all) <= FLT_MAX && covariance->curvature > 0 && covariance->eta > 0;
+    outcome.volume = bending.volume * rising.volume;
+    return outcome;
+}
+
+KERNEL_FN float log_of_ratio(double ratio)
+{
+    return natural_log(clamp_float((float)ratio, 1e-30F, 1e30F));
+}
+
+// Without a field nothing tells the momentum but the scattering itself. So from the floor on, it is halved for as long
+// as that makes the hits more likely.
+KERNEL_FN struct fit_outcome fit_track(const struct event *event, struct track *track)
+{
+    const struct helix helix = helix_through(event, track->node, track->hit_count);
+    struct fit_outcome before = {false, 0, 0};
+    float factor = 1, chi2_before = 0;
+    for (bool is_last = event->detector.field != 0;;) {
+        const struct fit_outcome outcome = fit_with_scattering(event, &helix, factor, track);
+        bool is_worse = before.is_finite && track->chi2 + log_of_ratio(outcome.volume / before.volume) >= chi2_before;
+        if (is_last || !outcome.is_finite || (!is_worse && factor >= MAX_FIELDLESS_FACTOR))
+            return outcome;
+        is_last = is_worse;
+        factor *= is_worse ? 0.25F : 4;
+        before = outcome;
+        chi2_before = track->chi2;
+    }
 }
 
 #endif

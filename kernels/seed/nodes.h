@@ -26,7 +26,7 @@ KERNEL_FN bool nodes_count_buckets(const struct event *event, uint32_t bin, uint
     FOR_EACH_LANE_ITEM(bucket, PHI_BUCKETS) {
         uint32_t size = 0, id = event->buffers.bucket[bin * PHI_BUCKETS + bucket];
         // The steps add up to the square of the size.
-        for (; id != NONE && allowed; id = points[id].next)
+        for (; id != NONE && allowed; id = points[id].node.next)
             allowed = work_borrow(event, STAGE_NODES, debt, 2 * size++ + 1);
         bucket_size[bucket] = size;
     }
@@ -42,7 +42,7 @@ KERNEL_FN void nodes_list_buckets(const struct event *event, uint32_t bin, uint3
         uint32_t *head = &event->buffers.bucket[bin * PHI_BUCKETS + bucket];
         uint32_t place = first_node + bucket_first[bucket], id = *head;
         *head = place;
-        for (; id != NONE; id = points[id].next)
+        for (; id != NONE; id = points[id].node.next)
             listed[place++] = id;
     }
     block_barrier(); // the points are listed
@@ -52,10 +52,11 @@ KERNEL_FN struct node node_store(const struct event *event, uint32_t index, uint
 {
     const struct buffers *buffers = &event->buffers;
     const struct point point = event->buffers.points[id];
-    struct hit hit = {point.x - event->cuts.beam_x, point.y - event->cuts.beam_y, point.z, point.module, point.merged};
-    struct node node = {point.phi, length_of(hit.x, hit.y), point.z, point.tau_range};
+    struct hit hit = {point.x - event->cuts.beam_x, point.y - event->cuts.beam_y, point.z, point.traits};
+    struct node node = {point.node.phi, length_of(hit.x, hit.y), point.z, point.node.tau_range};
     buffers->nodes[index] = node;
     buffers->hits[index] = hit;
+    buffers->hit_length[index] = point.node.length;
     buffers->node_point[index] = id;
     buffers->node_bin[index] = (uint16_t)bin;
     buffers->bid[index] = 0;
@@ -75,18 +76,18 @@ KERNEL_FN void nodes_rank(const struct event *event, uint32_t bin, uint32_t firs
     const uint32_t *listed = event->buffers.unordered_point + first_node;
     float side[BOX_SIDES] = {-FAR, -FAR, -FAR, -FAR};
     FOR_EACH_LANE_ITEM(entry, size) {
-        uint32_t id = listed[entry], bucket = points[id].phi >> PHI_BUCKET_SHIFT;
+        uint32_t id = listed[entry], bucket = points[id].node.phi >> PHI_BUCKET_SHIFT;
         uint32_t begin = bucket_first[bucket], end = bucket + 1 < PHI_BUCKETS ? bucket_first[bucket + 1] : size;
         // Counting needs no order within a bucket.
         if (event_only_counts(event) || stop_is_asked(event->stop))
             begin = end = entry;
-        uint32_t phi = points[id].phi, rank = begin, ties = 0;
+        uint32_t phi = points[id].node.phi, rank = begin, ties = 0;
         for (uint32_t other = begin; other < end; other++) {
-            rank += points[listed[other]].phi < phi;
-            ties += points[listed[other]].phi == phi;
+            rank += points[listed[other]].node.phi < phi;
+            ties += points[listed[other]].node.phi == phi;
         }
         for (uint32_t other = begin; ties > 1 && other < end; other++)
-            rank += points[listed[other]].phi == phi && node_before(points, listed[other], id);
+            rank += points[listed[other]].node.phi == phi && node_before(points, listed[other], id);
         struct node node = node_store(event, first_node + rank, id, bin);
         side[0] = max_float(side[0], -node.r);
         side[1] = max_float(side[1], node.r);

@@ -5,6 +5,7 @@
 
 #include "kernels/output_layout.h"
 #include "kernels/seed/duplicates.h"
+#include "kernels/seed/fit.h"
 
 // For one block.
 KERNEL_FN void output_claim(const struct event *event)
@@ -44,9 +45,11 @@ KERNEL_FN uint32_t output_source(const struct event *event, uint32_t id)
 }
 
 // One value of the lower triangle, in the order q/pT, phi, eta, z0, d0.
-KERNEL_FN float output_covariance(const struct covariance *covariance, float q_over_pt_per_curvature, uint32_t entry)
+KERNEL_FN float output_covariance(const struct covariance *covariance, const struct cuts *cuts, uint32_t entry)
 {
-    const float scale = q_over_pt_per_curvature;
+    const float scale = cuts->q_over_pt_per_curvature;
+    if (scale == 0 && entry == 0) // no field
+        return 1 / square(cuts->physics.min_pt);
     // clang-format off
     const float triangle[ENGINE_COVARIANCE_VALUES] = {
         covariance->curvature * scale * scale,
@@ -80,8 +83,26 @@ KERNEL_FN void output_seeds(const struct event *event, const struct engine_seeds
     if (out->covariance)
         FOR_EACH_GRID_ITEM(value, out->count * ENGINE_COVARIANCE_VALUES) {
             const struct track *track = &buffers->tracks[buffers->seeds[value / ENGINE_COVARIANCE_VALUES].track];
-            out->covariance[value] = output_covariance(&track->covariance, scale, value % ENGINE_COVARIANCE_VALUES);
+            out->covariance[value] =
+                output_covariance(&track->covariance, &event->cuts, value % ENGINE_COVARIANCE_VALUES);
         }
+}
+
+KERNEL_FN void output_residuals(const struct event *event, const struct engine_seeds *out, uint32_t hit,
+                                const struct track *track, uint32_t node)
+{
+    const struct helix helix = helix_through(event, track->node, track->hit_count);
+    const struct hit_view view = fit_view_hit(event, node, &helix);
+    const struct hit_traits traits = event->buffers.hits[node].traits;
+    out->hit_layer[hit] = view.layer;
+    out->hit_path[hit] = view.path - helix_point_near(&helix, 0, 0).path;
+    out->hit_residual_across[hit] = view.offset;
+    out->hit_residual_along[hit] = view.rise;
+    out->hit_variance_across[hit] = view.offset_variance;
+    out->hit_variance_along[hit] = view.rise_variance;
+    out->hit_scattering[hit] = view.kink_variance;
+    bool tells = view.has_shape && !traits.may_be_long && !traits.may_be_short;
+    out->hit_length_residual[hit] = tells ? view.length_residual : float_from_bits(0x7fc00000U);
 }
 
 KERNEL_FN void output_hits(const struct event *event, const struct engine_seeds *out)
@@ -98,7 +119,20 @@ KERNEL_FN void output_hits(const struct event *event, const struct engine_seeds 
         out->hit_z[hit] = point.z;
         if (out->hit_source)
             out->hit_source[hit] = output_source(event, id);
+        if (out->hit_layer)
+            output_residuals(event, out, hit, &buffers->tracks[seed.track], node);
     }
+}
+
+// Of the position along one of the module's axes.
+KERNEL_FN float position_variance(const struct event *event, const struct module *module, const struct point *point,
+                                  int axis)
+{
+    float variance = square(event->cuts.physics.hit_error_scale * module->mean_pitch[axis]) / 12;
+    if (module->layer == NONE)
+        return variance;
+    const struct layer_errors errors = event->detector.layer_errors[module->layer];
+    return variance + square(module_frame_at(event, point).axis == axis ? errors.along : errors.across);
 }
 
 KERNEL_FN void output_measurements(const struct event *event, const struct engine_measurements *out)
@@ -109,16 +143,22 @@ KERNEL_FN void output_measurements(const struct event *event, const struct engin
         uint32_t id = buffers->tile_place[tile] + index - buffers->tile_clusters[tile];
         const struct point point = buffers->points[id];
         const struct measurement measurement = buffers->measurements[id];
-        out->module[index] = event->detector.module_id[point.module];
+        const struct module *module = &event->detector.modules[point.traits.module];
+        out->module[index] = event->detector.module_id[point.traits.module];
         out->cells[index] = measurement.cells;
         out->u[index] = measurement.u;
         out->v[index] = measurement.v;
         out->var_u[index] = measurement.var_u;
         out->var_v[index] = measurement.var_v;
-        out->width[index] = point.width;
-        out->x[index] = point.x;
-        out->y[index] = point.y;
-        out->z[index] = point.z;
+        out->width[index] = measurement.width;
+        // The point itself may have become that of a joined cluster.
+        out->x[index] = module_coordinate(module, 0, measurement.u, measurement.v);
+        out->y[index] = module_coordinate(module, 1, measurement.u, measurement.v);
+        out->z[index] = module_coordinate(module, 2, measurement.u, measurement.v);
+        if (out->position_var_u) {
+            out->position_var_u[index] = position_variance(event, module, &point, 0);
+            out->position_var_v[index] = position_variance(event, module, &point, 1);
+        }
     }
     if (out->cell_label)
         FOR_EACH_GRID_ITEM(cell, event->input.cell_count) {

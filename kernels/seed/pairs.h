@@ -10,6 +10,8 @@
 
 // The allowance for the two hits' errors round the beam, in pitches.
 #define PAIR_PITCHES 0.75F
+// And in standard deviations of one hit, for what a calibration adds to them, and for the beam's spread.
+#define PAIR_SIGMAS 3.0F
 
 enum {
     WORD_BITS = 32
@@ -27,15 +29,22 @@ struct pair_cuts {
     float min_dr, max_k;
 };
 
-KERNEL_FN struct inner_node inner_node_at(const struct event *event, struct node node, const struct layer *layer)
+KERNEL_FN struct inner_node inner_node_at(const struct event *event, struct node node, uint32_t layer)
 {
+    const struct layer_errors errors = event->detector.layer_errors[layer];
     const struct physics *physics = &event->cuts.physics;
     float per_r = 1 / node.r;
+    float hit_error = PAIR_PITCHES * physics->hit_error_scale * event->detector.layers[layer].pitch_across +
+                      PAIR_SIGMAS * errors.across;
+    // In a field, max_k allows for it.
+    float scattering = event->cuts.fieldless_scattering > 0
+                           ? event->cuts.fieldless_scattering * sqrtf(MAX_FIELDLESS_FACTOR * errors.material)
+                           : 0;
     struct inner_node inner = {
         node,
         {(node.z - physics->max_z0) * per_r, (node.z + physics->max_z0) * per_r},
-        physics->d0_spread * per_r,
-        PAIR_PITCHES * physics->hit_error_scale * layer->pitch_across * per_r,
+        (physics->d0_spread + PAIR_SIGMAS * event->cuts.beam_spread) * per_r,
+        hit_error * per_r + scattering,
     };
     return inner;
 }

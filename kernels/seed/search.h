@@ -15,16 +15,12 @@ KERNEL_FN struct pair_cuts pair_cuts_of(const struct event *event)
 
 KERNEL_FN struct inner_node inner_node_of(const struct event *event, uint32_t node)
 {
-    const struct detector *detector = &event->detector;
-    const struct layer *layer = &detector->layers[detector->bin_layer[event->buffers.node_bin[node]]];
-    return inner_node_at(event, event->buffers.nodes[node], layer);
+    return inner_node_at(event, event->buffers.nodes[node], event->detector.bin_layer[event->buffers.node_bin[node]]);
 }
 
-KERNEL_FN struct span links_of(const struct event *event, uint32_t node)
+KERNEL_FN struct span links_of(const struct event *event, const struct inner_node *inner, uint32_t node)
 {
-    const uint32_t *first_link = event->detector.first_link + event->buffers.node_bin[node];
-    struct span links = {first_link[0], first_link[1]};
-    return links;
+    return event->detector.links[event->buffers.node_bin[node] * LINK_SECTORS + (inner->node.phi >> LINK_SECTOR_SHIFT)];
 }
 
 // A bit for each of the first WORD_BITS links.

@@ -1,71 +1,102 @@
 // Chance makes many chains of three or four hits that a fit cannot tell from tracks. So a short track must also show
-// the right cluster shapes, and pays for the layers that it crossed without a hit.
+// the right cluster shapes, pays for the layers that it crossed without a hit, and pays where chance has it easy.
 #ifndef GBTS_KERNELS_SEED_SHORT_TRACKS_H
 #define GBTS_KERNELS_SEED_SHORT_TRACKS_H
 
-#include "kernels/seed/points.h"
+#include "kernels/seed/fit.h"
 
 enum {
     MAX_SHORT_HITS = 4
 };
 
-// A cluster's range of |tau| is about this many standard deviations wide. Some lie far out.
-#define SHAPE_RANGE_SIGMAS 7.0F
-#define MAX_SHAPE_CHI2 8.0F
 // mm. A track this near a layer's end may have passed it by.
 #define HOLE_MARGIN 3.0F
 
-KERNEL_FN float shape_chi2(const struct event *event, uint32_t node, float tau)
+// mm. The length of beam line over which tracks are taken to start.
+#define Z0_RANGE 380.0
+// What a track pays for starting at max-z0, where collisions are rare.
+#define MAX_Z0_CHI2 3.0F
+// With these added, the default limits on chi2 lie where a short track is about as likely to be false as true.
+#define CHANCE_OF_THREE 17.0F
+#define CHANCE_OF_FOUR 27.0F
+// However empty the detector, a poor fit stays one.
+#define LEAST_CHANCE (-8.0F)
+
+// The track as seen from the beam: z = z0 + tau r, and it turns by k r from the direction of its first hit.
+struct ray {
+    float z0, tau, k;
+    struct hit first;
+    float first_r;
+};
+
+// The radius at which the track crosses a live part of the layer, or 0.
+KERNEL_FN float live_crossing(const struct event *event, const struct ray *ray, uint32_t index)
 {
-    const struct hit hit = event->buffers.hits[node];
-    const struct point *point = &event->buffers.points[event->buffers.node_point[node]];
-    const struct layer *layer = &event->detector.layers[event->detector.modules[point->module].layer];
-    float per_r = 1 / length_of(hit.x, hit.y);
-    struct tau_row range = point_tau_range(event, point, layer, hit.x * per_r, hit.y * per_r);
-    // A table gives limits, and not the spread within them.
-    if (hit.merged || range.max >= event->cuts.physics.max_tau || layer->tau_rows > 0)
-        return 1; // the shape says nothing, so it costs the mean
-    float pull = (fabsf(tau) - 0.5F * (range.min + range.max)) * SHAPE_RANGE_SIGMAS / (range.max - range.min);
-    return min_float(pull * pull, MAX_SHAPE_CHI2);
+    const struct layer *layer = &event->detector.layers[index];
+    float r = (layer->depth - layer->normal_z * ray->z0) / (layer->normal_r + layer->normal_z * ray->tau);
+    float along = layer->normal_r * (ray->z0 + ray->tau * r) - layer->normal_z * r;
+    if (!(r > 0 && along > layer->along_min + HOLE_MARGIN && along < layer->along_max - HOLE_MARGIN))
+        return 0;
+    float turn = ray->k * (r - ray->first_r), scale = r / ray->first_r;
+    uint32_t phi = azimuth_of(event->cuts.beam_x + scale * (ray->first.x - turn * ray->first.y),
+                              event->cuts.beam_y + scale * (ray->first.y + turn * ray->first.x));
+    uint32_t cell = blind_row(layer, along) * BLIND_SECTORS + (phi >> BLIND_SECTOR_SHIFT);
+    return event->detector.blind[index * BLIND_WORDS + cell / 32] >> cell % 32 & 1 ? 0 : r;
 }
 
-// The radius at which the track crosses the layer, or 0.
-KERNEL_FN float layer_crossing(const struct layer *layer, float z0, float tau)
+KERNEL_FN float holes_chi2(const struct event *event, const struct track *track)
 {
-    float r = (layer->depth - layer->normal_z * z0) / (layer->normal_r + layer->normal_z * tau);
-    float along = layer->normal_r * (z0 + tau * r) - layer->normal_z * r;
-    return r > 0 && along > layer->along_min + HOLE_MARGIN && along < layer->along_max - HOLE_MARGIN ? r : 0;
-}
-
-KERNEL_FN float holes_chi2(const struct event *event, const struct track *track, float tau)
-{
+    const struct buffers *buffers = &event->buffers;
     uint32_t layer_hit[MAX_SHORT_HITS], last = track->hit_count - 1, holes = 0;
     for (uint32_t i = 0; i < MAX_SHORT_HITS; i++)
-        layer_hit[i] = event->buffers.node_edges[track->node[min_u32(i, last)]].layer;
-    float last_r = event->buffers.node_edges[track->node[last]].r, z0 = track->parameters.z0;
+        layer_hit[i] = buffers->node_edges[track->node[min_u32(i, last)]].layer;
+    const struct hit first = buffers->hits[track->node[0]];
+    float first_r = buffers->node_edges[track->node[0]].r, last_r = buffers->node_edges[track->node[last]].r;
+    const struct ray ray = {track->parameters.z0, (buffers->hits[track->node[last]].z - first.z) / (last_r - first_r),
+                            0.5F * track->parameters.curvature, first, first_r};
     bool stopped = false;
     for (uint32_t layer = 0; layer < event->detector.layer_count; layer++) {
-        float r = layer_crossing(&event->detector.layers[layer], z0, tau);
-        bool missed = r > 0;
+        bool has_hit = false;
         for (uint32_t i = 0; i < MAX_SHORT_HITS; i++)
-            missed &= layer != layer_hit[i];
-        holes += missed && r < last_r;
-        stopped |= missed && r >= last_r;
+            has_hit |= layer == layer_hit[i];
+        float r = has_hit ? 0 : live_crossing(event, &ray, layer);
+        holes += r > 0 && r < last_r;
+        stopped |= r >= last_r;
     }
     // A particle that has stopped misses all further layers, so those count as one.
     return event->cuts.physics.hole_chi2 * (float)holes + (stopped ? event->cuts.physics.stop_chi2 : 0);
 }
 
-// What is added to the chi2 of a fitted track. Right shapes add nothing, on average.
-KERNEL_FN float short_track_chi2(const struct event *event, const struct track *track)
+// Nodes for each unit of phi and of tau, round that one.
+KERNEL_FN float node_density(const struct event *event, uint32_t node)
 {
-    const struct node first = event->buffers.nodes[track->node[0]];
-    const struct node last = event->buffers.nodes[track->node[track->hit_count - 1]];
-    float tau = (last.z - first.z) / (last.r - first.r), chi2 = holes_chi2(event, track, tau);
-    for (uint32_t i = 0; i < MAX_SHORT_HITS; i++)
-        if (i < track->hit_count)
-            chi2 += shape_chi2(event, track->node[i], tau) - 1;
-    return chi2;
+    const struct node_edges at = event->buffers.node_edges[node];
+    const struct bin *bin = &event->buffers.bins[event->buffers.node_bin[node]];
+    float secant = length_of(at.r, event->buffers.hits[node].z) / at.r;
+    return (float)(bin->end_node - bin->first_node) * event->detector.layers[at.layer].bins_per_eta /
+           (2 * PI_F * secant);
+}
+
+// Twice the logarithm of the odds that chance, and not a track, would give such a fit at a chi2 of 0. Tracks are taken
+// to be as dense as the first hit's neighbours, and to have any curvature that the cuts allow.
+KERNEL_FN float chance_chi2(const struct event *event, const struct track *track, double volume)
+{
+    const struct cuts *cuts = &event->cuts;
+    double curvatures = event->detector.field != 0 ? 2 * cuts->max_curvature : 2.5 * FIELDLESS_CURVATURE_ERROR;
+    double odds = Z0_RANGE * curvatures / node_density(event, track->node[0]);
+    for (uint32_t i = 0; i < track->hit_count; i++) {
+        float per_area = node_density(event, track->node[i]) / square(event->buffers.node_edges[track->node[i]].r);
+        odds *= per_area * (i < 2 ? 1 : 2 * PI_F);
+    }
+    return log_of_ratio(odds * odds * volume * (track->covariance.d0 + square(cuts->beam_spread)));
+}
+
+// What is added to the chi2 of a fitted track.
+KERNEL_FN float short_track_chi2(const struct event *event, const struct track *track, struct fit_outcome fit)
+{
+    float chance = chance_chi2(event, track, fit.volume) + (track->hit_count == 3 ? CHANCE_OF_THREE : CHANCE_OF_FOUR);
+    float far_out = square(track->parameters.z0 / max_float(event->cuts.physics.max_z0, 1));
+    return fit.shape_chi2 + holes_chi2(event, track) + max_float(chance, LEAST_CHANCE) + MAX_Z0_CHI2 * far_out;
 }
 
 #endif

@@ -22,10 +22,11 @@ KERNEL_FN bool track_is_in_range(const struct cuts *cuts, const struct track *tr
 KERNEL_FN float track_judge(const struct event *event, struct track *track)
 {
     const struct physics *physics = &event->cuts.physics;
-    if (!fit_track(event, track->node, track->hit_count, track) || !track_is_in_range(&event->cuts, track))
+    const struct fit_outcome fit = fit_track(event, track);
+    if (!fit.is_finite || !track_is_in_range(&event->cuts, track))
         return 0;
-    float chi2 = track->chi2 + miss_chi2(physics, track->d0, track->covariance.d0, square(physics->d0_spread));
-    float total_chi2 = chi2 + (track->hit_count <= MAX_SHORT_HITS ? short_track_chi2(event, track) : 0);
+    float chi2 = track->chi2 + miss_chi2(&event->cuts, track->d0, track->covariance.d0, 1);
+    float total_chi2 = chi2 + (track->hit_count <= MAX_SHORT_HITS ? short_track_chi2(event, track, fit) : 0);
     float limit = physics->max_chi2 + physics->max_chi2_step * ((float)track->hit_count - 4);
     if (!(total_chi2 <= (track->hit_count == 3 ? physics->three_hit_chi2 : limit)))
         return 0;

@@ -35,7 +35,7 @@ KERNEL_FN void triplets_choose(const struct event *event, struct track *track, f
 {
     uint32_t hits = (1U << track->hit_count) - 1;
     for (uint32_t i = 0; i < track->hit_count; i++)
-        if (event->buffers.hits[track->node[i]].merged && count_bits(hits) > 3)
+        if (event->buffers.hits[track->node[i]].traits.merged && count_bits(hits) > 3)
             hits -= 1U << i;
     bool poor = chi2 > event->cuts.physics.triplet_chi2 * (float)(2 * track->hit_count - 4);
     bool two = poor && count_bits(hits) == 4;

@@ -19,7 +19,7 @@ struct link_walk {
 
 KERNEL_FN struct link_walk link_walk_begin(const struct event *event, const struct inner_node *inner, uint32_t node)
 {
-    struct link_walk walk = {links_of(event, node), 0};
+    struct link_walk walk = {links_of(event, inner, node), 0};
     walk.reached = links_reached(event, inner, walk.links);
     return walk;
 }

@@ -68,7 +68,7 @@ static void trace_nodes(const struct tracer *tracer, uint64_t *layer_bits)
         uint32_t owner = tracer->owner[node] = particle ? (uint32_t)(particle - truth->particles) : NONE;
         if (owner == NONE)
             continue;
-        layer_bits[owner] |= UINT64_C(1) << event->detector.modules[point->module].layer % 64;
+        layer_bits[owner] |= UINT64_C(1) << event->detector.modules[point->traits.module].layer % 64;
         if ((uint32_t)__builtin_popcountll(layer_bits[owner]) >= event->cuts.min_hits)
             reach(tracer, owner, LOST_IN_EDGES);
     }

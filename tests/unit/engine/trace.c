@@ -24,7 +24,7 @@ static void read_nodes(const struct event *event)
         uint32_t id = event->buffers.node_point[i];
         traced->nodes[i] = (struct traced_node){
             .source = output_source(event, id),
-            .module = event->buffers.points[id].module,
+            .module = event->buffers.points[id].traits.module,
             .bin = event->buffers.node_bin[i],
             .x = hit.x,
             .y = hit.y,
@@ -33,7 +33,7 @@ static void read_nodes(const struct event *event)
             .phi = radians_of(node.phi),
             .tau_min = tau.min,
             .tau_max = tau.max,
-            .merged = hit.merged,
+            .merged = hit.traits.merged,
         };
     }
 }

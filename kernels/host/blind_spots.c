@@ -1,0 +1,41 @@
+#include "kernels/host/blind_spots.h"
+
+// mm round a module that is off. It covers scattering, and the track's own errors.
+#define OFF_MARGIN 1.5F
+
+// Modules are staggered, so each is taken where a track from the origin through it meets the layer's mean surface.
+static void mark_module(uint32_t *blind, const struct layer *layer, const struct extent *box, bool is_off)
+{
+    float low = FLT_MAX, high = -FLT_MAX, margin = is_off ? OFF_MARGIN : 0;
+    for (int corner = 0; corner < 4; corner++) {
+        float r = corner / 2 ? box->r_max : box->r_min, z = corner % 2 ? box->z_max : box->z_min;
+        float scale = clamp_float(layer->depth / (layer->normal_r * r + layer->normal_z * z), 0.8F, 1.25F);
+        float along = scale * (layer->normal_r * z - layer->normal_z * r);
+        low = min_float(low, along - margin);
+        high = max_float(high, along + margin);
+    }
+    float half_width = box->phi_half_width + margin / max_float(box->r_min, 1);
+    uint32_t width = azimuth_from_radians(min_float(half_width, 3)), first = (box->phi - width) >> BLIND_SECTOR_SHIFT;
+    uint32_t count =
+        half_width < 3 ? (((box->phi + width) >> BLIND_SECTOR_SHIFT) - first) % BLIND_SECTORS + 1 : BLIND_SECTORS;
+    for (uint32_t row = blind_row(layer, low), last = blind_row(layer, high); row <= last; row++) {
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t cell = row * BLIND_SECTORS + (first + i) % BLIND_SECTORS, bit = 1U << cell % 32;
+            blind[cell / 32] = is_off ? blind[cell / 32] | bit : blind[cell / 32] & ~bit;
+        }
+    }
+}
+
+void blind_spots_find(uint32_t *blind, const struct detector *detector)
+{
+    memset(blind, 0xff, (size_t)detector->layer_count * BLIND_WORDS * sizeof *blind);
+    // Those that are off come second, and so count even where a live one overlaps them.
+    for (int is_off = 0; is_off < 2; is_off++) {
+        for (uint32_t i = 0; i < detector->module_count; i++) {
+            const struct module *module = &detector->modules[i];
+            if (module->layer != NONE && module_is_off(module) == is_off)
+                mark_module(blind + (size_t)module->layer * BLIND_WORDS, &detector->layers[module->layer],
+                            &detector->extents[i], is_off);
+        }
+    }
+}
