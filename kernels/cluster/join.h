@@ -133,6 +133,7 @@ KERNEL_FN uint32_t join_gather(const struct event *event, const struct point *po
     }
     if (last == first)
         return first;
+    whole->traits.may_be_long = true; // the pieces may be two tracks' after all
     // The gaps would pull the mean aside, so lengthwise the hit lies midway between the ends.
     const struct module *module = &event->detector.modules[whole->traits.module];
     int axis = module_frame_at(event, whole).axis;
@@ -159,7 +160,7 @@ KERNEL_FN void cluster_to_node(const struct event *event, uint32_t id, struct po
     float length = box_extent(detector, module, box, frame.axis), pitch = module->mean_pitch[frame.axis];
     point.traits.merged = box_looks_merged(detector, module, &frame, box);
     // A cell that is larger than the others may hold little of the path.
-    point.traits.may_be_long = point.traits.merged || length > ((float)(piece.last - piece.first) + 1.5F) * pitch;
+    point.traits.may_be_long |= point.traits.merged || length > ((float)(piece.last - piece.first) + 1.5F) * pitch;
     point.traits.may_be_short =
         piece.first <= 1 || piece.last + 2 >= module->readout.channels[frame.axis] ||
         (!point.traits.merged &&

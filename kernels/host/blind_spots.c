@@ -1,10 +1,14 @@
 #include "kernels/host/blind_spots.h"
 
+#include "kernels/host/extent.h"
+
 // mm round a module that is off. It covers scattering, and the track's own errors.
 #define OFF_MARGIN 1.5F
+#define PATCH_HALF_WIDTH 0.05F // rad
+#define MAX_CUTS 16
 
 // Modules are staggered, so each is taken where a track from the origin through it meets the layer's mean surface.
-static void mark_module(uint32_t *blind, const struct layer *layer, const struct extent *box, bool is_off)
+static void mark_patch(uint32_t *blind, const struct layer *layer, const struct extent *box, bool is_off)
 {
     float low = FLT_MAX, high = -FLT_MAX, margin = is_off ? OFF_MARGIN : 0;
     for (int corner = 0; corner < 4; corner++) {
@@ -26,6 +30,18 @@ static void mark_module(uint32_t *blind, const struct layer *layer, const struct
     }
 }
 
+// A box in cylindrical coordinates is much larger than a module that spans a wide angle, so that is cut into patches.
+static void mark_module(uint32_t *blind, const struct detector *detector, uint32_t index)
+{
+    const struct module *module = &detector->modules[index];
+    uint32_t cuts = (uint32_t)clamp_float(detector->extents[index].phi_half_width / PATCH_HALF_WIDTH, 1, MAX_CUTS);
+    for (uint32_t patch = 0; patch < cuts * cuts; patch++) {
+        const struct extent box = extent_of_patch(detector, module, cuts, patch);
+        mark_patch(blind + (size_t)module->layer * BLIND_WORDS, &detector->layers[module->layer], &box,
+                   module_is_off(module));
+    }
+}
+
 void blind_spots_find(uint32_t *blind, const struct detector *detector)
 {
     memset(blind, 0xff, (size_t)detector->layer_count * BLIND_WORDS * sizeof *blind);
@@ -34,8 +50,7 @@ void blind_spots_find(uint32_t *blind, const struct detector *detector)
         for (uint32_t i = 0; i < detector->module_count; i++) {
             const struct module *module = &detector->modules[i];
             if (module->layer != NONE && module_is_off(module) == is_off)
-                mark_module(blind + (size_t)module->layer * BLIND_WORDS, &detector->layers[module->layer],
-                            &detector->extents[i], is_off);
+                mark_module(blind, detector, i);
         }
     }
 }

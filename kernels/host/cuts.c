@@ -10,6 +10,10 @@
 #define EDGE_CURVATURE_MARGIN 1.06F
 #define REGION_ETA_MARGIN 0.03
 
+// Straight tracks are so much easier to tell from chance that they can be sought further from the beam.
+#define FIELDLESS_Z0_FACTOR 1.5F
+#define FIELDLESS_D0_SPREAD 2.0F // mm
+
 // MeV. Highland's constant.
 #define SCATTERING_MOMENTUM 13.6F
 
@@ -89,6 +93,10 @@ void cuts_make(struct cuts *cuts, const struct physics *physics, const struct de
         cuts->physics.max_tau = min_float(physics->max_tau, detector->max_tau);
     if (!PHYSICS_IS_GIVEN(physics, min_dr))
         cuts->physics.min_dr = min_float(physics->min_dr, detector->min_dr);
+    if (field == 0 && !PHYSICS_IS_GIVEN(physics, max_z0))
+        cuts->physics.max_z0 *= FIELDLESS_Z0_FACTOR;
+    if (field == 0 && !PHYSICS_IS_GIVEN(physics, d0_spread))
+        cuts->physics.d0_spread = FIELDLESS_D0_SPREAD;
     cuts->physics.min_pt = cuts_min_pt(physics, options);
     float curvature = CURVATURE_PER_TESLA * fabsf(field) / cuts->physics.min_pt;
     cuts->max_k = EDGE_CURVATURE_MARGIN * curvature / 2;

@@ -7,6 +7,7 @@
 #include "kernels/error.h"
 #include "kernels/host/blind_spots.h"
 #include "kernels/host/calibration.h"
+#include "kernels/host/extent.h"
 #include "kernels/host/layer_shapes.h"
 
 // mm. A drift is some tens of microns, so more than this is a mistake of units.
@@ -67,41 +68,6 @@ static void fill_designs(const struct detector *detector, const struct engine_ge
             design->rim[axis][1] = (float)cell_edge(detector->edges, design, axis, along->channels);
         }
     }
-}
-
-static float distance_to_segment(const float *a, const float *b)
-{
-    float x = b[0] - a[0], y = b[1] - a[1];
-    float share = clamp_float(-(a[0] * x + a[1] * y) / (x * x + y * y), 0, 1);
-    return length_of(a[0] + share * x, a[1] + share * y);
-}
-
-static struct extent extent_of(const struct detector *detector, const struct module *module)
-{
-    const struct design *design = &detector->designs[module->design];
-    float corners[4][3];
-    for (int corner = 0; corner < 4; corner++) {
-        uint32_t channel0 = corner == 1 || corner == 2 ? design->channels[0] : 0;
-        float u = (float)cell_edge(detector->edges, design, 0, channel0) + module->shift_u;
-        float v = (float)cell_edge(detector->edges, design, 1, corner >= 2 ? design->channels[1] : 0) + module->shift_v;
-        for (int i = 0; i < 3; i++)
-            corners[corner][i] = module->centre[i] + u * module->axis_u[i] + v * module->axis_v[i];
-    }
-    struct extent box = {
-        azimuth_of(corners[0][0] + corners[2][0], corners[0][1] + corners[2][1]), 0, FLT_MAX, 0, FLT_MAX, -FLT_MAX};
-    for (int corner = 0; corner < 4; corner++) {
-        const float *at = corners[corner];
-        box.phi_half_width = max_float(box.phi_half_width, fabsf(azimuth_radians(azimuth_of(at[0], at[1]) - box.phi)));
-        box.r_min = min_float(box.r_min, distance_to_segment(at, corners[(corner + 1) % 4]));
-        box.r_max = max_float(box.r_max, length_of(at[0], at[1]));
-        box.z_min = min_float(box.z_min, at[2]);
-        box.z_max = max_float(box.z_max, at[2]);
-    }
-    if (box.phi_half_width > PI_F / 2) { // it may cover the axis
-        box.phi_half_width = PI_F;
-        box.r_min = 0;
-    }
-    return box;
 }
 
 static void copy_design(struct module *module, const struct engine_design *given)
@@ -238,7 +204,7 @@ bool detector_fill(struct detector *detector, const struct physics *physics, con
     if (conditions && !(fill_thresholds(detector, conditions, error) && fill_masks(detector, conditions, error)))
         return false;
     for (uint32_t i = 0; i < detector->module_count; i++)
-        WRITABLE(struct extent, detector->extents)[i] = extent_of(detector, &detector->modules[i]);
+        WRITABLE(struct extent, detector->extents)[i] = extent_of_patch(detector, &detector->modules[i], 1, 0);
     if (!layers_describe(WRITABLE(struct layer, detector->layers), detector))
         return error_set(error, "out of memory");
     layers_find_reach(detector, geometry, physics->max_z0);

@@ -160,10 +160,10 @@ KERNEL_FN struct hit_view fit_view_hit(const struct event *event, uint32_t node,
     bool has_shape = length >= 0 && depth > 0 && !(residual > 0 ? traits.may_be_long : traits.may_be_short);
 
     float scale = square(event->cuts.physics.hit_error_scale * (traits.merged ? MERGED_ERROR_FACTOR : 1)) / 12;
-    // A cluster that is too short has lost an end, and its centre has moved by half of that.
-    float lost = length >= 0 ? 0.5F * max_float(-residual - 0.7F, 0) * pitch : 0;
-    float u_variance = scale * square(module->mean_pitch[0]) + (traits.axis ? 0 : lost * lost);
-    float v_variance = scale * square(module->mean_pitch[1]) + (traits.axis ? lost * lost : 0);
+    // A cluster of the wrong length has lost an end, or gained another's. Its centre has moved by half of that.
+    float moved = length >= 0 ? 0.5F * max_float(fabsf(residual) - 0.7F, 0) * pitch : 0;
+    float u_variance = scale * square(module->mean_pitch[0]) + (traits.axis ? 0 : moved * moved);
+    float v_variance = scale * square(module->mean_pitch[1]) + (traits.axis ? moved * moved : 0);
     // The floor is for a module seen edge on.
     const float min_variance = 1e-8F;
     struct hit_view view = {
