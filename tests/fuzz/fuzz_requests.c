@@ -106,6 +106,14 @@ static void seed_calls(Gbts__Event **events, size_t count)
     options.n_regions = 1;
     options.regions = (Gbts__Region *[]){&region};
     seed_request(GBTS__CALL__SEED, &options, events, count);
+    Gbts__Calibration trial = GBTS__CALIBRATION__INIT;
+    float values[] = {0.05F, 0.04F, 0, 0.02F, 0.01F}; // a value for each layer of the sample
+#define SET_COLUMN(name, ...) trial.name = values, trial.n_##name = sizeof values / sizeof *values;
+    CALIBRATION_COLUMNS(SET_COLUMN)
+    trial.beam = &(Gbts__Beam){PROTOBUF_C_MESSAGE_INIT(&gbts__beam__descriptor), 0.01F, -0.01F};
+    options.trial = &trial;
+    options.with_residuals = options.with_position_errors = true;
+    seed_request(GBTS__CALL__SEED, &options, events, count);
 }
 
 #define SET(event, column, values) ((event).column = (values), (event).n_##column = sizeof(values) / sizeof *(values))

@@ -6,6 +6,7 @@
 
 #define SAMPLE_GEOMETRY "tests/data/format-1.geometry"
 #define SAMPLE_CONDITIONS "tests/data/format-1.conditions"
+#define SAMPLE_CALIBRATION "tests/data/format-2.conditions"
 #define SAMPLE_CELLS "tests/data/cells.csv" // one track in that geometry
 
 // The table of edges is most of the sample's bytes, and would draw most of the mutations.

@@ -15,6 +15,15 @@ def test_geometry_and_conditions_keep_their_hashes(daemons):
     assert (new["geometry"], new["conditions"]) == (old["geometry"], old["conditions"])
 
 
+def test_the_release_refuses_a_calibration_and_no_other_conditions(stored, tmp_path):
+    check = [OLD.programs / "gbtsd", "--check", "--backend", "cpu", "--listen", f"ipc://{tmp_path}/socket"]
+    check += ["--geometry", stored / "geometry", "--conditions"]
+    NEW.gbtsctl("conditions", "--geometry", "geometry", "--masked", "masked.csv", "-o", tmp_path / "new", cwd=stored)
+    OLD.run(*check, tmp_path / "new")
+    refusal = OLD.run(*check, NEW.source / "tests/data/format-2.conditions", status=1)
+    assert "format version 2" in refusal.stderr
+
+
 @pytest.mark.parametrize("source", ["--from geometry", "--from plain --tables tables.json"])
 def test_a_geometry_s_tables_are_all_read(stored, source, tmp_path):
     NEW.gbtsctl("geometry", *source.split(), "--export-tables", tmp_path / "tables.json", cwd=stored)

@@ -14,6 +14,7 @@ SEEDING = [
     "seed --compact --covariance --cells events",
     "seed --triplets --min-hits 3 --min-pt 1200 --beam 0.01,-0.02 --measurements events",
     "seed --region=-1,1,3,0,-150,150 events",
+    "seed --beam 0,0 cells.csv",
     "seed points.csv",
 ]
 CLUSTERING = ["cluster --cells events", "cluster --compact events"]
@@ -52,6 +53,11 @@ def test_seeds_are_the_release_s_while_the_settings_hash_is(ask, daemons):
         pytest.skip("the settings hash tells clients that seeds differ from the release's")
     for line in SEEDING:
         assert ask(OLD, OLD, line) == ask(OLD, NEW, line), line
+
+
+def test_the_release_s_daemon_is_refused_by_name_for_what_it_cannot_do(stored, daemons):
+    line = ["cluster", "--position-errors", "--server", daemons[OLD].endpoint, stored / "cells.csv"]
+    assert "needs the feature 'position_errors'" in NEW.run(NEW.programs / "gbtsctl", *line, status=2).stderr
 
 
 @each_daemon

@@ -130,6 +130,7 @@ bool acts_folder_write(struct acts_folder *folder, struct result_content asked, 
     const struct event_input *input = event.input;
     uint64_t number =
         folder->renumber || input->source_number == NO_EVENT_NUMBER ? input->number : input->source_number;
+    event.position_errors = asked.position_errors;
     unsigned content = content_of(asked, !acts_event_is_points(&event));
     if (input->saved && content & WITH_CELLS)
         return FAILED(failure, "the cells of a replayed event cannot be written for ACTS: leave out --cells");

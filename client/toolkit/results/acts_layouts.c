@@ -78,8 +78,8 @@ void acts_write_measurements(FILE *file, const struct acts_event *event)
           "var_time,global_x,global_y,global_z\n",
           file);
     const struct measurement_columns *found = &event->result->measurements;
-    const float *var_u = found->n_position_var_u ? found->position_var_u : found->var_u;
-    const float *var_v = found->n_position_var_v ? found->position_var_v : found->var_v;
+    const float *var_u = event->position_errors ? found->position_var_u : found->var_u;
+    const float *var_v = event->position_errors ? found->position_var_v : found->var_v;
     for (size_t i = 0; i < found->n_module; i++) {
         int key = local_key(event, found->module[i]);
         fprintf(file, "%zu,%" PRIu64 ",%c", i, found->module[i], key);

@@ -12,7 +12,8 @@ struct acts_event {
     const struct event_input *input;
     const struct event_result *result;
     const struct module_lookup *modules;
-    size_t *first_hit; // for seeds, by hit_source: a hit on that point, or SIZE_MAX
+    bool position_errors; // the measurements get those variances, which the result must have
+    size_t *first_hit;    // for seeds, by hit_source: a hit on that point, or SIZE_MAX
     size_t source_count;
 };
 

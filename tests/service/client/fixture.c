@@ -23,6 +23,18 @@ struct test_daemon *fixture_start_daemon(const char *geometry_path, const char *
     return test_daemon_start(geometry_path, listen ? DAEMON_ARGUMENTS("--listen", listen) : NULL);
 }
 
+const char *fixture_write_calibration(const Gbts__Calibration *calibration)
+{
+    static char path[PATH_MAX];
+    Gbts__Conditions conditions = GBTS__CONDITIONS__INIT;
+    conditions.fingerprint = module_table_fingerprint(fixture.geometry->modules);
+    conditions.calibration = (Gbts__Calibration *)calibration;
+    test_scratch_path("fixture.conditions", path, sizeof path);
+    struct failure failure;
+    ASSERT_WORKS(conditions_write(path, &conditions, NULL, &failure));
+    return path;
+}
+
 const char *fixture_numbered_endpoint(size_t number)
 {
     static char endpoints[FIXTURE_ENDPOINTS][PATH_MAX];

@@ -41,6 +41,8 @@ TCase *fixture_case(Suite *suite, const char *name);
 
 // `listen` may be NULL, for a free port.
 struct test_daemon *fixture_start_daemon(const char *geometry_path, const char *listen);
+// Writes conditions with only this calibration, always under the same name. The text lasts until the next call.
+const char *fixture_write_calibration(const Gbts__Calibration *calibration);
 // An endpoint in the scratch folder, on which nothing listens unless a test starts it.
 const char *fixture_private_endpoint(void);
 // More of those, numbered from 0 to FIXTURE_ENDPOINTS - 1.

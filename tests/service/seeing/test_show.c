@@ -70,6 +70,18 @@ START_TEST(the_event_the_beam_and_d0_are_heeded)
     ASSERT_CONTAINS(SHOW(0, "--seeds", scratch("seeds.csv").text, "--event", "2").err, "has no seeds of event 2");
 }
 
+START_TEST(the_beam_is_that_of_the_file_unless_one_is_given)
+{
+    struct path seeds = write_text("seeds.csv", "seed_id,x,y,z,q_over_pt,phi,eta,z0,d0,beam_x,beam_y\n"
+                                                "0,10,50,0,0.001,1.5708,0,0,0,10,20\n"
+                                                "0,10,70,0,0.001,1.5708,0,0,0,10,20\n"
+                                                "0,10,90,0,0.001,1.5708,0,0,0,10,20\n");
+    ck_assert_str_ne(colour_at(SHOW(0, "--seeds", seeds.text).out, "origins-xy", XY, 10, 20), "");
+    ck_assert_str_eq(colour_at(SHOW(0, "--seeds", seeds.text, "--beam", "0,0").out, "origins-xy", XY, 10, 20), "");
+    seeds = write_text("seeds.csv", "seed_id,x,y,z,beam_y\n0,1,1,1,0\n");
+    ASSERT_CONTAINS(SHOW(1, "--seeds", seeds.text).err, "only one of the columns beam_x and beam_y");
+}
+
 START_TEST(a_cut_or_a_zoom_keeps_one_seed)
 {
     static const char *const cuts[][3] = {{"--min-pt", "3999", "3.999–5"}, {"--eta", "-3,-1", "under 1"},
@@ -271,6 +283,7 @@ Suite *test_suite(void)
     TCase *group = fixture_case(suite, "show");
     tcase_add_loop_test(group, seeds_stand_at_their_hits_in_the_colour_of_their_key, 0, 2);
     tcase_add_test(group, the_event_the_beam_and_d0_are_heeded);
+    tcase_add_test(group, the_beam_is_that_of_the_file_unless_one_is_given);
     tcase_add_loop_test(group, a_cut_or_a_zoom_keeps_one_seed, 0, 7);
     tcase_add_test(group, a_line_is_cut_at_the_frame);
     tcase_add_loop_test(group, acts_seeds_are_drawn_from_a_file_or_a_folder, 0, 2);

@@ -17,3 +17,5 @@ foreach(name acts_detector acts_truth)
 endforeach()
 
 gbts_add_test(test_event_sources SOURCES test_event_sources.c LIBRARIES gbts_files ZLIB::ZLIB)
+
+gbts_add_test(test_acts_parameters SOURCES test_acts_parameters.c LIBRARIES gbts_results)

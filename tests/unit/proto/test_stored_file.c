@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "proto/calibration.h"
 #include "proto/module_table.h"
 #include "proto/stored_file.h"
 #include "proto/support/hash.h"
@@ -13,6 +14,7 @@
 
 #define GEOMETRY "tests/data/format-1.geometry"
 #define CONDITIONS "tests/data/format-1.conditions"
+#define CALIBRATED "tests/data/format-2.conditions"
 
 static struct failure failure;
 static Gbts__Geometry *geometry;
@@ -48,6 +50,59 @@ START_TEST(format_1_keeps_its_meaning)
     conditions_free(conditions);
 }
 
+START_TEST(format_2_keeps_its_meaning)
+{
+    Gbts__Conditions *conditions = conditions_read(CALIBRATED, NULL, &failure);
+    ASSERT_WORKS(conditions);
+    const Gbts__Calibration *calibration = conditions->calibration;
+    ck_assert(calibration->beam->x == 0.125F && calibration->beam->y == -0.375F &&
+              calibration->beam_spread == 0.015625F);
+    ck_assert(calibration->error_across[0] == 0.05F && calibration->error_along[0] == 0.01F);
+    ck_assert(calibration->material[4] == 0.25F && calibration->length_spread[4] == 1.5F);
+    ck_assert(calibration->seeds_per_node == 0.03125F && calibration->nodes_per_event == 56000);
+    ASSERT_WORKS(calibration_fits(calibration, geometry->n_layers, &failure));
+    conditions_free(conditions);
+}
+
+// Only a calibration takes format version 2, which the first release refuses.
+START_TEST(conditions_are_written_in_the_oldest_format_that_holds_them)
+{
+    const char *sample = _i ? CALIBRATED : CONDITIONS;
+    struct path path = scratch("again");
+    Gbts__Conditions *conditions = conditions_read(sample, NULL, &failure);
+    ASSERT_WORKS(conditions && conditions_write(path.text, conditions, NULL, &failure));
+    assert_same_bytes(path.text, sample);
+    conditions_free(conditions);
+}
+
+static const char *spoil_calibration(Gbts__Calibration *calibration, int way)
+{
+    // clang-format off
+    switch (way) {
+    case 0: calibration->error_across[1] = -1; return "layer 1: error_across is -1, but must be from 0 to 5 mm";
+    case 1: calibration->error_along[2] = NAN; return "layer 2: error_along is nan";
+    case 2: calibration->material[3] = 1.5F; return "layer 3: material is 1.5";
+    case 3: calibration->length_spread[4] = INFINITY; return "layer 4: length_spread is inf";
+    case 4: calibration->n_material--; return "material has 4 values, but another column has 5";
+    case 5: calibration->beam->x = -20.5F; return "the beam's x is -20.5";
+    case 6: calibration->beam->y = NAN; return "the beam's y is nan";
+    case 7: calibration->beam_spread = -1; return "beam_spread is -1";
+    case 8: calibration->seeds_per_node = NAN; return "seeds_per_node is nan";
+    default: calibration->nodes_per_event = -1; return "nodes_per_event is -1";
+    }
+    // clang-format on
+}
+
+START_TEST(an_unsound_calibration_is_named)
+{
+    Gbts__Conditions *conditions = conditions_read(CALIBRATED, NULL, &failure);
+    ASSERT_WORKS(conditions);
+    const char *cause = spoil_calibration(conditions->calibration, _i);
+    ck_assert(!conditions_write(scratch("bad").text, conditions, NULL, &failure));
+    ASSERT_CONTAINS(failure.message, cause);
+    conditions_free(conditions);
+}
+
 START_TEST(every_cut_and_every_changed_byte_is_refused)
 {
     size_t size;
@@ -74,11 +129,15 @@ static void assert_no_geometry(const char *path, const char *cause)
 START_TEST(a_wrong_file_is_named)
 {
     assert_no_geometry(CONDITIONS, "it is a conditions file");
+    assert_no_geometry(CALIBRATED, "it is a conditions file");
     assert_no_geometry("tests/data/detector.csv", "'gbtsctl geometry' makes one");
     assert_no_geometry("tests/data/absent", "No such file");
     assert_no_geometry("tests/data", "Is a directory");
     struct path newer = write_text("newer.geometry", "\x0dGBTS\x10\x01\x18\x02");
     assert_no_geometry(newer.text, "format version 2");
+    newer = write_text("newer.conditions", "\x0dGBTS\x10\x02\x18\x03");
+    ck_assert(!conditions_read(newer.text, NULL, &failure));
+    ASSERT_CONTAINS(failure.message, "format version 3, and this program reads up to 2");
 }
 
 // Breaks the geometry in one of several ways, and gives the words that must then be said.
@@ -167,6 +226,9 @@ Suite *test_suite(void)
     TCase *group = test_case(suite, "stored file");
     tcase_add_checked_fixture(group, set_up, tear_down);
     tcase_add_test(group, format_1_keeps_its_meaning);
+    tcase_add_test(group, format_2_keeps_its_meaning);
+    tcase_add_loop_test(group, conditions_are_written_in_the_oldest_format_that_holds_them, 0, 2);
+    tcase_add_loop_test(group, an_unsound_calibration_is_named, 0, 10);
     tcase_add_test(group, every_cut_and_every_changed_byte_is_refused);
     tcase_add_test(group, a_wrong_file_is_named);
     tcase_add_loop_test(group, an_unsound_geometry_leaves_the_old_file, 0, 13);
