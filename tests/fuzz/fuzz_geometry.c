@@ -119,5 +119,9 @@ void fuzz_prepare(void)
     drop_edge_tables(geometry->modules);
     fuzz_seed((struct fuzz_input){PAYLOADS, {fuzz_pack(&geometry->base), fuzz_pack(&conditions->base)}});
     conditions_free(conditions);
+    conditions = conditions_read(SAMPLE_CALIBRATION, NULL, &failure);
+    REQUIRE(conditions);
+    fuzz_seed((struct fuzz_input){PAYLOADS, {fuzz_pack(&geometry->base), fuzz_pack(&conditions->base)}});
+    conditions_free(conditions);
     geometry_free(geometry);
 }

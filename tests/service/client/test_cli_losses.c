@@ -17,10 +17,11 @@ static void start(const Gbts__Calibration *calibration)
                                                  fixture_write_calibration(calibration)));
 }
 
-static void simulate(const char *flag, const char *value)
+static void simulate(const char *collisions, const char *flag, const char *value)
 {
     events = scratch("events");
-    GBTSCTL(0, "simulate", "--geometry", fixture.geometry_path, "--collisions", "30", flag, value, "-o", events.text);
+    GBTSCTL(0, "simulate", "--geometry", fixture.geometry_path, "--collisions", collisions, flag, value, "-o",
+            events.text);
 }
 
 #define SEED(...) GBTSCTL(0, "seed", "--server", test_daemon_endpoint(watched), __VA_ARGS__)
@@ -51,7 +52,7 @@ static double expect_cause(const char *name, const char *figure)
 START_TEST(a_sound_detector_raises_nothing)
 {
     start(NULL);
-    simulate("--scattering", _i ? "1.414" : "1"); // as with twice the material
+    simulate("30", "--scattering", _i ? "1.414" : "1"); // as with twice the material
     static const char *const options[] = {"--min-hits=3", "--triplets", "--min-pt=300", "--region=-4,4,0,1,-200,200"};
     for (size_t i = 0; i < COUNT_OF(options); i++)
         ck_assert_uint_eq(count_of_warnings(SEED(options[i], events.text).err), 0);
@@ -63,7 +64,7 @@ START_TEST(a_sound_detector_raises_nothing)
 START_TEST(a_moved_beam_is_told_once_and_a_reload_starts_afresh)
 {
     start(NULL);
-    simulate("--beam-x", "0.5");
+    simulate("30", "--beam-x", "0.5");
     ck_assert_uint_eq(count_of_warnings(SEED("--beam", "0.5,0", events.text).err), 0);
     EXPECT_NEAR(expect_cause("", "beam_offset_x"), 0, 0.03);
     GBTSCTL(0, "reload", "--control", control.text);
@@ -90,7 +91,7 @@ START_TEST(a_moved_beam_is_told_once_and_a_reload_starts_afresh)
 START_TEST(misplaced_modules_are_told)
 {
     start(NULL);
-    simulate("--misalignment", "0.07");
+    simulate("30", "--misalignment", "0.07");
     ASSERT_CONTAINS(SEED(events.text).err, WARNING "hits lie");
     ck_assert_double_gt(expect_cause("residuals", "residual_scale"), 1.5);
     ASSERT_CONTAINS(test_daemon_log(watched), "gbtsctl calibrate");
@@ -100,7 +101,7 @@ START_TEST(misplaced_modules_are_told)
 START_TEST(fewer_seeds_than_calibrated_are_told)
 {
     start(NULL);
-    simulate("--dead-modules", "0");
+    simulate("150", "--dead-modules", "0");
     SEED(events.text);
     Gbts__Calibration calibration = GBTS__CALIBRATION__INIT;
     calibration.seeds_per_node = (float)expect_cause("", "seeds_per_node");
@@ -111,7 +112,7 @@ START_TEST(fewer_seeds_than_calibrated_are_told)
     EXPECT_NEAR(expect_cause("", "seeds_per_node"), calibration.seeds_per_node, 0.001);
 
     GBTSCTL(0, "reload", "--control", control.text);
-    simulate("--dead-modules", "0.5");
+    simulate("150", "--dead-modules", "0.5");
     ASSERT_CONTAINS(SEED(events.text).err, "seeds for each node, where the calibration had");
     expect_cause("seeds", "seeds_per_node");
     test_daemon_stop(watched);
@@ -145,7 +146,7 @@ START_TEST(the_seeds_file_names_the_calibrated_beam_and_validate_follows_it)
     Gbts__Calibration calibration = GBTS__CALIBRATION__INIT;
     calibration.beam = &(Gbts__Beam){PROTOBUF_C_MESSAGE_INIT(&gbts__beam__descriptor), 0, -2};
     start(&calibration);
-    simulate("--beam-y", "-2");
+    simulate("30", "--beam-y", "-2");
     struct path seeds = write_text("seeds.csv", SEED(events.text).out), folder = scratch("acts");
     ck_assert_double_lt(d0_resolution(seeds.text, NULL), 0.1);
     ck_assert_double_eq(d0_resolution(seeds.text, NULL), d0_resolution(seeds.text, "--beam=0,-2"));

@@ -240,9 +240,10 @@ START_TEST(position_errors_go_into_the_files_for_acts_on_request)
 {
     struct sheet table = sheet_parse(
         GBTSCTL(0, "cluster", "--server", fixture.endpoint, "--position-errors", fixture.event_paths[0]).out);
-    struct path folder = scratch("acts"), path = scratch("acts/event000000000-measurements.csv");
+    struct path folder = scratch(_i ? "asked" : "plain");
+    struct path path = scratch(_i ? "asked/event000000000-measurements.csv" : "plain/event000000000-measurements.csv");
     GBTSCTL(0, "cluster", "--server", fixture.endpoint, "--format", "acts", "--renumber", "-o", folder.text,
-            _i ? "--position-errors" : "--overwrite", fixture.event_paths[0]);
+            _i ? "--position-errors" : "--cells", fixture.event_paths[0]);
     char *text = read_bytes(path.text, NULL);
     struct sheet acts = sheet_parse(text);
     ck_assert_uint_eq(acts.rows, table.rows);
