@@ -15,6 +15,7 @@ static const struct command {
 } commands[] = {
     {"geometry", command_geometry, "make the geometry file that gbtsd serves"},
     {"conditions", command_conditions, "make a file of thresholds, shifts and masked channels"},
+    {"calibrate", command_calibrate, "measure the beam, hit errors, material and bad channels from events"},
     {"simulate", command_simulate, "make events, with their truth"},
     {"convert", command_convert, "make event files, which load faster than CSV"},
     {"keygen", command_keygen, "make a pair of keys for a server or a client"},

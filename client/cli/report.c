@@ -58,10 +58,15 @@ void report_hash(struct report *report, const char *name, uint64_t hash)
     report_text(report, name, digits);
 }
 
-void report_append(struct report *report, const char *name, struct report *item)
+void report_list(struct report *report, const char *name)
 {
     if (!json_object_get(report->object, name))
         add(report, name, json_array());
+}
+
+void report_append(struct report *report, const char *name, struct report *item)
+{
+    report_list(report, name);
     report->failed |= json_array_append_new(json_object_get(report->object, name), item->object) != 0 || item->failed;
     *item = (struct report){0};
 }

@@ -20,6 +20,8 @@ void report_number(struct report *report, const char *name, double value);
 void report_flag(struct report *report, const char *name, bool value);
 // As 16 hexadecimal digits, since readers of JSON round numbers that large.
 void report_hash(struct report *report, const char *name, uint64_t hash);
+// Starts a list of that name, unless there is one.
+void report_list(struct report *report, const char *name);
 // Moves the item to the end of the list of that name, and leaves it empty.
 void report_append(struct report *report, const char *name, struct report *item);
 

@@ -1,6 +1,7 @@
 #include "server/core/core.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <uv.h>
 
@@ -17,6 +18,7 @@ struct core {
     struct core_setup setup;
     struct loaded_detector *detector; // for requests that arrive from now on
     uint64_t settings_version;
+    char given_settings[ENGINE_MAX_SETTINGS * 32];
     struct clients clients;
     struct scheduler scheduler;
     struct watchdog watchdog;
@@ -30,6 +32,15 @@ struct core {
     bool stops_work;     // and so do the admitted ones
     bool abandoned;      // all admitted requests have been answered, though workers still hold some
 };
+
+static void name_given_settings(const struct engine_config *config, char *text, size_t size)
+{
+    size_t count, length = 0;
+    const struct engine_setting *rows = engine_settings(&count);
+    for (size_t i = 0; i < count && length < size; i++)
+        if (rows[i].physics && config->given[i])
+            length += (size_t)snprintf(text + length, size - length, "%s%s", length ? " " : "", rows[i].name);
+}
 
 static struct scheduler_limits choose_limits(const struct settings *settings, struct engine *engine)
 {
@@ -57,6 +68,7 @@ struct core *core_start(struct core_setup setup, struct failure *failure)
     }
     core->setup = setup;
     core->settings_version = engine_physics_hash(&settings->engine);
+    name_given_settings(&settings->engine, core->given_settings, sizeof core->given_settings);
     core->start_time = uv_hrtime();
     core->start_date = time(NULL);
     clients_init(&core->clients);
@@ -211,6 +223,7 @@ static struct status take_snapshot(struct core *core)
         .engine = info,
         .detector = core->detector,
         .settings_version = core->settings_version,
+        .given_settings = core->given_settings,
         .terms = core->setup.terms,
         .device_failed = core->stop.code == GBTS__CODE__DEVICE_FAULT,
         .start_date = core->start_date,

@@ -34,6 +34,7 @@ struct status {
     struct engine_info engine;
     const struct loaded_detector *detector;
     uint64_t settings_version;
+    const char *given_settings; // as in Hello
     struct service_terms terms;
     bool device_failed;
     time_t start_date;

@@ -45,6 +45,7 @@ static void fill_hello(Gbts__Hello *hello, const struct status *status, bool wit
     hello->max_cells = status->engine.max_cells;
     hello->credit_window = status->terms.credit_window;
     hello->features = (char *)features_all();
+    hello->given_settings = (char *)status->given_settings;
     if (loaded_calibration(detector))
         fill_calibration(hello, loaded_calibration(detector));
     if (with_module_table)

@@ -1,6 +1,7 @@
 add_subdirectory(proto)
 add_subdirectory(engine)
 add_subdirectory(server)
+add_subdirectory(calibration)
 add_subdirectory(cli)
 add_subdirectory(validation)
 

@@ -4,6 +4,7 @@
 
 int command_geometry(int argc, char **argv);
 int command_conditions(int argc, char **argv);
+int command_calibrate(int argc, char **argv);
 int command_simulate(int argc, char **argv);
 int command_validate(int argc, char **argv);
 int command_show(int argc, char **argv);

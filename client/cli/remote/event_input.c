@@ -116,7 +116,7 @@ struct event_result event_result_of(const gbts_result *result)
     return all;
 }
 
-static void report_failure(const struct event_input *input, int code, const char *cause)
+void event_report_failure(const struct event_input *input, int code, const char *cause)
 {
     bool is_bad = code == GBTS_ERROR_BAD_EVENT;
     const char *counting = input->is_points ? " (points are counted as sent, not as in the file)"
@@ -201,7 +201,7 @@ int event_call(const struct session_options *session, gbts_client *client, const
     const gbts_result *result = *reply ? gbts_reply_event(*reply, 0) : NULL;
     if (result)
         code = gbts_result_code(result);
-    report_failure(input, code, result ? gbts_result_message(result) : "");
+    event_report_failure(input, code, result ? gbts_result_message(result) : "");
     gbts_reply_destroy(*reply);
     *reply = NULL;
     return session_judge(session, client, code);

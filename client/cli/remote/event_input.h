@@ -28,6 +28,9 @@ int event_input_add(const struct event_input *input, enum gbts_cell_form form, g
 // The columns last as long as the reply.
 struct event_result event_result_of(const gbts_result *result);
 
+// Writes the message on an event that failed with this code of the library. `cause` may be "".
+void event_report_failure(const struct event_input *input, int code, const char *cause);
+
 // Writes a note on each of the caveats that is not yet in *told, and adds them to it.
 void event_tell_caveats(const char *name, size_t number, unsigned caveats, unsigned *told);
 

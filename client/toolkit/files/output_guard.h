@@ -14,7 +14,7 @@ struct command_files {
     size_t more_output_count;
     const char *output_folder; // every file in it counts
 
-    const char *inputs[3];
+    const char *inputs[4];
     const char *seeds;   // a table of seeds, or a folder of ACTS's
     char *const *events; // EVENT arguments, each with its hits and its truth
     size_t event_count;

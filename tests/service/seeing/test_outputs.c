@@ -83,6 +83,8 @@ START_TEST(no_command_writes_over_an_input)
     ASSERT_REFUSED(ACTS_SEEDS, "show", GEOMETRY, "--seeds", "acts", "-o", ACTS_SEEDS, "events");
     ASSERT_REFUSED("geometry", "show", GEOMETRY, "-o", "./geometry");
     ASSERT_REFUSED("geometry", "conditions", GEOMETRY, "-o", "geometry");
+    ASSERT_REFUSED("table", "calibrate", SERVER, GEOMETRY, "--conditions", "table", "-o", "table", "events");
+    ASSERT_REFUSED(CELLS, "calibrate", SERVER, GEOMETRY, "-o", CELLS, "events");
     ASSERT_REFUSED("table", "conditions", GEOMETRY, "--masked", "table", "-o", "table");
     ASSERT_REFUSED("table", "geometry", "table", "-o", "table");
     ASSERT_REFUSED("table", "geometry", "--from", "geometry", "--tables", "table", "-o", "table");
