@@ -13,6 +13,7 @@
 #include "client/toolkit/detector/detector_reader.h"
 #include "client/toolkit/detector/layer_tables.h"
 #include "client/toolkit/detector/tables_json.h"
+#include "client/toolkit/detector/unit_warnings.h"
 #include "client/toolkit/files/event_files.h"
 #include "client/toolkit/learning/learn.h"
 #include "proto/module_table.h"
@@ -212,9 +213,11 @@ static Gbts__Geometry *open_source(const struct job *job, struct module_list *li
         return geometry_read(job->from, NULL, failure);
     if (!read_modules(job, list, summary, failure))
         return NULL;
+    const char *source = job->builtin ? job->builtin : job->table;
+    warn_of_units(list, source);
     Gbts__Geometry *geometry = geometry_derive(list, &job->derivation, failure);
     if (!geometry)
-        failure_prefix(failure, "%s", job->builtin ? job->builtin : job->table);
+        failure_prefix(failure, "%s", source);
     return geometry;
 }
 

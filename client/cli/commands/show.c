@@ -177,6 +177,10 @@ static int check_event(const struct job *job, const struct shown_hits *hits, con
 
 static int show_event(struct job *job, const Gbts__Geometry *geometry)
 {
+    if (geometry->field == 0 && job->picture.min_pt > 0) {
+        message_note("warning: --min-pt has no effect: without a field, seeds have no pT");
+        job->picture.min_pt = 0;
+    }
     const struct hits_source source = {geometry, job->events.items, job->events.count, job->seeds.event,
                                        job->all_modules};
     struct shown_hits hits = {0};

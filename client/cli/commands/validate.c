@@ -53,8 +53,9 @@ static void report_parameters(struct report *report, const struct residuals *res
     report_number(report, "fitted_targets", (double)residuals->count);
     if (residuals->count == 0)
         return;
-    report_share(report, "right_charge", (double)residuals->right_charges / (double)residuals->count);
-    for (int parameter = 0; parameter < PARAMETERS; parameter++) {
+    if (!residuals->lacks_field)
+        report_share(report, "right_charge", (double)residuals->right_charges / (double)residuals->count);
+    for (int parameter = residuals->lacks_field ? PHI : Q_OVER_PT; parameter < PARAMETERS; parameter++) {
         struct accuracy accuracy = residuals_accuracy(residuals, parameter, ALL_BINS, 0);
         report_figure(report, parameter, "bias", accuracy.residual.median);
         report_figure(report, parameter, "resolution", accuracy.residual.width);

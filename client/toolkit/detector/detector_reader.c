@@ -2,14 +2,17 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/toolkit/detector/placement.h"
+#include "client/toolkit/detector/units.h"
 #include "proto/module_table.h"
 
 // In channels: what the rounding of a printed width or pitch may add to their count.
 #define CHANNEL_ROUNDING 0.02
+#define QUESTION_BYTES 64
 
 enum {
     THICKNESS = PLACEMENT_COLUMN_COUNT,
@@ -29,6 +32,16 @@ static const struct table_column columns[COLUMNS] = {
 };
 // clang-format on
 
+// For a pitch and a size that do not go together: it asks about the one that is further from the usual.
+static const char *unit_question(double pitch, double half_length, char text[QUESTION_BYTES])
+{
+    bool blames_pitch = fabs(log(pitch / USUAL_PITCH)) > fabs(log(2 * half_length / USUAL_MODULE_SIDE));
+    const struct unit *unit =
+        blames_pitch ? likely_unit(pitch, USUAL_PITCH) : likely_unit(2 * half_length, USUAL_MODULE_SIDE);
+    snprintf(text, QUESTION_BYTES, ". Are the %s in %s?", blames_pitch ? "pitches" : "sizes", unit->name);
+    return unit == &millimetre ? "" : text;
+}
+
 // Channel 0 begins at the module's edge, and the last may reach past the other.
 static void read_uniform_axis(struct table *table, int which, double half_length, struct sensor_axis *axis)
 {
@@ -38,8 +51,14 @@ static void read_uniform_axis(struct table *table, int which, double half_length
         return;
     }
     double channels = ceil(2 * half_length / pitch - CHANNEL_ROUNDING);
+    if (!(channels >= 1 && channels <= AXIS_MAX_CHANNELS)) {
+        char question[QUESTION_BYTES];
+        table_fail(table, "the module must have 1 to %d channels along %c%s", AXIS_MAX_CHANNELS, "uv"[which],
+                   unit_question(pitch, half_length, question));
+        return;
+    }
     axis->run_count = 1;
-    axis->runs[0] = (struct pitch_run){(uint32_t)fmax(0, fmin(channels, AXIS_MAX_CHANNELS + 1)), pitch};
+    axis->runs[0] = (struct pitch_run){(uint32_t)channels, pitch};
 }
 
 // "1*0.1 398*0.05 1*0.1"
@@ -63,12 +82,14 @@ static bool parse_runs(const char *text, struct sensor_axis *axis)
 static void read_tabled_axis(struct table *table, int which, double half_length, struct sensor_axis *axis)
 {
     const char *name = columns[PITCH_RUNS + which].name, *text = table_text(table, PITCH_RUNS + which);
+    char question[QUESTION_BYTES];
     if (!parse_runs(text, axis))
         table_fail(table, "%s is '%.60s', not up to %d runs such as '1*0.1 398*0.05 1*0.1'", name, text,
                    MAX_PITCH_RUNS);
     else if (!(fabs(sensor_axis_length(axis) - 2 * half_length) <= axis->runs[0].pitch / 2))
-        table_fail(table, "%s adds up to %g mm, but twice %s is %g mm", name, sensor_axis_length(axis),
-                   columns[HALF_LENGTH + which].name, 2 * half_length);
+        table_fail(table, "%s adds up to %g mm, but twice %s is %g mm%s", name, sensor_axis_length(axis),
+                   columns[HALF_LENGTH + which].name, 2 * half_length,
+                   unit_question(sensor_axis_length(axis) / sensor_axis_channels(axis), half_length, question));
 }
 
 static void read_axis(struct table *table, int which, struct sensor_axis *axis)

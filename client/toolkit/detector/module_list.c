@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "client/toolkit/detector/units.h"
 #include "client/toolkit/detector/vector.h"
 #include "client/toolkit/files/array.h"
 #include "proto/module_table.h"
@@ -34,22 +35,27 @@ static bool check_axis(const struct sensor_axis *axis, char name, struct failure
         return FAILED(failure, "the module must have 1 to %d channels along %c", AXIS_MAX_CHANNELS, name);
     for (size_t i = 0; i < axis->run_count; i++)
         if (!(axis->runs[i].pitch >= MIN_PITCH))
-            return FAILED(failure, "the pitch along %c must be at least %g mm", name, MIN_PITCH);
+            return FAILED(failure, "the pitch along %c must be at least %g mm%s", name, MIN_PITCH,
+                          likely_unit(axis->runs[i].pitch, USUAL_PITCH)->question);
     if (!(sensor_axis_length(axis) + fabs(axis->offset) <= MAX_DETECTOR_MM))
-        return FAILED(failure, "the module is longer than %g mm along %c", MAX_DETECTOR_MM, name);
+        return FAILED(failure, "the module is longer than %g mm along %c%s", MAX_DETECTOR_MM, name,
+                      likely_unit(sensor_axis_length(axis), USUAL_MODULE_SIDE)->question);
     return true;
 }
 
 static bool check_module(const struct placed_module *module, const struct sensor *sensor, struct failure *failure)
 {
     struct vector u = VECTOR_OF(module->axis_u), v = VECTOR_OF(module->axis_v);
-    if (!(vector_length(VECTOR_OF(module->centre)) <= MAX_DETECTOR_MM))
-        return FAILED(failure, "the module is more than %g mm from the origin", MAX_DETECTOR_MM);
+    double distance = vector_length(VECTOR_OF(module->centre));
+    if (!(distance <= MAX_DETECTOR_MM))
+        return FAILED(failure, "the module is more than %g mm from the origin%s", MAX_DETECTOR_MM,
+                      likely_unit(distance, USUAL_DISTANCE)->question);
     if (!(fabs(vector_length(u) - 1) <= AXIS_TOLERANCE && fabs(vector_length(v) - 1) <= AXIS_TOLERANCE &&
           fabs(vector_dot(u, v)) <= AXIS_TOLERANCE))
         return FAILED(failure, "the module's u and v axes must have length 1 and stand at a right angle");
     if (!(sensor->thickness > 0 && sensor->thickness <= MAX_THICKNESS))
-        return FAILED(failure, "the thickness must be above 0 and at most %d mm", MAX_THICKNESS);
+        return FAILED(failure, "the thickness must be above 0 and at most %d mm%s", MAX_THICKNESS,
+                      likely_unit(sensor->thickness, USUAL_THICKNESS)->question);
     return check_axis(&sensor->axis[0], 'u', failure) && check_axis(&sensor->axis[1], 'v', failure);
 }
 

@@ -130,7 +130,8 @@ struct seed_row seed_table_row(const struct seed_table *seeds)
         row.parameters[i] = read_single(table, PARAMETER + i);
     for (int i = 0; seeds->has_variances && i < SEED_PARAMETERS; i++) {
         row.variances[i] = read_single(table, VARIANCE + i);
-        if (row.variances[i] < FLT_TRUE_MIN)
+        bool is_unmeasured = i == 0 && row.parameters[i] == 0 && row.variances[i] == 0; // q/pT without a field
+        if (row.variances[i] < FLT_TRUE_MIN && !is_unmeasured)
             table_fail(table, "%s is %g, but a variance must be above 0", columns[VARIANCE + i].name, row.variances[i]);
     }
     return row;

@@ -21,6 +21,7 @@ enum {
     CIRCLE_PIECES = 180,
     MOST_MARKED_SEEDS = 500, // with more, marks on their hits would hide the lines
     LEFT_OUT = -1,
+    BAND_WITHOUT_PT = 1,
 };
 
 // In GeV. They are fixed, so that pictures can be compared.
@@ -55,7 +56,7 @@ static int band_of(const struct drawing *drawing, const struct shown_seed *seed)
     unturned.phi = WHOLE_RANGE;
     is_seen |= seed->has_origin && view_holds(&unturned, seed->origin) &&
                view_holds(&sector, drawing->picture->seeds->points[seed->first]);
-    int band = PT_BANDS - 1;
+    int band = isnan(seed->pt) ? BAND_WITHOUT_PT : PT_BANDS - 1;
     while (band > 0 && seed->pt < band_floors[band] * MEV_PER_GEV)
         band--;
     return is_seen ? band : LEFT_OUT;
@@ -194,10 +195,15 @@ static void draw_legend(const struct drawing *drawing)
     }
     if (!drawing->picture->seeds || drawing->counts.seeds == 0)
         return;
-    svg_text(drawing->file, at, (struct svg_font){VIEW_FONT, SVG_START, false}, "seeds by pT in GeV:");
     if (drawing->picture->seeds->has_parameters)
         svg_text(drawing->file, (struct svg_point){RZ_LEFT + RZ_WIDTH, VIEW_TOP + SQUARE + 36},
                  (struct svg_font){NOTE_FONT, SVG_END, false}, "pale: from the fit's d0, z0 to the first hit");
+    if (drawing->picture->geometry->field == 0) {
+        view_draw_key((struct pen){drawing->file, theme->pt[BAND_WITHOUT_PT], 3, 1, .steps = 4}, at, 18,
+                      "seeds, which have no pT without a field");
+        return;
+    }
+    svg_text(drawing->file, at, (struct svg_font){VIEW_FONT, SVG_START, false}, "seeds by pT in GeV:");
     for (int band = 0; band < PT_BANDS; band++) {
         char text[64];
         size_t count = drawing->band_counts[band];

@@ -69,9 +69,9 @@ static int compare_rows(const void *left, const void *right)
     return by_radius ? by_radius : ORDER(fabs(a->position.z), fabs(b->position.z));
 }
 
-static void take_parameters(struct shown_seed *seed, const double *fit, const double beam[2])
+static void take_parameters(struct shown_seed *seed, const double *fit, const double beam[2], double field)
 {
-    seed->pt = 1 / fabs(fit[Q_OVER_PT]);
+    seed->pt = track_pt(fit[Q_OVER_PT], field);
     seed->eta = fit[ETA];
     seed->has_origin = true;
     seed->origin = (struct vector){beam[0] - fit[D0] * sin(fit[PHI]), beam[1] + fit[D0] * cos(fit[PHI]), fit[Z0]};
@@ -79,6 +79,8 @@ static void take_parameters(struct shown_seed *seed, const double *fit, const do
 
 static double bin_middle(struct place place, int axis)
 {
+    if (place.bin[axis] == NO_BIN)
+        return NAN;
     const double *edges = binnings[axis].edges + place.bin[axis];
     return (edges[0] + edges[1]) / 2;
 }
@@ -107,7 +109,7 @@ static bool gather(const struct seeds_source *source, struct rows *rows, struct 
             seeds->points[at] = rows->items[at].position;
         seed->count = at - seed->first;
         if (seeds->has_parameters)
-            take_parameters(seed, first->parameters, source->beam ? source->beam : first->beam);
+            take_parameters(seed, first->parameters, source->beam ? source->beam : first->beam, source->field);
         else
             estimate_parameters(seed, first, source->field);
     }

@@ -10,7 +10,7 @@
 
 struct shown_seed {
     size_t first, count; // its points
-    double pt, eta;      // pT in MeV
+    double pt, eta;      // pT in MeV; NaN without a field
     bool has_origin;
     struct vector origin; // where the fitted track is nearest to the beam
 };

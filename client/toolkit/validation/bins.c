@@ -12,6 +12,8 @@ const struct binning binnings[AXES] = {
 
 static size_t bin_of(const struct binning *binning, double value)
 {
+    if (isnan(value))
+        return NO_BIN;
     size_t bin = 0;
     while (bin + 1 < binning->count && value >= binning->edges[bin + 1])
         bin++;

@@ -2,6 +2,8 @@
 #ifndef GBTS_CLIENT_TOOLKIT_VALIDATION_BINS_H
 #define GBTS_CLIENT_TOOLKIT_VALIDATION_BINS_H
 
+#include <stdint.h>
+
 #include "client/toolkit/picture/plot.h"
 
 enum {
@@ -32,7 +34,9 @@ struct place {
     size_t bin[AXES];
 };
 
-// A bin includes its lower edge.
+#define NO_BIN SIZE_MAX
+
+// A bin includes its lower edge. A pT of NaN, for one that was not measured, has NO_BIN.
 struct place place_of(double pt, double eta);
 
 // Writes the CSV fields axis,low,high.

@@ -28,7 +28,7 @@ static void write_part(FILE *file, enum part part, const struct validation *vali
     if (part == RATES_TABLE)
         rates_write_table(file, &validation->rates);
     else if (part == RATES_PLOTS)
-        rates_write_plots(file, &validation->rates, title);
+        rates_write_plots(file, &validation->rates, title, validation->residuals.lacks_field ? WHY_NO_PT : NULL);
     else if (part == PARAMETERS_TABLE)
         residuals_write_table(file, &validation->residuals);
     else

@@ -6,6 +6,8 @@
 void rates_count(struct rates *rates, enum rate rate, struct place place, bool is_part)
 {
     for (int axis = 0; axis < AXES; axis++) {
+        if (place.bin[axis] == NO_BIN)
+            continue;
         struct share *share = &rates->bins[rate][axis][place.bin[axis]];
         share->whole++;
         share->part += is_part;
@@ -61,7 +63,7 @@ static struct plot_series series_of(const struct rates *rates, enum rate rate, i
     return series;
 }
 
-void rates_write_plots(FILE *file, const struct rates *rates, const char *title)
+void rates_write_plots(FILE *file, const struct rates *rates, const char *title, const char *why_no_pt)
 {
     enum {
         ROWS = 3
@@ -76,6 +78,7 @@ void rates_write_plots(FILE *file, const struct rates *rates, const char *title)
         fakes->series[0] = series_of(rates, RATE_FAKE, axis, NULL);
         *duplicates = bin_plot(axis, false, "duplicate rate");
         duplicates->series[0] = series_of(rates, RATE_DUPLICATE, axis, NULL);
+        fakes->why_empty = duplicates->why_empty = axis == AXIS_PT ? why_no_pt : NULL;
     }
     plot_page_write(file,
                     &(struct plot_page){title, "Bars are binomial 68% intervals. " BINS_CAPTION, ROWS, AXES, plots});

@@ -33,6 +33,7 @@ struct interval {
 struct interval share_interval(struct share share);
 
 void rates_write_table(FILE *file, const struct rates *rates);
-void rates_write_plots(FILE *file, const struct rates *rates, const char *title);
+// `why_no_pt` is NULL when the seeds have a pT.
+void rates_write_plots(FILE *file, const struct rates *rates, const char *title, const char *why_no_pt);
 
 #endif

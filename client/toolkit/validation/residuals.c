@@ -19,7 +19,7 @@ bool residuals_add(struct residuals *residuals, const struct fit *fit, const str
                    struct place place)
 {
     struct residual item = {.place = place};
-    for (int i = 0; i < PARAMETERS; i++) {
+    for (int i = residuals->lacks_field ? PHI : Q_OVER_PT; i < PARAMETERS; i++) {
         double difference = fit->parameters.values[i] - truth->values[i];
         item.differences[i] = i == PHI ? remainder(difference, 2 * M_PI) : difference;
         item.pulls[i] = residuals->has_pulls ? item.differences[i] / sqrt(fit->variances[i]) : 0;
@@ -66,6 +66,8 @@ static struct spread spread_of(double *values, size_t count)
 // Puts the bin's values in the scratch, and gives their number.
 static size_t gather(const struct residuals *residuals, bool of_pulls, int parameter, int axis, size_t bin)
 {
+    if (parameter == Q_OVER_PT && residuals->lacks_field)
+        return 0;
     size_t count = 0;
     for (size_t i = 0; i < residuals->count; i++) {
         const struct residual *item = &residuals->items[i];
@@ -150,7 +152,7 @@ void residuals_write_plots(FILE *file, const struct residuals *residuals, bool o
     struct plot plots[PARAMETERS * AXES];
     for (int i = 0; i < PARAMETERS * AXES; i++) {
         plots[i] = plot_of(residuals, of_pulls, i / AXES, i % AXES);
-        plots[i].why_empty = why_empty;
+        plots[i].why_empty = i / AXES == Q_OVER_PT && residuals->lacks_field ? WHY_NO_PT : why_empty;
     }
     plot_page_write(file, &(struct plot_page){title, "The median, and half of the central 68%. " BINS_CAPTION,
                                               PARAMETERS, AXES, plots});

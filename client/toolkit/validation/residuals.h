@@ -4,6 +4,8 @@
 
 #include "client/toolkit/validation/track.h"
 
+#define WHY_NO_PT "without a field, seeds have no pT"
+
 struct fit {
     struct track_parameters parameters;
     double variances[PARAMETERS]; // used only with has_pulls
@@ -12,6 +14,7 @@ struct fit {
 // All zero is empty.
 struct residuals {
     bool has_pulls;
+    bool lacks_field; // q/pT and the charge are then not measured, and have no entries
     size_t count, right_charges;
     size_t capacity, scratch_capacity;
     struct residual *items;

@@ -22,6 +22,11 @@ struct track_parameters track_of_particle(const struct truth_particle *particle,
     }};
 }
 
+double track_pt(double q_over_pt, double field)
+{
+    return field != 0 ? 1 / fabs(q_over_pt) : NAN;
+}
+
 struct place track_place_from_hits(const struct seed_point *points, size_t count, double field)
 {
     struct vector first = VECTOR_OF(points->position), last = first;
@@ -41,8 +46,8 @@ struct place track_place_from_hits(const struct seed_point *points, size_t count
         }
     }
     double chord = vector_radius(span);
-    if (sine == 0)
-        return place_of(INFINITY, chord > 0 ? asinh(span.z / chord) : 0);
+    if (sine == 0 || field == 0)
+        return place_of(track_pt(0, field), chord > 0 ? asinh(span.z / chord) : 0);
     double radius = chord / (2 * sine);
     return place_of(MEV_PER_TESLA_MM * fabs(field) * radius, asinh(span.z / (2 * radius * asin(sine))));
 }

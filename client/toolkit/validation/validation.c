@@ -34,9 +34,9 @@ static void take_seed(void *context, const struct scored_seed *seed)
 {
     struct job *job = context;
     const double *fitted = job->fits[seed->points->tag].parameters.values;
-    struct place place = job->validation->has_parameters
-                             ? place_of(1 / fabs(fitted[Q_OVER_PT]), fitted[ETA])
-                             : track_place_from_hits(seed->points, seed->count, job->input->geometry->field);
+    double field = job->input->geometry->field;
+    struct place place = job->validation->has_parameters ? place_of(track_pt(fitted[Q_OVER_PT], field), fitted[ETA])
+                                                         : track_place_from_hits(seed->points, seed->count, field);
     rates_count(&job->validation->rates, RATE_FAKE, place, seed->particle == 0);
     if (seed->particle)
         rates_count(&job->validation->rates, RATE_DUPLICATE, place, seed->is_duplicate);
@@ -53,7 +53,7 @@ static void take_target(void *context, const struct scored_target *target)
     rates_count(&validation->rates, RATE_EFFICIENCY_3, place, target->seed);
     if (target->has_four_layers)
         rates_count(&validation->rates, RATE_EFFICIENCY, place, target->seed);
-    if (target->seed && validation->has_parameters && particle->charge != 0)
+    if (target->seed && validation->has_parameters && (particle->charge != 0 || validation->residuals.lacks_field))
         job->lacks_memory |=
             !residuals_add(&validation->residuals, &job->fits[target->seed->points->tag], &truth, place);
 }
@@ -154,6 +154,8 @@ static bool read_table(const char *path, bool is_of_one_event, struct job *job, 
     bool ok = true;
     while (ok && table_next(seeds.table)) {
         struct seed_row row = seed_table_row(&seeds);
+        if (seeds.has_variances && row.variances[Q_OVER_PT] == 0 && !job->validation->residuals.lacks_field)
+            table_fail(seeds.table, "q_over_pt and its variance are 0, as without a field, but the geometry has one");
         ok = is_of_one_event || enter_event(seeds.table, row.event, job, failure);
         for (size_t i = 0; ok && i < row.point_count; i++)
             ok = add_point(job, &row, i) || table_fail(seeds.table, OUT_OF_MEMORY);
@@ -176,7 +178,7 @@ static bool read_seeds(struct job *job, struct failure *failure)
 
 bool validation_run(const struct validation_input *input, struct validation *validation, struct failure *failure)
 {
-    *validation = (struct validation){0};
+    *validation = (struct validation){.residuals.lacks_field = input->geometry->field == 0};
     struct job job = {input, validation, .scored = calloc(input->events.count, sizeof(bool))};
     bool ok = job.scored ? read_seeds(&job, failure) : FAILED(failure, OUT_OF_MEMORY);
     for (size_t event = 0; ok && event < input->events.count; event++)

@@ -82,6 +82,20 @@ START_TEST(the_beam_is_that_of_the_file_unless_one_is_given)
     ASSERT_CONTAINS(SHOW(1, "--seeds", seeds.text).err, "only one of the columns beam_x and beam_y");
 }
 
+START_TEST(without_a_field_seeds_have_one_colour_and_no_pt)
+{
+    struct path geometry = scratch("off.geometry");
+    struct path seeds =
+        write_text("seeds.csv", _i ? SEED_HEADER "0,1,18,24,29,0,0.927,0.3,20,0\n0,1,60,80,50,0,0.927,0.3,20,0\n"
+                                   : "seed_id,x,y,z\n1,18,24,29\n1,60,80,50\n1,90,121,65\n");
+    GBTSCTL(0, "geometry", "--builtin", "small", "--field", "0", "-o", geometry.text);
+    struct printed printed =
+        GBTSCTL(0, "show", "--geometry", geometry.text, "--seeds", seeds.text, "--min-pt", "2000", "-o", "-");
+    assert_key(printed.out, colour_at(printed.out, "seeds-xy", XY, 39, 52), ">seeds, which have no pT");
+    ck_assert(!strstr(printed.out, "GeV") && !strstr(printed.out, "nan"));
+    ASSERT_CONTAINS(printed.err, "--min-pt has no effect");
+}
+
 START_TEST(a_cut_or_a_zoom_keeps_one_seed)
 {
     static const char *const cuts[][3] = {{"--min-pt", "3999", "3.999–5"}, {"--eta", "-3,-1", "under 1"},
@@ -282,6 +296,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("show");
     TCase *group = fixture_case(suite, "show");
     tcase_add_loop_test(group, seeds_stand_at_their_hits_in_the_colour_of_their_key, 0, 2);
+    tcase_add_loop_test(group, without_a_field_seeds_have_one_colour_and_no_pt, 0, 2);
     tcase_add_test(group, the_event_the_beam_and_d0_are_heeded);
     tcase_add_test(group, the_beam_is_that_of_the_file_unless_one_is_given);
     tcase_add_loop_test(group, a_cut_or_a_zoom_keeps_one_seed, 0, 7);

@@ -163,6 +163,34 @@ START_TEST(fewer_columns_give_fewer_figures)
     ASSERT_FILE_HAS("plots/parameters.csv", "\nz0,all,,,0,,,,,,,,\n");
 }
 
+// Such seeds have a q/pT of 0, and its variance is 0 or a stand-in.
+START_TEST(without_a_field_nothing_is_said_of_charge_or_pt)
+{
+    static const char *const headers[] = {COVARIANCE, COVARIANCE, HITS};
+    struct path geometry = scratch("off.geometry"), seeds = scratch("seeds.csv");
+    GBTSCTL(0, "geometry", "tests/data/detector.csv", "--field", "0", "-o", geometry.text);
+    FILE *file = begin_file("seeds.csv", headers[_i]);
+    for (int particle = 1; particle < PARTICLES; particle++)
+        for (int layer = 0; layer < LAYERS; layer++) {
+            fprintf(file, "%d,%d,%g,%d", particle, 10 * layer, layer % 2 * 0.1, 10 * particle);
+            fprintf(file, _i < 2 ? ",1,0,3.14,0.1,1.5,0,%d,1,1,0.25,1\n" : "\n", _i);
+        }
+    ck_assert_int_eq(fclose(file), 0);
+    const char *out = GBTSCTL(0, "validate", "--geometry", geometry.text, "--seeds", seeds.text, "--json", "--plots",
+                              plots.text, event.text)
+                          .out;
+    ck_assert_msg(!strstr(out, "charge") && !strstr(out, "q_over_pt") && !strstr(out, "null"), "%s", out);
+    ASSERT_CONTAINS(out, _i < 2 ? "\"z0_pull_mean\": 1," : "\"efficiency\": 0.9901");
+    ASSERT_FILE_HAS("plots/rates.csv", "\nefficiency,pt,1400,2000,100,101,", "\nfake_rate,eta,0,0.5,0,100,",
+                    "\nfake_rate,pt,0,200,0,0,", "\nfake_rate,pt,10000,inf,0,0,");
+    ASSERT_FILE_HAS("plots/parameters.csv", "\nq_over_pt,all,,,0,,,,,,,,\n");
+    ASSERT_FILE_HAS("plots/rates.svg", WHY_NO_PT);
+    ASSERT_FILE_HAS("plots/pulls.svg", WHY_NO_PT);
+    if (_i == 0)
+        ASSERT_CONTAINS(VALIDATE(1, seeds, "--json").err,
+                        "line 2: q_over_pt and its variance are 0, as without a field");
+}
+
 // Event 0 gets no rows, event 1 the seeds of no particle, and event 2 its own.
 START_TEST(events_that_the_seeds_are_not_of_are_pointed_out)
 {
@@ -261,6 +289,7 @@ Suite *test_suite(void)
     tcase_add_test(group, an_empty_plot_names_what_the_seeds_lack);
     tcase_add_test(group, fewer_columns_give_fewer_figures);
     tcase_add_test(group, events_that_the_seeds_are_not_of_are_pointed_out);
+    tcase_add_loop_test(group, without_a_field_nothing_is_said_of_charge_or_pt, 0, 3);
     tcase_add_test(group, faults_are_named);
     group = test_case(suite, "arithmetic");
     tcase_add_test(group, a_helix_gives_back_its_parameters);
