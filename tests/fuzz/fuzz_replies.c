@@ -13,8 +13,8 @@
 enum {
     CALL_BITS = 3, // a Call, less 1
     TRIPLETS = 4,
-    COVARIANCE = 8,
-    MEASUREMENTS = 16,
+    COVARIANCE = 8,    // and residuals
+    MEASUREMENTS = 16, // and their position errors
     CELLS = 32,
     POINTS = 64,
     TWO_EVENTS = 128,
@@ -46,6 +46,8 @@ static void read_seeds(const gbts_result *result, uint8_t mode)
     for (size_t i = 0; i < seeds; i++) {
         REQUIRE(!(asked && mode & TRIPLETS) || start[i + 1] - start[i] == 3);
         read_floats(result, GBTS_HIT_X, GBTS_HIT_Z, start[i], start[i + 1]);
+        if (asked && mode & COVARIANCE)
+            read_floats(result, GBTS_HIT_PATH, GBTS_HIT_LENGTH_RESIDUAL, start[i], start[i + 1]);
     }
     size_t sources = mode & POINTS ? INPUTS : gbts_result_count(result, GBTS_COUNT_MEASUREMENTS);
     for (size_t i = 0; mode & (POINTS | MEASUREMENTS | CELLS) && i < gbts_result_count(result, GBTS_COUNT_HITS); i++)
@@ -56,6 +58,8 @@ static void read_measurements(const gbts_result *result, uint8_t mode)
 {
     size_t count = gbts_result_count(result, GBTS_COUNT_MEASUREMENTS), labels;
     read_floats(result, GBTS_MEASUREMENT_U, GBTS_MEASUREMENT_Z, 0, count);
+    if (mode & MEASUREMENTS)
+        read_floats(result, GBTS_MEASUREMENT_POSITION_VAR_U, GBTS_MEASUREMENT_POSITION_VAR_V, 0, count);
     fuzz_touch(gbts_result_modules(result, NULL), count * sizeof(uint64_t));
     fuzz_touch(gbts_result_integers(result, GBTS_MEASUREMENT_CELLS, NULL), count * sizeof(uint32_t));
     const uint32_t *start = gbts_result_integers(result, GBTS_MEASUREMENT_CELL_START, NULL);
@@ -96,8 +100,8 @@ static int take_reply(uint8_t mode, const Gbts__ReplyHeader *header, struct fram
                                     {.id = 2, .inputs = INPUTS, .is_points = mode & POINTS}};
     gbts_request request = {.call = (mode & CALL_BITS) + 1, .events = events, .event_count = mode & TWO_EVENTS ? 2 : 1};
     request.options.triplets = (mode & TRIPLETS) != 0;
-    request.options.with_covariance = (mode & COVARIANCE) != 0;
-    request.options.with_measurements = (mode & MEASUREMENTS) != 0;
+    request.options.with_covariance = request.options.with_residuals = (mode & COVARIANCE) != 0;
+    request.options.with_measurements = request.options.with_position_errors = (mode & MEASUREMENTS) != 0;
     request.options.with_cells = (mode & CELLS) != 0;
     bool is_work = request.call == GBTS__CALL__SEED || request.call == GBTS__CALL__CLUSTER;
     gbts_reply *reply = reply_create(request.call, is_work ? &request : NULL, NULL);
@@ -130,7 +134,8 @@ static void take_hello(const Gbts__ReplyHeader *header, zmq_msg_t *body)
 {
     gbts_client client = {0};
     struct server server = {.endpoint = "the server"};
-    hello_take(&client.farm.hellos, &server, header, body);
+    struct link link = {0};
+    hello_take(&client.farm.hellos, &server, &link, header, body);
     client.connected = client.farm.hellos.table != NULL;
     if (client.connected)
         pack_cells(&client);
@@ -198,6 +203,7 @@ static void seed_inquiries(void)
     REQUIRE(geometry);
     Gbts__Hello hello = GBTS__HELLO__INIT;
     hello.backend = "cpu";
+    hello.features = "trial residuals position_errors";
     hello.max_frame_bytes = hello.max_events = hello.credit_window = 4096;
     Gbts__ServerStatus status = GBTS__SERVER_STATUS__INIT;
     status.uptime_seconds = 1;
@@ -224,6 +230,10 @@ static Gbts__Seeds one_seed(void)
     SET(z0, numbers, 1), SET(d0, numbers, 1), SET(chi2, numbers, 1), SET(covariance, numbers, GBTS_COVARIANCE_VALUES);
     SET(hit_x, numbers, INPUTS), SET(hit_y, numbers, INPUTS), SET(hit_z, numbers, INPUTS);
     SET(hit_start, start, 2), SET(hit_source, indices, INPUTS);
+    SET(hit_layer, indices, INPUTS), SET(hit_path, numbers, INPUTS), SET(hit_scattering, numbers, INPUTS);
+    SET(hit_residual_across, numbers, INPUTS), SET(hit_residual_along, numbers, INPUTS);
+    SET(hit_variance_across, numbers, INPUTS), SET(hit_variance_along, numbers, INPUTS);
+    SET(hit_length_residual, numbers, INPUTS);
     return message;
 }
 
@@ -235,6 +245,7 @@ static Gbts__Measurements a_measurement_a_cell(void)
     SET(u, numbers, INPUTS), SET(v, numbers, INPUTS), SET(var_u, numbers, INPUTS), SET(var_v, numbers, INPUTS);
     SET(x, numbers, INPUTS), SET(y, numbers, INPUTS), SET(z, numbers, INPUTS);
     SET(cell_start, indices, INPUTS + 1), SET(cell_index, indices, INPUTS), SET(cell_label, indices, INPUTS);
+    SET(position_var_u, numbers, INPUTS), SET(position_var_v, numbers, INPUTS);
     return message;
 }
 
@@ -251,13 +262,15 @@ void fuzz_prepare(void)
     Gbts__StageTime stage = {PROTOBUF_C_MESSAGE_INIT(&gbts__stage_time__descriptor), "a stage", 1};
     Gbts__ReplyBody message = GBTS__REPLY_BODY__INIT;
     SET(results, ((Gbts__EventResult *[]){&good, &bad}), 1), SET(stages, (Gbts__StageTime *[]){&stage}, 1);
-    seed_reply(GBTS__CALL__CLUSTER, CELLS, &message);
-    measurements.n_cell_label = 0;
+    seed_reply(GBTS__CALL__CLUSTER, CELLS | MEASUREMENTS, &message);
+    measurements.n_cell_label = measurements.n_position_var_u = measurements.n_position_var_v = 0;
     good.seeds = &seeds;
     seed_reply(GBTS__CALL__SEED, CELLS | COVARIANCE | TRIPLETS, &message);
     good.measurements = NULL;
     seed_reply(GBTS__CALL__SEED, POINTS | COVARIANCE, &message);
-    seeds.n_hit_source = seeds.n_covariance = 0;
+    seeds.n_hit_source = seeds.n_covariance = seeds.n_hit_layer = seeds.n_hit_path = seeds.n_hit_scattering = 0;
+    seeds.n_hit_residual_across = seeds.n_hit_residual_along = seeds.n_hit_length_residual = 0;
+    seeds.n_hit_variance_across = seeds.n_hit_variance_along = 0;
     message.n_results = 2;
     seed_reply(GBTS__CALL__SEED, TWO_EVENTS, &message);
 }
