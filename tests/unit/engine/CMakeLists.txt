@@ -1,4 +1,5 @@
-add_library(gbts_test_engine_fixture STATIC lanes/backend.c lanes/coroutines.c samples.c mixed_batch.c engine_fixture.c)
+add_library(gbts_test_engine_fixture STATIC lanes/backend.c lanes/coroutines.c samples.c wear.c mixed_batch.c
+    engine_fixture.c)
 target_link_libraries(gbts_test_engine_fixture PUBLIC gbts_feed gbts_test_support)
 
 foreach(name bad_events buffers clusters coroutines detector limits options reference regions same_bytes seeds trackml work)

@@ -27,14 +27,19 @@ struct engine_config engine_fixture_config(const char *settings)
     return config;
 }
 
-double config_value(const struct engine_config *config, const char *name)
+size_t config_row(const char *name)
 {
     size_t count, row = 0;
     const struct engine_setting *settings = engine_settings(&count);
     while (row < count && strcmp(settings[row].name, name) != 0)
         row++;
     EXPECT(row < count, "the engine has no setting named %s", name);
-    return config->values[row];
+    return row;
+}
+
+double config_value(const struct engine_config *config, const char *name)
+{
+    return config->values[config_row(name)];
 }
 
 static bool cuda_runs(void)

@@ -35,6 +35,7 @@ struct engine_fixture {
 };
 
 struct engine_config engine_fixture_config(const char *settings);
+size_t config_row(const char *name);
 double config_value(const struct engine_config *config, const char *name);
 // It takes the engine over.
 struct engine_fixture engine_fixture_on(struct engine *engine, struct setup setup);

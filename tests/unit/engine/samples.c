@@ -35,7 +35,7 @@ static const struct simulator *sample_simulator(void)
     return simulator;
 }
 
-struct event_cells sample_collisions(uint32_t collisions, uint64_t seed)
+static struct event_cells collide(const struct simulator *simulator, uint32_t collisions, uint64_t seed)
 {
     struct simulation settings = simulation_defaults();
     settings.seed = seed;
@@ -43,7 +43,22 @@ struct event_cells sample_collisions(uint32_t collisions, uint64_t seed)
     settings.noise = collisions / 200.0;
     struct event_cells cells;
     struct failure failure;
-    EXPECT(feed_simulate_cells(sample_simulator(), &settings, 0, &cells, &failure), "%s", failure.message);
+    EXPECT(feed_simulate_cells(simulator, &settings, 0, &cells, &failure), "%s", failure.message);
+    return cells;
+}
+
+struct event_cells sample_collisions(uint32_t collisions, uint64_t seed)
+{
+    return collide(sample_simulator(), collisions, seed);
+}
+
+struct event_cells sample_collisions_in(const Gbts__Geometry *geometry, uint32_t collisions, uint64_t seed)
+{
+    struct failure failure;
+    struct simulator *simulator = simulator_create(geometry, &failure);
+    EXPECT(simulator, "%s", failure.message);
+    struct event_cells cells = collide(simulator, collisions, seed);
+    simulator_destroy(simulator);
     return cells;
 }
 

@@ -199,7 +199,7 @@ static void expect_refusal(const struct engine_fixture *fixture, const char *wor
 START_TEST(bad_geometry_is_refused_by_name)
 {
     struct engine_fixture fixture = toy_fixture(_i);
-    REFUSED(toy.geometry.field = 0, "the field is 0");
+    REFUSED(toy.geometry.field = 0.05F, "the field is 0.05");
     REFUSED(toy.geometry.field = NAN, "the field is nan");
     REFUSED(toy.geometry.module_count = 0, "0 modules");
     REFUSED(toy.designs[0].axis[1].channels = 0, "design 0, axis 1: it has 0 channels");

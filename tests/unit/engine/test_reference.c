@@ -1,8 +1,10 @@
 // Each stage against the naive reference, on seeded random events.
 #include "client/toolkit/detector/builtin.h"
 #include "proto/module_table.h"
+#include "server/config/detector_files.h"
 #include "tests/unit/engine/engine_fixture.h"
 #include "tests/unit/engine/reference/reference.h"
+#include "tests/unit/engine/wear.h"
 
 // The built-in detector with every kind of layer and width, a tau table, and modules outside the layers.
 static const Gbts__Geometry *varied_geometry(void)
@@ -28,6 +30,36 @@ static const Gbts__Geometry *varied_geometry(void)
     }
     for (size_t i = 0; i < geometry->modules->n_id; i += 17)
         geometry->modules->layer[i] = -1;
+    return geometry;
+}
+
+// The built-in detector with every third module turned in its own plane, each by another angle.
+static const Gbts__Geometry *turned_geometry(void)
+{
+    static Gbts__Geometry *geometry;
+    struct failure failure;
+    if (geometry)
+        return geometry;
+    geometry = builtin_geometry(BUILTIN_SMALL, &failure);
+    EXPECT(geometry, "%s", failure.message);
+    for (size_t module = 0; module < geometry->modules->n_id; module += 3) {
+        double angle = 0.37 * (double)module;
+        for (size_t i = 3 * module; i < 3 * module + 3; i++) {
+            double u = geometry->axis_u[i], v = geometry->axis_v[i];
+            geometry->axis_u[i] = (float)(u * cos(angle) + v * sin(angle));
+            geometry->axis_v[i] = (float)(v * cos(angle) - u * sin(angle));
+        }
+    }
+    return geometry;
+}
+
+static const Gbts__Geometry *inclined_geometry(void)
+{
+    static Gbts__Geometry *geometry;
+    struct failure failure;
+    if (!geometry)
+        geometry = builtin_geometry(BUILTIN_INCLINED, &failure);
+    EXPECT(geometry, "%s", failure.message);
     return geometry;
 }
 
@@ -117,59 +149,116 @@ START_TEST(clusters_and_space_points)
 }
 END_TEST
 
+enum {
+    WORN = 1,
+    CALIBRATED = 2,
+    WITH_TRIAL = 4, // the request has other values than the conditions
+    NO_FIELD = 8,
+    AS_POINTS = 16,
+};
+
 static const struct scenario {
     uint32_t collisions; // 0: a dense cone of space points
-    bool varied;
+    uint32_t flags;
+    const Gbts__Geometry *(*geometry)(void);
     const char *settings;
     struct engine_options options;
 } scenarios[] = {
-    {20, false, "", {0}},
-    {15, false, "", {.triplets = true, .min_hits = 3}},
-    {12, false, "shared-hits=0.4 max-chi2=3 max-chi2-step=2 triplet-chi2=0.5 hit-reward=9", {.triplets = true}},
-    {8, true, "max-level=4 max-tau=9 min-dr=0.7", {.min_hits = 3, .min_pt = 500, .beam_x = 0.8F, .beam_y = -0.5F}},
-    {12, true, "max-z0=60 hit-error-scale=1.5 d0-spread=1 displaced-chi2=2", {.triplets = true, .min_pt = 1500}},
-    {12, true, "width-excess=0.2 width-deficit=1 end-cap-max-width=2.5 three-hit-chi2=9 hole-chi2=3", {.min_hits = 3}},
-    {15, false, "merge-angle=0.1 merge-chi2=9000 max-kink-chi2=40", {.triplets = true, .min_pt = 300}},
-    {0, false, "", {.triplets = true}},
-    {0, false, "max-level=3 shared-hits=0.6 merge-angle=0.002", {.min_hits = 3}},
+    {20, 0, sample_geometry, "", {0}},
+    {15, 0, sample_geometry, "", {.triplets = true, .min_hits = 3}},
+    {12,
+     0,
+     sample_geometry,
+     "shared-hits=0.4 max-chi2=3 max-chi2-step=2 triplet-chi2=0.5 hit-reward=9",
+     {.triplets = true}},
+    {8,
+     0,
+     varied_geometry,
+     "max-level=4 max-tau=9 min-dr=0.7",
+     {.min_hits = 3, .min_pt = 500, .beam_x = 0.8F, .beam_y = -0.5F}},
+    {12,
+     CALIBRATED,
+     varied_geometry,
+     "max-z0=60 hit-error-scale=1.5 d0-spread=1 displaced-chi2=2",
+     {.triplets = true, .min_pt = 1500}},
+    {12,
+     CALIBRATED,
+     varied_geometry,
+     "width-excess=0.2 width-deficit=1 end-cap-max-width=2.5 three-hit-chi2=9 hole-chi2=3",
+     {.min_hits = 3}},
+    {15, 0, sample_geometry, "merge-angle=0.1 merge-chi2=9000 max-kink-chi2=40", {.triplets = true, .min_pt = 300}},
+    {0, 0, sample_geometry, "", {.triplets = true}},
+    {0, 0, sample_geometry, "max-level=3 shared-hits=0.6 merge-angle=0.002", {.min_hits = 3}},
+    {12, WORN, sample_geometry, "", {0}},
+    {10, WORN | CALIBRATED, turned_geometry, "", {.min_hits = 3, .beam_x = -0.05F, .beam_y = 0.03F}},
+    {6, WORN | CALIBRATED | WITH_TRIAL, inclined_geometry, "", {.min_hits = 3}},
+    {8, WORN | AS_POINTS, varied_geometry, "", {.min_hits = 3}},
+    {4, WORN | NO_FIELD, sample_geometry, "", {.min_hits = 3}},
+    {4, CALIBRATED | NO_FIELD, sample_geometry, "max-z0=150 d0-spread=0.5", {.triplets = true, .min_pt = 2000}},
 };
+
+// Sets the trial's hits and result.
+static void run_event(struct trial *trial, const struct engine_fixture *fixture, const struct event_cells *cells,
+                      size_t index)
+{
+    struct points points;
+    if (scenarios[index].collisions == 0) {
+        points = sample_cone(50, 0.012, index);
+    } else {
+        const struct input clustering = {cells, .options = {.clusters_only = true, .with_cells = true}};
+        struct engine_measurements clusters = engine_fixture_result(fixture, clustering).measurements;
+        if (!(scenarios[index].flags & AS_POINTS)) {
+            trial->hit_count = clusters.count;
+            trial->hits = hits_of_clusters(trial, cells, &clusters);
+            trial->result = engine_fixture_result(fixture, (struct input){cells, .options = trial->options});
+            return;
+        }
+        points = points_of(&clusters);
+    }
+    trial->hit_count = points.count;
+    trial->hits = hits_of_points(trial, &points);
+    trial->result = engine_fixture_result(fixture, (struct input){.points = &points, .options = trial->options});
+    points_free(&points);
+}
 
 static void run_scenario(size_t index, stage_check *check, struct coverage *seen)
 {
     const struct scenario *scenario = &scenarios[index];
-    struct engine_error error;
+    Gbts__Geometry geometry = *scenario->geometry();
+    geometry.field = scenario->flags & NO_FIELD ? 0 : geometry.field;
+    struct event_cells cells = sample_collisions_in(&geometry, scenario->collisions, index);
+    for (size_t cell = 0, count = cells.count; cell < count; cell += 31)
+        cells_smudge(&cells, cell, cell % 2);
+    struct wear *wear = wear_create(&geometry), *tried = wear_create(&geometry);
+    if (scenario->flags & WORN)
+        wear_at_random(wear, &cells, index);
+    wear_calibrate(wear, scenario->flags & CALIBRATED ? 1 : 0);
+    wear_calibrate(tried, 0.6F);
+    const struct engine_calibration trial_values = calibration_for_engine(&tried->calibration);
     struct trial trial = {
-        .geometry = scenario->varied ? varied_geometry() : sample_geometry(),
+        .geometry = &geometry,
+        .conditions = &wear->conditions,
+        .calibration = scenario->flags & WITH_TRIAL ? &tried->calibration : &wear->calibration,
         .config = engine_fixture_config(scenario->settings),
         .options = scenario->options,
     };
-    trial.outlines = outline_layers(trial.geometry);
-    trial.options.with_covariance = true;
+    trial.options.with_covariance = trial.options.with_residuals = true;
+    trial.options.trial = scenario->flags & WITH_TRIAL ? &trial_values : NULL;
+    outlines_make(&trial);
+
+    struct engine_error error;
     struct engine *engine = trace_engine_create(&trial.config, &trial.trace, &error);
     EXPECT(engine, "%s", error.message);
-    struct engine_fixture fixture = engine_fixture_on(engine, (struct setup){.geometry = trial.geometry});
-    if (scenario->collisions > 0) {
-        struct event_cells cells = sample_collisions(scenario->collisions, index);
-        for (size_t cell = 0, count = cells.count; cell < count; cell += 31)
-            cells_smudge(&cells, cell, cell % 2);
-        const struct input clustering = {&cells, .options = {.clusters_only = true, .with_cells = true}};
-        struct engine_measurements clusters = engine_fixture_result(&fixture, clustering).measurements;
-        trial.points = points_of(&clusters);
-        trial.merged = find_merged(trial.geometry, &cells, &clusters);
-        trial.result = engine_fixture_result(&fixture, (struct input){&cells, .options = trial.options});
-        event_cells_free(&cells);
-    } else {
-        trial.points = sample_cone(50, 0.012, index);
-        trial.merged = zeroed(trial.points.count, sizeof *trial.merged);
-        trial.result =
-            engine_fixture_result(&fixture, (struct input){.points = &trial.points, .options = trial.options});
-    }
+    struct engine_fixture fixture = engine_fixture_on(engine, (struct setup){NULL, &geometry, trial.conditions});
+    run_event(&trial, &fixture, &cells, index);
     check(&trial, seen);
     engine_fixture_close(&fixture);
     trace_free(&trial.trace);
-    points_free(&trial.points);
-    free(trial.merged);
-    free(trial.outlines);
+    outlines_free(&trial);
+    free(trial.hits);
+    wear_free(tried);
+    wear_free(wear);
+    event_cells_free(&cells);
 }
 
 static void check_stage(stage_check *check)
@@ -182,7 +271,7 @@ static void check_stage(stage_check *check)
 }
 
 #define STAGES(X) \
-    X(nodes) X(edges) X(connections) X(chains) X(candidates) X(fits) X(tracks) X(bidding) X(triplets) X(seeds)
+    X(hits) X(nodes) X(edges) X(connections) X(chains) X(candidates) X(fits) X(tracks) X(bidding) X(triplets) X(seeds)
 
 #define DEFINE_TEST(stage)          \
     START_TEST(stage)               \
@@ -196,6 +285,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("reference");
     add_on_back_ends(test_case(suite, "cells"), clusters_and_space_points);
+    varied_geometry(), turned_geometry(), inclined_geometry(); // once, before any fork
     // These read the CPU's buffers. That the other back ends give the same bytes is tested elsewhere.
     TCase *group = test_case(suite, "seeds");
 #define ADD_TEST(stage) tcase_add_test(group, stage);

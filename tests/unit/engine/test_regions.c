@@ -65,6 +65,36 @@ START_TEST(the_seeds_are_those_of_the_whole_event_that_lie_inside)
 }
 END_TEST
 
+static uint32_t count_three_hits(const struct engine_fixture *fixture, struct input input)
+{
+    struct engine_seeds seeds = engine_fixture_result(fixture, input).seeds;
+    uint32_t count = 0;
+    for (uint32_t seed = 0; seed < seeds.count; seed++)
+        count += seed_hit_count(&seeds, seed) == 3;
+    return count;
+}
+
+// A short track is weighed against the density of nodes, and a region must not make the detector look empty.
+START_TEST(narrow_regions_are_as_strict_with_short_tracks_as_the_whole_event)
+{
+    const int wedges = 16;
+    const float width = 2 * PI / (float)wedges;
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){.settings = "arena-mb=192"});
+    struct event_cells cells = sample_collisions(200, 4);
+    struct input input = {&cells, .options.min_hits = 3};
+    uint32_t whole = count_three_hits(&fixture, input), in_wedges = 0;
+    input.options.region_count = 1;
+    for (int i = 0; i < wedges; i++) {
+        input.options.regions[0] = (struct engine_region){-6, 6, width * (float)i, width * (float)(i + 1), -200, 200};
+        in_wedges += count_three_hits(&fixture, input);
+    }
+    ck_assert_uint_gt(whole, 100);
+    EXPECT_NEAR(in_wedges, whole, 0.05 * whole);
+    event_cells_free(&cells);
+    engine_fixture_close(&fixture);
+}
+END_TEST
+
 START_TEST(the_work_follows_the_size_of_the_region)
 {
     // rad. On either side a region needs room for the tracks' bending, and for clusters also the width of a module.
@@ -123,6 +153,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("regions");
     TCase *group = test_case(suite, "regions");
     add_on_back_ends(group, the_seeds_are_those_of_the_whole_event_that_lie_inside);
+    add_on_cpu_and_cuda(group, narrow_regions_are_as_strict_with_short_tracks_as_the_whole_event);
     add_on_back_ends(group, the_work_follows_the_size_of_the_region);
     add_on_back_ends(group, cells_outside_every_region_are_neither_checked_nor_clustered);
     return suite;

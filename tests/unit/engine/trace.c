@@ -22,9 +22,10 @@ static void read_nodes(const struct event *event)
         struct hit hit = event->buffers.hits[i];
         struct tau_row tau = tau_range_unpack(node.tau_range);
         uint32_t id = event->buffers.node_point[i];
+        struct point point = event->buffers.points[id];
         traced->nodes[i] = (struct traced_node){
             .source = output_source(event, id),
-            .module = event->buffers.points[id].traits.module,
+            .module = point.traits.module,
             .bin = event->buffers.node_bin[i],
             .x = hit.x,
             .y = hit.y,
@@ -33,7 +34,9 @@ static void read_nodes(const struct event *event)
             .phi = radians_of(node.phi),
             .tau_min = tau.min,
             .tau_max = tau.max,
-            .merged = hit.traits.merged,
+            .position = {point.x, point.y, point.z},
+            .shape = {hit.traits.axis, event->buffers.hit_length[i], hit.traits.merged, hit.traits.may_be_long,
+                      hit.traits.may_be_short},
         };
     }
 }

@@ -11,12 +11,21 @@ enum {
 
 #define TRACE_NO_EDGE UINT32_MAX
 
+#define NO_LENGTH (-1.0)
+
+struct shape {
+    int axis;      // the module's that runs least round the beam
+    double length; // along it, or NO_LENGTH
+    bool merged, may_be_long, may_be_short;
+};
+
 // x, y, r and phi are measured from the beam, and phi lies in [0, 2 pi).
 struct traced_node {
     uint32_t source; // the index of its measurement, or of the caller's space point
     uint32_t module, bin;
     double x, y, z, r, phi, tau_min, tau_max;
-    bool merged;
+    double position[3]; // in the detector
+    struct shape shape;
 };
 
 struct traced_edge {

@@ -1,31 +1,75 @@
 #include "tests/unit/engine/engine_fixture.h"
 #include "tests/unit/engine/reference/reference.h"
 
+bool is_given(const struct trial *trial, const char *name)
+{
+    return trial->config.given[config_row(name)];
+}
+
 double setting(const struct trial *trial, const char *name)
 {
-    return (float)config_value(&trial->config, name); // as the engine holds it
+    size_t row = config_row(name);
+    double value = (float)trial->config.values[row]; // as the engine holds it
+    if (trial->config.given[row])
+        return value;
+    if (strcmp(name, "max-tau") == 0)
+        return fmin(value, trial->max_tau);
+    if (strcmp(name, "min-dr") == 0)
+        return fmin(value, trial->min_dr);
+    if (trial->geometry->field == 0 && strcmp(name, "max-z0") == 0)
+        return 1.5 * value;
+    return trial->geometry->field == 0 && strcmp(name, "d0-spread") == 0 ? 2 : value;
+}
+
+struct errors errors_of(const struct trial *trial, size_t module)
+{
+    const Gbts__Calibration *calibration = trial->calibration;
+    int32_t layer = trial->geometry->modules->layer[module];
+    bool adds = !is_given(trial, "hit-error-scale");
+    return (struct errors){
+        adds ? calibration->error_across[layer] : 0,
+        adds ? calibration->error_along[layer] : 0,
+        calibration->material[layer] > 0 ? calibration->material[layer] : layer_of(trial, module)->material,
+        calibration->length_spread[layer],
+    };
+}
+
+bool is_off(const struct trial *trial, size_t module)
+{
+    return isinf(trial->conditions->threshold[module]);
+}
+
+double pt_floor(const struct trial *trial)
+{
+    return trial->options.min_pt != 0 ? trial->options.min_pt : setting(trial, "min-pt");
 }
 
 double floor_curvature(const struct trial *trial)
 {
-    double pt_floor = trial->options.min_pt != 0 ? trial->options.min_pt : setting(trial, "min-pt");
-    return 1 / fabs(pt_floor * q_over_pt_of(trial, 1));
+    return 0.299792458 * fabs((double)trial->geometry->field) / pt_floor(trial);
+}
+
+double max_edge_k(const struct trial *trial)
+{
+    return 1.06 * floor_curvature(trial) / 2;
 }
 
 double q_over_pt_of(const struct trial *trial, double curvature)
 {
-    return -curvature / (0.299792458 * trial->geometry->field);
+    return trial->geometry->field != 0 ? -curvature / (0.299792458 * trial->geometry->field) : 0;
 }
 
 double kink_variance(const struct trial *trial, double curvature, double material)
 {
-    return material * pow(13.6 * q_over_pt_of(trial, curvature), 2);
+    double per_pt = trial->geometry->field != 0 ? q_over_pt_of(trial, curvature) : 1 / pt_floor(trial);
+    return material * pow(13.6 * per_pt, 2);
 }
 
 double beam_or_decay_chi2(const struct trial *trial, double value, double variance, double per_d0)
 {
-    double decay_variance = variance + pow(setting(trial, "d0-spread") * per_d0, 2);
-    return fmin(value * value / variance, setting(trial, "displaced-chi2") + value * value / decay_variance);
+    double beam_variance = variance + pow(trial->calibration->beam_spread * per_d0, 2);
+    double decay_variance = beam_variance + pow(setting(trial, "d0-spread") * per_d0, 2);
+    return fmin(value * value / beam_variance, setting(trial, "displaced-chi2") + value * value / decay_variance);
 }
 
 double chi2_with_d0(const struct trial *trial, const struct fitted *fit)
@@ -61,6 +105,11 @@ size_t module_with_id(const Gbts__Geometry *geometry, uint64_t id)
 const Gbts__ModuleDesign *design_of(const Gbts__Geometry *geometry, size_t module)
 {
     return geometry->modules->designs[geometry->modules->design[module]];
+}
+
+const Gbts__Axis *axis_of(const struct trial *trial, size_t module, int axis)
+{
+    return axis ? design_of(trial->geometry, module)->axis1 : design_of(trial->geometry, module)->axis0;
 }
 
 double edge_of_channel(const Gbts__Axis *axis, uint32_t channel)

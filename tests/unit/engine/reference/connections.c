@@ -13,17 +13,22 @@ static double kink_chi2(const struct trial *trial, const struct traced_edge *inn
     const Gbts__Layer *layer = layer_of(trial, shared->module);
     const struct layer_outline *outline = outline_of(trial, shared->module);
     double first_r = nodes[inner->inner].r, last_r = nodes[outer->outer].r, cosh_eta = hypot(1, inner->tau);
-    double material = layer->material * (layer->type == GBTS__LAYER__TYPE__BARREL ? cosh_eta : 1);
+    const struct errors errors = errors_of(trial, shared->module);
+    double material = errors.material * (layer->type == GBTS__LAYER__TYPE__BARREL ? cosh_eta : 1);
     double scattering = kink_variance(trial, 2 * fmax(fabs(inner->k), fabs(outer->k)), material);
-    // How far each of the three hits turns the kink, when it moves by its error for a pitch of 1.
-    double error = setting(trial, "hit-error-scale") / sqrt(12);
-    double by_first = error / (shared->r - first_r), by_last = error / (last_r - shared->r);
+    if (trial->geometry->field == 0)
+        scattering *= 16; // for a quarter of the floor's momentum
+    // How far each of the three hits turns the kink, when it moves by 1 mm.
+    double by_first = 1 / (shared->r - first_r), by_last = 1 / (last_r - shared->r);
     double by_hits = pow(by_first, 2) + pow(by_first + by_last, 2) + pow(by_last, 2);
+    double per_pitch = setting(trial, "hit-error-scale") / sqrt(12);
+    double across = hypot(per_pitch * outline->pitch_across, errors.across);
+    double along = hypot(per_pitch * outline->pitch_along, errors.along);
 
     double eta_kink = (outer->tau - inner->tau) / cosh_eta;
-    return eta_kink * eta_kink / (scattering + by_hits * pow(outline->pitch_along, 2)) +
-           beam_or_decay_chi2(trial, shared->r * (outer->k - inner->k),
-                              scattering + by_hits * pow(outline->pitch_across, 2), 1 / first_r - 1 / last_r);
+    return eta_kink * eta_kink / (scattering + by_hits * along * along) +
+           beam_or_decay_chi2(trial, shared->r * (outer->k - inner->k), scattering + by_hits * across * across,
+                              1 / first_r - 1 / last_r);
 }
 
 // Returns the number of edges that clearly match, and sets the number that may.

@@ -3,40 +3,36 @@
 
 #define MARGIN 1e-5 // relative
 
+// For the edges of one inner node.
 struct limits {
-    double min_dr, max_z0, max_k, d0_spread, hit_error_scale;
-    size_t bins;
-    bool *linked; // by inner and outer bin
+    double min_dr, max_z0, max_k, max_d0;
+    double blur;   // rad, from the hits' errors, and without a field from scattering
+    bool *reached; // by bin
 };
 
-static struct limits limits_of(const struct trial *trial)
+static struct limits limits_of(const struct trial *trial, const struct links *links, const struct traced_node *inner)
 {
-    const Gbts__Geometry *geometry = trial->geometry;
-    struct limits limits = {
+    const struct errors errors = errors_of(trial, inner->module);
+    double hit_error = 0.75 * setting(trial, "hit-error-scale") * outline_of(trial, inner->module)->pitch_across;
+    return (struct limits){
         .min_dr = setting(trial, "min-dr"),
         .max_z0 = setting(trial, "max-z0"),
-        .max_k = 1.06 * floor_curvature(trial) / 2,
-        .d0_spread = setting(trial, "d0-spread"),
-        .hit_error_scale = setting(trial, "hit-error-scale"),
+        .max_k = max_edge_k(trial),
+        .max_d0 = setting(trial, "d0-spread") + 3 * trial->calibration->beam_spread,
+        .blur = (hit_error + 3 * errors.across) / inner->r + 8 * sqrt(kink_variance(trial, 0, errors.material)),
+        .reached = bins_reached(trial, links, inner),
     };
-    for (size_t i = 0; i < geometry->n_layers; i++)
-        limits.bins += geometry->layers[i]->bin_count;
-    limits.linked = zeroed(limits.bins * limits.bins, sizeof *limits.linked);
-    for (size_t i = 0; i < geometry->n_link_inner; i++)
-        limits.linked[geometry->link_inner[i] * limits.bins + geometry->link_outer[i]] = true;
-    return limits;
 }
 
-static struct ruling judge(const struct trial *trial, const struct limits *limits, const struct traced_node *inner,
+static struct ruling judge(const struct limits *limits, const struct traced_node *inner,
                            const struct traced_node *outer)
 {
     double dr = outer->r - inner->r;
-    if (!limits->linked[inner->bin * limits->bins + outer->bin] || dr <= 0)
+    if (!limits->reached[outer->bin] || dr <= 0)
         return (struct ruling){.refused = true};
     struct ruling ruling = {0};
     double tau = (outer->z - inner->z) / dr;
-    double window = limits->max_k * dr + limits->d0_spread * (1 / inner->r - 1 / outer->r) +
-                    0.75 * limits->hit_error_scale * outline_of(trial, inner->module)->pitch_across / inner->r;
+    double window = limits->max_k * dr + limits->max_d0 * (1 / inner->r - 1 / outer->r) + limits->blur;
     cut_above(&ruling, limits->min_dr, dr, MARGIN * dr);
     cut_above(&ruling, fmax(inner->tau_min, outer->tau_min), fabs(tau), MARGIN * fabs(tau));
     cut_above(&ruling, fabs(tau), fmin(inner->tau_max, outer->tau_max), MARGIN * fabs(tau));
@@ -59,7 +55,7 @@ void check_edges(const struct trial *trial, struct coverage *seen)
 {
     const struct trace *trace = &trial->trace;
     const struct traced_node *nodes = trace->nodes;
-    struct limits limits = limits_of(trial);
+    struct links links = links_make(trial);
     size_t count = trace->node_count;
     bool *joined = zeroed(count * count, sizeof *joined);
     ck_assert_uint_eq(trial->result.counts.edges, trace->edge_count);
@@ -68,17 +64,20 @@ void check_edges(const struct trial *trial, struct coverage *seen)
         EXPECT(!joined[edge->inner * count + edge->outer], "edge %u stands twice", i);
         joined[edge->inner * count + edge->outer] = true;
         check_values(nodes, edge);
-        seen->special += nodes[edge->inner].y * nodes[edge->outer].y < 0;
+        const struct traced_node *inner = &nodes[edge->inner], *outer = &nodes[edge->outer];
+        seen->special += inner->y * outer->y < 0 && !links.given[inner->bin * links.bins + outer->bin];
     }
     for (size_t inner = 0; inner < count; inner++) {
+        struct limits limits = limits_of(trial, &links, &nodes[inner]);
         for (size_t outer = 0; outer < count; outer++) {
-            struct ruling ruling = judge(trial, &limits, &nodes[inner], &nodes[outer]);
+            struct ruling ruling = judge(&limits, &nodes[inner], &nodes[outer]);
             EXPECT(ruling_allows(ruling, joined[inner * count + outer]), "nodes %zu and %zu should %s an edge", inner,
                    outer, ruling.refused ? "not form" : "form");
             seen->doubtful += is_doubtful(ruling);
         }
+        free(limits.reached);
     }
     seen->items += trace->edge_count;
     free(joined);
-    free(limits.linked);
+    links_free(&links);
 }

@@ -5,31 +5,36 @@
 
 #define VALUE_MARGIN 0.03       // of a standard deviation
 #define COVARIANCE_MARGIN 0.003 // of the product of two
+#define FIELDLESS_CURVATURE_VARIANCE 1e-24
 
+// It leaves (x, y) in that direction. Without curvature it is a line.
 struct circle {
-    double x, y, curvature;
+    double x, y, direction, curvature;
 };
 
 // The circle's point that is nearest to another.
 struct foot {
-    double direction;
+    double path, direction;
     double left; // how far the other point lies to the left of it
 };
 
 static struct circle circle_through(const struct traced_node *a, const struct traced_node *b,
-                                    const struct traced_node *c)
+                                    const struct traced_node *c, bool bends)
 {
     double turn = atan2(c->y - b->y, c->x - b->x) - atan2(b->y - a->y, b->x - a->x);
-    double curvature = 2 * sin(turn) / hypot(c->x - a->x, c->y - a->y);
-    double direction = atan2(c->y - a->y, c->x - a->x) - asin(curvature * hypot(c->x - a->x, c->y - a->y) / 2);
-    return (struct circle){a->x - sin(direction) / curvature, a->y + cos(direction) / curvature, curvature};
+    double chord = hypot(c->x - a->x, c->y - a->y), curvature = bends ? 2 * sin(turn) / chord : 0;
+    return (struct circle){a->x, a->y, atan2(c->y - a->y, c->x - a->x) - asin(curvature * chord / 2), curvature};
 }
 
 static struct foot foot_of(struct circle circle, double x, double y)
 {
-    double sign = copysign(1, circle.curvature);
-    return (struct foot){atan2(y - circle.y, x - circle.x) + sign * M_PI / 2,
-                         1 / circle.curvature - sign * hypot(x - circle.x, y - circle.y)};
+    double ahead = (x - circle.x) * cos(circle.direction) + (y - circle.y) * sin(circle.direction);
+    double left = (y - circle.y) * cos(circle.direction) - (x - circle.x) * sin(circle.direction);
+    if (circle.curvature == 0)
+        return (struct foot){ahead, circle.direction, left};
+    double radius = 1 / circle.curvature, turn = atan(ahead / (radius - left));
+    return (struct foot){radius * turn, circle.direction + turn,
+                         radius - copysign(hypot(ahead, radius - left), radius)};
 }
 
 // What one plane's fit needs of each hit.
@@ -39,7 +44,7 @@ struct plane {
 
 struct solution {
     struct matrix value, covariance;
-    double chi2;
+    double chi2, log_volume;
 };
 
 // For the offset and slope at the beam, and with three unknowns the curvature too. Paths start at the beam.
@@ -62,27 +67,48 @@ static struct solution solve(const struct plane *plane, const double *path, int 
     solution.value = product(solution.covariance, product(weighted, measured));
     struct matrix residual = plus(measured, -1, product(design, solution.value));
     solution.chi2 = product(transposed(residual), product(weight, residual)).at[0][0];
+    solution.log_volume = log_determinant(errors) - log_determinant(solution.covariance);
     return solution;
 }
 
 // The variance of a hit along a direction, from its errors in the module's plane.
-static double variance_along(const struct trial *trial, const struct traced_node *node, const double *direction)
+static double variance_along(const struct trial *trial, const struct traced_node *node, double length_residual,
+                             const double *direction)
 {
-    const Gbts__Geometry *geometry = trial->geometry;
-    const Gbts__ModuleDesign *design = design_of(geometry, node->module);
-    double variance = 0, scale = setting(trial, "hit-error-scale") * (node->merged ? 3 : 1);
-    for (int i = 0; i < 2; i++) {
-        const float *unit = (i ? geometry->axis_v : geometry->axis_u) + 3 * (size_t)node->module;
-        double share = unit[0] * direction[0] + unit[1] * direction[1] + unit[2] * direction[2];
-        variance += pow(scale * mean_pitch(i ? design->axis1 : design->axis0) * share, 2) / 12;
+    double variance = 0, scale = setting(trial, "hit-error-scale") * (node->shape.merged ? 3 : 1);
+    for (int axis = 0; axis < 2; axis++) {
+        // In pitches. A cluster of the wrong length has its centre off by half of the excess.
+        bool has_moved = axis == node->shape.axis && node->shape.length != NO_LENGTH;
+        double error = hypot(scale / sqrt(12), has_moved ? fmax(fabs(length_residual) - 0.7, 0) / 2 : 0);
+        double share = axis_along(trial->geometry, node->module, axis, direction[0], direction[1], direction[2]);
+        variance += pow(error * mean_pitch(axis_of(trial, node->module, axis)) * share, 2);
     }
     return fmax(variance, 1e-8);
 }
 
-static double material_crossed(const struct trial *trial, size_t module, double direction, double tau)
+// All but its path and its departure in z.
+static struct sighting sight(const struct trial *trial, const struct traced_node *node, struct foot foot,
+                             double curvature, double tau)
 {
-    double along_normal = normal_along(trial->geometry, module, cos(direction), sin(direction), tau);
-    return layer_of(trial, module)->material * fmin(hypot(1, tau) / fabs(along_normal), 20);
+    const Gbts__Geometry *geometry = trial->geometry;
+    double x = cos(foot.direction), y = sin(foot.direction);
+    int axis = node->shape.axis;
+    // A grazing track gets a bound.
+    double per_facing = fmin(1 / fabs(normal_along(geometry, node->module, x, y, tau)), 20);
+    double pitch = mean_pitch(axis_of(trial, node->module, axis));
+    double depth = design_of(geometry, node->module)->thickness / pitch;
+    double crossed = depth * per_facing * fabs(axis_along(geometry, node->module, axis, x, y, tau));
+    double drift = MAX_DRIFT * depth * axis_along(geometry, node->module, axis, -y, x, 0);
+    double residual = node->shape.length / pitch - (crossed + 1);
+    return (struct sighting){
+        .across = foot.left,
+        .variance_across = variance_along(trial, node, residual, (double[]){-y, x, 0}),
+        .variance_along = variance_along(trial, node, residual, (double[]){-tau * x, -tau * y, 1}),
+        .scattering = kink_variance(trial, curvature, fmin(hypot(1, tau) * per_facing, 20)),
+        .length_residual = residual,
+        .length_variance = 2.0 / 12 + pow(PATH_TOLERANCE * crossed / 2, 2) + pow(drift / 2, 2),
+        .length_per_z0 = depth * per_facing * per_facing / node->r,
+    };
 }
 
 // The parameter that one of a plane's unknowns gives, and by what factor.
@@ -100,43 +126,62 @@ static void place(struct fitted *fit, const struct solution *solution, const str
     fit->chi2 += solution->chi2;
 }
 
-struct fitted fit_hits(const struct trial *trial, const struct hit_list *hits)
+// With the variance of scattering multiplied by that factor.
+static struct own_fit fit_with(const struct trial *trial, const struct hit_list *hits, double factor)
 {
     const struct traced_node *nodes = trial->trace.nodes;
     int count = (int)hits->count;
+    bool bends = trial->geometry->field != 0;
     const struct traced_node *first = &nodes[hits->node[0]], *last = &nodes[hits->node[count - 1]];
-    struct circle circle = circle_through(first, &nodes[hits->node[count / 2]], last);
-    struct foot beam = foot_of(circle, 0, 0), feet[TRACE_MAX_HITS] = {0};
+    struct circle circle = circle_through(first, &nodes[hits->node[count / 2]], last, bends);
+    struct foot beam = foot_of(circle, 0, 0);
+    double tau = (last->z - first->z) / foot_of(circle, last->x, last->y).path, z0 = first->z + tau * beam.path;
+
+    struct own_fit own = {0};
+    struct plane bending = {0}, rising = {0};
     double path[TRACE_MAX_HITS] = {0};
     for (int i = 0; i < count; i++) {
-        feet[i] = foot_of(circle, nodes[hits->node[i]].x, nodes[hits->node[i]].y);
-        path[i] = angle_between(beam.direction, feet[i].direction) / circle.curvature;
-    }
-    double tau = (last->z - first->z) / (path[count - 1] - path[0]), z0 = first->z - tau * path[0];
-
-    struct plane bending = {0}, rising = {0};
-    for (int i = 0; i < count; i++) {
         const struct traced_node *node = &nodes[hits->node[i]];
-        double direction = feet[i].direction;
-        const double left[] = {-sin(direction), cos(direction), 0};
-        const double up[] = {-tau * cos(direction), -tau * sin(direction), 1};
-        bending.departure[i] = feet[i].left;
-        bending.variance[i] = variance_along(trial, node, left);
-        bending.kink[i] = kink_variance(trial, circle.curvature, material_crossed(trial, node->module, direction, tau));
-        rising.departure[i] = node->z - z0 - tau * path[i];
-        rising.variance[i] = variance_along(trial, node, up);
+        const struct errors errors = errors_of(trial, node->module);
+        const struct foot foot = foot_of(circle, node->x, node->y);
+        struct sighting *sighting = &own.sightings[i];
+        *sighting = sight(trial, node, foot, circle.curvature, tau);
+        sighting->path = path[i] = foot.path - beam.path;
+        sighting->along = node->z - z0 - tau * path[i];
+        bending.departure[i] = sighting->across;
+        bending.variance[i] = sighting->variance_across + pow(errors.across, 2);
+        bending.kink[i] = factor * errors.material * sighting->scattering;
+        rising.departure[i] = sighting->along;
+        rising.variance[i] = sighting->variance_along + pow(errors.along, 2) * (1 + tau * tau);
         rising.kink[i] = bending.kink[i] * (1 + tau * tau);
     }
-    struct solution across = solve(&bending, path, count, 3), along = solve(&rising, path, count, 2);
+    struct solution across = solve(&bending, path, count, 2 + bends), along = solve(&rising, path, count, 2);
     tau += along.value.at[1][0];
-    struct fitted fit = {.value = {[CURVATURE] = circle.curvature + across.value.at[2][0],
-                                   [PHI] = beam.direction + across.value.at[1][0],
-                                   [ETA] = asinh(tau),
-                                   [Z0] = z0 + along.value.at[0][0],
-                                   [D0] = across.value.at[0][0] - beam.left}};
-    place(&fit, &across, (struct target[]){{D0, 1}, {PHI, 1}, {CURVATURE, 1}}, 3);
-    place(&fit, &along, (struct target[]){{Z0, 1}, {ETA, 1 / hypot(1, tau)}}, 2);
-    return fit;
+    own.fit = (struct fitted){.value = {[CURVATURE] = bends ? circle.curvature + across.value.at[2][0] : 0,
+                                        [PHI] = beam.direction + across.value.at[1][0],
+                                        [ETA] = asinh(tau),
+                                        [Z0] = z0 + along.value.at[0][0],
+                                        [D0] = across.value.at[0][0] - beam.left},
+                              .covariance[CURVATURE][CURVATURE] = FIELDLESS_CURVATURE_VARIANCE};
+    place(&own.fit, &across, (struct target[]){{D0, 1}, {PHI, 1}, {CURVATURE, 1}}, 2 + bends);
+    place(&own.fit, &along, (struct target[]){{Z0, 1}, {ETA, 1 / hypot(1, tau)}}, 2);
+    own.log_volume = across.log_volume + along.log_volume;
+    return own;
+}
+
+// Without a field, the momentum is halved up to three times, for as long as that makes the hits more likely.
+struct own_fit fit_hits(const struct trial *trial, const struct hit_list *hits)
+{
+    struct own_fit best = fit_with(trial, hits, 1);
+    struct ruling ruling = {0};
+    for (int halvings = 1; halvings <= 3 && trial->geometry->field == 0; halvings++) {
+        struct own_fit slower = fit_with(trial, hits, pow(4, halvings));
+        if (!choose_under(&ruling, slower.fit.chi2 + slower.log_volume, best.fit.chi2 + best.log_volume, 0.01))
+            break;
+        best = slower;
+    }
+    best.ruling = ruling;
+    return best;
 }
 
 double fit_margin(const struct fitted *fit, int parameter)
@@ -161,11 +206,13 @@ void check_fits(const struct trial *trial, struct coverage *seen)
 {
     for (uint32_t i = 0; i < trial->trace.track_count; i++) {
         const struct traced_track *track = &trial->trace.tracks[i];
-        struct fitted fit = fit_hits(trial, &track->hits);
-        expect_same_fit(&track->fit, &fit);
+        const struct own_fit own = fit_hits(trial, &track->hits);
+        if (!own.ruling.torn)
+            expect_same_fit(&track->fit, &own.fit);
+        seen->doubtful += own.ruling.torn;
         bool merged = false;
         for (uint32_t k = 0; k < track->hits.count; k++)
-            merged |= trial->trace.nodes[track->hits.node[k]].merged;
+            merged |= trial->trace.nodes[track->hits.node[k]].shape.merged;
         seen->items++;
         seen->special += merged;
     }

@@ -1,5 +1,7 @@
 #include "tests/unit/engine/reference/matrix.h"
 
+#include <math.h>
+
 struct matrix product(struct matrix a, struct matrix b)
 {
     struct matrix result = {.rows = a.rows, .columns = b.columns};
@@ -45,4 +47,16 @@ struct matrix inverse(struct matrix a)
         }
     }
     return a;
+}
+
+double log_determinant(struct matrix a)
+{
+    double sum = 0;
+    for (int pivot = 0; pivot < a.rows; pivot++) {
+        sum += log(a.at[pivot][pivot]);
+        for (int row = pivot + 1; row < a.rows; row++)
+            for (int column = pivot + 1; column < a.rows; column++)
+                a.at[row][column] -= a.at[row][pivot] * a.at[pivot][column] / a.at[pivot][pivot];
+    }
+    return sum;
 }

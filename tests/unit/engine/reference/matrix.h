@@ -15,5 +15,6 @@ struct matrix transposed(struct matrix a);
 struct matrix plus(struct matrix a, double factor, struct matrix b);
 // Of a positive definite matrix.
 struct matrix inverse(struct matrix a);
+double log_determinant(struct matrix a);
 
 #endif

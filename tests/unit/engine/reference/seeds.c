@@ -35,14 +35,13 @@ static struct ruling judge_survivor(const struct trial *trial, const struct trac
 static bool seed_has_hits(const struct trial *trial, uint32_t seed, const struct hit_list *hits, uint32_t bits)
 {
     const struct engine_seeds *seeds = &trial->result.seeds;
-    const struct points *points = &trial->points;
     uint32_t hit = seeds->hit_start[seed], end = seeds->hit_start[seed + 1];
     for (uint32_t i = 0; i < hits->count; i++) {
-        uint32_t point = trial->trace.nodes[hits->node[i]].source;
+        const double *position = trial->trace.nodes[hits->node[i]].position;
         if (!(bits >> i & 1))
             continue;
-        if (hit == end || seeds->hit_x[hit] != points->x[point] || seeds->hit_y[hit] != points->y[point] ||
-            seeds->hit_z[hit] != points->z[point])
+        if (hit == end || seeds->hit_x[hit] != position[0] || seeds->hit_y[hit] != position[1] ||
+            seeds->hit_z[hit] != position[2])
             return false;
         hit++;
     }
@@ -63,9 +62,38 @@ static void check_columns(const struct trial *trial, uint32_t seed, const struct
     for (int row = 0; row < PARAMETERS; row++) {
         for (int column = 0; column <= row; column++, covariance++) {
             double wanted = fit->covariance[row][column] * scale[row] * scale[column];
+            if (row == CURVATURE && trial->geometry->field == 0)
+                wanted = pow(pt_floor(trial), -2);
             EXPECT_NEAR(*covariance, wanted, 1e-6 * fabs(wanted));
         }
     }
+}
+
+static void check_residual(const struct trial *trial, uint32_t hit, const struct traced_node *node,
+                           const struct sighting *wanted)
+{
+    const struct engine_seeds *seeds = &trial->result.seeds;
+    const struct shape *shape = &node->shape;
+    EXPECT_NEAR(seeds->hit_layer[hit], trial->geometry->modules->layer[node->module], 0);
+    EXPECT_NEAR(seeds->hit_path[hit], wanted->path, MARGIN * wanted->path);
+    EXPECT_NEAR(seeds->hit_residual_across[hit], wanted->across, 1e-6 * node->r);
+    EXPECT_NEAR(seeds->hit_residual_along[hit], wanted->along, 1e-6 * (node->r + fabs(node->z)));
+    EXPECT_NEAR(seeds->hit_variance_across[hit], wanted->variance_across, 1e-3 * wanted->variance_across);
+    EXPECT_NEAR(seeds->hit_variance_along[hit], wanted->variance_along, 1e-3 * wanted->variance_along);
+    EXPECT_NEAR(sqrt((double)seeds->hit_scattering[hit]), sqrt(wanted->scattering),
+                1e-3 * sqrt(wanted->scattering) + 1e-6);
+    if (shape->may_be_long || shape->may_be_short)
+        EXPECT(isnan(seeds->hit_length_residual[hit]), "the length of hit %u says nothing, but has a residual", hit);
+    else
+        EXPECT_NEAR(seeds->hit_length_residual[hit], wanted->length_residual, 1e-3);
+}
+
+static void check_residuals(const struct trial *trial, uint32_t seed, const struct hit_list *hits, uint32_t bits)
+{
+    const struct own_fit own = fit_hits(trial, hits);
+    for (uint32_t i = 0, hit = trial->result.seeds.hit_start[seed]; i < hits->count; i++)
+        if (bits >> i & 1)
+            check_residual(trial, hit++, &trial->trace.nodes[hits->node[i]], &own.sightings[i]);
 }
 
 // Returns how many of the track's seeds the result has.
@@ -76,7 +104,7 @@ static uint32_t find_seeds(const struct trial *trial, const struct traced_track 
         if (trial->result.seeds.eta[seed] == track->fit.value[ETA] &&
             seed_has_hits(trial, seed, &track->hits, track->seed_hits[found])) {
             check_columns(trial, seed, track);
-            found++;
+            check_residuals(trial, seed, &track->hits, track->seed_hits[found++]);
         }
     }
     return found;

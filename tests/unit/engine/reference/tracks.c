@@ -27,15 +27,17 @@ static void check_quality(const struct trial *trial, const struct traced_track *
 static void check_candidate(const struct trial *trial, const struct hit_list *hits, struct coverage *seen)
 {
     const struct traced_track *track = track_with(&trial->trace, hits);
-    const struct fitted fit = track ? track->fit : fit_hits(trial, hits);
-    struct ruling ruling = {0};
+    const struct own_fit own = fit_hits(trial, hits);
+    const struct fitted fit = track ? track->fit : own.fit;
+    struct ruling ruling = own.ruling;
     cut_above(&ruling, fabs(fit.value[Z0]), setting(trial, "max-z0"), fit_margin(&fit, Z0));
-    cut_above(&ruling, fabs(fit.value[CURVATURE]) - 2 * sqrt(fit.covariance[CURVATURE][CURVATURE]),
-              floor_curvature(trial), fit_margin(&fit, CURVATURE));
+    if (trial->geometry->field != 0)
+        cut_above(&ruling, fabs(fit.value[CURVATURE]) - 2 * sqrt(fit.covariance[CURVATURE][CURVATURE]),
+                  floor_curvature(trial), fit_margin(&fit, CURVATURE));
     double chi2 = chi2_with_d0(trial, &fit), margin = CHI2_MARGIN + (track ? 0 : OWN_FIT_CHI2_MARGIN * chi2);
     double limit = hits->count == 3 ? setting(trial, "three-hit-chi2")
                                     : setting(trial, "max-chi2") + (hits->count - 4) * setting(trial, "max-chi2-step");
-    double terms = hits->count <= 4 ? short_track_terms(trial, hits, &fit, &ruling) : 0;
+    double terms = hits->count <= 4 ? short_track_terms(trial, hits, &fit, &own, &ruling) : 0;
     seen->special += !ruling.refused && chi2 <= limit && chi2 + terms > limit;
     chi2 += terms;
     cut_above(&ruling, chi2, limit, margin);

@@ -13,7 +13,7 @@ static bool choose_triplets(const struct trial *trial, const struct traced_track
 {
     uint32_t sound[TRACE_MAX_HITS] = {0}, count = 0, spare = track->hits.count - 3;
     for (uint32_t i = 0; i < track->hits.count; i++) {
-        if (spare > 0 && trial->trace.nodes[track->hits.node[i]].merged)
+        if (spare > 0 && trial->trace.nodes[track->hits.node[i]].shape.merged)
             spare--;
         else
             sound[count++] = i;

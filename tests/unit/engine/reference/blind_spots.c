@@ -1,0 +1,62 @@
+// Where a track must leave a hit. A layer's surface is cut into cells, and one is live if the shadow of a live module
+// touches it, and none of a module that is off.
+#include "tests/unit/engine/reference/reference.h"
+
+#define OFF_MARGIN 1.5 // mm
+
+enum {
+    ROWS = 128,
+    SECTORS = 256
+};
+
+// As cast from the origin.
+static struct shadow shadow_of(const struct layer_outline *layer, struct box box, bool is_off)
+{
+    double margin = is_off ? OFF_MARGIN : 0;
+    struct shadow shadow = {is_off, {INFINITY, -INFINITY}, box.phi, box.half_width + margin / box.r.min};
+    for (int corner = 0; corner < 4; corner++) {
+        double r = corner & 1 ? box.r.min : box.r.max, z = corner & 2 ? box.z.min : box.z.max;
+        double scale =
+            (layer->r * layer->along_z - layer->z * layer->along_r) / (r * layer->along_z - z * layer->along_r);
+        scale = fmin(fmax(scale, 0.8), 1.25);
+        double along = (scale * r - layer->r) * layer->along_r + (scale * z - layer->z) * layer->along_z;
+        include(&shadow.along, along - margin);
+        include(&shadow.along, along + margin);
+    }
+    return shadow;
+}
+
+void cast_shadows(const struct trial *trial, size_t module, struct layer_outline *layer)
+{
+    // A wide module is cut both ways into patches.
+    uint32_t cuts = (uint32_t)fmin(fmax(box_of(trial, module, 1, 0).half_width / 0.05, 1), 16);
+    layer->shadows = realloc(layer->shadows, (layer->shadow_count + (size_t)cuts * cuts) * sizeof *layer->shadows);
+    EXPECT(layer->shadows, "out of memory");
+    for (uint32_t patch = 0; patch < cuts * cuts; patch++)
+        layer->shadows[layer->shadow_count++] =
+            shadow_of(layer, box_of(trial, module, cuts, patch), is_off(trial, module));
+}
+
+// The cell is widened by that share of its size.
+static bool cell_is_live(const struct layer_outline *layer, double along, double phi, double slack)
+{
+    double height = (layer->last - layer->first) / ROWS, width = 2 * M_PI / SECTORS;
+    along = layer->first + (floor((along - layer->first) / height) + 0.5) * height;
+    phi = (floor(phi / width) + 0.5) * width;
+    bool touched[2] = {false, false};
+    for (size_t i = 0; i < layer->shadow_count; i++) {
+        const struct shadow *shadow = &layer->shadows[i];
+        if (fmax(shadow->along.min - along, along - shadow->along.max) < (0.5 + slack) * height &&
+            fabs(angle_between(shadow->phi, phi)) < shadow->half_width + (0.5 + slack) * width)
+            touched[shadow->is_off] = true;
+    }
+    return touched[0] && !touched[1];
+}
+
+bool is_live(const struct layer_outline *layer, double along, double phi, struct ruling *ruling)
+{
+    bool live = cell_is_live(layer, along, phi, 0);
+    for (int way = -1; way <= 1; way += 2)
+        ruling->torn |= cell_is_live(layer, along + way * 0.005, phi + way * 1e-5, way * 2e-4) != live;
+    return live;
+}
