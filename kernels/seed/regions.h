@@ -30,6 +30,18 @@ KERNEL_FN bool regions_may_hold(const struct cuts *cuts, struct extent box)
     return cuts->region_count == 0;
 }
 
+// The share of a turn in which the regions keep nodes, at the r and z of one that they have kept.
+KERNEL_FN float regions_share_of_turn(const struct cuts *cuts, uint32_t phi, float r, float z)
+{
+    const uint32_t step_shift = 25, steps = 1U << (32 - step_shift);
+    uint32_t kept = 1;
+    for (uint32_t step = 1; step < steps; step++) {
+        const struct extent spot = {phi + (step << step_shift), 0, r, r, z, z};
+        kept += regions_may_hold(cuts, spot);
+    }
+    return (float)kept / (float)steps;
+}
+
 KERNEL_FN bool regions_may_hold_module(const struct event *event, uint32_t module)
 {
     if (event->cuts.region_count == 0)

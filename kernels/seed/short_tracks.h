@@ -4,6 +4,7 @@
 #define GBTS_KERNELS_SEED_SHORT_TRACKS_H
 
 #include "kernels/seed/fit.h"
+#include "kernels/seed/regions.h"
 
 enum {
     MAX_SHORT_HITS = 4
@@ -72,9 +73,11 @@ KERNEL_FN float node_density(const struct event *event, uint32_t node)
 {
     const struct node_edges at = event->buffers.node_edges[node];
     const struct bin *bin = &event->buffers.bins[event->buffers.node_bin[node]];
-    float secant = length_of(at.r, event->buffers.hits[node].z) / at.r;
-    return (float)(bin->end_node - bin->first_node) * event->detector.layers[at.layer].bins_per_eta /
-           (2 * PI_F * secant);
+    const struct hit hit = event->buffers.hits[node];
+    float secant = length_of(at.r, hit.z) / at.r, others = (float)(bin->end_node - bin->first_node - 1);
+    if (event->cuts.region_count > 0)
+        others /= regions_share_of_turn(&event->cuts, azimuth_of(hit.x, hit.y), at.r, hit.z);
+    return (others + 1) * event->detector.layers[at.layer].bins_per_eta / (2 * PI_F * secant);
 }
 
 // Twice the logarithm of the odds that chance, and not a track, would give such a fit at a chi2 of 0. Tracks are taken

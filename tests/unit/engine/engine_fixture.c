@@ -211,8 +211,9 @@ bool seed_is_among(const struct engine_seeds *seeds, uint32_t seed, const struct
 {
     uint32_t hits = seed_hit_count(seeds, seed), first = seeds->hit_start[seed];
     for (uint32_t other = 0; other < others->count; other++) {
-        bool same = others->q_over_pt[other] == seeds->q_over_pt[seed] &&
-                    others->quality[other] == seeds->quality[seed] && seed_hit_count(others, other) == hits;
+        bool same = others->q_over_pt[other] == seeds->q_over_pt[seed] && others->chi2[other] == seeds->chi2[seed] &&
+                    (hits <= 4 || others->quality[other] == seeds->quality[seed]) &&
+                    seed_hit_count(others, other) == hits;
         for (uint32_t i = 0, at = others->hit_start[other]; same && i < hits; i++, at++)
             same = others->hit_x[at] == seeds->hit_x[first + i] && others->hit_y[at] == seeds->hit_y[first + i] &&
                    others->hit_z[at] == seeds->hit_z[first + i];

@@ -74,7 +74,8 @@ void engine_fixture_launch(const struct engine_fixture *fixture, const struct en
 uint64_t engine_fixture_reruns(const struct engine_fixture *fixture);
 
 uint32_t seed_hit_count(const struct engine_seeds *seeds, uint32_t seed);
-// Whether one of the others has the same hits, quality and q/pT.
+// Whether one of the others has the same hits, fit and quality. The quality of a short track is left out, as it
+// depends on the density of all nodes.
 bool seed_is_among(const struct engine_seeds *seeds, uint32_t seed, const struct engine_seeds *others);
 
 // The result has that status, no counts or columns, and those words in its message.

@@ -167,7 +167,7 @@ struct points sample_cone(uint32_t per_layer, double opening, uint64_t seed)
 // On the barrel's layer of that rank, for a track from the origin that has the azimuth phi on the innermost.
 static void add_barrel_hit(struct points *points, size_t rank, double phi, double k, double tau)
 {
-    static const double radius[] = {33, 62, 96, 134};
+    static const double radius[] = {33, 62, 96, 134, 176};
     const Gbts__Geometry *geometry = sample_geometry();
     size_t layer = 0;
     for (size_t passed = 0; geometry->layers[layer]->type != GBTS__LAYER__TYPE__BARREL || passed++ < rank;)
@@ -184,14 +184,14 @@ static void add_barrel_hit(struct points *points, size_t rank, double phi, doubl
 
 struct points sample_zigzag(uint32_t tracks)
 {
-    const double step = 0.01, k = step / 2 / (134 - 33);
-    struct points points = points_make(4 * (size_t)tracks);
+    const double step = 0.01, k = step / 2 / (176 - 33);
+    struct points points = points_make(5 * (size_t)tracks);
     points.count = 0;
     for (uint32_t i = 0; i < tracks; i++) {
         // Only the two tracks of an outer hit have the same slope, so that no other hits line up.
         uint32_t inner = (i + 1) / 2, outer = i / 2;
         bool forward = i % 2 == 0;
-        for (size_t rank = forward && i > 0; rank < (forward ? 4 : 3); rank++)
+        for (size_t rank = forward && i > 0; rank < (forward ? 5 : 4); rank++)
             add_barrel_hit(&points, rank, 0.1 + step * inner, forward ? k : -k, 0.002 * (outer % 16));
     }
     return points;

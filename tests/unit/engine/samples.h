@@ -37,7 +37,7 @@ struct points {
 struct points points_of(const struct engine_measurements *measurements);
 // That many points on each barrel layer, in a cone that is `opening` wide in phi and in tau.
 struct points sample_cone(uint32_t per_layer, double opening, uint64_t seed);
-// Tracks of four hits, all equally good, that zigzag round the barrel: each shares an end hit with the next. At most
+// Tracks of five hits, all equally good, that zigzag round the barrel: each shares an end hit with the next. At most
 // 1200.
 struct points sample_zigzag(uint32_t tracks);
 void points_free(struct points *points);
