@@ -1,8 +1,9 @@
-add_library(gbts_test_engine_fixture STATIC lanes/backend.c lanes/coroutines.c samples.c wear.c mixed_batch.c
+add_library(gbts_test_engine_fixture STATIC lanes/backend.c lanes/coroutines.c samples.c volley.c wear.c mixed_batch.c
     engine_fixture.c)
 target_link_libraries(gbts_test_engine_fixture PUBLIC gbts_feed gbts_test_support)
 
-foreach(name bad_events buffers clusters coroutines detector joins limits options reference regions same_bytes seeds trackml work)
+foreach(name bad_events buffers calibrations clusters coroutines dead_regions detector joins limits no_field options
+        reference regions same_bytes seeds trackml work)
     gbts_add_test(test_engine_${name} SOURCES test_${name}.c LIBRARIES gbts_test_engine_fixture)
     set_tests_properties(test_engine_${name} PROPERTIES LABELS engine)
 endforeach()

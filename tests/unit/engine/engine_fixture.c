@@ -223,6 +223,25 @@ bool seed_is_among(const struct engine_seeds *seeds, uint32_t seed, const struct
     return false;
 }
 
+// By Cholesky's decomposition.
+void expect_sound_covariances(const struct engine_seeds *seeds)
+{
+    const float *value = seeds->covariance;
+    for (uint32_t seed = 0; seed < seeds->count; seed++) {
+        double root[5][5];
+        for (int row = 0; row < 5; row++) {
+            for (int column = 0; column <= row; column++) {
+                double rest = *value++;
+                for (int i = 0; i < column; i++)
+                    rest -= root[row][i] * root[column][i];
+                EXPECT(isfinite(rest) && (column < row || rest > 0), "seed %u has a bad covariance in row %d", seed,
+                       row);
+                root[row][column] = column < row ? rest / root[column][column] : sqrt(rest);
+            }
+        }
+    }
+}
+
 void expect_failure(const struct engine_result *result, enum engine_status status, const char *words)
 {
     EXPECT(result->status == status && strstr(result->message, words),

@@ -78,6 +78,8 @@ uint32_t seed_hit_count(const struct engine_seeds *seeds, uint32_t seed);
 // depends on the density of all nodes.
 bool seed_is_among(const struct engine_seeds *seeds, uint32_t seed, const struct engine_seeds *others);
 
+// Each is finite and positive definite.
+void expect_sound_covariances(const struct engine_seeds *seeds);
 // The result has that status, no counts or columns, and those words in its message.
 void expect_failure(const struct engine_result *result, enum engine_status status, const char *words);
 

@@ -35,12 +35,17 @@ static const struct simulator *sample_simulator(void)
     return simulator;
 }
 
-static struct event_cells collide(const struct simulator *simulator, uint32_t collisions, uint64_t seed)
+struct simulation sample_simulation(uint32_t collisions, uint64_t seed)
 {
     struct simulation settings = simulation_defaults();
     settings.seed = seed;
     settings.collisions = collisions;
     settings.noise = collisions / 200.0;
+    return settings;
+}
+
+static struct event_cells collide(const struct simulator *simulator, struct simulation settings)
+{
     struct event_cells cells;
     struct failure failure;
     EXPECT(feed_simulate_cells(simulator, &settings, 0, &cells, &failure), "%s", failure.message);
@@ -49,15 +54,15 @@ static struct event_cells collide(const struct simulator *simulator, uint32_t co
 
 struct event_cells sample_collisions(uint32_t collisions, uint64_t seed)
 {
-    return collide(sample_simulator(), collisions, seed);
+    return collide(sample_simulator(), sample_simulation(collisions, seed));
 }
 
-struct event_cells sample_collisions_in(const Gbts__Geometry *geometry, uint32_t collisions, uint64_t seed)
+struct event_cells sample_collisions_in(const Gbts__Geometry *geometry, struct simulation settings)
 {
     struct failure failure;
     struct simulator *simulator = simulator_create(geometry, &failure);
     EXPECT(simulator, "%s", failure.message);
-    struct event_cells cells = collide(simulator, collisions, seed);
+    struct event_cells cells = collide(simulator, settings);
     simulator_destroy(simulator);
     return cells;
 }

@@ -13,8 +13,9 @@ const Gbts__Geometry *sample_geometry(void);
 uint64_t sample_module(enum engine_layer_type type, size_t skipped);
 
 struct event_cells sample_collisions(uint32_t collisions, uint64_t seed);
-// In another detector, or another field.
-struct event_cells sample_collisions_in(const Gbts__Geometry *geometry, uint32_t collisions, uint64_t seed);
+// The settings of those, for a test to alter.
+struct simulation sample_simulation(uint32_t collisions, uint64_t seed);
+struct event_cells sample_collisions_in(const Gbts__Geometry *geometry, struct simulation settings);
 // In an ideal detector.
 struct simulated_event sample_shots(const struct shot_particle *particles, size_t count);
 

@@ -1,10 +1,12 @@
 // The stages keep to the buffers that they declare, and a sanitized build sees where each one ends.
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "kernels/device/buffer_table.h"
 #include "kernels/host/state.h"
 #include "tests/unit/engine/engine_fixture.h"
+#include "tests/unit/engine/wear.h"
 
 #ifdef WITH_ADDRESS_SANITIZER
 #include <sanitizer/asan_interface.h>
@@ -24,7 +26,7 @@ static struct backend *open_backend(const struct resources *resources, struct en
     return threaded_backend_open(resources, run_watched, error);
 }
 
-// Cells with a crowded module, and space points, with and without counting first.
+// Worn cells with a crowded module, and space points, with and without counting first.
 static void run_every_stage(stage_runner *runner)
 {
     watcher = runner;
@@ -32,13 +34,21 @@ static void run_every_stage(stage_runner *runner)
     struct engine_error error;
     struct engine *engine = engine_create_on(&config, open_backend, &error);
     EXPECT(engine, "%s", error.message);
-    struct engine_fixture fixture = engine_fixture_on(engine, (struct setup){0});
-    struct event_cells cells = sample_collisions(5, 1);
-    cells_add_block(&cells, sample_module(ENGINE_LAYER_BARREL, 0), 0, 0, 80, 80);
+    struct wear *wear = wear_create(sample_geometry());
+    struct event_cells cells = wear_collisions(wear, 5, 1);
+    struct engine_fixture fixture = engine_fixture_on(engine, (struct setup){.conditions = &wear->conditions});
+    uint64_t crowded = sample_module(ENGINE_LAYER_BARREL, 0);
+    ck_assert(!wear_is_off(wear, crowded));
+    cells_add_block(&cells, crowded, 0, 0, 80, 80);
+    for (uint32_t piece = 0; piece < 400; piece++)
+        cells_add_block(&cells, crowded, 100 + 5 * (piece / 10), 3 * (piece % 10), 1, 2);
     struct points cone = sample_cone(20, 0.02, 1);
-    const struct input inputs[] = {{.cells = &cells, .options = {.with_cells = true, .with_covariance = true}},
-                                   {.cells = &cells, .options.clusters_only = true},
-                                   {.points = &cone}};
+    const struct input inputs[] = {
+        {.cells = &cells, .options = {.with_cells = true, .with_covariance = true}},
+        {.cells = &cells, .options = {.min_hits = 3, .with_residuals = true, .trial = &(struct engine_calibration){0}}},
+        {.cells = &cells, .options = {.with_measurements = true, .with_position_errors = true}},
+        {.cells = &cells, .options.clusters_only = true},
+        {.points = &cone}};
     for (size_t i = 0; i < 2 * COUNT_OF(inputs); i++) {
         struct engine_event event;
         struct engine_result result;
@@ -51,6 +61,7 @@ static void run_every_stage(stage_runner *runner)
     points_free(&cone);
     event_cells_free(&cells);
     engine_fixture_close(&fixture);
+    wear_free(wear);
 }
 
 // All that the stages name, and which a stage may not change, is copied before it and compared after it.

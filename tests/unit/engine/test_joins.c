@@ -3,7 +3,7 @@
 #include "tests/unit/engine/wear.h"
 
 // It lights about 16 channels along z in the innermost layer.
-static const struct shot_particle steep = {1, 3000, 2.3, 1, {0, 0, 10}};
+static const struct shot_particle steep = {1, 3000, 2.3, 1.06, {0, 0, -15}};
 
 // The cells of one track, and where its innermost cluster lies.
 struct sample {
@@ -21,6 +21,10 @@ static struct sample shoot(const struct shot_particle *particle)
         if (hypot(hit->position[0], hit->position[1]) < hypot(innermost->position[0], innermost->position[1]))
             innermost = hit;
     }
+    // Where modules overlap, a seed might take either hit.
+    for (const struct truth_hit *hit = hits; hit < hits + event.truth.hit_count; hit++)
+        EXPECT((hit == innermost) == (hypot(hit->position[0], hit->position[1]) < 45),
+               "not one hit in the first layer");
     struct sample sample = {cells_copy(&event.cells), innermost->module, 0, 0};
     for (size_t i = 0; i < sample.cells.count; i++) { // they are sorted by row
         if (sample.cells.module[i] == sample.module) {
@@ -135,27 +139,75 @@ START_TEST(a_joined_hit_names_its_largest_piece_whose_measurement_is_unchanged)
 }
 END_TEST
 
+// Every row of the cluster in turn, its ends included.
+START_TEST(no_lost_or_masked_row_costs_a_hit)
+{
+    struct sample sample = shoot(&steep);
+    struct engine_fixture perfect = engine_fixture_open(_i, (struct setup){0});
+    uint32_t hits = engine_fixture_result(&perfect, (struct input){.cells = &sample.cells}).seeds.hit_count;
+    for (uint32_t i = 0; i < 2 * sample.rows; i++) {
+        struct wear *wear = wear_create(sample_geometry());
+        struct event_cells cells = break_cluster(&sample, i / 2, 1, i % 2 ? wear : NULL);
+        struct engine_fixture fixture =
+            engine_fixture_on(perfect.engine, (struct setup){.conditions = &wear->conditions});
+        const struct engine_seeds seeds = engine_fixture_result(&fixture, (struct input){.cells = &cells}).seeds;
+        EXPECT(seeds.count == 1 && seeds.hit_count == hits, "without row %u there are %u seeds with %u hits", i / 2,
+               seeds.count, seeds.hit_count);
+        engine_detector_destroy(fixture.detector);
+        event_cells_free(&cells);
+        wear_free(wear);
+    }
+    engine_fixture_close(&perfect);
+    event_cells_free(&sample.cells);
+}
+END_TEST
+
+// Half of it is dark, which is too much for a whole cluster of this track.
+START_TEST(a_cluster_that_ends_at_masked_channels_may_be_short)
+{
+    struct sample sample = shoot(&steep);
+    uint32_t hits[2];
+    for (int masked = 0; masked < 2; masked++) {
+        struct wear *wear = wear_create(sample_geometry());
+        struct event_cells cells = break_cluster(&sample, 0, sample.rows / 2, masked ? wear : NULL);
+        struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){.conditions = &wear->conditions});
+        const struct engine_seeds seeds = engine_fixture_result(&fixture, (struct input){.cells = &cells}).seeds;
+        ck_assert_uint_eq(seeds.count, 1);
+        hits[masked] = seeds.hit_count;
+        engine_fixture_close(&fixture);
+        event_cells_free(&cells);
+        wear_free(wear);
+    }
+    ck_assert_uint_eq(hits[1], hits[0] + 1);
+    event_cells_free(&sample.cells);
+}
+END_TEST
+
 // The second track's innermost cluster follows the first's after one dark row, or lies beside it.
 START_TEST(two_tracks_side_by_side_or_end_to_end_keep_their_hits)
 {
     struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
     // Together, its cluster and its like are longer than any track from the beam line could make one.
-    struct shot_particle pair[2] = {{1, 3000, 2.6, 1, {0, 0, -100}}};
+    struct shot_particle pair[2] = {{1, 3000, 2.6, 1.06, {0, 0, -85}}};
     struct sample first = shoot(pair);
     for (int beside = 0; beside < 2; beside++) {
         pair[1] = pair[0];
-        pair[1].vertex[2] += beside ? 0 : 0.05 * (first.rows + 1);
+        pair[1].charge = -1;
+        pair[1].phi -= 33 * 0.6 / pair[0].pt; // it bends the other way, to the same place
         pair[1].phi += beside ? 0.006 : 0;
-        pair[1].charge = beside ? 1 : -1;
-        pair[1].phi -= beside ? 0 : 33 * 0.6 / pair[0].pt; // it bends the other way, to the same place
+        uint32_t row = first.first_row + (beside ? 0 : first.rows + 1);
         struct sample second = shoot(&pair[1]);
+        pair[1].vertex[2] += 0.05 * ((double)row - second.first_row);
+        event_cells_free(&second.cells);
+        second = shoot(&pair[1]);
         ck_assert(second.module == first.module);
-        ck_assert_uint_eq(second.first_row, first.first_row + (beside ? 0 : first.rows + 1));
+        ck_assert_uint_eq(second.first_row, row);
         struct simulated_event event = sample_shots(pair, 2);
         const struct engine_result result =
             engine_fixture_result(&fixture, (struct input){&event.cells, .options.with_measurements = true});
         const struct engine_seeds *seeds = &result.seeds;
-        ck_assert(result.counts.joined_clusters == 0 && seeds->count == 2);
+        EXPECT(result.counts.joined_clusters == 0 && seeds->count == 2, "%s there are %u joins and %u seeds",
+               beside ? "side by side" : "end to end", result.counts.joined_clusters, seeds->count);
         uint32_t one = seeds->hit_source[0], other = seeds->hit_source[seeds->hit_start[1]];
         ck_assert(one != other && result.measurements.module[one] == first.module &&
                   result.measurements.module[other] == first.module);
@@ -193,6 +245,8 @@ Suite *test_suite(void)
     TCase *group = test_case(suite, "joins");
     add_on_back_ends(group, a_gap_is_bridged_if_it_is_masked_or_short);
     add_on_back_ends(group, a_joined_hit_names_its_largest_piece_whose_measurement_is_unchanged);
+    add_on_back_ends(group, no_lost_or_masked_row_costs_a_hit);
+    add_on_back_ends(group, a_cluster_that_ends_at_masked_channels_may_be_short);
     add_on_back_ends(group, two_tracks_side_by_side_or_end_to_end_keep_their_hits);
     add_on_back_ends(group, a_crowded_module_is_joined_like_any_other);
     return suite;

@@ -226,7 +226,7 @@ static void run_scenario(size_t index, stage_check *check, struct coverage *seen
     const struct scenario *scenario = &scenarios[index];
     Gbts__Geometry geometry = *scenario->geometry();
     geometry.field = scenario->flags & NO_FIELD ? 0 : geometry.field;
-    struct event_cells cells = sample_collisions_in(&geometry, scenario->collisions, index);
+    struct event_cells cells = sample_collisions_in(&geometry, sample_simulation(scenario->collisions, index));
     for (size_t cell = 0, count = cells.count; cell < count; cell += 31)
         cells_smudge(&cells, cell, cell % 2);
     struct wear *wear = wear_create(&geometry), *tried = wear_create(&geometry);

@@ -5,6 +5,11 @@
 
 #include "proto/module_table.h"
 #include "tests/unit/engine/engine_fixture.h"
+#include "tests/unit/engine/wear.h"
+
+static const float trial_values[15] = {0.03F, 0, 0.02F, 0.05F, 0.01F, 0.04F, 0.02F, 0.06F, 0, 0.03F, 0.01F};
+static const struct engine_calibration trial = {0.05F, COUNT_OF(trial_values), .error_across = trial_values,
+                                                .material = trial_values};
 
 static const struct variant {
     const char *name;
@@ -15,6 +20,9 @@ static const struct variant {
     {"covariance", {.with_covariance = true}},
     {"measurements", {.with_measurements = true}},
     {"cells", {.with_cells = true}},
+    {"residuals", {.with_residuals = true}},
+    {"position errors", {.with_measurements = true, .with_position_errors = true}},
+    {"a trial", {.trial = &trial}},
     {"three hits", {.min_hits = 3}},
     {"a low pT floor", {.min_pt = 400}},
     {"a high pT floor", {.min_pt = 2000}},
@@ -26,6 +34,9 @@ static const struct variant {
      {.triplets = true,
       .with_covariance = true,
       .with_cells = true,
+      .with_residuals = true,
+      .with_position_errors = true,
+      .trial = &trial,
       .min_hits = 3,
       .min_pt = 600,
       .beam_x = -0.1F,
@@ -55,11 +66,10 @@ static void expect_same(const struct engine_fixture *fixture, struct input input
            input.compact ? "compact" : "exact");
 }
 
-START_TEST(every_option_in_both_forms_and_any_order)
+// It frees the cells.
+static void try_every_option(int back_end, struct setup setup, struct event_cells sorted)
 {
-    struct engine_fixture cpu = engine_fixture_open(ON_CPU, (struct setup){0}),
-                          fixture = engine_fixture_open(_i, (struct setup){0});
-    struct event_cells sorted = sample_collisions(6, 1);
+    struct engine_fixture cpu = engine_fixture_open(ON_CPU, setup), fixture = engine_fixture_open(back_end, setup);
     struct random random = {1};
     ck_assert(feed_sort_cells(&sorted));
     for (size_t i = 0; i < 2 * VARIANTS; i++) {
@@ -82,6 +92,29 @@ START_TEST(every_option_in_both_forms_and_any_order)
     event_cells_free(&sorted);
     engine_fixture_close(&fixture);
     engine_fixture_close(&cpu);
+}
+
+START_TEST(every_option_in_both_forms_and_any_order)
+{
+    try_every_option(_i, (struct setup){0}, sample_collisions(6, 1));
+}
+END_TEST
+
+START_TEST(every_option_in_a_worn_detector)
+{
+    struct wear *wear = wear_create(sample_geometry());
+    try_every_option(_i, (struct setup){.conditions = &wear->conditions}, wear_collisions(wear, 6, 1));
+    wear_free(wear);
+}
+END_TEST
+
+START_TEST(every_option_in_a_worn_detector_without_a_field)
+{
+    Gbts__Geometry geometry = *sample_geometry();
+    geometry.field = 0;
+    struct wear *wear = wear_create(&geometry);
+    try_every_option(_i, (struct setup){NULL, &geometry, &wear->conditions}, wear_collisions(wear, 2, 1));
+    wear_free(wear);
 }
 END_TEST
 
@@ -168,6 +201,52 @@ START_TEST(an_event_of_200_collisions)
     struct snapshot *expected = expected_of(&cpu, input);
     feed_shuffle_cells(&cells, true, &(struct random){4});
     expect_same(&fixture, input, expected, "200 collisions");
+    free(expected);
+    event_cells_free(&cells);
+    engine_fixture_close(&fixture);
+    engine_fixture_close(&cpu);
+}
+END_TEST
+
+START_TEST(a_worn_event_of_100_collisions)
+{
+    struct wear *wear = wear_create(sample_geometry());
+    struct event_cells cells = wear_collisions(wear, 100, 4);
+    const struct setup setup = {"arena-mb=160", NULL, &wear->conditions};
+    struct engine_fixture cpu = engine_fixture_open(ON_CPU, setup), fixture = engine_fixture_open(_i, setup);
+    struct input input = {&cells, .compact = true,
+                          .options = {.min_hits = 3, .with_residuals = true, .with_measurements = true}};
+    struct snapshot *expected = expected_of(&cpu, input);
+    feed_shuffle_cells(&cells, true, &(struct random){4});
+    struct engine_result result = engine_fixture_result(&fixture, input);
+    ck_assert(result.counts.joined_clusters > 1000 && snapshot_matches(expected, &result));
+    free(expected);
+    event_cells_free(&cells);
+    engine_fixture_close(&fixture);
+    engine_fixture_close(&cpu);
+    wear_free(wear);
+}
+END_TEST
+
+// Many a piece is in line with several others, and lanes gather their clusters at the same time.
+START_TEST(modules_crowded_with_pieces)
+{
+    struct engine_fixture cpu = engine_fixture_open(ON_CPU, (struct setup){0}),
+                          fixture = engine_fixture_open(_i, (struct setup){0});
+    struct event_cells cells = {0};
+    struct random random = {5};
+    for (uint32_t module = 0; module < 12; module++)
+        for (uint32_t row = 0; row < (module % 2 ? 1200 : 60); row++)
+            for (uint32_t column = 0; column < 16; column++)
+                if (random_share(&random) < 0.1 + 0.02 * module)
+                    cells_add(&cells, sample_module(ENGINE_LAYER_BARREL, module), 100 + column, row, 0.1F);
+    const struct input input = {&cells, .options.with_measurements = true};
+    struct snapshot *expected = engine_fixture_snapshot(&cpu, input);
+    for (int round = 0; round < 5; round++) {
+        feed_shuffle_cells(&cells, round % 2, &random);
+        struct engine_result result = engine_fixture_result(&fixture, input);
+        ck_assert(result.counts.joined_clusters > 1000 && snapshot_matches(expected, &result));
+    }
     free(expected);
     event_cells_free(&cells);
     engine_fixture_close(&fixture);
@@ -286,11 +365,15 @@ Suite *test_suite(void)
     Suite *suite = suite_create("same bytes");
     TCase *group = test_case(suite, "options");
     add_on_back_ends(group, every_option_in_both_forms_and_any_order);
+    add_on_back_ends(group, every_option_in_a_worn_detector);
+    add_on_back_ends(group, every_option_in_a_worn_detector_without_a_field);
     add_on_back_ends(group, both_forms_agree_on_activations_that_both_can_hold);
     add_on_back_ends(group, space_points_with_every_option);
     add_on_back_ends(group, a_batch_of_unlike_events);
     group = test_case(suite, "dense");
     add_on_back_ends(group, an_event_of_200_collisions);
+    add_on_back_ends(group, a_worn_event_of_100_collisions);
+    add_on_back_ends(group, modules_crowded_with_pieces);
     add_on_back_ends(group, a_dense_jet);
     group = test_case(suite, "repeats");
     add_on_back_ends(group, collisions_100_times_on_all_slots);

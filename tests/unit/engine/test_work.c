@@ -3,6 +3,7 @@
 
 #include "kernels/host/state.h"
 #include "tests/unit/engine/mixed_batch.h"
+#include "tests/unit/engine/wear.h"
 
 static struct engine_result run_with(const struct engine_fixture *fixture, const struct input *input,
                                      enum engine_effort effort)
@@ -27,20 +28,20 @@ static uint32_t least_max_work(const struct engine_fixture *fixture, const struc
     return served;
 }
 
-START_TEST(counting_gives_the_very_steps_that_the_stages_take)
+// It frees the cells.
+static void expect_exact_counts(int back_end, struct setup setup, struct event_cells cells)
 {
-    struct event_cells cells = sample_collisions(20, 1);
     struct points cone = sample_cone(45, 0.03, 2);
     const struct {
         struct input input;
         const char *stage;
     } trials[] = {
         {{.cells = &cells, .options.min_pt = 3000}, "counting pairs of nodes"},
+        {{.cells = &cells, .options = {.min_hits = 3, .min_pt = 3000}}, "counting pairs of nodes"},
         {{.points = &cone}, "counting pairs of edges"},
         {{.points = &cone, .options = {.region_count = 1, .regions = {{0.3F, 0.31F, -1, 1, -1, 1}}}}, "counting pairs"},
     };
-    struct engine_fixture cpu = engine_fixture_open(ON_CPU, (struct setup){0});
-    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
+    struct engine_fixture cpu = engine_fixture_open(ON_CPU, setup), fixture = engine_fixture_open(back_end, setup);
     for (size_t i = 0; i < COUNT_OF(trials); i++) {
         const struct input *input = &trials[i].input;
         fixture.engine->resources.max_work = least_max_work(&cpu, input);
@@ -56,6 +57,14 @@ START_TEST(counting_gives_the_very_steps_that_the_stages_take)
     engine_fixture_close(&cpu);
     points_free(&cone);
     event_cells_free(&cells);
+}
+
+START_TEST(counting_gives_the_very_steps_that_the_stages_take)
+{
+    expect_exact_counts(_i, (struct setup){0}, sample_collisions(20, 1));
+    struct wear *wear = wear_create(sample_geometry());
+    expect_exact_counts(_i, (struct setup){.conditions = &wear->conditions}, wear_collisions(wear, 20, 1));
+    wear_free(wear);
 }
 END_TEST
 

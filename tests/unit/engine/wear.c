@@ -1,5 +1,6 @@
 #include "tests/unit/engine/wear.h"
 
+#include "client/toolkit/simulator/defects.h"
 #include "client/toolkit/simulator/random.h"
 #include "proto/module_table.h"
 
@@ -66,6 +67,11 @@ void wear_turn_off_layer(struct wear *wear, size_t layer)
             wear->conditions.threshold[i] = INFINITY;
 }
 
+bool wear_is_off(const struct wear *wear, uint64_t module)
+{
+    return isinf(wear->conditions.threshold[module_table_find(wear->geometry->modules, module)]);
+}
+
 void wear_calibrate(struct wear *wear, float size)
 {
     Gbts__Calibration *calibration = &wear->calibration;
@@ -97,4 +103,21 @@ void wear_at_random(struct wear *wear, struct event_cells *cells, uint64_t seed)
     }
     event_cells_free(cells);
     *cells = kept;
+}
+
+struct event_cells wear_collisions(struct wear *wear, uint32_t collisions, uint64_t seed)
+{
+    struct simulation settings = sample_simulation(collisions, seed);
+    settings.threshold = 0.005;
+    settings.lorentz_drift = 0.05;
+    settings.dead_share = settings.lost_share = 0.03;
+    settings.hot_channels = 0.1;
+    settings.misalignment = 0.02;
+    struct event_cells cells = sample_collisions_in(wear->geometry, settings);
+    wear_at_random(wear, &cells, seed);
+    for (size_t i = 0; i < wear->conditions.n_module; i++)
+        if (defect_module_is_dead(&settings, i))
+            wear->conditions.threshold[i] = INFINITY;
+    wear_calibrate(wear, 1);
+    return cells;
 }
