@@ -43,6 +43,24 @@ KERNEL_FN float miss_chi2(const struct cuts *cuts, float miss, float variance, f
                                                  miss * miss / (variance + square(cuts->physics.d0_spread * per_d0)));
 }
 
+// The sine of the angle between the radius and a straight edge, at its end of radius r. The other end lies `step` further out.
+KERNEL_FN float sine_to_radius(float r, float step, float k)
+{
+    float turn = k * step, squared = turn * turn, other_r = r + step;
+    float chord = fabsf(step) * sqrtf(1 + k * k * r * other_r * (1 - squared * (1.0F / 12)));
+    return other_r * k * fabsf(step) * (1 - squared * (1.0F / 6)) / chord;
+}
+
+// Without a field, each edge alone tells the d0. So the kink owes nothing to that, and the two are judged apart.
+KERNEL_FN float straight_kink_chi2(const struct cuts *cuts, const struct kink_model *model, struct edge next,
+                                   float variance)
+{
+    float r = model->r, before = sine_to_radius(r, -1 / model->edge.per_dr, model->edge.k);
+    float after = sine_to_radius(r, 1 / next.per_dr, next.k);
+    float kink = after * sqrtf(max_float(1 - before * before, 0)) - before * sqrtf(max_float(1 - after * after, 0));
+    return kink * kink / variance + miss_chi2(cuts, r * before, r * r * variance, 1);
+}
+
 // Any value above max-kink-chi2 stands for all.
 KERNEL_FN float kink_chi2(const struct cuts *cuts, const struct kink_model *model, struct edge next)
 {
@@ -54,6 +72,9 @@ KERNEL_FN float kink_chi2(const struct cuts *cuts, const struct kink_model *mode
     float eta_kink_squared = square(next.tau - model->edge.tau) * model->per_secant_squared;
     if (!(eta_kink_squared <= cuts->physics.max_kink_chi2 * eta_variance))
         return FLT_MAX;
+    if (model->fieldless_scattering > 0)
+        return eta_kink_squared / eta_variance +
+               straight_kink_chi2(cuts, model, next, scattering + model->error_across * leverage);
     // Each edge's k is that of a circle through the beam. A track that misses it by d0 shows a kink between the two.
     float r = model->r, kink_per_d0 = (before + after) / ((r * before - 1) * (r * after + 1));
     return eta_kink_squared / eta_variance +
