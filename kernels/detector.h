@@ -98,6 +98,7 @@ struct detector {
     uint32_t module_count, layer_count, bin_count;
     uint32_t slot_mask; // the table has slot_mask + 1 slots, at most half of them used
     float field, beam_spread;
+    bool has_only_disks;
     float max_tau, min_dr; // the steepest track that the layers can see, and its least step between two disks
     const struct module_slot *slots;
     const uint64_t *module_id;

@@ -22,9 +22,9 @@
 
 #define PHYSICS_SETTINGS(X) \
     X(min_pt, "min-pt", false, 100, 1e5, 900, "MeV. The pT floor of a request that names none.") \
-    X(max_z0, "max-z0", false, 0, 1e4, 190, "mm. Largest |z| at which an edge or a seed may meet the beam line. Without a field it is half as much again, unless given.") \
+    X(max_z0, "max-z0", false, 0, 1e4, 190, "mm. Largest |z| at which an edge or a seed may meet the beam line. Without a field it is half as much again, or three times as much if all layers are disks, unless given.") \
     X(d0_spread, "d0-spread", false, 0, 10, 0.25, \
-      "mm. By how much tracks from decays miss the beam. Edges allow this at the pT floor, and more above it. Without a field it is 2, unless given.") \
+      "mm. By how much tracks from decays miss the beam. Edges allow this at the pT floor, and more above it. Without a field it is 2, or 10 if all layers are disks, unless given.") \
     X(displaced_chi2, "displaced-chi2", false, 0, 100, 9, "What missing the beam costs, in units of chi2.") \
     X(hit_error_scale, "hit-error-scale", false, 0.01, 100, 0.8, \
       "A hit's error, in units of pitch / sqrt(12). Unless it is given, a calibration adds to that.") \

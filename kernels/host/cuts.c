@@ -13,6 +13,10 @@
 // Straight tracks are so much easier to tell from chance that they can be sought further from the beam.
 #define FIELDLESS_Z0_FACTOR 1.5F
 #define FIELDLESS_D0_SPREAD 2.0F // mm
+// A row of disks lies along the tracks' way, so whole tracks start in decays inside it. Its steps in r are small, which
+// keeps the search for them cheap.
+#define DISKS_Z0_FACTOR 3.0F
+#define DISKS_D0_SPREAD 10.0F // mm
 
 // MeV. Highland's constant.
 #define SCATTERING_MOMENTUM 13.6F
@@ -94,9 +98,9 @@ void cuts_make(struct cuts *cuts, const struct physics *physics, const struct de
     if (!PHYSICS_IS_GIVEN(physics, min_dr))
         cuts->physics.min_dr = min_float(physics->min_dr, detector->min_dr);
     if (field == 0 && !PHYSICS_IS_GIVEN(physics, max_z0))
-        cuts->physics.max_z0 *= FIELDLESS_Z0_FACTOR;
+        cuts->physics.max_z0 *= detector->has_only_disks ? DISKS_Z0_FACTOR : FIELDLESS_Z0_FACTOR;
     if (field == 0 && !PHYSICS_IS_GIVEN(physics, d0_spread))
-        cuts->physics.d0_spread = FIELDLESS_D0_SPREAD;
+        cuts->physics.d0_spread = detector->has_only_disks ? DISKS_D0_SPREAD : FIELDLESS_D0_SPREAD;
     cuts->physics.min_pt = cuts_min_pt(physics, options);
     float curvature = CURVATURE_PER_TESLA * fabsf(field) / cuts->physics.min_pt;
     cuts->max_k = EDGE_CURVATURE_MARGIN * curvature / 2;

@@ -89,6 +89,9 @@ void layers_find_reach(struct detector *detector, const struct engine_geometry *
     const float margin = 1.1F, least_dr = 0.05F;
     detector->max_tau = 0;
     detector->min_dr = FLT_MAX;
+    detector->has_only_disks = true;
+    for (uint32_t i = 0; i < detector->layer_count; i++)
+        detector->has_only_disks &= detector->layers[i].type == ENGINE_LAYER_END_CAP;
     for (size_t i = 0; i < geometry->link_count; i++) {
         const struct layer *inner = &detector->layers[detector->bin_layer[geometry->link_inner[i]]];
         const struct layer *outer = &detector->layers[detector->bin_layer[geometry->link_outer[i]]];

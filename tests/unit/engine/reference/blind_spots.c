@@ -1,5 +1,5 @@
 // Where a track must leave a hit. A layer's surface is cut into cells, and one is live if the shadow of a live module
-// touches it, and none of a module that is off.
+// touches it and each cell within a margin of it, and none of a module that is off touches it.
 #include "tests/unit/engine/reference/reference.h"
 
 #define OFF_MARGIN 1.5 // mm
@@ -38,19 +38,34 @@ void cast_shadows(const struct trial *trial, size_t module, struct layer_outline
 }
 
 // The cell is widened by that share of its size.
-static bool cell_is_live(const struct layer_outline *layer, double along, double phi, double slack)
+static bool is_touched(const struct layer_outline *layer, int row, double sector, bool by_off, double slack)
 {
     double height = (layer->last - layer->first) / ROWS, width = 2 * M_PI / SECTORS;
-    along = layer->first + (floor((along - layer->first) / height) + 0.5) * height;
-    phi = (floor(phi / width) + 0.5) * width;
-    bool touched[2] = {false, false};
-    for (size_t i = 0; i < layer->shadow_count; i++) {
-        const struct shadow *shadow = &layer->shadows[i];
-        if (fmax(shadow->along.min - along, along - shadow->along.max) < (0.5 + slack) * height &&
+    double along = layer->first + (row + 0.5) * height, phi = (sector + 0.5) * width;
+    for (const struct shadow *shadow = layer->shadows; shadow < layer->shadows + layer->shadow_count; shadow++)
+        if (shadow->is_off == by_off &&
+            fmax(shadow->along.min - along, along - shadow->along.max) < (0.5 + slack) * height &&
             fabs(angle_between(shadow->phi, phi)) < shadow->half_width + (0.5 + slack) * width)
-            touched[shadow->is_off] = true;
+            return true;
+    return false;
+}
+
+static int margin_in_cells(double size)
+{
+    return (int)fmin(round(OFF_MARGIN / size), 8);
+}
+
+static bool cell_is_live(const struct layer_outline *layer, double along, double phi, double slack)
+{
+    double height = (layer->last - layer->first) / ROWS, width = 2 * M_PI / SECTORS, sector = floor(phi / width);
+    int row = (int)floor((along - layer->first) / height), rows = margin_in_cells(height);
+    for (int near = (int)fmax(row - rows, 0); near <= row + rows && near < ROWS; near++) {
+        double r = layer->r + (layer->first + (near + 0.5) * height) * layer->along_r;
+        for (int sectors = margin_in_cells(fmax(r, 1) * width), step = -sectors; step <= sectors; step++)
+            if (!is_touched(layer, near, sector + step, false, slack))
+                return false;
     }
-    return touched[0] && !touched[1];
+    return !is_touched(layer, row, sector, true, slack);
 }
 
 bool is_live(const struct layer_outline *layer, double along, double phi, struct ruling *ruling)

@@ -6,6 +6,14 @@ bool is_given(const struct trial *trial, const char *name)
     return trial->config.given[config_row(name)];
 }
 
+static bool has_only_disks(const Gbts__Geometry *geometry)
+{
+    for (size_t i = 0; i < geometry->n_layers; i++)
+        if (geometry->layers[i]->type != GBTS__LAYER__TYPE__END_CAP)
+            return false;
+    return true;
+}
+
 double setting(const struct trial *trial, const char *name)
 {
     size_t row = config_row(name);
@@ -17,8 +25,10 @@ double setting(const struct trial *trial, const char *name)
     if (strcmp(name, "min-dr") == 0)
         return fmin(value, trial->min_dr);
     if (trial->geometry->field == 0 && strcmp(name, "max-z0") == 0)
-        return 1.5 * value;
-    return trial->geometry->field == 0 && strcmp(name, "d0-spread") == 0 ? 2 : value;
+        return (has_only_disks(trial->geometry) ? 3 : 1.5) * value;
+    if (trial->geometry->field == 0 && strcmp(name, "d0-spread") == 0)
+        return has_only_disks(trial->geometry) ? 10 : 2;
+    return value;
 }
 
 struct errors errors_of(const struct trial *trial, size_t module)

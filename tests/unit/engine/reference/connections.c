@@ -7,6 +7,11 @@ enum {
     KEPT = 4
 };
 
+static double direction(const struct traced_node *from, const struct traced_node *to)
+{
+    return atan2(to->r * sin(to->phi) - from->r * sin(from->phi), to->r * cos(to->phi) - from->r * cos(from->phi));
+}
+
 static double kink_chi2(const struct trial *trial, const struct traced_edge *inner, const struct traced_edge *outer)
 {
     const struct traced_node *nodes = trial->trace.nodes, *shared = &nodes[inner->outer];
@@ -26,9 +31,13 @@ static double kink_chi2(const struct trial *trial, const struct traced_edge *inn
     double along = hypot(per_pitch * outline->pitch_along, errors.along);
 
     double eta_kink = (outer->tau - inner->tau) / cosh_eta;
-    return eta_kink * eta_kink / (scattering + by_hits * along * along) +
-           beam_or_decay_chi2(trial, shared->r * (outer->k - inner->k), scattering + by_hits * across * across,
-                              1 / first_r - 1 / last_r);
+    double chi2 = eta_kink * eta_kink / (scattering + by_hits * along * along);
+    double variance = scattering + by_hits * across * across;
+    if (trial->geometry->field != 0)
+        return chi2 + beam_or_decay_chi2(trial, shared->r * (outer->k - inner->k), variance, 1 / first_r - 1 / last_r);
+    double before = direction(&nodes[inner->inner], shared), after = direction(shared, &nodes[outer->outer]);
+    return chi2 + pow(sin(after - before), 2) / variance +
+           beam_or_decay_chi2(trial, shared->r * sin(before - shared->phi), pow(shared->r, 2) * variance, 1);
 }
 
 // Returns the number of edges that clearly match, and sets the number that may.
