@@ -1,6 +1,7 @@
 // Straight tracks: in a detector whose magnet is off, and in a telescope of disks that reaches eta 5.
 #include "client/toolkit/detector/derive.h"
 #include "client/toolkit/files/module_id.h"
+#include "proto/stored_file.h"
 #include "tests/unit/engine/volley.h"
 
 enum {
@@ -16,17 +17,15 @@ static const Gbts__Geometry *magnet_off(void)
     return &geometry;
 }
 
-// Disks 25 mm apart, each of four modules like the blades of a windmill round a hole of 10 mm.
-static const Gbts__Geometry *telescope(void)
+// Disks 25 mm apart, each of four modules like the blades of a windmill round a hole of 10 mm. With a step of 2,
+// a disk has every other blade, and the next disk has the rest.
+static Gbts__Geometry *windmills(uint32_t disks, uint32_t blade_step)
 {
     static const struct sensor sensor = {{{0, 1, {{800, 0.05}}}, {0, 1, {{600, 0.05}}}}, 0.2, false};
-    static Gbts__Geometry *geometry;
-    if (geometry)
-        return geometry;
     struct module_list list = {0};
     struct failure failure;
-    for (uint32_t disk = 0; disk < 28; disk++) {
-        for (uint32_t blade = 0; blade < 4; blade++) {
+    for (uint32_t disk = 0; disk < disks; disk++) {
+        for (uint32_t blade = disk % blade_step; blade < 4; blade += blade_step) {
             double c = cos(blade * M_PI / 2), s = sin(blade * M_PI / 2);
             const struct placed_module module = {
                 .id = module_id_pack((struct module_numbers){9, 2 * disk + 2, blade + 1}),
@@ -39,9 +38,17 @@ static const Gbts__Geometry *telescope(void)
     }
     struct derivation settings = derivation_defaults();
     settings.field = 0;
-    geometry = geometry_derive(&list, &settings, &failure);
+    Gbts__Geometry *geometry = geometry_derive(&list, &settings, &failure);
     EXPECT(geometry, "%s", failure.message);
     module_list_free(&list);
+    return geometry;
+}
+
+static const Gbts__Geometry *telescope(void)
+{
+    static Gbts__Geometry *geometry;
+    if (!geometry)
+        geometry = windmills(28, 1);
     return geometry;
 }
 
@@ -126,6 +133,28 @@ START_TEST(the_geometry_sets_the_reach_in_eta_unless_a_setting_says_otherwise)
 }
 END_TEST
 
+START_TEST(disks_find_the_tracks_of_decays_between_them)
+{
+    const struct aim aside = {1000, 3000, .min_eta = 2.5, .max_eta = 3.5, .x = 7, .count = 60},
+                     downstream = {1000, 3000, .min_eta = 2.5, .max_eta = 3, .z = 400, .count = 60};
+    ck_assert_uint_ge(outcome_of(_i, telescope(), NULL, aside).found, 58);
+    ck_assert_uint_le(outcome_of(_i, telescope(), "d0-spread=2", aside).found, 45);
+    ck_assert_uint_ge(outcome_of(_i, telescope(), NULL, downstream).found, 58);
+    ck_assert_uint_eq(outcome_of(_i, telescope(), "max-z0=285", downstream).found, 0);
+}
+END_TEST
+
+START_TEST(a_track_that_passes_close_by_a_module_has_no_hole_there)
+{
+    Gbts__Geometry *geometry = windmills(8, 2);
+    const struct aim aim = {3000, 9000, .min_eta = 2.5, .max_eta = 3};
+    uint32_t found = outcome_of(_i, geometry, "hole-chi2=0 stop-chi2=0", aim).found;
+    ck_assert_uint_gt(found, PARTICLES / 2);
+    ck_assert_uint_ge(outcome_of(_i, geometry, "hole-chi2=1000 stop-chi2=1000", aim).found + 1, found);
+    geometry_free(geometry);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("no field");
@@ -135,5 +164,7 @@ Suite *test_suite(void)
     add_on_back_ends(group, the_momentum_is_unknown_and_the_rest_is_measured);
     add_on_back_ends(group, straight_tracks_are_sought_further_from_the_beam_unless_a_setting_says_otherwise);
     add_on_back_ends(group, the_geometry_sets_the_reach_in_eta_unless_a_setting_says_otherwise);
+    add_on_back_ends(group, disks_find_the_tracks_of_decays_between_them);
+    add_on_back_ends(group, a_track_that_passes_close_by_a_module_has_no_hole_there);
     return suite;
 }
