@@ -22,6 +22,8 @@ struct cuts {
     float q_over_pt_per_curvature;
     float scattering_per_curvature; // mm rad: the kink in phi in one radiation length, over the curvature
     float fieldless_scattering;     // rad: that kink at the pT floor if there is no field, and else 0
+    float hit_variance;             // in pitches squared
+    float per_max_kink_chi2;
     float beam_x, beam_y, beam_spread;
     uint32_t min_hits;
     uint32_t region_count;

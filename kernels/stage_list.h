@@ -15,6 +15,8 @@
     X(COUNT_PAIRS, count_pairs, no_scratch, counting, "counting pairs of nodes", 0, 1024, 128, 8) \
     X(COUNT_CONNECTIONS, count_connections, no_scratch, counting, "counting pairs of edges", 0, 2640, 128, 8) \
     X(EDGES, find_edges, chunk, seeds, "finding edges", 576, 2640, 128, 8) \
+    X(OFFERS, offer_bridges, no_scratch, seeds, "extending edges", 1280, 3168, 128, 10) \
+    X(BRIDGES, build_bridges, bridge_scratch, seeds, "building bridges", 256, 1056, 256, 6) \
     X(CONNECTIONS, connect_edges, no_scratch, seeds, "connecting edges", 1280, 3168, 128, 10) \
     X(CHAINS, choose_chains, no_scratch, seeds, "choosing chains", 640, 2640, 64, 24) \
     X(TRACKS, make_tracks, no_scratch, seeds, "fitting tracks", 96, 1056, 32, 16) \

@@ -5,6 +5,7 @@
 #define GBTS_KERNELS_STAGES_H
 
 #include "kernels/cluster/stages.h"
+#include "kernels/seed/bridges.h"
 #include "kernels/seed/chains.h"
 #include "kernels/seed/connections.h"
 #include "kernels/seed/edges.h"

@@ -9,6 +9,7 @@
 static void point_at_links(struct detector *detector, const char *memory, const struct link_tables *links)
 {
     detector->links = (const struct span *)memory;
+    detector->bridge_links = detector->links + (size_t)detector->bin_count * LINK_SECTORS;
     detector->link_outer = (const uint32_t *)(memory + links->outer_offset);
 }
 

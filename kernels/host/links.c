@@ -1,6 +1,8 @@
-// If bin a is linked to b and b to c, a track that leaves no hit in b needs a link from a to c. Such a link adds many
-// edges, so it is made only where it can be used: in the sectors where b has a module that is off, and for requests
-// that take three hits. For longer tracks, the geometry has its own links over one missed layer.
+// Sorts the geometry's links into two kinds, and adds to them.
+//
+// A link over a layer that is whole there serves only tracks that happen to leave no hit in it, so it is left to
+// bridges. For seeds of three hits, bridges may jump any one layer. All other links are searched pair by pair, and are
+// carried on over the modules that are off.
 #include "kernels/host/links.h"
 
 #include <stdlib.h>
@@ -14,48 +16,84 @@ _Static_assert(LINK_SECTORS == 64, "a set of sectors is a word");
 #define OFF_PHI_MARGIN 0.06F
 #define OFF_ETA_MARGIN 0.05F
 
+// Of a bin that is reached through the layer that `mark` stands for.
+struct beyond {
+    uint32_t mark;
+    uint64_t gaps; // of that layer, on the way
+};
+
 struct linker {
+    const struct detector *detector;
     uint32_t bin_count;
     const uint32_t *outer; // the geometry's links
     uint32_t *first;       // by inner bin, and one more
     bool *is_direct;       // by link: no other bin lies between
-    uint64_t *off;         // by bin: the sectors that have a module that is off
+    uint64_t *searched;    // by link: the sectors in which no layer between is whole
+    uint64_t *off, *live;  // by bin: the sectors that have a module that is off, or on
+    struct beyond *beyond; // by bin
 
     // For one inner bin: the outer ones, each with the sectors in which it is linked.
     uint32_t reached[MAX_SEARCHES], reached_count;
     uint64_t *sectors; // by bin
 
     struct link_tables *tables;
-    size_t capacity;
+    size_t capacity; // bytes
+    uint32_t stored; // entries of link_outer
 };
 
-static void note_off_module(struct linker *linker, const struct layer *layer, const struct extent *box)
+static void note_module(uint64_t *by_bin, const struct layer *layer, const struct extent *box, float margins)
 {
     float r_min = max_float(box->r_min, 1e-3F), r_max = max_float(box->r_max, r_min);
-    float lowest = eta_of(min_float(box->z_min / r_min, box->z_min / r_max)) - OFF_ETA_MARGIN;
-    float highest = eta_of(max_float(box->z_max / r_min, box->z_max / r_max)) + OFF_ETA_MARGIN;
-    uint32_t width = azimuth_from_radians(min_float(box->phi_half_width + OFF_PHI_MARGIN, 3));
-    uint64_t sectors = box->phi_half_width + OFF_PHI_MARGIN < 3 ? 0 : ALL_SECTORS;
+    float lowest = eta_of(min_float(box->z_min / r_min, box->z_min / r_max)) - margins * OFF_ETA_MARGIN;
+    float highest = eta_of(max_float(box->z_max / r_min, box->z_max / r_max)) + margins * OFF_ETA_MARGIN;
+    float half_width = box->phi_half_width + margins * OFF_PHI_MARGIN;
+    uint32_t width = azimuth_from_radians(min_float(half_width, 3));
+    uint64_t sectors = half_width < 3 ? 0 : ALL_SECTORS;
     for (uint32_t sector = (box->phi - width) >> LINK_SECTOR_SHIFT;; sector = (sector + 1) % LINK_SECTORS) {
         sectors |= UINT64_C(1) << sector;
         if (sector == (box->phi + width) >> LINK_SECTOR_SHIFT)
             break;
     }
     for (uint32_t bin = layer_bin_at(layer, lowest); bin <= layer_bin_at(layer, highest); bin++)
-        linker->off[bin] |= sectors;
+        by_bin[bin] |= sectors;
 }
 
-static void find_direct_links(struct linker *linker, uint32_t bin)
+// The sectors in which a track through the bin's range of eta need leave no hit. A layer ends within its outer bins.
+static uint64_t gaps_of(const struct linker *linker, uint32_t bin)
 {
-    uint64_t *is_two_steps_away = linker->sectors;
-    for (uint32_t link = linker->first[bin]; link < linker->first[bin + 1]; link++) {
-        uint32_t middle = linker->outer[link];
-        for (uint32_t next = linker->first[middle]; middle != bin && next < linker->first[middle + 1]; next++)
-            is_two_steps_away[linker->outer[next]] |= linker->outer[next] != middle;
+    const struct layer *layer = &linker->detector->layers[linker->detector->bin_layer[bin]];
+    if (bin == layer->first_bin || bin + 1 == layer->first_bin + layer->bin_count)
+        return ALL_SECTORS;
+    uint64_t bare = ~linker->live[bin], beside = bare << 1 | bare >> 63 | bare >> 1 | bare << 63;
+    return linker->off[bin] | bare | beside | beside << 1 | beside >> 63 | beside >> 1 | beside << 63;
+}
+
+// Takes one layer between at a time, as a bin's links are in order of their outer bins.
+static void sort_links(struct linker *linker, uint32_t bin)
+{
+    const uint32_t *outer = linker->outer, *layer_of = linker->detector->bin_layer;
+    const struct span links = {linker->first[bin], linker->first[bin + 1]};
+    for (uint32_t link = links.begin; link < links.end; link++) {
+        linker->is_direct[link] = true;
+        linker->searched[link] = ALL_SECTORS;
     }
-    for (uint32_t link = linker->first[bin]; link < linker->first[bin + 1]; link++)
-        linker->is_direct[link] = !is_two_steps_away[linker->outer[link]];
-    memset(is_two_steps_away, 0, linker->bin_count * sizeof *is_two_steps_away);
+    for (uint32_t step = links.begin; step < links.end;) {
+        uint32_t layer = layer_of[outer[step]], mark = step + 1;
+        for (; step < links.end && layer_of[outer[step]] == layer; step++) {
+            uint32_t middle = outer[step];
+            uint64_t gaps = gaps_of(linker, middle);
+            for (uint32_t next = linker->first[middle]; next < linker->first[middle + 1]; next++) {
+                struct beyond *beyond = &linker->beyond[outer[next]];
+                *beyond = (struct beyond){mark, gaps | (beyond->mark == mark ? beyond->gaps : 0)};
+            }
+        }
+        for (uint32_t link = links.begin; link < links.end && layer != layer_of[bin]; link++) {
+            if (linker->beyond[outer[link]].mark == mark && layer_of[outer[link]] != layer) {
+                linker->is_direct[link] = false;
+                linker->searched[link] &= linker->beyond[outer[link]].gaps;
+            }
+        }
+    }
 }
 
 // Returns whether that is new. The furthest jumps come last, and are left out if a bin would have too many links.
@@ -80,35 +118,52 @@ static void jump_missed_layers(struct linker *linker, uint32_t bin)
     }
 }
 
-static void jump_off_modules(struct linker *linker, uint32_t bin)
+// By all of the geometry's links, or by those that are searched.
+static void reach_from(struct linker *linker, uint32_t bin, bool by_all, bool over_any_layer)
 {
+    while (linker->reached_count > 0)
+        linker->sectors[linker->reached[--linker->reached_count]] = 0;
+    for (uint32_t link = linker->first[bin]; link < linker->first[bin + 1]; link++)
+        reach(linker, linker->outer[link], by_all ? ALL_SECTORS : linker->searched[link]);
+    if (over_any_layer)
+        jump_missed_layers(linker, bin);
     for (bool grew = true; grew;) {
         grew = false;
         for (uint32_t i = 0; i < linker->reached_count; i++) {
             uint32_t missed = linker->reached[i];
             uint64_t sectors = linker->sectors[missed] & linker->off[missed];
             for (uint32_t next = linker->first[missed]; sectors && next < linker->first[missed + 1]; next++)
-                grew |= linker->outer[next] != bin && reach(linker, linker->outer[next], sectors);
+                grew |= linker->outer[next] != bin &&
+                        reach(linker, linker->outer[next], by_all ? sectors : sectors & linker->searched[next]);
         }
     }
 }
 
-// Neighbouring sectors with the same links share them.
-static bool store_links(struct linker *linker, size_t row)
+// Returns link_outer, with room for that many more, or NULL.
+static uint32_t *make_room(struct linker *linker, size_t more)
 {
     struct link_tables *tables = linker->tables;
-    uint64_t changes = 1;
-    for (uint32_t i = 0; i < linker->reached_count; i++)
-        changes |= linker->sectors[linker->reached[i]] ^ linker->sectors[linker->reached[i]] << 1;
-    size_t most = tables->bytes + (size_t)__builtin_popcountll(changes) * linker->reached_count * sizeof(uint32_t);
+    size_t most = tables->outer_offset + (linker->stored + more) * sizeof(uint32_t);
     if (most > linker->capacity) {
         char *memory = realloc(tables->memory, linker->capacity = 2 * most);
         if (!memory)
-            return false;
+            return NULL;
         tables->memory = memory;
     }
-    uint32_t *outer = (uint32_t *)(tables->memory + tables->outer_offset);
-    struct span span = {0, (uint32_t)((tables->bytes - tables->outer_offset) / sizeof *outer)};
+    return (uint32_t *)(tables->memory + tables->outer_offset);
+}
+
+// Neighbouring sectors with the same links share them.
+static bool store_searched(struct linker *linker, uint32_t bin)
+{
+    reach_from(linker, bin, false, false);
+    uint64_t changes = 1;
+    for (uint32_t i = 0; i < linker->reached_count; i++)
+        changes |= linker->sectors[linker->reached[i]] ^ linker->sectors[linker->reached[i]] << 1;
+    uint32_t *outer = make_room(linker, (size_t)__builtin_popcountll(changes) * linker->reached_count);
+    if (!outer)
+        return false;
+    struct span span = {0, linker->stored};
     for (uint32_t sector = 0; sector < LINK_SECTORS; sector++) {
         if (changes >> sector & 1) {
             span.begin = span.end;
@@ -116,55 +171,106 @@ static bool store_links(struct linker *linker, size_t row)
                 if (linker->sectors[linker->reached[i]] >> sector & 1)
                     outer[span.end++] = linker->reached[i];
         }
-        ((struct span *)tables->memory)[row * LINK_SECTORS + sector] = span;
+        ((struct span *)linker->tables->memory)[(size_t)bin * LINK_SECTORS + sector] = span;
     }
-    tables->bytes = tables->outer_offset + span.end * sizeof *outer;
+    linker->stored = span.end;
     return true;
 }
 
-static bool link_bins(struct linker *linker, const struct detector *detector, const struct engine_geometry *geometry)
+static struct span *bridge_spans(const struct linker *linker, bool for_three_hits)
 {
+    return (struct span *)linker->tables->memory + (size_t)linker->bin_count * (LINK_SECTORS + 2 * for_three_hits);
+}
+
+// All that the bin is linked to, less what is searched in every sector.
+static bool store_outward_bridges(struct linker *linker, uint32_t bin, bool for_three_hits)
+{
+    reach_from(linker, bin, true, for_three_hits);
+    uint32_t *outer = make_room(linker, linker->reached_count), count = linker->reached_count;
+    if (!outer)
+        return false;
+    struct span span = {linker->stored, linker->stored};
+    memcpy(outer + span.begin, linker->reached, count * sizeof *outer);
+    reach_from(linker, bin, false, false);
+    for (uint32_t i = span.begin; i < span.begin + count; i++)
+        if (linker->sectors[outer[i]] != ALL_SECTORS)
+            outer[span.end++] = outer[i];
+    bridge_spans(linker, for_three_hits)[2 * (size_t)bin] = span;
+    linker->stored = span.end;
+    return true;
+}
+
+static bool store_bridges(struct linker *linker, bool for_three_hits)
+{
+    uint32_t first = linker->stored;
+    for (uint32_t bin = 0; bin < linker->bin_count; bin++)
+        if (!store_outward_bridges(linker, bin, for_three_hits))
+            return false;
+    // The inward ones are the same, sorted by their outer bins.
+    uint32_t end = linker->stored, *outer = make_room(linker, end - first);
+    if (!outer)
+        return false;
+    struct span *spans = bridge_spans(linker, for_three_hits);
+    for (uint32_t link = first; link < end; link++)
+        spans[2 * (size_t)outer[link] + 1].end++;
+    for (size_t bin = 0; bin < linker->bin_count; bin++) {
+        uint32_t count = spans[2 * bin + 1].end;
+        spans[2 * bin + 1] = (struct span){linker->stored, linker->stored};
+        linker->stored += count;
+    }
+    for (size_t bin = 0; bin < linker->bin_count; bin++)
+        for (uint32_t link = spans[2 * bin].begin; link < spans[2 * bin].end; link++)
+            outer[spans[2 * (size_t)outer[link] + 1].end++] = (uint32_t)bin;
+    return true;
+}
+
+static bool link_bins(struct linker *linker, const struct engine_geometry *geometry)
+{
+    const struct detector *detector = linker->detector;
     for (uint32_t bin = 0, link = 0; bin <= linker->bin_count; bin++) {
         linker->first[bin] = link;
         while (link < geometry->link_count && geometry->link_inner[link] == bin)
             link++;
     }
-    for (uint32_t i = 0; i < detector->module_count; i++)
-        if (detector->modules[i].layer != NONE && module_is_off(&detector->modules[i]))
-            note_off_module(linker, &detector->layers[detector->modules[i].layer], &detector->extents[i]);
-    for (uint32_t bin = 0; bin < linker->bin_count; bin++)
-        find_direct_links(linker, bin);
-    for (uint32_t row = 0; row < 2 * linker->bin_count; row++) {
-        uint32_t bin = row % linker->bin_count;
-        for (uint32_t link = linker->first[bin]; link < linker->first[bin + 1]; link++)
-            reach(linker, linker->outer[link], ALL_SECTORS);
-        if (row >= linker->bin_count)
-            jump_missed_layers(linker, bin);
-        jump_off_modules(linker, bin);
-        if (!store_links(linker, row))
-            return false;
-        while (linker->reached_count > 0)
-            linker->sectors[linker->reached[--linker->reached_count]] = 0;
+    for (uint32_t i = 0; i < detector->module_count; i++) {
+        const struct module *module = &detector->modules[i];
+        bool is_off = module_is_off(module);
+        if (module->layer != NONE)
+            note_module(is_off ? linker->off : linker->live, &detector->layers[module->layer], &detector->extents[i],
+                        is_off);
     }
-    return true;
+    for (uint32_t bin = 0; bin < linker->bin_count; bin++)
+        sort_links(linker, bin);
+    for (uint32_t bin = 0; bin < linker->bin_count; bin++)
+        if (!store_searched(linker, bin))
+            return false;
+    return store_bridges(linker, false) && store_bridges(linker, true);
 }
 
 bool links_derive(const struct detector *detector, const struct engine_geometry *geometry, struct link_tables *tables)
 {
-    size_t bins = detector->bin_count, span_bytes = (2 * bins * LINK_SECTORS + 1) * sizeof(struct span);
+    size_t bins = detector->bin_count, span_bytes = (bins * (LINK_SECTORS + 4) + 1) * sizeof(struct span);
     *tables = (struct link_tables){calloc(1, span_bytes), span_bytes, span_bytes};
     struct linker linker = {
+        .detector = detector,
         .bin_count = detector->bin_count,
         .outer = geometry->link_outer,
         .first = calloc(bins + 1, sizeof *linker.first),
         .is_direct = calloc(geometry->link_count + 1, sizeof *linker.is_direct),
+        .searched = calloc(geometry->link_count + 1, sizeof *linker.searched),
+        .live = calloc(bins + 1, sizeof *linker.live),
+        .beyond = calloc(bins + 1, sizeof *linker.beyond),
         .off = calloc(bins + 1, sizeof *linker.off),
         .sectors = calloc(bins + 1, sizeof *linker.sectors),
         .tables = tables,
         .capacity = span_bytes,
     };
-    bool done = tables->memory && linker.first && linker.is_direct && linker.off && linker.sectors &&
-                link_bins(&linker, detector, geometry);
+    bool done = tables->memory && linker.first && linker.is_direct && linker.off && linker.sectors && linker.searched &&
+                linker.live && linker.beyond && link_bins(&linker, geometry);
+    tables->bytes += linker.stored * sizeof(uint32_t);
+    free(linker.searched);
+    free(linker.live);
+    free(linker.beyond);
     free(linker.first);
     free(linker.is_direct);
     free(linker.off);

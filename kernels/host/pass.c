@@ -67,7 +67,7 @@ static void describe(const struct engine_slot *slot, struct pass *pass, uint32_t
                                           &pass_entry_at(slot->device_input, 0)->output_used, &slot->tallies[index]};
     cuts_make(&event->cuts, &engine->physics, &event->detector, job->event->options);
     if (event->cuts.min_hits == 3)
-        event->detector.links += (size_t)event->detector.bin_count * LINK_SECTORS;
+        event->detector.bridge_links += 2 * (size_t)event->detector.bin_count;
     if (job->trial_errors)
         event->detector.layer_errors =
             place_column(slot, pass, job->trial_errors, event->detector.layer_count * sizeof *job->trial_errors);

@@ -20,6 +20,8 @@ enum {
     NODE_BITS = 25,
     EDGE_BITS = 28,
     ORDINAL_BITS = 13,
+    WORD_BITS = 32,  // tests are noted a bit each
+    MAX_BRIDGES = 4, // from one node
     MAX_NEIGHBOURS = 4,
     MAX_LEVEL = 15,
     MAX_HITS = MAX_LEVEL + 1,
@@ -49,12 +51,34 @@ struct hit {
     struct hit_traits traits;
 };
 
-// The edges that start at a node, and what else connecting reads of it.
+// The edges that start at a node, and what else connecting reads of it. Its bridges lie apart, and count last.
 struct node_edges {
     alignas(16) uint32_t first_edge;
-    uint32_t edge_count;
+    uint32_t first_bridge;
+    uint32_t edge_count : 15, bridge_count : 3, layer : 14;
     float r;
-    uint32_t layer;
+};
+
+COMMON_FN uint32_t node_edge_count(struct node_edges outgoing)
+{
+    return (uint32_t)outgoing.edge_count + outgoing.bridge_count;
+}
+
+COMMON_FN uint32_t node_edge_at(struct node_edges outgoing, uint32_t ordinal)
+{
+    return ordinal +
+           (ordinal < outgoing.edge_count ? outgoing.first_edge : outgoing.first_bridge - outgoing.edge_count);
+}
+
+COMMON_FN uint32_t node_edge_ordinal(struct node_edges outgoing, uint32_t edge)
+{
+    return edge - (edge - outgoing.first_edge < outgoing.edge_count ? outgoing.first_edge
+                                                                    : outgoing.first_bridge - outgoing.edge_count);
+}
+
+// Each is the bridge's misfit above its outer node, or NONE.
+struct bridge_offers {
+    alignas(16) uint32_t least[MAX_BRIDGES];
 };
 
 struct edge {
@@ -144,7 +168,14 @@ struct seed {
     MAKES(node_edges, struct node_edges, most->nodes) \
     /* Those of a node lie together and in a fixed order. The nodes' stretches are in order of arrival. */ \
     MAKES(edges, struct edge, most->edges) \
-    MAKES(edge_inner, uint32_t, most->edges)
+    MAKES(edge_inner, uint32_t, most->edges) \
+    MAKES(bridge_offers, struct bridge_offers, most->nodes)
+
+#define OFFERS_BUFFERS(MAKES, WRITES, READS) \
+    PAIR_BUFFERS(READS) READS(node_edges) READS(edges) READS(edge_inner) WRITES(bridge_offers)
+
+#define BRIDGES_BUFFERS(MAKES, WRITES, READS) \
+    READS(nodes) READS(node_bin) READS(bridge_offers) WRITES(node_edges) WRITES(edges) WRITES(edge_inner)
 
 #define CONNECTIONS_BUFFERS(MAKES, WRITES, READS) \
     READS(node_edges) READS(edges) READS(edge_inner) \

@@ -22,12 +22,12 @@ KERNEL_FN struct chain chain_choose(const struct buffers *buffers, const struct 
                                     uint32_t max_level)
 {
     // All are read before any is looked at, so that the reads overlap.
-    uint64_t words[MAX_NEIGHBOURS];
+    uint64_t onward_word[MAX_NEIGHBOURS];
     for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++)
-        words[i] = list->neighbour[i] == NONE ? CHAIN_END : atomic_read_u64(&buffers->chain[list->neighbour[i]]);
+        onward_word[i] = list->neighbour[i] == NONE ? CHAIN_END : atomic_read_u64(&buffers->chain[list->neighbour[i]]);
     struct chain best = {0, 0, 0, NONE};
     for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++) {
-        struct chain onward = chain_unpack(words[i]);
+        struct chain onward = chain_unpack(onward_word[i]);
         if (onward.level == 0)
             return onward;
         best.level = max_u32(best.level, onward.level + 1);
@@ -95,7 +95,7 @@ KERNEL_FN void choose_chains(const struct event *event, NO_SCRATCH)
         if (stop_is_asked(event->stop))
             break;
         const struct neighbour_list list = buffers->neighbour_lists[index];
-        uint32_t ordinal = list.edge - buffers->node_edges[list.inner].first_edge;
+        uint32_t ordinal = node_edge_ordinal(buffers->node_edges[list.inner], list.edge);
         for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++)
             connections += list.neighbour[i] != NONE;
         struct chain chain = chain_resolve(buffers, index, max_level);
@@ -115,7 +115,7 @@ KERNEL_FN uint32_t chain_list_nodes(const struct buffers *buffers, uint64_t rank
 {
     uint32_t count = 0;
     node[count++] = rank_node(rank);
-    for (uint32_t edge = buffers->node_edges[node[0]].first_edge + rank_ordinal(rank); edge != NONE;
+    for (uint32_t edge = node_edge_at(buffers->node_edges[node[0]], rank_ordinal(rank)); edge != NONE;
          edge = chain_unpack(buffers->chain[edge]).next)
         node[count++] = buffers->edges[edge].outer;
     return count;

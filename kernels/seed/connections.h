@@ -11,6 +11,7 @@ struct kink_model {
     struct edge edge;
     float r;
     float per_secant_squared;   // turns a difference in tau, squared, into one in eta
+    float least_variance;       // likewise, into the least variance at which it passes
     float scattering;           // the variance, over k squared
     float fieldless_scattering; // the variance without a field, for a slow track
     float error_across, error_along;
@@ -19,13 +20,15 @@ struct kink_model {
 KERNEL_FN struct kink_model kink_model_at(const struct event *event, struct edge edge, struct node_edges outgoing)
 {
     const struct layer *layer = &event->detector.layers[outgoing.layer];
-    float secant_squared = 1 + edge.tau * edge.tau, hit_variance = square(event->cuts.physics.hit_error_scale) / 12;
+    float secant_squared = 1 + edge.tau * edge.tau, hit_variance = event->cuts.hit_variance;
     const struct layer_errors errors = event->detector.layer_errors[outgoing.layer];
     float material = errors.material * (layer->type == ENGINE_LAYER_BARREL ? sqrtf(secant_squared) : 1);
+    float per_secant_squared = 1 / secant_squared;
     struct kink_model model = {
         edge,
         outgoing.r,
-        1 / secant_squared,
+        per_secant_squared,
+        per_secant_squared * event->cuts.per_max_kink_chi2,
         material * square(2 * event->cuts.scattering_per_curvature),
         material * square(event->cuts.fieldless_scattering) * (MAX_FIELDLESS_FACTOR / 4),
         2 * (hit_variance * square(layer->pitch_across) + square(errors.across)),
@@ -43,7 +46,8 @@ KERNEL_FN float miss_chi2(const struct cuts *cuts, float miss, float variance, f
                                                  miss * miss / (variance + square(cuts->physics.d0_spread * per_d0)));
 }
 
-// The sine of the angle between the radius and a straight edge, at its end of radius r. The other end lies `step` further out.
+// The sine of the angle between the radius and a straight edge, at its end of radius r. The other end lies `step`
+// further out.
 KERNEL_FN float sine_to_radius(float r, float step, float k)
 {
     float turn = k * step, squared = turn * turn, other_r = r + step;
@@ -61,24 +65,36 @@ KERNEL_FN float straight_kink_chi2(const struct cuts *cuts, const struct kink_mo
     return kink * kink / variance + miss_chi2(cuts, r * before, r * r * variance, 1);
 }
 
-// Any value above max-kink-chi2 stands for all.
+KERNEL_FN float kink_scattering(const struct kink_model *model, struct edge next)
+{
+    return model->scattering * square(max_float(fabsf(model->edge.k), fabsf(next.k))) + model->fieldless_scattering;
+}
+
+// Times a hit's variance, it gives the kink's.
+KERNEL_FN float kink_leverage(const struct kink_model *model, struct edge next)
+{
+    return square(model->edge.per_dr) + (model->edge.per_dr + next.per_dr) * next.per_dr;
+}
+
+// Nearly all pairs of edges fail on their kink in eta alone, which takes no division.
+KERNEL_FN bool kink_may_pass(const struct kink_model *model, struct edge next)
+{
+    return square(next.tau - model->edge.tau) * model->least_variance <=
+           kink_scattering(model, next) + model->error_along * kink_leverage(model, next);
+}
+
 KERNEL_FN float kink_chi2(const struct cuts *cuts, const struct kink_model *model, struct edge next)
 {
     float before = model->edge.per_dr, after = next.per_dr;
-    float scattering =
-        model->scattering * max_float(square(model->edge.k), square(next.k)) + model->fieldless_scattering;
-    float leverage = before * before + before * after + after * after;
-    float eta_variance = scattering + model->error_along * leverage;
-    float eta_kink_squared = square(next.tau - model->edge.tau) * model->per_secant_squared;
-    if (!(eta_kink_squared <= cuts->physics.max_kink_chi2 * eta_variance))
-        return FLT_MAX;
+    float scattering = kink_scattering(model, next), leverage = kink_leverage(model, next);
+    float eta_chi2 =
+        square(next.tau - model->edge.tau) * model->per_secant_squared / (scattering + model->error_along * leverage);
+    float phi_variance = scattering + model->error_across * leverage;
     if (model->fieldless_scattering > 0)
-        return eta_kink_squared / eta_variance +
-               straight_kink_chi2(cuts, model, next, scattering + model->error_across * leverage);
+        return eta_chi2 + straight_kink_chi2(cuts, model, next, phi_variance);
     // Each edge's k is that of a circle through the beam. A track that misses it by d0 shows a kink between the two.
     float r = model->r, kink_per_d0 = (before + after) / ((r * before - 1) * (r * after + 1));
-    return eta_kink_squared / eta_variance +
-           miss_chi2(cuts, (next.k - model->edge.k) * r, scattering + model->error_across * leverage, kink_per_d0);
+    return eta_chi2 + miss_chi2(cuts, (next.k - model->edge.k) * r, phi_variance, kink_per_d0);
 }
 
 // An entry is the gain in quality above the neighbour's ordinal, or 0. The largest are kept, in order.
@@ -92,7 +108,7 @@ KERNEL_FN void connection_offer(uint32_t *best, uint32_t entry)
 }
 
 // Returns the edge's chain word.
-KERNEL_FN uint64_t neighbours_store(const struct event *event, uint32_t edge, uint32_t first_neighbour,
+KERNEL_FN uint64_t neighbours_store(const struct event *event, uint32_t edge, struct node_edges outgoing,
                                     const uint32_t *best)
 {
     uint32_t inner = event->buffers.edge_inner[edge];
@@ -103,7 +119,7 @@ KERNEL_FN uint64_t neighbours_store(const struct event *event, uint32_t edge, ui
     }
     struct neighbour_list list;
     for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++) {
-        list.neighbour[i] = best[i] ? first_neighbour + (best[i] & UINT16_MAX) : NONE;
+        list.neighbour[i] = best[i] ? node_edge_at(outgoing, best[i] & UINT16_MAX) : NONE;
         list.gain[i] = (uint16_t)(best[i] >> 16);
     }
     list.edge = edge;
@@ -117,23 +133,25 @@ KERNEL_FN void connect_edge(const struct event *event, uint32_t index, uint32_t 
     const struct physics *physics = &event->cuts.physics;
     const struct edge *edges = event->buffers.edges;
     const struct node_edges outgoing = event->buffers.node_edges[edges[index].outer];
-    uint32_t best[MAX_NEIGHBOURS] = {0}, found = 0;
-    if (outgoing.edge_count > 0 && work_borrow(event, STAGE_CONNECTIONS, debt, outgoing.edge_count)) {
+    uint32_t best[MAX_NEIGHBOURS] = {0}, found = 0, count = node_edge_count(outgoing);
+    if (count > 0 && work_borrow(event, STAGE_CONNECTIONS, debt, outgoing.edge_count)) {
         const struct kink_model model = kink_model_at(event, edges[index], outgoing);
-        const struct edge *onward = edges + outgoing.first_edge;
-        struct edge next = onward[0];
-        NOT_UNROLLED
-        for (uint32_t ordinal = 0; ordinal < outgoing.edge_count; ordinal++) {
-            const struct edge tried = next;
-            next = onward[min_u32(ordinal + 1, outgoing.edge_count - 1)]; // on its way while this one is tried
-            float chi2 = kink_chi2(&event->cuts, &model, tried);
-            if (!(chi2 <= physics->max_kink_chi2))
-                continue;
-            connection_offer(best, quality_steps(physics->hit_reward - 0.5F * chi2) << 16 | ordinal);
-            found++;
+        for (uint32_t first = 0; first < count; first += WORD_BITS) {
+            uint32_t likely = 0;
+            NOT_UNROLLED
+            for (uint32_t ordinal = min_u32(count, first + WORD_BITS); ordinal-- > first;)
+                likely = 2 * likely + kink_may_pass(&model, edges[node_edge_at(outgoing, ordinal)]);
+            for (; likely; likely &= likely - 1) {
+                uint32_t ordinal = first + nth_bit(likely, 0);
+                float chi2 = kink_chi2(&event->cuts, &model, edges[node_edge_at(outgoing, ordinal)]);
+                if (!(chi2 <= physics->max_kink_chi2))
+                    continue;
+                connection_offer(best, quality_steps(physics->hit_reward - 0.5F * chi2) << 16 | ordinal);
+                found++;
+            }
         }
     }
-    event->buffers.chain[index] = found ? neighbours_store(event, index, outgoing.first_edge, best) : CHAIN_END;
+    event->buffers.chain[index] = found ? neighbours_store(event, index, outgoing, best) : CHAIN_END;
     if (found > MAX_NEIGHBOURS)
         atomic_next(&event->tally->counts.neighbour_cap_hits);
 }

@@ -86,12 +86,12 @@ KERNEL_FN uint32_t chunk_search(const struct event *event, struct chunk *chunk, 
 }
 
 // Returns the first of that many places, or NONE.
-KERNEL_FN uint32_t edges_claim(const struct event *event, uint32_t count)
+KERNEL_FN uint32_t edges_claim(const struct event *event, enum stage stage, uint32_t count)
 {
     uint64_t first = atomic_add_u64(&event->tally->edges, count);
     if (first + count <= event->capacity.edges)
         return (uint32_t)first;
-    event_fail(event, STAGE_EDGES, 0, FAILURE_EDGE_CAPACITY);
+    event_fail(event, stage, 0, FAILURE_EDGE_CAPACITY);
     return NONE;
 }
 
@@ -101,11 +101,14 @@ KERNEL_FN void chunk_store_node_edges(const struct event *event, const struct ch
     const uint32_t *first_search = chunk->first_search + nodes.begin;
     FOR_EACH_LANE_ITEM(i, nodes.end - nodes.begin) {
         uint32_t node = first_node + nodes.begin + i, first = chunk->first_pair[first_search[i] - first_search[0]];
-        struct node_edges outgoing = {
-            chunk->first_edge + first, chunk->first_pair[first_search[i + 1] - first_search[0]] - first,
-            chunk->inner[nodes.begin + i].node.r, event->detector.bin_layer[event->buffers.node_bin[node]]};
+        uint32_t count = chunk->first_pair[first_search[i + 1] - first_search[0]] - first;
+        uint32_t layer = event->detector.bin_layer[event->buffers.node_bin[node]];
+        const struct node_edges outgoing = {chunk->first_edge + first,           0, count, 0, layer,
+                                            chunk->inner[nodes.begin + i].node.r};
+        const struct bridge_offers none = {{NONE, NONE, NONE, NONE}};
         event->buffers.node_edges[node] = outgoing;
-        if (outgoing.edge_count > 1U << ORDINAL_BITS)
+        event->buffers.bridge_offers[node] = none;
+        if (count > 1U << ORDINAL_BITS)
             event_fail(event, STAGE_EDGES, 0, FAILURE_EDGES_OF_NODE);
     }
 }
@@ -163,7 +166,7 @@ KERNEL_FN void chunk_find_edges(const struct event *event, struct chunk *chunk, 
         chunk->first_pair[search] = chunk_search(event, chunk, search, debt);
     uint32_t pair_count = block_scan_counts(chunk->first_pair, search_count);
     if (lane_index() == 0)
-        chunk->first_edge = edges_claim(event, pair_count);
+        chunk->first_edge = edges_claim(event, STAGE_EDGES, pair_count);
     block_barrier(); // the edges have their places
     chunk_store_node_edges(event, chunk, first_node, nodes);
     if (chunk->first_edge != NONE) {

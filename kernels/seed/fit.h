@@ -159,7 +159,7 @@ KERNEL_FN struct hit_view fit_view_hit(const struct event *event, uint32_t node,
     float length = event->buffers.hit_length[node], residual = length / pitch - 1 - crossed;
     bool has_shape = length >= 0 && depth > 0 && !(residual > 0 ? traits.may_be_long : traits.may_be_short);
 
-    float scale = square(event->cuts.physics.hit_error_scale * (traits.merged ? MERGED_ERROR_FACTOR : 1)) / 12;
+    float scale = event->cuts.hit_variance * (traits.merged ? square(MERGED_ERROR_FACTOR) : 1);
     // A cluster of the wrong length has lost an end, or gained another's. Its centre has moved by half of that.
     float moved = length >= 0 ? 0.5F * max_float(fabsf(residual) - 0.7F, 0) * pitch : 0;
     float u_variance = scale * square(module->mean_pitch[0]) + (traits.axis ? 0 : moved * moved);

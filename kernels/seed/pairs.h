@@ -13,10 +13,6 @@
 // And in standard deviations of one hit, for what a calibration adds to them, and for the beam's spread.
 #define PAIR_SIGMAS 3.0F
 
-enum {
-    WORD_BITS = 32
-};
-
 // An inner node, with all that its pairs are tested against.
 struct inner_node {
     struct node node;

@@ -36,13 +36,12 @@ struct window {
     uint32_t bin_end, bin_size;
 };
 
-KERNEL_FN struct window window_in_bin(const struct event *event, const struct inner_node *inner, uint32_t bin_index)
+// Whole buckets, out to at least that many radians either way.
+KERNEL_FN struct window window_round(const struct event *event, uint32_t bin_index, uint32_t phi, float turn)
 {
     const struct bin *bin = &event->buffers.bins[bin_index];
-    float dr = bin->r_max - inner->node.r;
-    float turn = inner->hit_turn + event->cuts.max_k * dr + inner->d0_turn * dr * bin->per_r_max;
-    uint32_t width = azimuth_from_radians(min_float(1.001F * turn, MAX_AZIMUTH_WIDTH));
-    uint32_t low = inner->node.phi - width, high = inner->node.phi + width;
+    uint32_t width = azimuth_from_radians(clamp_float(1.001F * turn, 0, MAX_AZIMUTH_WIDTH));
+    uint32_t low = phi - width, high = phi + width;
     const uint32_t *bucket = event->buffers.bucket + bin_index * PHI_BUCKETS;
     struct window window = {bucket[low >> PHI_BUCKET_SHIFT], bucket[(high >> PHI_BUCKET_SHIFT) + 1], bin->end_node,
                             bin->end_node - bin->first_node};
@@ -50,27 +49,46 @@ KERNEL_FN struct window window_in_bin(const struct event *event, const struct in
     return window;
 }
 
-// A bit for each node, from `first` on, that forms an edge.
-struct partners {
-    uint32_t first, bits;
-};
+KERNEL_FN struct window window_in_bin(const struct event *event, const struct inner_node *inner, uint32_t bin_index)
+{
+    const struct bin *bin = &event->buffers.bins[bin_index];
+    float dr = bin->r_max - inner->node.r;
+    return window_round(event, bin_index, inner->node.phi,
+                        inner->hit_turn + event->cuts.max_k * dr + inner->d0_turn * dr * bin->per_r_max);
+}
 
-// Tries the window's first nodes, as many as lie together and fit a word, and takes them off it.
-KERNEL_FN struct partners window_take_partners(const struct event *event, const struct inner_node *inner,
-                                               struct window *window)
+// Takes the window's first nodes off it, as many as lie together and fit a word.
+KERNEL_FN struct span window_take(struct window *window)
 {
     bool wrapped = window->begin >= window->bin_end;
     uint32_t first = wrapped ? window->begin - window->bin_size : window->begin;
     uint32_t count =
         min_u32((wrapped ? window->end : min_u32(window->end, window->bin_end)) - window->begin, WORD_BITS);
     window->begin += count;
-    const struct node *nodes = event->buffers.nodes + first;
-    struct partners partners = {first, pairs_passing(pair_cuts_of(event), inner, nodes, count)};
-    for (uint32_t bits = event->cuts.region_count > 0 ? partners.bits : 0; bits; bits &= bits - 1) {
-        const struct node outer = nodes[nth_bit(bits, 0)];
-        if (!regions_may_hold_edge(&event->cuts, inner->node, (outer.z - inner->node.z) / (outer.r - inner->node.r)))
+    struct span nodes = {first, first + count};
+    return nodes;
+}
+
+KERNEL_FN bool regions_may_hold_pair(const struct event *event, struct node inner, struct node outer)
+{
+    return event->cuts.region_count == 0 ||
+           regions_may_hold_edge(&event->cuts, inner, (outer.z - inner.z) / (outer.r - inner.r));
+}
+
+// A bit for each node, from `first` on, that forms an edge.
+struct partners {
+    uint32_t first, bits;
+};
+
+KERNEL_FN struct partners window_take_partners(const struct event *event, const struct inner_node *inner,
+                                               struct window *window)
+{
+    const struct span taken = window_take(window);
+    const struct node *nodes = event->buffers.nodes + taken.begin;
+    struct partners partners = {taken.begin, pairs_passing(pair_cuts_of(event), inner, nodes, taken.end - taken.begin)};
+    for (uint32_t bits = event->cuts.region_count > 0 ? partners.bits : 0; bits; bits &= bits - 1)
+        if (!regions_may_hold_pair(event, inner->node, nodes[nth_bit(bits, 0)]))
             partners.bits -= 1U << nth_bit(bits, 0);
-    }
     return partners;
 }
 

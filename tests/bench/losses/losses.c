@@ -80,9 +80,9 @@ static bool goes_on(const struct tracer *tracer, uint32_t edge, uint32_t more,
 {
     const struct buffers *buffers = &tracer->event->buffers;
     struct node_edges outgoing = buffers->node_edges[buffers->edges[edge].outer];
-    uint32_t count = !lists ? outgoing.edge_count : lists[edge] ? MAX_NEIGHBOURS : 0;
+    uint32_t count = !lists ? node_edge_count(outgoing) : lists[edge] ? MAX_NEIGHBOURS : 0;
     for (uint32_t i = 0; more > 0 && i < count; i++) {
-        uint32_t next = lists ? lists[edge]->neighbour[i] : outgoing.first_edge + i;
+        uint32_t next = lists ? lists[edge]->neighbour[i] : node_edge_at(outgoing, i);
         if (next != NONE && edge_owner(tracer, next) != NONE && goes_on(tracer, next, more - 1, lists))
             return true;
     }
@@ -157,9 +157,9 @@ static void list_loss(const struct tracer *tracer, uint32_t index)
                event->detector.bin_layer[event->buffers.node_bin[i]], node.r, azimuth_radians(node.phi), node.z,
                fabs(p[2] / pt), range.min, range.max);
         struct node_edges outgoing = event->buffers.node_edges[i];
-        for (uint32_t edge = outgoing.first_edge; edge < outgoing.first_edge + outgoing.edge_count; edge++)
-            if (edge_owner(tracer, edge) != NONE)
-                printf(" %u", event->buffers.edges[edge].outer);
+        for (uint32_t ordinal = 0; ordinal < node_edge_count(outgoing); ordinal++)
+            if (edge_owner(tracer, node_edge_at(outgoing, ordinal)) != NONE)
+                printf(" %u", event->buffers.edges[node_edge_at(outgoing, ordinal)].outer);
         printf("\n");
     }
 }

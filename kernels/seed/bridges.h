@@ -1,0 +1,206 @@
+// A track that leaves no hit in one layer needs an edge over it: a bridge. Trying all pairs that far apart would make
+// several times the edges that there are. So each edge is extended over one layer, both ways, and only the few nodes
+// near that line get a bridge to its end.
+#ifndef GBTS_KERNELS_SEED_BRIDGES_H
+#define GBTS_KERNELS_SEED_BRIDGES_H
+
+#include "kernels/seed/connections.h"
+#include "kernels/seed/edges.h"
+
+enum {
+    // Among more nodes than this, one in line means nothing. It keeps the work linear in the edges.
+    MAX_BRIDGE_WINDOW = 256,
+    MISFIT_STEPS = (1 << (32 - NODE_BITS)) - 2,
+};
+
+// How many times d0-spread a track may miss the beam by.
+#define BRIDGE_D0_SPREADS 2.0F
+
+// An edge's line beyond one of its ends. Distances are in r, away from the edge.
+struct extension {
+    struct node end;
+    float way;                // 1 outward, -1 inward
+    float tau, k;             // for each mm of distance
+    float length;             // of the edge
+    float tau_slack, k_slack; // for the largest kink
+    float d0_slack;           // the largest d0, over the radii of the edge's two nodes
+};
+
+KERNEL_FN struct extension extension_of(const struct event *event, struct edge edge, uint32_t end, float way)
+{
+    const struct cuts *cuts = &event->cuts;
+    const struct kink_model model = kink_model_at(event, edge, event->buffers.node_edges[end]);
+    float scattering = model.scattering * square(edge.k) + model.fieldless_scattering;
+    float leverage = 3 * square(edge.per_dr), length = 1 / edge.per_dr, per_r = 1 / model.r;
+    float limit = cuts->physics.max_kink_chi2;
+    struct extension line = {
+        event->buffers.nodes[end],
+        way,
+        way * edge.tau,
+        way * edge.k,
+        length,
+        sqrtf(limit * (scattering + model.error_along * leverage) * (1 + edge.tau * edge.tau)),
+        sqrtf(limit * (scattering + model.error_across * leverage)) * per_r,
+        (BRIDGE_D0_SPREADS * cuts->physics.d0_spread + PAIR_SIGMAS * cuts->beam_spread) * per_r /
+            (model.r - way * length),
+    };
+    return line;
+}
+
+// Near the end, the hits' errors count and not the kink, so the slack stays that at the edge's own length.
+KERNEL_FN float extension_z_slack(const struct extension *line, float distance)
+{
+    return line->tau_slack * max_float(distance, line->length);
+}
+
+KERNEL_FN float extension_phi_slack(const struct extension *line, float distance, float per_r)
+{
+    return line->k_slack * max_float(distance, line->length) +
+           line->d0_slack * distance * (distance + line->length) * per_r;
+}
+
+// A bit for each of the first WORD_BITS links.
+KERNEL_FN uint32_t extension_reaches(const struct event *event, const struct extension *line, struct span links)
+{
+    uint32_t reached = 0, count = min_u32(links.end - links.begin, WORD_BITS);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct bin *bin = &event->buffers.bins[event->detector.link_outer[links.begin + i]];
+        float middle = line->way * (0.5F * (bin->r_min + bin->r_max) - line->end.r);
+        float depth = 0.5F * (bin->r_max - bin->r_min), height = 0.5F * (bin->z_max - bin->z_min);
+        float miss = fabsf(line->end.z + line->tau * middle - (bin->z_min + height));
+        float slack = height + fabsf(line->tau) * depth + extension_z_slack(line, middle + depth) + REACH_SLACK;
+        reached |= (uint32_t)(miss <= slack) << i;
+    }
+    return reached;
+}
+
+// A node keeps the least offers that it gets, each once. Their order of arrival does not matter.
+KERNEL_FN void bridge_offer(struct bridge_offers *offers, uint32_t offer)
+{
+    for (uint32_t place = 0; place < MAX_BRIDGES && offer != NONE; place++) {
+        uint32_t held = atomic_min_u32(&offers->least[place], offer);
+        offer = held == offer ? NONE : max_u32(held, offer);
+    }
+}
+
+// For a node that is in line in z.
+KERNEL_FN void extension_try(const struct event *event, const struct extension *line, uint32_t end, uint32_t index)
+{
+    const struct node node = event->buffers.nodes[index];
+    float distance = line->way * (node.r - line->end.r);
+    float z_miss = (node.z - line->end.z - line->tau * distance) / extension_z_slack(line, distance);
+    float phi_miss = (azimuth_radians(node.phi - line->end.phi) - line->k * distance) /
+                     extension_phi_slack(line, distance, 1 / node.r);
+    float misfit = z_miss * z_miss + phi_miss * phi_miss, rise = fabsf(node.z - line->end.z);
+    const struct tau_row shape = tau_range_unpack(node.tau_range);
+    if (misfit <= 1 && distance > 0 && rise >= shape.min * distance && rise <= shape.max * distance)
+        bridge_offer(&event->buffers.bridge_offers[line->way > 0 ? end : index],
+                     (uint32_t)(misfit * MISFIT_STEPS) << NODE_BITS | (line->way > 0 ? index : end));
+}
+
+KERNEL_FN void extension_search(const struct event *event, const struct extension *line, uint32_t end,
+                                uint32_t bin_index, uint32_t *debt)
+{
+    const struct bin *bin = &event->buffers.bins[bin_index];
+    float middle = line->way * (0.5F * (bin->r_min + bin->r_max) - line->end.r);
+    float depth = 0.5F * (bin->r_max - bin->r_min);
+    float slack = fabsf(line->k) * depth + extension_phi_slack(line, middle + depth, 1 / bin->r_min);
+    uint32_t phi = line->end.phi + azimuth_from_radians(clamp_float(line->k * middle, -3, 3));
+    struct window window = window_round(event, bin_index, phi, slack);
+    if (window.end - window.begin > MAX_BRIDGE_WINDOW) {
+        atomic_next(&event->tally->counts.neighbour_cap_hits);
+        return;
+    }
+    if (!work_borrow(event, STAGE_OFFERS, debt, window.end - window.begin))
+        return;
+    while (window.begin < window.end) {
+        const struct span nodes = window_take(&window);
+        uint32_t in_line = 0;
+        NOT_UNROLLED
+        for (uint32_t i = nodes.begin; i < nodes.end; i++) {
+            const struct node node = event->buffers.nodes[i];
+            float distance = line->way * (node.r - line->end.r);
+            float miss = fabsf(node.z - line->end.z - line->tau * distance);
+            in_line |= (uint32_t)(miss <= extension_z_slack(line, distance)) << (i - nodes.begin);
+        }
+        for (; in_line; in_line &= in_line - 1)
+            extension_try(event, line, end, nodes.begin + nth_bit(in_line, 0));
+    }
+}
+
+KERNEL_FN void offer_bridges(const struct event *event, NO_SCRATCH)
+{
+    const struct buffers *buffers = &event->buffers;
+    uint32_t debt = 0, edge_count = (uint32_t)event->tally->edges;
+    FOR_EACH_GRID_ITEM(item, 2 * edge_count) {
+        bool inward = item >= edge_count;
+        uint32_t edge = inward ? item - edge_count : item;
+        uint32_t end = inward ? buffers->edge_inner[edge] : buffers->edges[edge].outer;
+        struct span links = event->detector.bridge_links[2 * buffers->node_bin[end] + inward];
+        if (links.begin == links.end || stop_is_asked(event->stop))
+            continue;
+        const struct extension line = extension_of(event, buffers->edges[edge], end, inward ? -1 : 1);
+        for (; links.begin < links.end; links.begin += WORD_BITS)
+            for (uint32_t reached = extension_reaches(event, &line, links); reached; reached &= reached - 1)
+                extension_search(event, &line, end, event->detector.link_outer[links.begin + nth_bit(reached, 0)],
+                                 &debt);
+    }
+    work_settle(event, STAGE_OFFERS, debt);
+}
+
+// A bit for each offer that passes the cuts of any edge, and is not one already.
+KERNEL_FN uint32_t bridges_choose(const struct event *event, uint32_t node, const struct inner_node *inner,
+                                  const struct bridge_offers *offers)
+{
+    const struct node_edges outgoing = event->buffers.node_edges[node];
+    uint32_t chosen = 0;
+    for (uint32_t i = 0; i < MAX_BRIDGES; i++) {
+        if (offers->least[i] == NONE || outgoing.edge_count + i >= 1U << ORDINAL_BITS)
+            break;
+        uint32_t outer = offers->least[i] & NODE_MASK;
+        const struct node far = event->buffers.nodes[outer];
+        bool is_good = pair_passes(pair_cuts_of(event), inner, far) && regions_may_hold_pair(event, inner->node, far);
+        for (uint32_t before = 0; before < i; before++)
+            is_good &= (offers->least[before] & NODE_MASK) != outer;
+        chosen |= (uint32_t)is_good << i;
+    }
+    for (uint32_t ordinal = 0; chosen && ordinal < outgoing.edge_count; ordinal++) {
+        uint32_t outer = event->buffers.edges[outgoing.first_edge + ordinal].outer;
+        for (uint32_t i = 0; i < MAX_BRIDGES; i++)
+            chosen &= ~((uint32_t)((offers->least[i] & NODE_MASK) == outer) << i);
+    }
+    return chosen;
+}
+
+struct bridge_scratch {
+    uint32_t first_edge;
+};
+
+KERNEL_FN void build_bridges(const struct event *event, struct bridge_scratch *scratch)
+{
+    const struct buffers *buffers = &event->buffers;
+    uint32_t node_count = event->tally->nodes;
+    FOR_EACH_BLOCK_ITEM(round, divide_up(node_count, lane_count())) {
+        uint32_t node = min_u32(round * lane_count() + lane_index(), node_count - 1), chosen = 0, total;
+        const struct bridge_offers offers = buffers->bridge_offers[node];
+        if (offers.least[0] != NONE && node == round * lane_count() + lane_index()) {
+            const struct inner_node inner = inner_node_of(event, node);
+            chosen = bridges_choose(event, node, &inner, &offers);
+        }
+        uint32_t edge = block_scan(count_bits(chosen), &total);
+        if (total == 0)
+            continue;
+        if (lane_index() == 0)
+            scratch->first_edge = edges_claim(event, STAGE_BRIDGES, total);
+        block_barrier(); // the bridges have their places
+        if (!chosen || scratch->first_edge == NONE)
+            continue;
+        buffers->node_edges[node].first_bridge = edge += scratch->first_edge;
+        buffers->node_edges[node].bridge_count = count_bits(chosen);
+        for (uint32_t i = 0; i < MAX_BRIDGES; i++)
+            if (chosen >> i & 1)
+                edge_store(buffers, edge++, buffers->nodes[node], node, offers.least[i] & NODE_MASK);
+    }
+}
+
+#endif
