@@ -1,4 +1,5 @@
 // The geometry and conditions files and the JSON tables, on into the engine with a small event.
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,13 +23,14 @@ static struct engine *engine;
 static struct event_cells track;
 static struct failure failure;
 
-// The track, wherever the module has its channels, and the module's first and last cell.
+// The track, wherever the module has its channels, the module's first and last cell, and a piece to join to the first.
 static void light_module(const Gbts__ModuleTable *table, size_t module, struct event_cells *cells)
 {
     const Gbts__ModuleDesign *design = table->designs[table->design[module]];
     uint32_t last0 = design->axis0->channels - 1, last1 = design->axis1->channels - 1;
     uint64_t id = table->id[module];
     REQUIRE(event_cells_append(cells, id, 0, 0, 1) && event_cells_append(cells, id, last0, last1, 1));
+    REQUIRE(last1 < 2 || event_cells_append(cells, id, 0, 2, 1));
     for (size_t i = 0; i < track.count; i++)
         if (track.module[i] == id && track.channel0[i] <= last0 && track.channel1[i] <= last1)
             REQUIRE(event_cells_append(cells, id, track.channel0[i], track.channel1[i], track.activation[i]));
@@ -39,7 +41,11 @@ static uint32_t count_seeds(const struct engine_detector *detector, const Gbts__
     struct event_cells cells = {0};
     for (size_t i = 0; i < geometry->modules->n_id && i < MAX_LIT_MODULES; i++)
         light_module(geometry->modules, i, &cells);
-    struct engine_options options = {.min_hits = 3, .with_covariance = true, .with_measurements = true};
+    struct engine_options options = {.min_hits = 3,
+                                     .with_covariance = true,
+                                     .with_measurements = true,
+                                     .with_residuals = true,
+                                     .with_position_errors = true};
     struct engine_event event = {.detector = detector, .options = &options};
     struct engine_slot *slot = engine_get_slot(engine, 0);
     struct engine_result result;
@@ -118,9 +124,14 @@ void fuzz_prepare(void)
     fuzz_seed((struct fuzz_input){PAYLOADS, {fuzz_pack(&geometry->base)}});
     drop_edge_tables(geometry->modules);
     fuzz_seed((struct fuzz_input){PAYLOADS, {fuzz_pack(&geometry->base), fuzz_pack(&conditions->base)}});
+    REQUIRE(conditions->n_module > 0);
+    conditions->threshold[0] = INFINITY;
+    fuzz_seed((struct fuzz_input){PAYLOADS, {fuzz_pack(&geometry->base), fuzz_pack(&conditions->base)}});
     conditions_free(conditions);
     conditions = conditions_read(SAMPLE_CALIBRATION, NULL, &failure);
     REQUIRE(conditions);
+    fuzz_seed((struct fuzz_input){PAYLOADS, {fuzz_pack(&geometry->base), fuzz_pack(&conditions->base)}});
+    geometry->field = 0;
     fuzz_seed((struct fuzz_input){PAYLOADS, {fuzz_pack(&geometry->base), fuzz_pack(&conditions->base)}});
     conditions_free(conditions);
     geometry_free(geometry);

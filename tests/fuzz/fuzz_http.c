@@ -68,14 +68,14 @@ static const char *skip_quoted(const char *text)
     return text + 1;
 }
 
-// Each line is a comment, or NAME{LABEL="VALUE",...} NUMBER.
+// Each line is a comment, or NAME{LABEL="VALUE",...} NUMBER. Of this status, only the calibration is unknown.
 static void check_metrics(const char *text)
 {
-    static const char name[] = "abcdefghijklmnopqrstuvwxyz_";
+    static const char name[] = "abcdefghijklmnopqrstuvwxyz_", unknown[] = "gbts_calibrated_seeds_per_node NaN\n";
     REQUIRE(text_is_utf8(text) && strstr(text, "\ngbts_info{"));
     for (; *text; text = strchr(text, '\n') + 1) {
         REQUIRE(strchr(text, '\n'));
-        if (*text == '#')
+        if (*text == '#' || strncmp(text, unknown, strlen(unknown)) == 0)
             continue;
         text += strspn(text, name);
         while (*text == '{' || *text == ',') {
