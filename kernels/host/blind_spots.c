@@ -4,8 +4,6 @@
 
 // mm round a module that is off, and round a gap between modules. It covers scattering, and the track's own errors.
 #define MARGIN 1.5F
-#define PATCH_HALF_WIDTH 0.05F // rad
-#define MAX_CUTS 16
 #define MAX_MARGIN_CELLS 8
 
 // Modules are staggered, so each is taken where a track from the origin through it meets the layer's mean surface.
@@ -31,11 +29,10 @@ static void mark_patch(uint32_t *blind, const struct layer *layer, const struct 
     }
 }
 
-// A box in cylindrical coordinates is much larger than a module that spans a wide angle, so that is cut into patches.
 static void mark_module(uint32_t *blind, const struct detector *detector, uint32_t index)
 {
     const struct module *module = &detector->modules[index];
-    uint32_t cuts = (uint32_t)clamp_float(detector->extents[index].phi_half_width / PATCH_HALF_WIDTH, 1, MAX_CUTS);
+    uint32_t cuts = extent_cuts(&detector->extents[index]);
     for (uint32_t patch = 0; patch < cuts * cuts; patch++) {
         const struct extent box = extent_of_patch(detector, module, cuts, patch);
         mark_patch(blind + (size_t)module->layer * BLIND_WORDS, &detector->layers[module->layer], &box,

@@ -1,5 +1,13 @@
 #include "kernels/host/extent.h"
 
+#define PATCH_HALF_WIDTH 0.05F // rad
+#define MAX_CUTS 16
+
+uint32_t extent_cuts(const struct extent *whole)
+{
+    return (uint32_t)clamp_float(whole->phi_half_width / PATCH_HALF_WIDTH, 1, MAX_CUTS);
+}
+
 static float distance_to_segment(const float *a, const float *b)
 {
     float x = b[0] - a[0], y = b[1] - a[1];

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "kernels/host/extent.h"
 #include "kernels/seed/buffers.h"
 
 #define ALL_SECTORS UINT64_MAX
@@ -235,9 +236,11 @@ static bool link_bins(struct linker *linker, const struct engine_geometry *geome
     for (uint32_t i = 0; i < detector->module_count; i++) {
         const struct module *module = &detector->modules[i];
         bool is_off = module_is_off(module);
-        if (module->layer != NONE)
-            note_module(is_off ? linker->off : linker->live, &detector->layers[module->layer], &detector->extents[i],
-                        is_off);
+        uint32_t cuts = module->layer != NONE ? extent_cuts(&detector->extents[i]) : 0;
+        for (uint32_t patch = 0; patch < cuts * cuts; patch++) {
+            const struct extent box = extent_of_patch(detector, module, cuts, patch);
+            note_module(is_off ? linker->off : linker->live, &detector->layers[module->layer], &box, is_off);
+        }
     }
     for (uint32_t bin = 0; bin < linker->bin_count; bin++)
         sort_links(linker, bin);
