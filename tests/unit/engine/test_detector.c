@@ -52,8 +52,8 @@ static void toy_reset(void)
         .masked = {UNIFORM, UNIFORM},
         .masked0 = {71, 3},
         .masked1 = {40, 3},
-        .conditions = {2, toy.conditioned, toy.threshold, toy.shift_u, toy.shift_v, 2, toy.masked, toy.masked0,
-                       toy.masked1},
+        .conditions =
+            {2, toy.conditioned, toy.threshold, toy.shift_u, toy.shift_v, 2, toy.masked, toy.masked0, toy.masked1, {0}},
     };
 }
 
