@@ -43,7 +43,7 @@
     X(three_hit_chi2, "three-hit-chi2", false, 0, 1000, 16, "As max-chi2, for a track of three hits.") \
     X(hole_chi2, "hole-chi2", false, 0, 1000, 9, \
       "What a track of three or four hits adds to its chi2 for each layer that it crossed without a hit.") \
-    X(stop_chi2, "stop-chi2", false, 0, 1000, 6, "As hole-chi2, for all such layers beyond its last hit together.") \
+    X(stop_chi2, "stop-chi2", false, 0, 1000, 7, "As hole-chi2, for all such layers beyond its last hit together.") \
     X(triplet_chi2, "triplet-chi2", false, 0, 1000, 2, "Above this chi2 for each degree of freedom, a track's triplets avoid its end hits.") \
     X(shared_hits, "shared-hits", false, 0, 0.75, 0.25, "Share of its hits that a seed may have in common with better seeds.") \
     X(merge_angle, "merge-angle", false, 0, 0.1, 0.02, "rad. Two tracks this near in phi and in eta, and within merge-chi2, are one.") \
