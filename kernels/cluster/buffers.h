@@ -89,7 +89,7 @@ struct tile_cells {
 
 #define ANY_TILE_BUFFERS(WRITES, READS) \
     READS(run_module) READS(module_source) READS(group_module) READS(gathered) READS(group_place) \
-    READS(tile_group) READS(tile_place) WRITES(cell_point) WRITES(bin_size) WRITES(bucket)
+    READS(tile_group) READS(tile_place) WRITES(cell_point)
 
 #define TILES_BUFFERS(MAKES, WRITES, READS) \
     ANY_TILE_BUFFERS(WRITES, READS) \
@@ -101,17 +101,24 @@ struct tile_cells {
     MAKES(sorted_source, uint32_t, most->cells) \
     /* By point id. */ \
     MAKES(points, struct point, most->points) \
+    /* The rank in its tile of the piece before it in a broken cluster, or NONE. */ \
+    MAKES(earlier_piece, uint32_t, most->cells) \
     MAKES(measurements, struct measurement, most->measurements)
 
 #define LARGE_TILES_BUFFERS(MAKES, WRITES, READS) \
     ANY_TILE_BUFFERS(WRITES, READS) \
-    READS(large_tiles) WRITES(tile_clusters) WRITES(sorted_source) WRITES(points) WRITES(measurements) \
+    READS(large_tiles) WRITES(tile_clusters) WRITES(sorted_source) WRITES(points) WRITES(earlier_piece) \
+    WRITES(measurements) \
     /* By place: the columns of struct tile_cells. */ \
     MAKES(crowded_key, uint32_t, most->cells) \
     MAKES(crowded_weight, float, most->cells) \
     MAKES(crowded_parent, uint32_t, most->cells) \
     MAKES(crowded_spare, uint32_t, most->cells) \
     MAKES(crowded_group, uint8_t, most->cells)
+
+#define JOIN_BUFFERS(MAKES, WRITES, READS) \
+    READS(tile_place) READS(tile_clusters) WRITES(points) WRITES(earlier_piece) WRITES(bin_size) WRITES(bucket) \
+    MAKES(has_later_piece, uint8_t, most->cells)
 // clang-format on
 
 #endif

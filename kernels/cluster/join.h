@@ -3,7 +3,6 @@
 #ifndef GBTS_KERNELS_CLUSTER_JOIN_H
 #define GBTS_KERNELS_CLUSTER_JOIN_H
 
-#include "kernels/cluster/tile.h"
 #include "kernels/seed/points.h"
 
 enum {
@@ -93,6 +92,8 @@ KERNEL_FN bool join_later_pieces(const struct event *event, const struct point *
 {
     const struct point point = points[cluster];
     const struct module *module = &event->detector.modules[point.traits.module];
+    prefetch(module->axis_u);
+    prefetch(module->mean_pitch);
     if (module->layer == NONE)
         return false;
     int32_t reach = 1 + (module->readout.has_masks ? MAX_JOINED_GAP : join_dark_gap(event, module));
@@ -170,26 +171,27 @@ KERNEL_FN void cluster_to_node(const struct event *event, uint32_t id, struct po
                  detector->layers[module->layer].tau_rows > 0 ? box_width(detector, module, box) : length);
 }
 
-// For a tile whose clusters are all measured.
-KERNEL_FN void join_tile(const struct event *event, const struct tile *tile, uint32_t cluster_count)
+// A block takes a tile. It is a launch of its own, as it waits on memory and would hold the tile's scratch meanwhile.
+KERNEL_FN void join_clusters(const struct event *event, NO_SCRATCH)
 {
-    if (!event->wants.seeds)
-        return;
-    const struct point *points = event->buffers.points + tile->first_place;
-    // The list of roots is done with. As no root's cell is under its cluster's index, it says "no earlier piece".
-    uint32_t *earlier = tile->cells.spare;
-    uint8_t *has_later = tile->cells.group;
-    block_barrier(); // the points are stored
-    FOR_EACH_LANE_ITEM(cluster, cluster_count)
-        has_later[cluster] = join_later_pieces(event, points, cluster, cluster_count, earlier);
-    block_barrier(); // every piece knows the one before it
-    FOR_EACH_LANE_ITEM(cluster, cluster_count) {
-        if (atomic_read_u32(&earlier[cluster]) < cluster)
-            continue;
-        struct point point = points[cluster];
-        uint32_t named =
-            has_later[cluster] ? join_gather(event, points, cluster, cluster_count, earlier, &point) : cluster;
-        cluster_to_node(event, tile->first_place + named, point);
+    const struct buffers *buffers = &event->buffers;
+    FOR_EACH_BLOCK_ITEM(tile, event->tally->tiles) {
+        uint32_t first = buffers->tile_place[tile], cluster_count = buffers->tile_clusters[tile];
+        const struct point *points = buffers->points + first;
+        uint32_t *earlier = buffers->earlier_piece + first;
+        uint8_t *has_later = buffers->has_later_piece + first;
+        FOR_EACH_LANE_ITEM(cluster, cluster_count)
+            has_later[cluster] = join_later_pieces(event, points, cluster, cluster_count, earlier);
+        block_barrier(); // every piece knows the one before it
+        FOR_EACH_LANE_ITEM(cluster, cluster_count) {
+            bool is_first_piece = has_later[cluster];
+            if (atomic_read_u32(&earlier[cluster]) < cluster)
+                continue;
+            struct point point = points[cluster];
+            uint32_t named =
+                is_first_piece ? join_gather(event, points, cluster, cluster_count, earlier, &point) : cluster;
+            cluster_to_node(event, first + named, point);
+        }
     }
 }
 

@@ -1,9 +1,8 @@
-// The launches that turn cells into space points. A block takes a tile through check, sort, label, measure and join.
+// The launches that turn cells into space points. A block takes a tile through check, sort, label and measure.
 #ifndef GBTS_KERNELS_CLUSTER_STAGES_H
 #define GBTS_KERNELS_CLUSTER_STAGES_H
 
 #include "kernels/cluster/check.h"
-#include "kernels/cluster/join.h"
 #include "kernels/cluster/label.h"
 #include "kernels/cluster/measure.h"
 #include "kernels/cluster/runs.h"
@@ -60,7 +59,7 @@ KERNEL_FN void cluster_small_tiles(const struct event *event, struct small_tile_
         if (index != block_index())
             block_barrier(); // the last tile is done with the scratch
         const struct tile tile = tile_open(event, index, scratch->groups, cells);
-        join_tile(event, &tile, cluster_tile(event, &tile));
+        cluster_tile(event, &tile);
     }
 }
 
@@ -78,9 +77,7 @@ KERNEL_FN void cluster_large_tiles(const struct event *event, struct large_tile_
                                          buffers->crowded_parent + first, buffers->crowded_spare + first,
                                          buffers->crowded_group + first};
         const struct tile tile = tile_open(event, index, scratch->groups, cells);
-        uint32_t cluster_count = cluster_tile(event, &tile);
-        measure_long_clusters(event, &tile, cluster_count, &scratch->sums);
-        join_tile(event, &tile, cluster_count);
+        measure_long_clusters(event, &tile, cluster_tile(event, &tile), &scratch->sums);
         block_barrier(); // the tile is done with the scratch
     }
 }

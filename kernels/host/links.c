@@ -1,8 +1,8 @@
 // Sorts the geometry's links into two kinds, and adds to them.
 //
-// A link over a layer that is whole there serves only tracks that happen to leave no hit in it, so it is left to
-// bridges. For seeds of three hits, bridges may jump any one layer. All other links are searched pair by pair, and are
-// carried on over the modules that are off.
+// A link over a layer that is whole there serves only tracks that happen to leave no hit in it. If it ends in a barrel,
+// where windows are wide, it is left to bridges. For seeds of three hits, bridges may jump any one layer. All other
+// links are searched pair by pair. Both kinds are carried on over the modules that are off.
 #include "kernels/host/links.h"
 
 #include <stdlib.h>
@@ -91,7 +91,8 @@ static void sort_links(struct linker *linker, uint32_t bin)
         for (uint32_t link = links.begin; link < links.end && layer != layer_of[bin]; link++) {
             if (linker->beyond[outer[link]].mark == mark && layer_of[outer[link]] != layer) {
                 linker->is_direct[link] = false;
-                linker->searched[link] &= linker->beyond[outer[link]].gaps;
+                if (linker->detector->layers[layer_of[outer[link]]].type == ENGINE_LAYER_BARREL)
+                    linker->searched[link] &= linker->beyond[outer[link]].gaps;
             }
         }
     }

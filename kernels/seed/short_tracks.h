@@ -94,12 +94,14 @@ KERNEL_FN float chance_chi2(const struct event *event, const struct track *track
     return log_of_ratio(odds * odds * volume * (track->covariance.d0 + square(cuts->beam_spread)));
 }
 
-// What is added to the chi2 of a fitted track.
-KERNEL_FN float short_track_chi2(const struct event *event, const struct track *track, struct fit_outcome fit)
+// What is added to the chi2 of a fitted track. Any value above the allowance stands for all.
+KERNEL_FN float short_track_chi2(const struct event *event, const struct track *track, struct fit_outcome fit,
+                                 float allowance)
 {
     float chance = chance_chi2(event, track, fit.volume) + (track->hit_count == 3 ? CHANCE_OF_THREE : CHANCE_OF_FOUR);
     float far_out = square(track->parameters.z0 / max_float(event->cuts.physics.max_z0, 1));
-    return fit.shape_chi2 + holes_chi2(event, track) + max_float(chance, LEAST_CHANCE) + MAX_Z0_CHI2 * far_out;
+    float chi2 = fit.shape_chi2 + max_float(chance, LEAST_CHANCE) + MAX_Z0_CHI2 * far_out;
+    return chi2 <= allowance ? chi2 + holes_chi2(event, track) : FLT_MAX;
 }
 
 #endif

@@ -26,9 +26,11 @@ KERNEL_FN float track_judge(const struct event *event, struct track *track)
     if (!fit.is_finite || !track_is_in_range(&event->cuts, track))
         return 0;
     float chi2 = track->chi2 + miss_chi2(&event->cuts, track->d0, track->covariance.d0, 1);
-    float total_chi2 = chi2 + (track->hit_count <= MAX_SHORT_HITS ? short_track_chi2(event, track, fit) : 0);
-    float limit = physics->max_chi2 + physics->max_chi2_step * ((float)track->hit_count - 4);
-    if (!(total_chi2 <= (track->hit_count == 3 ? physics->three_hit_chi2 : limit)))
+    float limit = track->hit_count == 3 ? physics->three_hit_chi2
+                                        : physics->max_chi2 + physics->max_chi2_step * ((float)track->hit_count - 4);
+    float total_chi2 =
+        chi2 + (track->hit_count <= MAX_SHORT_HITS ? short_track_chi2(event, track, fit, limit - chi2) : 0);
+    if (!(total_chi2 <= limit))
         return 0;
     track->seed_hits[0] = (uint16_t)((1U << track->hit_count) - 1);
     track->seed_hits[1] = 0;
@@ -46,6 +48,7 @@ KERNEL_FN void track_make(const struct event *event, uint32_t index)
     struct track *track = &buffers->tracks[index];
     uint64_t chain_rank = buffers->chain[buffers->track_edge[index]] & ~CHAIN_END;
     uint32_t hit_count = track->hit_count = chain_list_nodes(buffers, chain_rank, track->node);
+    fit_prefetch(event, track);
     float quality = track_judge(event, track);
     uint64_t rank = quality > 0 ? rank_of(quality_steps(quality), rank_node(chain_rank), rank_ordinal(chain_rank)) : 0;
     track->rank = rank;
