@@ -132,7 +132,7 @@ START_TEST(a_narrow_cone_of_hits)
     static const struct {
         const char *settings, *words;
         enum engine_status status;
-    } trials[] = {{"max-work=2e6", "max-work", ENGINE_WORK_LIMIT}, {"arena-mb=16", "arena-mb", ENGINE_MEMORY_LIMIT}};
+    } trials[] = {{"max-work=1e6", "max-work", ENGINE_WORK_LIMIT}, {"arena-mb=16", "arena-mb", ENGINE_MEMORY_LIMIT}};
     struct points cone = sample_cone(700, 0.05, 3);
     for (size_t i = 0; i < COUNT_OF(trials); i++) {
         struct mixed_batch mixed;

@@ -271,7 +271,7 @@ static void check_stage(stage_check *check)
 }
 
 #define STAGES(X) \
-    X(hits) X(nodes) X(edges) X(connections) X(chains) X(candidates) X(fits) X(tracks) X(bidding) X(triplets) X(seeds)
+    X(hits) X(nodes) X(edges) X(bridges) X(connections) X(chains) X(candidates) X(fits) X(tracks) X(bidding) X(triplets) X(seeds)
 
 #define DEFINE_TEST(stage)          \
     START_TEST(stage)               \

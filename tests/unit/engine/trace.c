@@ -49,9 +49,11 @@ static void read_edges(const struct event *event)
     for (uint32_t i = 0; i < traced->edge_count; i++) {
         struct edge edge = buffers->edges[i];
         struct chain chain = chain_unpack(buffers->chain[i]);
+        struct node_edges outgoing = buffers->node_edges[buffers->edge_inner[i]];
         traced->edges[i] = (struct traced_edge){
             .inner = buffers->edge_inner[i],
             .outer = edge.outer,
+            .is_bridge = node_edge_ordinal(outgoing, i) >= outgoing.edge_count,
             .tau = edge.tau,
             .k = edge.k,
             .is_cut_off = chain.length == 0,

@@ -30,6 +30,7 @@ struct traced_node {
 
 struct traced_edge {
     uint32_t inner, outer;
+    bool is_bridge;
     double tau, k;
     uint32_t neighbour_count, neighbour[TRACE_MAX_NEIGHBOURS];
     double gain[TRACE_MAX_NEIGHBOURS];

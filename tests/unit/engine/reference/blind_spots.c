@@ -26,10 +26,14 @@ static struct shadow shadow_of(const struct layer_outline *layer, struct box box
     return shadow;
 }
 
+uint32_t cuts_of(const struct trial *trial, size_t module)
+{
+    return (uint32_t)fmin(fmax(box_of(trial, module, 1, 0).half_width / 0.05, 1), 16);
+}
+
 void cast_shadows(const struct trial *trial, size_t module, struct layer_outline *layer)
 {
-    // A wide module is cut both ways into patches.
-    uint32_t cuts = (uint32_t)fmin(fmax(box_of(trial, module, 1, 0).half_width / 0.05, 1), 16);
+    uint32_t cuts = cuts_of(trial, module);
     layer->shadows = realloc(layer->shadows, (layer->shadow_count + (size_t)cuts * cuts) * sizeof *layer->shadows);
     EXPECT(layer->shadows, "out of memory");
     for (uint32_t patch = 0; patch < cuts * cuts; patch++)

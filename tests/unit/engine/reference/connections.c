@@ -12,27 +12,31 @@ static double direction(const struct traced_node *from, const struct traced_node
     return atan2(to->r * sin(to->phi) - from->r * sin(from->phi), to->r * cos(to->phi) - from->r * cos(from->phi));
 }
 
-static double kink_chi2(const struct trial *trial, const struct traced_edge *inner, const struct traced_edge *outer)
+struct kink_errors kink_errors_at(const struct trial *trial, const struct traced_node *node, double tau, double k,
+                                  double before, double after)
 {
-    const struct traced_node *nodes = trial->trace.nodes, *shared = &nodes[inner->outer];
-    const Gbts__Layer *layer = layer_of(trial, shared->module);
-    const struct layer_outline *outline = outline_of(trial, shared->module);
-    double first_r = nodes[inner->inner].r, last_r = nodes[outer->outer].r, cosh_eta = hypot(1, inner->tau);
-    const struct errors errors = errors_of(trial, shared->module);
-    double material = errors.material * (layer->type == GBTS__LAYER__TYPE__BARREL ? cosh_eta : 1);
-    double scattering = kink_variance(trial, 2 * fmax(fabs(inner->k), fabs(outer->k)), material);
+    const struct layer_outline *outline = outline_of(trial, node->module);
+    const struct errors errors = errors_of(trial, node->module);
+    bool is_barrel = layer_of(trial, node->module)->type == GBTS__LAYER__TYPE__BARREL;
+    double scattering = kink_variance(trial, 2 * k, errors.material * (is_barrel ? hypot(1, tau) : 1));
     if (trial->geometry->field == 0)
         scattering *= 16; // for a quarter of the floor's momentum
     // How far each of the three hits turns the kink, when it moves by 1 mm.
-    double by_first = 1 / (shared->r - first_r), by_last = 1 / (last_r - shared->r);
-    double by_hits = pow(by_first, 2) + pow(by_first + by_last, 2) + pow(by_last, 2);
+    double by_hits = pow(1 / before, 2) + pow(1 / before + 1 / after, 2) + pow(1 / after, 2);
     double per_pitch = setting(trial, "hit-error-scale") / sqrt(12);
     double across = hypot(per_pitch * outline->pitch_across, errors.across);
     double along = hypot(per_pitch * outline->pitch_along, errors.along);
+    return (struct kink_errors){scattering + by_hits * along * along, scattering + by_hits * across * across};
+}
 
-    double eta_kink = (outer->tau - inner->tau) / cosh_eta;
-    double chi2 = eta_kink * eta_kink / (scattering + by_hits * along * along);
-    double variance = scattering + by_hits * across * across;
+static double kink_chi2(const struct trial *trial, const struct traced_edge *inner, const struct traced_edge *outer)
+{
+    const struct traced_node *nodes = trial->trace.nodes, *shared = &nodes[inner->outer];
+    double first_r = nodes[inner->inner].r, last_r = nodes[outer->outer].r;
+    const struct kink_errors errors = kink_errors_at(trial, shared, inner->tau, fmax(fabs(inner->k), fabs(outer->k)),
+                                                     shared->r - first_r, last_r - shared->r);
+    double chi2 = pow((outer->tau - inner->tau) / hypot(1, inner->tau), 2) / errors.eta_variance;
+    double variance = errors.phi_variance;
     if (trial->geometry->field != 0)
         return chi2 + beam_or_decay_chi2(trial, shared->r * (outer->k - inner->k), variance, 1 / first_r - 1 / last_r);
     double before = direction(&nodes[inner->inner], shared), after = direction(shared, &nodes[outer->outer]);

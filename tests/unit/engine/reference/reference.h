@@ -89,6 +89,7 @@ typedef void stage_check(const struct trial *trial, struct coverage *seen);
 stage_check check_hits;        // special: joined from three pieces or more
 stage_check check_nodes;       // dropped for their width
 stage_check check_edges;       // across phi = 0 or pi, where the geometry has no link
+stage_check check_bridges; // nodes with no room for another offer
 stage_check check_connections; // more neighbours than are kept
 stage_check check_chains;      // cut off
 stage_check check_candidates;  // roots beaten by another with the same last edge
@@ -162,6 +163,8 @@ double axis_along(const Gbts__Geometry *geometry, size_t module, int axis, doubl
 double local_of(const Gbts__Geometry *geometry, size_t module, int axis, const double *position);
 void place_on_module(const struct trial *trial, size_t module, const double *local, double *position);
 double shift_of(const struct trial *trial, size_t module, int axis);
+// How often a wide module is cut along each axis, into patches.
+uint32_t cuts_of(const struct trial *trial, size_t module);
 // Of one of the patches that cutting the module that often along each axis gives.
 struct box box_of(const struct trial *trial, size_t module, uint32_t cuts, uint32_t patch);
 uint32_t bin_at(const Gbts__Layer *layer, double eta);
@@ -225,14 +228,33 @@ enum {
 
 struct links {
     size_t bins;
-    bool *given, *direct; // by inner and outer bin. A direct link has no way round through a third bin
-    bool *off;            // by sector and bin: a module there is off
+    bool *given, *bridged; // by inner and outer bin
+    bool *searched;        // first by sector
 };
 
 struct links links_make(const struct trial *trial);
 void links_free(struct links *links);
-// By outer bin. The caller frees it.
-bool *bins_reached(const struct trial *trial, const struct links *links, const struct traced_node *node);
+// By outer bin.
+const bool *bins_searched(const struct links *links, const struct traced_node *node);
+
+// For the edges of one inner node.
+struct pair_limits {
+    double min_dr, max_z0, max_k, max_d0;
+    double blur; // rad, from the hits' errors, and without a field from scattering
+};
+
+struct pair_limits pair_limits_of(const struct trial *trial, const struct traced_node *inner);
+// For an outer node at a larger radius.
+void judge_pair(struct ruling *ruling, const struct pair_limits *limits, const struct traced_node *inner,
+                const struct traced_node *outer);
+
+struct kink_errors {
+    double eta_variance, phi_variance;
+};
+
+// Of a track with that tau and k, whose hits before and after that node lie so far from it in r.
+struct kink_errors kink_errors_at(const struct trial *trial, const struct traced_node *node, double tau, double k,
+                                  double before, double after);
 
 void cast_shadows(const struct trial *trial, size_t module, struct layer_outline *layer);
 bool is_live(const struct layer_outline *layer, double along, double phi, struct ruling *ruling);
