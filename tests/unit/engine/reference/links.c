@@ -1,5 +1,5 @@
-// The bins that a node may reach. A link is searched pair by pair where no layer between its ends is whole, and is
-// else left to bridges. Both kinds go on over modules that are off.
+// The bins that a node may reach. A link into a barrel is left to bridges where a layer between its ends is whole. Any
+// other is searched pair by pair. Both kinds go on over modules that are off.
 #include "tests/unit/engine/reference/reference.h"
 
 #define OFF_PHI_MARGIN 0.06
@@ -22,7 +22,8 @@ static void mark_patch(struct maps *maps, const Gbts__Layer *layer, struct box b
     for (int corner = 0; corner < 4; corner++)
         include(&eta, asinh((corner & 1 ? box.z.min : box.z.max) / (corner & 2 ? box.r.min : box.r.max)));
     const double width = 2 * M_PI / LINK_SECTORS, reach = box.half_width + is_off * OFF_PHI_MARGIN + width / 2;
-    size_t first = bin_at(layer, eta.min - is_off * OFF_ETA_MARGIN), last = bin_at(layer, eta.max + is_off * OFF_ETA_MARGIN);
+    size_t first = bin_at(layer, eta.min - is_off * OFF_ETA_MARGIN),
+           last = bin_at(layer, eta.max + is_off * OFF_ETA_MARGIN);
     for (size_t sector = 0; sector < LINK_SECTORS; sector++)
         if (fabs(angle_between(box.phi, ((double)sector + 0.5) * width)) <= reach)
             for (size_t bin = first; bin <= last; bin++)
@@ -43,7 +44,8 @@ static struct maps maps_make(const struct trial *trial, size_t bins)
             maps.layer[bin] = i;
             for (size_t sector = 0; sector < LINK_SECTORS; sector++) {
                 bool gap = bin == first || bin == last || maps.off[sector * bins + bin];
-                for (size_t near = sector + LINK_SECTORS - GAP_MARGIN; near <= sector + LINK_SECTORS + GAP_MARGIN; near++)
+                for (size_t near = sector + LINK_SECTORS - GAP_MARGIN; near <= sector + LINK_SECTORS + GAP_MARGIN;
+                     near++)
                     gap |= !maps.live[near % LINK_SECTORS * bins + bin];
                 maps.gap[sector * bins + bin] = gap;
             }
@@ -59,7 +61,8 @@ struct kinds {
     bool *searched; // first by sector
 };
 
-static void sort_link(const struct trial *trial, const struct maps *maps, struct kinds *kinds, size_t inner, size_t outer)
+static void sort_link(const struct trial *trial, const struct maps *maps, struct kinds *kinds, size_t inner,
+                      size_t outer)
 {
     size_t bins = maps->bins, link = inner * bins + outer;
     bool is_direct = true, is_whole[LINK_SECTORS] = {0};
@@ -79,8 +82,9 @@ static void sort_link(const struct trial *trial, const struct maps *maps, struct
             is_whole[sector] |= !has_gap[sector];
     }
     kinds->direct[link] = is_direct;
+    bool ends_in_barrel = trial->geometry->layers[maps->layer[outer]]->type == GBTS__LAYER__TYPE__BARREL;
     for (size_t sector = 0; sector < LINK_SECTORS; sector++)
-        kinds->searched[sector * bins * bins + link] = !is_whole[sector];
+        kinds->searched[sector * bins * bins + link] = !(ends_in_barrel && is_whole[sector]);
 }
 
 // Returns whether any is new.
