@@ -112,7 +112,7 @@ static void warn_of_centres(const struct module_list *list, const char *source)
     if (has_odd_width(sensor))
         width *= likely_unit(width, USUAL_MODULE_SIDE)->mm;
     // A pitch wider than the module stands in for its width.
-    if (pitch_of(sensor) >= COARSEST_PITCH || has_room(list, module, width))
+    if (pitch_of(sensor) >= fmin(width_of(sensor), COARSEST_PITCH) || has_room(list, module, width))
         return;
     const struct unit *unit = has_room(list, module, width / centimetre.mm) ? &centimetre : &metre;
     double farthest = 0;
