@@ -170,8 +170,8 @@ Gbts__Event *event_of_burst(uint64_t id, unsigned cells_per_layer)
     Gbts__Event *event = new_event(id, TELESCOPE_FIRST_ID, TELESCOPE_LAYERS, cells_per_layer);
     for (size_t i = 0; i < event->n_channel0; i++) {
         uint32_t place = i % cells_per_layer;
-        event->channel0[i] = TELESCOPE_CHANNELS / 2 - 8 + place % 8 * 2;
-        event->channel1[i] = place / 8 * 2;
+        event->channel0[i] = TELESCOPE_CHANNELS / 2 - 12 + place % 13 * 2;
+        event->channel1[i] = place / 13 * 3; // too far apart to be joined
     }
     return event;
 }

@@ -45,7 +45,7 @@ START_TEST(wrong_frames)
     memset(long_header, 0x08, sizeof long_header); // protocol version 8, many times over
     frames[0] = (ProtobufCBinaryData){sizeof long_header, long_header};
     peer_send_frames(fixture.peer, frames, 2);
-    peer_expect_refusal(fixture.peer, 0, GBTS__CODE__MALFORMED, "of 5000 bytes");
+    peer_expect_refusal(fixture.peer, 0, GBTS__CODE__MALFORMED, "of 40000 bytes");
     finish(&fixture, 5);
 }
 END_TEST
