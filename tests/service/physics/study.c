@@ -2,18 +2,30 @@
 
 #include <stdio.h>
 
-#include "tests/support/daemon.h"
+#include "tests/support/scratch.h"
+
+struct test_daemon *study_start_daemon(const struct study *study)
+{
+    const struct path control = scratch(STUDY_CONTROL);
+    const char *arguments[6] = {"--control", control.text}, **next = arguments + 2;
+    if (*study->conditions) {
+        *next++ = "--conditions";
+        *next++ = study->conditions;
+    }
+    *next = study->setting;
+    return test_daemon_start(study->geometry, arguments);
+}
 
 json_t *study_run(const struct study *study, const char *request, const char *targets)
 {
     char seeds[PATH_MAX];
-    test_scratch_path("seeds.csv", seeds, sizeof seeds);
+    test_scratch_path(STUDY_SEEDS, seeds, sizeof seeds);
     const char *first = study->events[0], *second = *study->events[1] ? study->events[1] : NULL;
-    struct test_daemon *daemon = test_daemon_start(
-        study->geometry, *study->conditions ? DAEMON_ARGUMENTS("--conditions", study->conditions) : NULL);
+    struct test_daemon *daemon = study->daemon ? study->daemon : study_start_daemon(study);
     GBTSCTL(0, "seed", "--server", test_daemon_endpoint(daemon), "--timeout=300", "--covariance", request, "-o", seeds,
             first, second);
-    test_daemon_stop(daemon);
+    if (!study->daemon)
+        test_daemon_stop(daemon);
     struct printed printed = GBTSCTL(0, "validate", "--geometry", study->geometry, "--seeds", seeds, "--json",
                                      targets ? targets : "--min-pt=1000", first, second);
     json_t *report = json_line(printed.out, 0);
