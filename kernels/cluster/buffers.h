@@ -118,7 +118,8 @@ struct tile_cells {
 
 #define JOIN_BUFFERS(MAKES, WRITES, READS) \
     READS(tile_place) READS(tile_clusters) WRITES(points) WRITES(earlier_piece) WRITES(bin_size) WRITES(bucket) \
-    MAKES(has_later_piece, uint8_t, most->cells)
+    /* From a piece to the last that is in line with it, in ranks. */ \
+    MAKES(to_last_piece, uint8_t, most->cells)
 // clang-format on
 
 #endif

@@ -86,18 +86,19 @@ KERNEL_FN bool pieces_are_in_line(const struct event *event, const struct point 
            least_path <= longest_path(event, module, &frame);
 }
 
-// Offers the cluster as the earlier piece to each later one in line with it. Returns whether there is any.
-KERNEL_FN bool join_later_pieces(const struct event *event, const struct point *points, uint32_t cluster,
-                                 uint32_t cluster_count, uint32_t *earlier)
+// Offers the cluster as the earlier piece to each later one in line with it. Returns how many clusters further on the
+// last of them is, or 0.
+KERNEL_FN uint8_t join_later_pieces(const struct event *event, const struct point *points, uint32_t cluster,
+                                    uint32_t cluster_count, uint32_t *earlier)
 {
     const struct point point = points[cluster];
     const struct module *module = &event->detector.modules[point.traits.module];
     prefetch(module->axis_u);
     prefetch(module->mean_pitch);
     if (module->layer == NONE)
-        return false;
+        return 0;
     int32_t reach = 1 + (module->readout.has_masks ? MAX_JOINED_GAP : join_dark_gap(event, module));
-    bool any = false;
+    uint32_t last = cluster;
     for (uint32_t other = cluster + 1; other < min_u32(cluster_count, cluster + MAX_PIECES_APART); other++) {
         const struct cell_box box = points[other].box;
         if (points[other].traits.module != point.traits.module || box.low[1] > point.box.high[1] + reach)
@@ -105,23 +106,24 @@ KERNEL_FN bool join_later_pieces(const struct event *event, const struct point *
         if (box.low[0] <= point.box.high[0] + reach && point.box.low[0] <= box.high[0] + reach &&
             pieces_are_in_line(event, &point, box)) {
             atomic_min_u32(&earlier[other], cluster);
-            any = true;
+            last = other;
         }
     }
-    return any;
+    return (uint8_t)(last - cluster);
 }
 
 // Makes the first piece's point that of the whole cluster, and returns the index of the largest piece.
 KERNEL_FN uint32_t join_gather(const struct event *event, const struct point *points, uint32_t first,
-                               uint32_t cluster_count, uint32_t *earlier, struct point *whole)
+                               const uint8_t *to_last_piece, uint32_t *earlier, struct point *whole)
 {
     uint32_t largest = first, most_cells = whole->box.cells, last = first;
-    for (uint32_t piece = first + 1; piece < min_u32(cluster_count, last + MAX_PIECES_APART); piece++) {
+    for (uint32_t piece = first + 1, end = first + to_last_piece[first]; piece <= end; piece++) {
         // Each piece that is taken is made to name the first, so two steps are enough.
         uint32_t before = atomic_read_u32(&earlier[piece]);
         if (before >= piece || (before != first && atomic_read_u32(&earlier[before]) != first) || before < first)
             continue;
         atomic_min_u32(&earlier[piece], first);
+        end = max_u32(end, piece + to_last_piece[piece]);
         const struct point part = points[last = piece];
         whole->box = box_union(whole->box, part.box);
         float share = (float)part.box.cells / (float)whole->box.cells;
@@ -179,17 +181,17 @@ KERNEL_FN void join_clusters(const struct event *event, NO_SCRATCH)
         uint32_t first = buffers->tile_place[tile], cluster_count = buffers->tile_clusters[tile];
         const struct point *points = buffers->points + first;
         uint32_t *earlier = buffers->earlier_piece + first;
-        uint8_t *has_later = buffers->has_later_piece + first;
+        uint8_t *to_last_piece = buffers->to_last_piece + first;
         FOR_EACH_LANE_ITEM(cluster, cluster_count)
-            has_later[cluster] = join_later_pieces(event, points, cluster, cluster_count, earlier);
+            to_last_piece[cluster] = join_later_pieces(event, points, cluster, cluster_count, earlier);
         block_barrier(); // every piece knows the one before it
         FOR_EACH_LANE_ITEM(cluster, cluster_count) {
-            bool is_first_piece = has_later[cluster];
+            bool is_first_piece = to_last_piece[cluster];
             if (atomic_read_u32(&earlier[cluster]) < cluster)
                 continue;
             struct point point = points[cluster];
             uint32_t named =
-                is_first_piece ? join_gather(event, points, cluster, cluster_count, earlier, &point) : cluster;
+                is_first_piece ? join_gather(event, points, cluster, to_last_piece, earlier, &point) : cluster;
             cluster_to_node(event, first + named, point);
         }
     }

@@ -1,8 +1,8 @@
 // Sorts the geometry's links into two kinds, and adds to them.
 //
 // A link over a layer that is whole there serves only tracks that happen to leave no hit in it. If it ends in a barrel,
-// where windows are wide, it is left to bridges. For seeds of three hits, bridges may jump any one layer. All other
-// links are searched pair by pair. Both kinds are carried on over the modules that are off.
+// where windows are wide, it is left to bridges. For seeds of three hits, bridges may jump any one layer into a barrel.
+// All other links are searched pair by pair. Both kinds are carried on over the modules that are off.
 #include "kernels/host/links.h"
 
 #include <stdlib.h>
@@ -59,6 +59,11 @@ static void note_module(uint64_t *by_bin, const struct layer *layer, const struc
         by_bin[bin] |= sectors;
 }
 
+static bool is_in_barrel(const struct linker *linker, uint32_t bin)
+{
+    return linker->detector->layers[linker->detector->bin_layer[bin]].type == ENGINE_LAYER_BARREL;
+}
+
 // The sectors in which a track through the bin's range of eta need leave no hit. A layer ends within its outer bins.
 static uint64_t gaps_of(const struct linker *linker, uint32_t bin)
 {
@@ -91,7 +96,7 @@ static void sort_links(struct linker *linker, uint32_t bin)
         for (uint32_t link = links.begin; link < links.end && layer != layer_of[bin]; link++) {
             if (linker->beyond[outer[link]].mark == mark && layer_of[outer[link]] != layer) {
                 linker->is_direct[link] = false;
-                if (linker->detector->layers[layer_of[outer[link]]].type == ENGINE_LAYER_BARREL)
+                if (is_in_barrel(linker, outer[link]))
                     linker->searched[link] &= linker->beyond[outer[link]].gaps;
             }
         }
@@ -115,7 +120,7 @@ static void jump_missed_layers(struct linker *linker, uint32_t bin)
     for (uint32_t link = linker->first[bin]; link < linker->first[bin + 1]; link++) {
         uint32_t missed = linker->outer[link];
         for (uint32_t next = linker->first[missed]; linker->is_direct[link] && next < linker->first[missed + 1]; next++)
-            if (linker->is_direct[next] && linker->outer[next] != bin)
+            if (linker->is_direct[next] && linker->outer[next] != bin && is_in_barrel(linker, linker->outer[next]))
                 reach(linker, linker->outer[next], ALL_SECTORS);
     }
 }
