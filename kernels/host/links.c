@@ -189,6 +189,14 @@ static struct span *bridge_spans(const struct linker *linker, bool for_three_hit
     return (struct span *)linker->tables->memory + (size_t)linker->bin_count * (LINK_SECTORS + 2 * for_three_hits);
 }
 
+static uint32_t bridge_link(uint32_t bin, uint64_t sectors)
+{
+    for (uint32_t sector = 0; sector < LINK_SECTORS; sector++)
+        bin |= (uint32_t)(sectors >> sector & 1)
+               << (BRIDGE_BIN_BITS + (sector << LINK_SECTOR_SHIFT >> BRIDGE_SECTOR_SHIFT));
+    return bin;
+}
+
 // All that the bin is linked to, less what is searched in every sector.
 static bool store_outward_bridges(struct linker *linker, uint32_t bin, bool for_three_hits)
 {
@@ -197,10 +205,11 @@ static bool store_outward_bridges(struct linker *linker, uint32_t bin, bool for_
     if (!outer)
         return false;
     struct span span = {linker->stored, linker->stored};
-    memcpy(outer + span.begin, linker->reached, count * sizeof *outer);
+    for (uint32_t i = 0; i < count; i++)
+        outer[span.begin + i] = bridge_link(linker->reached[i], linker->sectors[linker->reached[i]]);
     reach_from(linker, bin, false, false);
     for (uint32_t i = span.begin; i < span.begin + count; i++)
-        if (linker->sectors[outer[i]] != ALL_SECTORS)
+        if (linker->sectors[outer[i] & BRIDGE_BIN_MASK] != ALL_SECTORS)
             outer[span.end++] = outer[i];
     bridge_spans(linker, for_three_hits)[2 * (size_t)bin] = span;
     linker->stored = span.end;
@@ -219,7 +228,7 @@ static bool store_bridges(struct linker *linker, bool for_three_hits)
         return false;
     struct span *spans = bridge_spans(linker, for_three_hits);
     for (uint32_t link = first; link < end; link++)
-        spans[2 * (size_t)outer[link] + 1].end++;
+        spans[2 * (size_t)(outer[link] & BRIDGE_BIN_MASK) + 1].end++;
     for (size_t bin = 0; bin < linker->bin_count; bin++) {
         uint32_t count = spans[2 * bin + 1].end;
         spans[2 * bin + 1] = (struct span){linker->stored, linker->stored};
@@ -227,7 +236,8 @@ static bool store_bridges(struct linker *linker, bool for_three_hits)
     }
     for (size_t bin = 0; bin < linker->bin_count; bin++)
         for (uint32_t link = spans[2 * bin].begin; link < spans[2 * bin].end; link++)
-            outer[spans[2 * (size_t)outer[link] + 1].end++] = (uint32_t)bin;
+            outer[spans[2 * (size_t)(outer[link] & BRIDGE_BIN_MASK) + 1].end++] =
+                (outer[link] & ~BRIDGE_BIN_MASK) | (uint32_t)bin;
     return true;
 }
 

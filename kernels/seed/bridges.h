@@ -63,13 +63,15 @@ KERNEL_FN float extension_phi_slack(const struct extension *line, float distance
 KERNEL_FN uint32_t extension_reaches(const struct event *event, const struct extension *line, struct span links)
 {
     uint32_t reached = 0, count = min_u32(links.end - links.begin, WORD_BITS);
+    uint32_t sector_bit = BRIDGE_BIN_BITS + (line->end.phi >> BRIDGE_SECTOR_SHIFT);
     for (uint32_t i = 0; i < count; i++) {
-        const struct bin *bin = &event->buffers.bins[event->detector.link_outer[links.begin + i]];
+        uint32_t link = event->detector.link_outer[links.begin + i];
+        const struct bin *bin = &event->buffers.bins[link & BRIDGE_BIN_MASK];
         float middle = line->way * (0.5F * (bin->r_min + bin->r_max) - line->end.r);
         float depth = 0.5F * (bin->r_max - bin->r_min), height = 0.5F * (bin->z_max - bin->z_min);
         float miss = fabsf(line->end.z + line->tau * middle - (bin->z_min + height));
         float slack = height + fabsf(line->tau) * depth + extension_z_slack(line, middle + depth) + REACH_SLACK;
-        reached |= (uint32_t)(miss <= slack) << i;
+        reached |= ((uint32_t)(miss <= slack) & link >> sector_bit) << i;
     }
     return reached;
 }
@@ -142,7 +144,8 @@ KERNEL_FN void offer_bridges(const struct event *event, NO_SCRATCH)
         const struct extension line = extension_of(event, buffers->edges[edge], end, inward ? -1 : 1);
         for (; links.begin < links.end; links.begin += WORD_BITS)
             for (uint32_t reached = extension_reaches(event, &line, links); reached; reached &= reached - 1)
-                extension_search(event, &line, end, event->detector.link_outer[links.begin + nth_bit(reached, 0)],
+                extension_search(event, &line, end,
+                                 event->detector.link_outer[links.begin + nth_bit(reached, 0)] & BRIDGE_BIN_MASK,
                                  &debt);
     }
     work_settle(event, STAGE_OFFERS, debt);

@@ -20,8 +20,11 @@ enum {
     NODE_BITS = 25,
     EDGE_BITS = 28,
     ORDINAL_BITS = 13,
-    WORD_BITS = 32,  // tests are noted a bit each
-    MAX_BRIDGES = 4, // from one node
+    WORD_BITS = 32,       // tests are noted a bit each
+    MAX_BRIDGES = 4,      // from one node
+    BRIDGE_BIN_BITS = 16, // of a link for bridges
+    BRIDGE_BIN_MASK = (1 << BRIDGE_BIN_BITS) - 1,
+    BRIDGE_SECTOR_SHIFT = 28,
     MAX_NEIGHBOURS = 4,
     MAX_LEVEL = 15,
     MAX_HITS = MAX_LEVEL + 1,

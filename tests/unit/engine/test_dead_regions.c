@@ -189,8 +189,8 @@ START_TEST(a_hole_that_nobody_has_named_costs_quality_but_not_the_track)
 }
 END_TEST
 
-// Half a turn of the middle layers is off. Tracks in the other half cost no more pairs, and have no hole excused.
-START_TEST(modules_that_are_off_change_no_seed_elsewhere)
+// Half a turn of the middle layers is off. Tracks in the other half gain no link, and have no hole excused.
+START_TEST(modules_that_are_off_change_nothing_elsewhere)
 {
     const Gbts__Geometry *geometry = sample_geometry();
     struct wear *wear = wear_create(geometry);
@@ -207,11 +207,10 @@ START_TEST(modules_that_are_off_change_no_seed_elsewhere)
     }
     for (uint32_t min_hits = 3; min_hits <= 4; min_hits++) {
         const struct input input = {&cells, .options.min_hits = min_hits};
-        const struct engine_result wanted = engine_fixture_result(&perfect, input), result = engine_fixture_result(&worn, input);
-        ck_assert_uint_eq(result.counts.pairs_tried, wanted.counts.pairs_tried);
-        ck_assert(result.seeds.count > 20 && result.seeds.count == wanted.seeds.count && result.seeds.hit_count == wanted.seeds.hit_count);
-        ck_assert_mem_eq(result.seeds.quality, wanted.seeds.quality, wanted.seeds.count * sizeof(float));
-        ck_assert_mem_eq(result.seeds.hit_z, wanted.seeds.hit_z, wanted.seeds.hit_count * sizeof(float));
+        struct snapshot *expected = engine_fixture_snapshot(&perfect, input);
+        struct engine_result result = engine_fixture_result(&worn, input);
+        ck_assert(result.seeds.count > 20 && snapshot_matches(expected, &result));
+        free(expected);
     }
     event_cells_free(&cells);
     event_cells_free(&all);
@@ -243,7 +242,7 @@ Suite *test_suite(void)
     add_on_back_ends(group, tracks_are_found_across_whole_layers_that_are_off);
     add_on_back_ends(group, tracks_are_found_among_scattered_modules_that_are_off);
     add_on_back_ends(group, a_link_jumps_single_modules_once_they_are_said_to_be_off);
-    add_on_back_ends(group, modules_that_are_off_change_no_seed_elsewhere);
+    add_on_back_ends(group, modules_that_are_off_change_nothing_elsewhere);
     add_on_back_ends(group, a_detector_that_is_all_off_gives_nothing);
     group = test_case(suite, "holes");
     add_on_back_ends(group, a_module_that_is_off_is_no_hole);

@@ -31,15 +31,19 @@ static uint32_t least_max_work(const struct engine_fixture *fixture, const struc
 // It frees the cells.
 static void expect_exact_counts(int back_end, struct setup setup, struct event_cells cells)
 {
-    struct points cone = sample_cone(45, 0.03, 2);
+    // Bridges need the edges, so what they add cannot be counted ahead. Three layers have none.
+    struct points cone = sample_cone(45, 0.03, 2), three_layers = cone;
+    three_layers.count = cone.count / 5 * 3;
     const struct {
         struct input input;
         const char *stage;
     } trials[] = {
         {{.cells = &cells, .options.min_pt = 700}, "counting pairs of nodes"},
         {{.cells = &cells, .options = {.min_hits = 3, .min_pt = 700}}, "counting pairs of nodes"},
-        {{.points = &cone}, "counting pairs of edges"},
-        {{.points = &cone, .options = {.region_count = 1, .regions = {{0.3F, 0.31F, -1, 1, -1, 1}}}}, "counting pairs"},
+        {{.points = &three_layers}, "counting pairs of edges"},
+        {{.points = &cone}, "connecting edges"},
+        {{.points = &three_layers, .options = {.region_count = 1, .regions = {{0.3F, 0.31F, -1, 1, -1, 1}}}},
+         "counting pairs"},
     };
     struct engine_fixture cpu = engine_fixture_open(ON_CPU, setup), fixture = engine_fixture_open(back_end, setup);
     for (size_t i = 0; i < COUNT_OF(trials); i++) {
@@ -96,7 +100,7 @@ START_TEST(a_refusal_costs_less_than_ten_usual_events)
     struct event_cells cells = sample_collisions(200, 1);
     struct engine_result usual = run_with(&fixture, &(struct input){.cells = &cells}, ENGINE_CHEAP_ONLY);
     ck_assert_int_eq(usual.status, ENGINE_OK);
-    struct points cones[] = {sample_cone(30000, 0.001, 1), sample_cone(32000, 0.04, 1), sample_cone(2000, 0.05, 1)};
+    struct points cones[] = {sample_cone(30000, 0.001, 1), sample_cone(27000, 0.04, 1), sample_cone(2000, 0.05, 1)};
     const char *stages[] = {"ordering nodes", "counting pairs of nodes", "counting pairs of edges"};
     for (size_t i = 0; i < COUNT_OF(cones); i++) {
         struct engine_result result = run_with(&fixture, &(struct input){.points = &cones[i]}, ENGINE_ANY_EFFORT);

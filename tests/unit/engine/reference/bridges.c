@@ -2,7 +2,7 @@
 // the edge's end. The inner node of the two keeps its best few offers, which must then pass the cuts of any edge.
 #include "tests/unit/engine/reference/reference.h"
 
-#define MISFIT_MARGIN 3e-4
+#define MISFIT_MARGIN 5e-5
 #define MARGIN 1e-5 // relative
 
 enum {
@@ -47,10 +47,12 @@ static void extend(const struct trial *trial, const struct links *links, const s
     double tau_slack = sqrt(limit * errors.eta_variance) * hypot(1, edge->tau);
     double k_slack = sqrt(limit * errors.phi_variance) / end->r;
     double max_d0 = 2 * setting(trial, "d0-spread") + 3 * trial->calibration->beam_spread;
+    const bool *is_bridged =
+        links->bridged + (size_t)(end->phi / (2 * M_PI) * BRIDGE_SECTORS) * links->bins * links->bins;
     for (uint32_t i = 0; i < trial->trace.node_count; i++) {
         const struct traced_node *node = &nodes[i], *inner = outward ? end : node, *outer = outward ? node : end;
         double distance = outer->r - inner->r, dr = node->r - end->r, lever = fmax(distance, length);
-        if (distance <= 0 || !links->bridged[inner->bin * links->bins + outer->bin])
+        if (distance <= 0 || !is_bridged[inner->bin * links->bins + outer->bin])
             continue;
         // A d0 adds d0 / r to phi, and the edge's k has taken up the straight line through its own two values of that.
         double by_d0 = fabs(1 / node->r - 1 / end->r - (1 / end->r - 1 / start->r) / (end->r - start->r) * dr);

@@ -112,7 +112,7 @@ static void link_bin(const struct trial *trial, const struct maps *maps, const s
 {
     size_t bins = maps->bins;
     bool *nearby = memcpy(zeroed(bins, 1), kinds->given + bin * bins, bins), *reached = zeroed(bins, 1);
-    bool *somewhere = zeroed(bins, 1), *sometimes_unsearched = zeroed(bins, 1);
+    bool *sometimes_unsearched = zeroed(bins, 1);
     for (size_t missed = 0; missed < bins && trial->options.min_hits == 3; missed++)
         if (kinds->direct[bin * bins + missed])
             reach_all(bins, kinds->direct + missed * bins, bin, nearby);
@@ -122,15 +122,15 @@ static void link_bin(const struct trial *trial, const struct maps *maps, const s
         jump_off_modules(maps, sector, own, bin, searched);
         jump_off_modules(maps, sector, kinds->given, bin, memcpy(reached, nearby, bins));
         for (size_t outer = 0; outer < bins; outer++) {
-            somewhere[outer] |= reached[outer];
+            links->bridged[(sector * BRIDGE_SECTORS / LINK_SECTORS * bins + bin) * bins + outer] |= reached[outer];
             sometimes_unsearched[outer] |= !searched[outer];
         }
     }
-    for (size_t outer = 0; outer < bins; outer++)
-        links->bridged[bin * bins + outer] = somewhere[outer] && sometimes_unsearched[outer];
+    for (size_t sector = 0; sector < BRIDGE_SECTORS; sector++)
+        for (size_t outer = 0; outer < bins; outer++)
+            links->bridged[(sector * bins + bin) * bins + outer] &= sometimes_unsearched[outer];
     free(nearby);
     free(reached);
-    free(somewhere);
     free(sometimes_unsearched);
 }
 
@@ -140,7 +140,8 @@ struct links links_make(const struct trial *trial)
     size_t bins = 0;
     for (size_t i = 0; i < geometry->n_layers; i++)
         bins += geometry->layers[i]->bin_count;
-    struct links links = {bins, zeroed(bins, bins), zeroed(bins, bins), zeroed(LINK_SECTORS * bins, bins)};
+    struct links links = {bins, zeroed(bins, bins), zeroed(BRIDGE_SECTORS * bins, bins),
+                          zeroed(LINK_SECTORS * bins, bins)};
     for (size_t i = 0; i < geometry->n_link_inner; i++)
         links.given[geometry->link_inner[i] * bins + geometry->link_outer[i]] = true;
     struct maps maps = maps_make(trial, bins);

@@ -89,7 +89,7 @@ typedef void stage_check(const struct trial *trial, struct coverage *seen);
 stage_check check_hits;        // special: joined from three pieces or more
 stage_check check_nodes;       // dropped for their width
 stage_check check_edges;       // across phi = 0 or pi, where the geometry has no link
-stage_check check_bridges; // nodes with no room for another offer
+stage_check check_bridges;     // nodes with no room for another offer
 stage_check check_connections; // more neighbours than are kept
 stage_check check_chains;      // cut off
 stage_check check_candidates;  // roots beaten by another with the same last edge
@@ -223,13 +223,14 @@ struct leeway leeway_at(const struct trial *trial, const struct frame *frame, st
 double longest_path(const struct trial *trial, const struct frame *frame, struct ruling *ruling);
 
 enum {
-    LINK_SECTORS = 64
+    LINK_SECTORS = 64,
+    BRIDGE_SECTORS = 16,
 };
 
 struct links {
     size_t bins;
-    bool *given, *bridged; // by inner and outer bin
-    bool *searched;        // first by sector
+    bool *given;              // by inner and outer bin
+    bool *bridged, *searched; // first by sector
 };
 
 struct links links_make(const struct trial *trial);
