@@ -180,6 +180,34 @@ START_TEST(a_node_may_start_8192_edges)
 }
 END_TEST
 
+// One edge between the two inner layers points at a crowd in the fourth.
+START_TEST(a_crowd_of_over_256_nodes_gets_no_bridge_and_is_counted)
+{
+    enum {
+        MOST = 256
+    };
+    struct mixed_batch mixed;
+    mixed_batch_open(&mixed, _i, NULL);
+    struct points cone = sample_cone(MOST + 1, 1e-4, 4);
+    size_t first = 3 * (MOST + 1) - 2;
+    for (size_t layer = 0; layer < 2; layer++) {
+        size_t from = layer * (MOST + 1), to = first + layer;
+        cone.module[to] = cone.module[from];
+        cone.x[to] = cone.x[from];
+        cone.y[to] = cone.y[from];
+        cone.z[to] = cone.z[from];
+    }
+    struct points some = {2 + MOST, false, cone.module + first, cone.x + first, cone.y + first, cone.z + first, NULL};
+    struct engine_counts counts = mixed_batch_result(&mixed, (struct input){.points = &some}).counts;
+    ck_assert(counts.edges == 1 + 4 && counts.neighbour_cap_hits == 0); // a node keeps four
+    some.count++;
+    counts = mixed_batch_result(&mixed, (struct input){.points = &some}).counts;
+    ck_assert(counts.edges == 1 && counts.neighbour_cap_hits == 1);
+    points_free(&cone);
+    mixed_batch_close(&mixed);
+}
+END_TEST
+
 // Each track must wait a round for the one before it.
 START_TEST(bidding_may_take_1024_rounds)
 {
@@ -222,6 +250,7 @@ Suite *test_suite(void)
     add_on_back_ends(group, max_cells_is_exact);
     add_on_back_ends(group, the_input_buffer_is_a_stack_with_an_end);
     add_on_back_ends(group, a_node_may_start_8192_edges);
+    add_on_back_ends(group, a_crowd_of_over_256_nodes_gets_no_bridge_and_is_counted);
     add_on_back_ends(group, bidding_may_take_1024_rounds);
     group = test_case(suite, "cone");
     add_on_back_ends(group, a_narrow_cone_of_hits);
