@@ -1,5 +1,6 @@
 // The bins that a node may reach. A link into a barrel is left to bridges where a layer between its ends is whole. Any
-// other is searched pair by pair. Both kinds go on over modules that are off.
+// other is searched pair by pair. For three hits, bridges may jump any one layer into a barrel. Both kinds go on over
+// modules that are off.
 #include "tests/unit/engine/reference/reference.h"
 
 #define OFF_PHI_MARGIN 0.06
@@ -61,6 +62,11 @@ struct kinds {
     bool *searched; // first by sector
 };
 
+static bool is_in_barrel(const struct trial *trial, const struct maps *maps, size_t bin)
+{
+    return trial->geometry->layers[maps->layer[bin]]->type == GBTS__LAYER__TYPE__BARREL;
+}
+
 static void sort_link(const struct trial *trial, const struct maps *maps, struct kinds *kinds, size_t inner,
                       size_t outer)
 {
@@ -82,9 +88,8 @@ static void sort_link(const struct trial *trial, const struct maps *maps, struct
             is_whole[sector] |= !has_gap[sector];
     }
     kinds->direct[link] = is_direct;
-    bool ends_in_barrel = trial->geometry->layers[maps->layer[outer]]->type == GBTS__LAYER__TYPE__BARREL;
     for (size_t sector = 0; sector < LINK_SECTORS; sector++)
-        kinds->searched[sector * bins * bins + link] = !(ends_in_barrel && is_whole[sector]);
+        kinds->searched[sector * bins * bins + link] = !(is_in_barrel(trial, maps, outer) && is_whole[sector]);
 }
 
 // Returns whether any is new.
@@ -114,8 +119,8 @@ static void link_bin(const struct trial *trial, const struct maps *maps, const s
     bool *nearby = memcpy(zeroed(bins, 1), kinds->given + bin * bins, bins), *reached = zeroed(bins, 1);
     bool *sometimes_unsearched = zeroed(bins, 1);
     for (size_t missed = 0; missed < bins && trial->options.min_hits == 3; missed++)
-        if (kinds->direct[bin * bins + missed])
-            reach_all(bins, kinds->direct + missed * bins, bin, nearby);
+        for (size_t outer = 0; kinds->direct[bin * bins + missed] && outer < bins; outer++)
+            nearby[outer] |= kinds->direct[missed * bins + outer] && outer != bin && is_in_barrel(trial, maps, outer);
     for (size_t sector = 0; sector < LINK_SECTORS; sector++) {
         const bool *own = kinds->searched + sector * bins * bins;
         bool *searched = memcpy(links->searched + (sector * bins + bin) * bins, own + bin * bins, bins);
