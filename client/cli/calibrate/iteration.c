@@ -166,13 +166,13 @@ static int measure_round(struct iteration *iteration, struct outcome *outcome)
     int status = run_pass(iteration, &iteration->min_pt);
     if (status != EXIT_DONE)
         return status;
-    const struct track_sample *sample = &iteration->pass.sample;
+    struct track_sample *sample = &iteration->pass.sample;
     const Gbts__Geometry *geometry = iteration->trials->geometry;
     struct detector_values *found = &outcome->values;
     detector_values_copy(&iteration->previous, found);
     detector_values_copy(found, iteration->assumed);
-    if (!layers_measure(found, &iteration->trial, sample, geometry) || !lengths_measure(found, sample, geometry) ||
-        !beam_measure(found, &iteration->trial, sample))
+    if (!lengths_measure(found, &iteration->trial, sample, geometry) ||
+        !layers_measure(found, &iteration->trial, sample, geometry) || !beam_measure(found, &iteration->trial, sample))
         return message_error(OUT_OF_MEMORY);
     outcome->tracks = sample->count;
     outcome->track_events = iteration->pass.events;

@@ -14,6 +14,8 @@ enum {
 #define WHOLE_CELL_VARIANCE (1.0 / 6) // each end of a cluster is rounded to a cell
 #define MAX_DEVIATIONS 5              // a residual beyond this many counts as this many
 #define MIN_SPREAD 0.01               // since a stored 0 means not measured
+#define MAX_HIT_CHI2 8.0              // so that one broken cluster does not condemn its track
+#define DOUBT_DEVIATIONS 1.5          // of a track's chi2 from its lengths
 
 struct moments {
     double weight, square, fourth;
@@ -40,12 +42,28 @@ static void add_moments(struct moments *to, struct moments from, double factor)
     to->fourth += factor * from.fourth;
 }
 
+// Whether the track's lengths, but for that of one hit, are worse than a true track's usually are.
+static bool is_doubtful(const struct sample_track *track, const struct sample_hit *left_out,
+                        const struct layer_lengths *layers)
+{
+    double chi2 = 0, count = 0;
+    for (const struct sample_hit *hit = track->hits; hit < track->hits + track->hit_count; hit++) {
+        double variance = layers[hit->layer].variance.value;
+        if (hit == left_out || !isfinite(hit->length_residual) || variance == 0)
+            continue;
+        chi2 += fmin(pow(hit->length_residual, 2) / fmax(variance, WHOLE_CELL_VARIANCE), MAX_HIT_CHI2);
+        count++;
+    }
+    return chi2 > count + DOUBT_DEVIATIONS * sqrt(2 * count);
+}
+
+// A cluster is chosen by the others of its track, since its own length would bias the result.
 static void sum_layers(struct layer_lengths *layers, const struct track_sample *sample, const double *weights)
 {
     for (size_t i = 0; i < sample->count; i++) {
         const struct sample_track *track = &sample->tracks[i];
         for (const struct sample_hit *hit = track->hits; hit < track->hits + track->hit_count; hit++) {
-            if (!isfinite(hit->length_residual))
+            if (!isfinite(hit->length_residual) || is_doubtful(track, hit, layers))
                 continue;
             struct layer_lengths *layer = &layers[hit->layer];
             double limit = MAX_DEVIATIONS * MAX_DEVIATIONS * fmax(layer->variance.value, WHOLE_CELL_VARIANCE);
@@ -53,6 +71,15 @@ static void sum_layers(struct layer_lengths *layers, const struct track_sample *
             add_moments(&layer->sums, (struct moments){1, square, square * square}, weights[i]);
         }
     }
+}
+
+static void drop_doubtful(struct track_sample *sample, const struct layer_lengths *layers)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < sample->count; i++)
+        if (!is_doubtful(&sample->tracks[i], NULL, layers))
+            sample->tracks[kept++] = sample->tracks[i];
+    sample->count = kept;
 }
 
 static void update_variances(struct layer_lengths *layers, const Gbts__Geometry *geometry)
@@ -71,13 +98,14 @@ static void update_variances(struct layer_lengths *layers, const Gbts__Geometry 
     }
 }
 
-bool lengths_measure(struct detector_values *found, const struct track_sample *sample, const Gbts__Geometry *geometry)
+bool lengths_measure(struct detector_values *found, const struct detector_values *start, struct track_sample *sample,
+                     const Gbts__Geometry *geometry)
 {
     double *weights = calloc(sample->count + 1, sizeof *weights);
     struct layer_lengths *layers = calloc(geometry->n_layers + 1, sizeof *layers);
     bool has_memory = weights && layers;
     for (size_t i = 0; has_memory && i < sample->count; i++)
-        weights[i] = track_weight(&sample->tracks[i], sample->is_bent, found->layers);
+        weights[i] = track_weight(&sample->tracks[i], sample->is_bent, start->layers);
     for (int round = 0; has_memory && round < ROUNDS; round++) {
         sum_layers(layers, sample, weights);
         update_variances(layers, geometry);
@@ -90,6 +118,8 @@ bool lengths_measure(struct detector_values *found, const struct track_sample *s
         variance.value = fmin(variance.value, pow(layer_quantities[LENGTH_SPREAD].max, 2));
         found->layers[i].of[LENGTH_SPREAD] = estimate_root(variance);
     }
+    if (has_memory)
+        drop_doubtful(sample, layers);
     free(weights);
     free(layers);
     return has_memory;

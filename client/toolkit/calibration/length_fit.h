@@ -5,8 +5,10 @@
 
 #include "client/toolkit/calibration/track_sample.h"
 
-// The layers' errors and material in *found tell which tracks to trust. A kind of layer with too few clusters
-// keeps its values. False when memory runs out.
-bool lengths_measure(struct detector_values *found, const struct track_sample *sample, const Gbts__Geometry *geometry);
+// The layers' errors and material in *start tell which tracks to trust. A kind of layer with too few clusters keeps
+// its values. The tracks whose lengths disagree then leave the sample: under loose cuts they are mostly fakes, which
+// would call for looser cuts still. False when memory runs out.
+bool lengths_measure(struct detector_values *found, const struct detector_values *start, struct track_sample *sample,
+                     const Gbts__Geometry *geometry);
 
 #endif

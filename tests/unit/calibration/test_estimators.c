@@ -74,8 +74,8 @@ static void measure(struct truth truth)
     draw(truth);
     detector_values_free(&found);
     ck_assert(detector_values_create(&found, &geometry, NULL));
-    ck_assert(layers_measure(&found, &start, &sample, &geometry) && lengths_measure(&found, &sample, &geometry) &&
-              beam_measure(&found, &start, &sample));
+    ck_assert(lengths_measure(&found, &start, &sample, &geometry) &&
+              layers_measure(&found, &start, &sample, &geometry) && beam_measure(&found, &start, &sample));
 }
 
 static void set_up(void)
