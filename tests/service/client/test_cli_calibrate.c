@@ -1,8 +1,10 @@
 // gbtsctl calibrate through the real daemon, on simulated events whose defects are known.
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/toolkit/simulator/random.h"
 #include "proto/stored_file.h"
 #include "tests/service/client/fixture.h"
 #include "tests/service/client/relay.h"
@@ -93,7 +95,7 @@ START_TEST(a_misaligned_detector_with_its_beam_off_gets_its_tracks_back)
 START_TEST(a_far_beam_is_found_within_the_limit_on_work)
 {
     SIMULATE("--events=2", "--collisions=20", "--beam-x=-5", "--beam-y=3");
-    const char *endpoint = serve(_i ? DAEMON_ARGUMENTS("--max-work=100000") : NULL);
+    const char *endpoint = serve(_i ? DAEMON_ARGUMENTS("--max-work=30000") : NULL);
     json_t *report = json_line(CALIBRATE(0, endpoint, "--json", "events").out, 0);
     EXPECT_NEAR(json_number_at(report, "beam_x"), -5, 0.03);
     EXPECT_NEAR(json_number_at(report, "beam_y"), 3, 0.03);
@@ -151,6 +153,126 @@ START_TEST(hot_channels_and_dead_modules_join_the_given_conditions)
     ck_assert_uint_eq(written->n_module, 1 + dead);
     conditions_free(written);
     serve(DAEMON_ARGUMENTS("--conditions", "calibrated"));
+}
+
+enum {
+    RING_MODULES = 8,
+    RINGS = 4,
+    CHANNELS = 16, // along each axis
+    // The modules are numbered from 1, ring by ring. Those of the first ring are busy.
+    WITH_DEAD_CHANNEL = 3,
+    HOT_MODULE = 12,
+    DEAD_MODULE = 21,
+};
+
+static void write_rings(void)
+{
+    FILE *file = fopen("rings.csv", "we");
+    ck_assert(file);
+    fputs("module,cx,cy,cz,rot_xu,rot_yu,rot_zu,rot_xv,rot_yv,rot_zv,module_t,module_maxhu,module_hv,pitch_u,pitch_v\n",
+          file);
+    for (int i = 0; i < RINGS * RING_MODULES; i++) {
+        int r = 30 * (1 + i / RING_MODULES);
+        double c = cos(2 * M_PI * i / RING_MODULES), s = sin(2 * M_PI * i / RING_MODULES);
+        fprintf(file, "%d,%f,%f,0,%f,%f,0,0,0,1,0.15,2,2,0.25,0.25\n", i + 1, r * c, r * s, -s, c);
+    }
+    ck_assert_int_eq(fclose(file), 0);
+    GBTSCTL(0, "geometry", "rings.csv", "-o", "geometry");
+}
+
+static void write_noise(int event, struct random *random)
+{
+    char path[64];
+    snprintf(path, sizeof path, "events/event%09d-cells.csv", event);
+    FILE *file = fopen(path, "we");
+    ck_assert(file && fputs("module,ch0,ch1,value\n", file) >= 0);
+    for (int module = 1; module <= RINGS * RING_MODULES; module++) {
+        double share = module <= RING_MODULES ? 0.6 : module == HOT_MODULE ? 0.15 : module == DEAD_MODULE ? 0 : 0.004;
+        for (int cell = 0; cell < CHANNELS * CHANNELS; cell++)
+            if (random_share(random) < share && !(module == WITH_DEAD_CHANNEL && cell == 5 * CHANNELS + 7))
+                fprintf(file, "%d,%d,%d,0.1\n", module, cell / CHANNELS, cell % CHANNELS);
+    }
+    ck_assert_int_eq(fclose(file), 0);
+}
+
+static const json_t *only_fault(const json_t *report, const char *kind, long module)
+{
+    const json_t *list = json_object_get(report, kind), *fault = json_array_get(list, 0);
+    EXPECT(json_array_size(list) == 1, "there are %zu %s", json_array_size(list), kind);
+    ck_assert_int_eq(strtol(json_string_value(json_object_get(fault, "module")), NULL, 10), module);
+    return fault;
+}
+
+START_TEST(faults_are_named_and_the_daemon_then_leaves_them_out)
+{
+    write_rings();
+    ck_assert_int_eq(mkdir("events", 0700), 0);
+    struct random random = {1};
+    for (int event = 0; event < 100; event++)
+        write_noise(event, &random);
+    const char *endpoint = serve(NULL);
+    json_t *report = json_line(CALIBRATE(0, endpoint, "--json", "events").out, 0);
+    only_fault(report, "hot_modules", HOT_MODULE);
+    only_fault(report, "dead_modules", DEAD_MODULE);
+    const json_t *channel = only_fault(report, "dead_channels", WITH_DEAD_CHANNEL);
+    ck_assert(json_number_at(channel, "channel0") == 5 && json_number_at(channel, "channel1") == 7);
+    ck_assert_uint_eq(json_array_size(json_object_get(report, "hot_channels")), 0);
+    ck_assert_double_eq(json_number_at(report, "tested_for_dead_channels"), RING_MODULES);
+    json_decref(report);
+    ASSERT_CONTAINS(CALIBRATE(0, endpoint, "events").out, "module 3, channel 5,7: 0 hits");
+
+    put("probe.csv", "module,ch0,ch1,value\n3,5,7,1\n3,9,9,1\n12,0,0,1\n21,0,0,1\n22,0,0,1\n");
+    endpoint = serve(DAEMON_ARGUMENTS("--conditions", "calibrated"));
+    struct sheet clusters = sheet_parse(GBTSCTL(0, "cluster", "--server", endpoint, "probe.csv").out);
+    ck_assert_uint_eq(clusters.rows, 2);
+    sheet_free(&clusters);
+}
+
+static struct {
+    gbts_request *request;
+    gbts_reply *before;
+    unsigned calls;
+} bystander;
+
+static enum relay_action seed_meanwhile(struct exchange *exchange)
+{
+    (void)exchange;
+    gbts_reply *reply;
+    ASSERT_OK(gbts_call(fixture.client, bystander.request, PATIENT_MS, &reply));
+    assert_same_seeds(gbts_reply_event(bystander.before, 0), gbts_reply_event(reply, 0));
+    ck_assert_uint_eq(gbts_reply_get(bystander.before, GBTS_REPLY_SETTINGS),
+                      gbts_reply_get(reply, GBTS_REPLY_SETTINGS));
+    gbts_reply_destroy(reply);
+    bystander.calls++;
+    return RELAY_PASS;
+}
+
+// The trials move the beam by 3 mm, which would cost the other client most of its seeds.
+START_TEST(another_client_gets_the_same_seeds_between_all_trials)
+{
+    GBTSCTL(0, "geometry", "--from", fixture.geometry_path, "-o", "geometry");
+    SIMULATE("--collisions=20", "--beam-x=3", "--misalignment=0.07");
+    bystander.request = fixture_request(fixture.client, GBTS_SEED, 0);
+    ASSERT_OK(gbts_call(fixture.client, bystander.request, PATIENT_MS, &bystander.before));
+    struct relay *relay = relay_start(fixture.endpoint, seed_meanwhile, NULL);
+    json_t *report = json_line(CALIBRATE(0, relay_endpoint(relay), "--json", "events").out, 0);
+    relay_stop(relay);
+    EXPECT_NEAR(json_number_at(report, "beam_x"), 3, 0.05);
+    ck_assert_double_eq(bystander.calls, json_number_at(report, "passes"));
+    json_decref(report);
+    ASSERT_CONTAINS(GBTSCTL(0, "status", "--server", fixture.endpoint, "--json").out, "\"losing_tracks\": \"\"");
+    gbts_reply_destroy(bystander.before);
+    gbts_request_destroy(bystander.request);
+}
+
+START_TEST(the_fakes_of_a_busy_event_do_not_drive_the_errors_up)
+{
+    SIMULATE("--collisions=200", "--misalignment=0.15");
+    json_t *report = json_line(CALIBRATE(0, serve(NULL), "--json", "events").out, 0);
+    ck_assert(json_is_true(json_object_get(report, "settled")));
+    EXPECT_NEAR(json_number_at(busiest_layer(report), "error_along"), 0.15, 0.03);
+    ck_assert_double_lt(json_number_at(report, "beam_spread"), 0.2);
+    json_decref(report);
 }
 
 START_TEST(too_few_tracks_leave_an_earlier_calibration_alone)
@@ -255,5 +377,10 @@ Suite *test_suite(void)
     tcase_add_test(group, space_points_without_a_field_give_the_beam);
     tcase_add_test(group, a_bad_event_costs_only_itself);
     tcase_add_test(group, a_server_that_does_not_suit_is_named);
+    tcase_add_test(group, faults_are_named_and_the_daemon_then_leaves_them_out);
+    tcase_add_test(group, the_fakes_of_a_busy_event_do_not_drive_the_errors_up);
+    group = fixture_case(suite, "other clients");
+    tcase_add_checked_fixture(group, enter_folder, stop);
+    tcase_add_test(group, another_client_gets_the_same_seeds_between_all_trials);
     return suite;
 }

@@ -112,7 +112,7 @@ START_TEST(fewer_seeds_than_calibrated_are_told)
     EXPECT_NEAR(expect_cause("", "seeds_per_node"), calibration.seeds_per_node, 0.001);
 
     GBTSCTL(0, "reload", "--control", control.text);
-    simulate("150", "--dead-modules", "0.5");
+    simulate("200", "--dead-modules", "0.6");
     ASSERT_CONTAINS(SEED(events.text).err, "seeds for each node, where the calibration had");
     expect_cause("seeds", "seeds_per_node");
     test_daemon_stop(watched);

@@ -23,6 +23,7 @@ struct truth {
     double error[PLANES], material, length_spread, length_bias;
     double beam[2], beam_spread;
     double fake_share, fake_d0; // a fake's d0 lies anywhere within that
+    double fake_error;          // 0: gross
     double third_layer_error;   // across, in place of the others'
     bool is_straight;
 };
@@ -35,6 +36,7 @@ static void draw_track(struct sample_track *track, const struct truth *truth)
 {
     double pt = 900 / sqrt(random_share(&draws)), phi = random_between(&draws, -M_PI, M_PI);
     double eta = random_between(&draws, -1.5, 1.5), scattering = pow(13.6 / pt, 2) * cosh(eta);
+    double fake_error = truth->fake_error > 0 ? truth->fake_error : 0.6;
     bool is_fake = random_share(&draws) < truth->fake_share;
     *track = (struct sample_track){(float)(1 / pt), (float)phi, (float)eta, .hit_count = BARRELS};
     for (int plane = 0; plane < PLANES; plane++) {
@@ -43,7 +45,7 @@ static void draw_track(struct sample_track *track, const struct truth *truth)
         for (uint32_t i = 0; i < BARRELS; i++) {
             struct sample_hit *hit = &track->hits[i];
             bool is_odd = plane == ERROR_ACROSS && i == 2 && truth->third_layer_error > 0;
-            double error = is_fake ? 0.6 : is_odd ? truth->third_layer_error : truth->error[plane];
+            double error = is_fake ? fake_error : is_odd ? truth->third_layer_error : truth->error[plane];
             hit->layer = i;
             hit->path = 35.0F * (float)(i + 1);
             hit->scattering = (float)scattering;
@@ -198,6 +200,15 @@ START_TEST(the_beam_and_its_spread_are_found_among_fakes)
     EXPECT_NEAR(found.beam_spread.value, 0.25, 0.02);
 }
 
+START_TEST(fakes_that_fit_nearly_as_well_as_tracks_are_told_by_their_lengths)
+{
+    measure((struct truth){4000, .error = {0.1, 0.1}, .material = 0.01, .length_spread = 0.3, .beam_spread = 0.3,
+                           .fake_share = 0.3, .fake_d0 = 1.5, .fake_error = 0.2});
+    EXPECT_NEAR(found.layers[2].of[ERROR_ALONG].value, 0.1, 0.008);
+    EXPECT_NEAR(found.layers[2].of[LENGTH_SPREAD].value, 0.3, 0.08);
+    EXPECT_NEAR(sample.count, 0.7 * 4000, 0.08 * 4000);
+}
+
 START_TEST(a_far_beam_is_found_where_nine_tracks_in_ten_are_fakes)
 {
     draw(
@@ -223,6 +234,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(group, too_few_tracks_measure_nothing, 0, 2);
     tcase_add_test(group, material_that_the_hit_errors_drown_is_left_alone);
     tcase_add_test(group, the_beam_and_its_spread_are_found_among_fakes);
+    tcase_add_test(group, fakes_that_fit_nearly_as_well_as_tracks_are_told_by_their_lengths);
     tcase_add_test(group, a_far_beam_is_found_where_nine_tracks_in_ten_are_fakes);
     return suite;
 }
