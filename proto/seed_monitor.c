@@ -220,7 +220,7 @@ void seed_monitor_explain(const struct monitor_assumptions *assumed, const struc
                           enum loss_cause cause, char text[MONITOR_TEXT_BYTES])
 {
 #define LOSING "tracks are being lost: "
-#define REMEDY "'gbtsctl calibrate' on recent events, and reload the daemon with the conditions that it writes"
+#define REMEDY "'gbtsctl calibrate' on recent events, and give the daemon the conditions that it writes"
     if (cause == LOSS_BEAM)
         snprintf(
             text, MONITOR_TEXT_BYTES,
