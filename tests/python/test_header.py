@@ -21,7 +21,7 @@ ENUMS = {  # the name in C, and what its constants begin with
     _enums.CellForm: ("cell_form", ""),
     _enums.ReplyValue: ("reply_value", "REPLY_"),
 }
-UNPREFIXED = ("hit_", "cell_index", "cell_label")
+UNPREFIXED = re.compile("hit_(?!start)|cell_index|cell_label")
 VALUES = {
     "void": None,
     "int": ctypes.c_int,
@@ -62,7 +62,7 @@ def test_enums():
     in_package["count"] = {f"GBTS_COUNT_{count.name.upper()}": str(number) for number, count in counts}
     for call, name in (("floats", "float_column"), ("integers", "integer_column")):
         in_package[name] = {
-            f"GBTS_{'' if column.name.startswith(UNPREFIXED) else start}{column.name.upper()}": str(column.metadata[call])
+            f"GBTS_{'' if UNPREFIXED.match(column.name) else start}{column.name.upper()}": str(column.metadata[call])
             for kind, start in ((gbts.Seeds, "SEED_"), (gbts.Measurements, "MEASUREMENT_"))
             for column in dataclasses.fields(kind)
             if call in column.metadata

@@ -64,11 +64,11 @@ def test_covariance_and_measurements(client, endpoint, events, files):
 
 def test_a_trial_with_its_residuals_and_position_errors(client, events):
     layers = max(client.modules.layer) + 1
-    plain = client.call([events[0]])
+    plain = client.call("seed", [events[0]])
     trial = gbts.Trial(beam=(0.125, 0), error_across=np.full(layers, 0.05))
-    reply = client.call([events[0]], Options(trial=trial, residuals=True, measurements=True, position_errors=True))
+    reply = client.call("seed", [events[0]], Options(trial=trial, residuals=True, measurements=True, position_errors=True))
     assert (plain.beam, reply.beam) == ((0, 0), (0.125, 0))
-    assert client.call([events[0]], Options(trial=trial, beam_x=0)).beam == (0, 0)
+    assert client.call("seed", [events[0]], Options(trial=trial, beam_x=0)).beam == (0, 0)
     assert reply.versions.settings != plain.versions.settings
     seeds, measurements = reply.results[0].seeds, reply.results[0].measurements
     assert len(seeds.hit_layer) == len(seeds.hit_residual_across) == len(seeds.hit_x) > 0
