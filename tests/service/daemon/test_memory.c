@@ -9,18 +9,20 @@
 enum {
     FRAME_MB = 12,
     FRAME_BYTES = FRAME_MB << 20,
+    // glibc maps each frame this large on its own. Smaller ones may leave a hole in the heap, depending on the timing.
+    MAPPED_FRAME_BYTES = 33 << 20,
     CROWD = 24,
     KEPT_MB = 64 + 16, // what the daemon always keeps, and its own growth
 };
 
-static char zeros[FRAME_BYTES];
+static char zeros[MAPPED_FRAME_BYTES];
 
 // The frame lacks its last byte, so ZeroMQ holds it until the connection ends.
-static int send_unfinished_frame(struct daemon_fixture *fixture)
+static int send_unfinished_frame(struct daemon_fixture *fixture, size_t bytes)
 {
     int socket = bare_connect(test_daemon_endpoint(fixture->daemon));
-    bare_start_frame(socket, FRAME_BYTES + 1);
-    ck_assert_int_eq(send(socket, zeros, FRAME_BYTES, MSG_NOSIGNAL), FRAME_BYTES);
+    bare_start_frame(socket, bytes + 1);
+    ck_assert_int_eq(send(socket, zeros, bytes, MSG_NOSIGNAL), bytes);
     return socket;
 }
 
@@ -41,8 +43,9 @@ START_TEST(frames_that_came_at_once_are_given_back)
     double before = process_resident_mb(fixture.daemon);
     int crowd[CROWD];
     for (int i = 0; i < CROWD; i++)
-        crowd[i] = send_unfinished_frame(&fixture);
-    ck_assert_double_gt(process_resident_mb(fixture.daemon), before + 0.6 * CROWD * FRAME_MB);
+        crowd[i] = send_unfinished_frame(&fixture, FRAME_BYTES);
+    for (unsigned turns = 0; process_resident_mb(fixture.daemon) < before + 0.9 * CROWD * FRAME_MB;)
+        keep_waiting(&turns);
     // The last stays, so the free memory lies below some that is in use.
     for (int i = 0; i < CROWD - 1; i++)
         close(crowd[i]);
@@ -73,12 +76,13 @@ END_TEST
 START_TEST(the_operator_bounds_a_rush_by_connections)
 {
     struct daemon_fixture fixture = daemon_fixture_start(
-        DAEMON_ARGUMENTS("--max-connections", "3", "--read-ahead", "1", "--input-mb", "7", "--max-events", "1"));
-    ASSERT_CONTAINS(test_daemon_log(fixture.daemon), "at most 3 connections, each with up to 14 MiB of requests on "
-                                                     "their way in: 42 MiB beside queue-mb");
+        DAEMON_ARGUMENTS("--max-connections", "3", "--read-ahead", "1", "--input-mb", "17", "--max-events", "1"));
+    ASSERT_CONTAINS(test_daemon_log(fixture.daemon), "at most 3 connections, each with up to 34 MiB of requests on "
+                                                     "their way in: 102 MiB beside queue-mb");
     peer_status(fixture.peer);
     double before = process_peak_mb(fixture.daemon);
-    int admitted[] = {send_unfinished_frame(&fixture), send_unfinished_frame(&fixture)};
+    int admitted[] = {send_unfinished_frame(&fixture, MAPPED_FRAME_BYTES),
+                      send_unfinished_frame(&fixture, MAPPED_FRAME_BYTES)};
     for (int i = 0; i < CROWD; i++) {
         int socket = bare_connect(test_daemon_endpoint(fixture.daemon));
         bare_wait_for_log(socket, fixture.daemon, "turned away");
@@ -86,11 +90,11 @@ START_TEST(the_operator_bounds_a_rush_by_connections)
     }
     Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 1, 1);
     for (int i = 0; i < CROWD; i++)
-        peer_send_body(fixture.peer, &header, (ProtobufCBinaryData){FRAME_BYTES, (uint8_t *)zeros});
+        peer_send_body(fixture.peer, &header, (ProtobufCBinaryData){MAPPED_FRAME_BYTES, (uint8_t *)zeros});
     for (int i = 0; i < CROWD; i++)
         reply_free(peer_expect(fixture.peer, 1, GBTS__CODE__TOO_LARGE));
     // One more request is in the hands of the loop.
-    process_assert_growth(fixture.daemon, before, 42 + 14);
+    process_assert_growth(fixture.daemon, before, 102 + 34);
     close(admitted[0]);
     close(admitted[1]);
     daemon_fixture_stop(&fixture);
@@ -102,7 +106,7 @@ START_TEST(under_a_cap_each_client_that_is_dropped_is_named)
     struct daemon_fixture fixture = daemon_fixture_start(NULL);
     peer_status(fixture.peer);
     process_cap(fixture.daemon, 2.5 * FRAME_MB, 60);
-    int admitted[] = {send_unfinished_frame(&fixture), send_unfinished_frame(&fixture)};
+    int admitted[] = {send_unfinished_frame(&fixture, FRAME_BYTES), send_unfinished_frame(&fixture, FRAME_BYTES)};
     for (int i = 0; i < CROWD; i++) {
         int socket = bare_connect(test_daemon_endpoint(fixture.daemon));
         bare_start_frame(socket, FRAME_BYTES);
