@@ -48,12 +48,13 @@ KERNEL_FN struct inner_node inner_node_at(const struct event *event, struct node
 // Along a track, phi = phi0 + k r + d0 / r.
 KERNEL_FN bool pair_passes(struct pair_cuts cuts, const struct inner_node *inner, struct node outer)
 {
-    float dr = outer.r - inner->node.r, dz = outer.z - inner->node.z, rise = fabsf(dz);
+    float dr = outer.r - inner->node.r, dz = outer.z - inner->node.z, rise = fabsf(dz) / TAU_STEP;
     float spare_turn = fabsf(azimuth_radians(outer.phi - inner->node.phi)) - inner->hit_turn - cuts.max_k * dr;
-    struct tau_row inner_shape = tau_range_unpack(inner->node.tau_range), shape = tau_range_unpack(outer.tau_range);
+    // Of the shapes' ranges, in their own steps.
+    float least = (float)max_u32(inner->node.tau_range & UINT16_MAX, outer.tau_range & UINT16_MAX);
+    float most = (float)(min_u32(inner->node.tau_range, outer.tau_range) >> 16);
     return (dr >= cuts.min_dr) & (spare_turn * outer.r <= inner->d0_turn * dr) & (dz >= inner->to_beam.min * dr) &
-           (dz <= inner->to_beam.max * dr) & (rise >= max_float(inner_shape.min, shape.min) * dr) &
-           (rise <= min_float(inner_shape.max, shape.max) * dr);
+           (dz <= inner->to_beam.max * dr) & (rise >= least * dr) & (rise <= most * dr);
 }
 
 // The signed slopes that both the cluster's shape and the length of the beam spot allow.
