@@ -64,14 +64,13 @@ KERNEL_FN uint32_t extension_reaches(const struct event *event, const struct ext
 {
     uint32_t reached = 0, count = min_u32(links.end - links.begin, WORD_BITS);
     uint32_t sector_bit = BRIDGE_BIN_BITS + (line->end.phi >> BRIDGE_SECTOR_SHIFT);
-    for (uint32_t i = 0; i < count; i++) {
+    float slope = line->way * line->tau, spread = fabsf(slope) + line->tau_slack;
+    for (uint32_t i = count; i-- > 0;) {
         uint32_t link = event->detector.link_outer[links.begin + i];
-        const struct bin *bin = &event->buffers.bins[link & BRIDGE_BIN_MASK];
-        float middle = line->way * (0.5F * (bin->r_min + bin->r_max) - line->end.r);
-        float depth = 0.5F * (bin->r_max - bin->r_min), height = 0.5F * (bin->z_max - bin->z_min);
-        float miss = fabsf(line->end.z + line->tau * middle - (bin->z_min + height));
-        float slack = height + fabsf(line->tau) * depth + extension_z_slack(line, middle + depth) + REACH_SLACK;
-        reached |= ((uint32_t)(miss <= slack) & link >> sector_bit) << i;
+        const struct bin_middle bin = event->buffers.bins[link & BRIDGE_BIN_MASK].middle;
+        float dr = bin.r - line->end.r, miss = fabsf(line->end.z + slope * dr - bin.z);
+        float slack = bin.half_height + spread * bin.half_depth + extension_z_slack(line, fabsf(dr));
+        reached = 2 * reached + ((uint32_t)(miss <= slack) & link >> sector_bit);
     }
     return reached;
 }
@@ -104,8 +103,7 @@ KERNEL_FN void extension_search(const struct event *event, const struct extensio
                                 uint32_t bin_index, uint32_t *debt)
 {
     const struct bin *bin = &event->buffers.bins[bin_index];
-    float middle = line->way * (0.5F * (bin->r_min + bin->r_max) - line->end.r);
-    float depth = 0.5F * (bin->r_max - bin->r_min);
+    float middle = line->way * (bin->middle.r - line->end.r), depth = bin->middle.half_depth;
     float slack = fabsf(line->k) * depth + extension_phi_slack(line, middle + depth, 1 / bin->r_min);
     uint32_t phi = line->end.phi + azimuth_from_radians(clamp_float(line->k * middle, -3, 3));
     struct window window = window_round(event, bin_index, phi, slack);
@@ -130,23 +128,29 @@ KERNEL_FN void extension_search(const struct event *event, const struct extensio
     }
 }
 
+KERNEL_FN void edge_extend(const struct event *event, uint32_t edge, uint32_t end, float way, struct span links,
+                           uint32_t *debt)
+{
+    const struct extension line = extension_of(event, event->buffers.edges[edge], end, way);
+    for (; links.begin < links.end; links.begin += WORD_BITS) {
+        for (uint32_t reached = extension_reaches(event, &line, links); reached; reached &= reached - 1) {
+            uint32_t link = event->detector.link_outer[links.begin + nth_bit(reached, 0)];
+            extension_search(event, &line, end, link & BRIDGE_BIN_MASK, debt);
+        }
+    }
+}
+
 KERNEL_FN void offer_bridges(const struct event *event, NO_SCRATCH)
 {
     const struct buffers *buffers = &event->buffers;
     uint32_t debt = 0, edge_count = (uint32_t)event->tally->edges;
-    FOR_EACH_GRID_ITEM(item, 2 * edge_count) {
-        bool inward = item >= edge_count;
-        uint32_t edge = inward ? item - edge_count : item;
-        uint32_t end = inward ? buffers->edge_inner[edge] : buffers->edges[edge].outer;
-        struct span links = event->detector.bridge_links[2 * buffers->node_bin[end] + inward];
-        if (links.begin == links.end || stop_is_asked(event->stop))
-            continue;
-        const struct extension line = extension_of(event, buffers->edges[edge], end, inward ? -1 : 1);
-        for (; links.begin < links.end; links.begin += WORD_BITS)
-            for (uint32_t reached = extension_reaches(event, &line, links); reached; reached &= reached - 1)
-                extension_search(event, &line, end,
-                                 event->detector.link_outer[links.begin + nth_bit(reached, 0)] & BRIDGE_BIN_MASK,
-                                 &debt);
+    FOR_EACH_GRID_ITEM(edge, edge_count) {
+        uint32_t outer = buffers->edges[edge].outer, inner = buffers->edge_inner[edge];
+        const struct span outward = event->detector.bridge_links[2 * (size_t)buffers->node_bin[outer]];
+        const struct span inward = event->detector.bridge_links[2 * (size_t)buffers->node_bin[inner] + 1];
+        uint32_t ways = (uint32_t)(outward.begin < outward.end) | (uint32_t)(inward.begin < inward.end) << 1;
+        for (; ways && !stop_is_asked(event->stop); ways &= ways - 1)
+            edge_extend(event, edge, ways & 1 ? outer : inner, ways & 1 ? 1 : -1, ways & 1 ? outward : inward, &debt);
     }
     work_settle(event, STAGE_OFFERS, debt);
 }
@@ -175,34 +179,23 @@ KERNEL_FN uint32_t bridges_choose(const struct event *event, uint32_t node, cons
     return chosen;
 }
 
-struct bridge_scratch {
-    uint32_t first_edge;
-};
-
-KERNEL_FN void build_bridges(const struct event *event, struct bridge_scratch *scratch)
+KERNEL_FN void build_bridges(const struct event *event, NO_SCRATCH)
 {
     const struct buffers *buffers = &event->buffers;
-    uint32_t node_count = event->tally->nodes;
-    FOR_EACH_BLOCK_ITEM(round, divide_up(node_count, lane_count())) {
-        uint32_t node = min_u32(round * lane_count() + lane_index(), node_count - 1), chosen = 0, total;
+    FOR_EACH_GRID_ITEM(node, event->tally->nodes) {
         const struct bridge_offers offers = buffers->bridge_offers[node];
-        if (offers.least[0] != NONE && node == round * lane_count() + lane_index()) {
-            const struct inner_node inner = inner_node_of(event, node);
-            chosen = bridges_choose(event, node, &inner, &offers);
-        }
-        uint32_t edge = block_scan(count_bits(chosen), &total);
-        if (total == 0)
+        if (offers.least[0] == NONE)
             continue;
-        if (lane_index() == 0)
-            scratch->first_edge = edges_claim(event, STAGE_BRIDGES, total);
-        block_barrier(); // the bridges have their places
-        if (!chosen || scratch->first_edge == NONE)
+        const struct inner_node inner = inner_node_of(event, node);
+        uint32_t chosen = bridges_choose(event, node, &inner, &offers);
+        uint32_t edge = chosen ? edges_claim(event, STAGE_BRIDGES, count_bits(chosen)) : NONE;
+        if (edge == NONE)
             continue;
-        buffers->node_edges[node].first_bridge = edge += scratch->first_edge;
+        buffers->node_edges[node].first_bridge = edge;
         buffers->node_edges[node].bridge_count = count_bits(chosen);
-        for (uint32_t i = 0; i < MAX_BRIDGES; i++)
-            if (chosen >> i & 1)
-                edge_store(buffers, edge++, buffers->nodes[node], node, offers.least[i] & NODE_MASK);
+        for (; chosen; chosen &= chosen - 1)
+            edge_store(buffers, edge++, inner.node, node,
+                       buffers->bridge_offers[node].least[nth_bit(chosen, 0)] & NODE_MASK);
     }
 }
 

@@ -33,11 +33,21 @@ enum {
 #define NODE_MASK ((1U << NODE_BITS) - 1)
 #define EDGE_MASK ((1U << EDGE_BITS) - 1)
 
+// Whether a bin can be reached errs on the side of yes, by this much in tau and in mm.
+#define REACH_SLACK 0.01F
+
+struct bin_middle {
+    alignas(16) float r;
+    float z, half_depth, half_height;
+};
+
+// The box round its nodes is given in two ways.
 struct bin {
     alignas(16) float r_min;
     float r_max, z_min, z_max;
     uint32_t first_node, end_node;
     float per_r_max;
+    struct bin_middle middle;
 };
 
 // What pairing reads of a node. From here on, x, y, r and phi are measured from the beam.

@@ -102,13 +102,11 @@ KERNEL_FN void nodes_rank(const struct event *event, uint32_t bin, uint32_t firs
 KERNEL_FN void bin_store(const struct event *event, uint32_t index, uint32_t first_node, uint32_t size,
                          const uint32_t *box)
 {
-    struct bin bin = {-float_from_order(box[0]),
-                      float_from_order(box[1]),
-                      -float_from_order(box[2]),
-                      float_from_order(box[3]),
-                      first_node,
-                      first_node + size,
-                      1 / float_from_order(box[1])};
+    float r_min = -float_from_order(box[0]), r_max = float_from_order(box[1]);
+    float z_min = -float_from_order(box[2]), z_max = float_from_order(box[3]);
+    const struct bin_middle middle = {0.5F * (r_min + r_max), 0.5F * (z_min + z_max), 0.5F * (r_max - r_min),
+                                      0.5F * (z_max - z_min) + REACH_SLACK};
+    const struct bin bin = {r_min, r_max, z_min, z_max, first_node, first_node + size, 1 / r_max, middle};
     event->buffers.bins[index] = bin;
     if (index + 1 == event->detector.bin_count)
         event->buffers.bucket[(index + 1) * PHI_BUCKETS] = event->tally->nodes = bin.end_node;

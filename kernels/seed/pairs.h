@@ -70,9 +70,6 @@ KERNEL_FN struct slopes allowed_slopes(const struct inner_node *inner)
     return slopes;
 }
 
-// Whether a bin can be reached errs on the side of yes, by this much in tau and in mm.
-#define REACH_SLACK 0.01F
-
 KERNEL_FN bool slopes_exist(struct tau_row slopes)
 {
     return slopes.min <= slopes.max + REACH_SLACK;
