@@ -24,6 +24,12 @@ def test_the_release_refuses_a_calibration_and_no_other_conditions(stored, tmp_p
     assert "format version 2" in refusal.stderr
 
 
+def test_the_release_refuses_to_replay_a_trial(daemons):
+    saved = NEW.source / "tests/data/format-2.events"
+    refusal = OLD.run(OLD.programs / "gbtsctl", "seed", "--server", daemons[OLD].endpoint, saved, status=1)
+    assert "format version 2" in refusal.stderr
+
+
 @pytest.mark.parametrize("source", ["--from geometry", "--from plain --tables tables.json"])
 def test_a_geometry_s_tables_are_all_read(stored, source, tmp_path):
     NEW.gbtsctl("geometry", *source.split(), "--export-tables", tmp_path / "tables.json", cwd=stored)

@@ -6,6 +6,7 @@
 #include "tests/support/scratch.h"
 
 #define EVENTS "tests/data/format-1.events"
+#define WITH_TRIAL "tests/data/format-2.events"
 
 static struct failure failure;
 
@@ -26,6 +27,23 @@ START_TEST(format_1_keeps_its_meaning)
     size_t size;
     free(read_bytes(EVENTS, &size));
     ck_assert_uint_ge(event_file_size(file), size);
+    event_file_free(file);
+}
+
+START_TEST(format_2_keeps_its_meaning_and_is_used_only_for_a_trial)
+{
+    Gbts__EventFile *file = event_file_read(WITH_TRIAL, &failure);
+    ASSERT_WORKS(file);
+    Gbts__Calibration *trial = file->options->trial;
+    ck_assert(trial->beam->x == 0.5F && trial->beam->y == -0.25F && trial->n_error_across == 5 &&
+              trial->error_across[4] == 0.125F);
+    ASSERT_WORKS(event_file_write(scratch("again").text, file, &failure));
+    assert_same_bytes(scratch("again").text, WITH_TRIAL);
+
+    file->options->trial = NULL;
+    ASSERT_WORKS(event_file_write(scratch("again").text, file, &failure));
+    assert_same_bytes(scratch("again").text, EVENTS);
+    file->options->trial = trial;
     event_file_free(file);
 }
 
@@ -64,6 +82,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("event file");
     TCase *group = test_case(suite, "event file");
     tcase_add_test(group, format_1_keeps_its_meaning);
+    tcase_add_test(group, format_2_keeps_its_meaning_and_is_used_only_for_a_trial);
     tcase_add_test(group, every_cut_and_every_changed_bit_is_refused);
     tcase_add_test(group, another_kind_or_no_event_is_refused);
     return suite;
