@@ -82,8 +82,7 @@ START_TEST(one_busy_event_raises_a_cause_and_later_ones_clear_it)
     char text[MONITOR_TEXT_BYTES];
     seed_monitor_explain(&monitor.assumed, &reading, (enum loss_cause)_i, text);
     ASSERT_CONTAINS(text, words[_i]);
-    ASSERT_CONTAINS(text,
-                    "'gbtsctl calibrate' on recent events, and give the daemon the conditions that it writes");
+    ASSERT_CONTAINS(text, "'gbtsctl calibrate' on recent events, and give the daemon the conditions that it writes");
     ck_assert_uint_eq(causes_after(4, BUSY(.residual_scale = 1)), 0);
     causes_after(100, BUSY(.residual_scale = 1));
     ck_assert_uint_eq(causes_after(4, faults[_i]), 1U << _i);
