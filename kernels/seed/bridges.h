@@ -13,8 +13,8 @@ enum {
     MISFIT_STEPS = (1 << (32 - NODE_BITS)) - 2,
 };
 
-// How many times d0-spread a track may miss the beam by.
-#define BRIDGE_D0_SPREADS 2.0F
+// Of max-kink-chi2. A track that pays for a hole has less to spend on a kink.
+#define BRIDGE_KINK_SHARE 0.5F
 
 // An edge's line beyond one of its ends. Distances are in r, away from the edge.
 struct extension {
@@ -32,7 +32,7 @@ KERNEL_FN struct extension extension_of(const struct event *event, struct edge e
     const struct kink_model model = kink_model_at(event, edge, event->buffers.node_edges[end]);
     float scattering = model.scattering * square(edge.k) + model.fieldless_scattering;
     float leverage = 3 * square(edge.per_dr), length = 1 / edge.per_dr, per_r = 1 / model.r;
-    float limit = cuts->physics.max_kink_chi2;
+    float limit = BRIDGE_KINK_SHARE * cuts->physics.max_kink_chi2;
     struct extension line = {
         event->buffers.nodes[end],
         way,
@@ -41,8 +41,7 @@ KERNEL_FN struct extension extension_of(const struct event *event, struct edge e
         length,
         sqrtf(limit * (scattering + model.error_along * leverage) * (1 + edge.tau * edge.tau)),
         sqrtf(limit * (scattering + model.error_across * leverage)) * per_r,
-        (BRIDGE_D0_SPREADS * cuts->physics.d0_spread + PAIR_SIGMAS * cuts->beam_spread) * per_r /
-            (model.r - way * length),
+        (cuts->physics.d0_spread + PAIR_SIGMAS * cuts->beam_spread) * per_r / (model.r - way * length),
     };
     return line;
 }

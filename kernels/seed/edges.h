@@ -9,6 +9,10 @@
 
 #include "kernels/seed/search.h"
 
+enum {
+    MAX_LISTED_PAIRS = 1024
+};
+
 // A block's scratch.
 struct chunk {
     struct inner_node inner[NODE_CHUNK];
@@ -19,6 +23,7 @@ struct chunk {
     // when its edges have their places.
     uint32_t target[MAX_SEARCHES], passed[MAX_SEARCHES], first_pair[MAX_SEARCHES + 1];
     uint32_t first_edge;
+    uint16_t listed[MAX_LISTED_PAIRS]; // a search above a bit of its `passed`, or UINT16_MAX if that is empty
 };
 
 KERNEL_FN void chunk_count_searches(const struct event *event, struct chunk *chunk, uint32_t first_node, uint32_t size)
@@ -131,28 +136,37 @@ KERNEL_FN void chunk_search_again(const struct event *event, const struct chunk 
     }
 }
 
-// `bit` is the pair's place in the search's window.
-KERNEL_FN void chunk_store_edge(const struct event *event, const struct chunk *chunk, uint32_t first_node,
-                                uint32_t search, uint32_t pair, uint32_t bit)
+// Lists the pairs that have these places.
+KERNEL_FN void chunk_list_pairs(struct chunk *chunk, uint32_t search_count, struct span places)
 {
-    uint32_t target = chunk->target[search], i = target >> NODE_BITS;
-    edge_store(&event->buffers, chunk->first_edge + pair, chunk->inner[i].node, first_node + i,
-               (target & NODE_MASK) + bit);
+    FOR_EACH_LANE_ITEM(search, search_count) {
+        uint32_t end = min_u32(chunk->first_pair[search + 1], places.end);
+        uint32_t pair = max_u32(chunk->first_pair[search], places.begin), bits = chunk->passed[search];
+        for (uint32_t before = chunk->first_pair[search]; pair < end && bits && before < pair; before++)
+            bits &= bits - 1;
+        for (; pair < end; pair++, bits &= bits - 1)
+            chunk->listed[pair - places.begin] = bits ? (uint16_t)(search * WORD_BITS + nth_bit(bits, 0)) : UINT16_MAX;
+    }
+    block_barrier(); // the pairs are listed
 }
 
-KERNEL_FN void chunk_store_edges(const struct event *event, const struct chunk *chunk, uint32_t first_node,
+KERNEL_FN void chunk_store_edges(const struct event *event, struct chunk *chunk, uint32_t first_node,
                                  uint32_t search_count)
 {
-    if (lane_count() == 1) { // it has nobody to share with, so it need not look a pair's search up
-        for (uint32_t search = 0; search < search_count; search++)
-            for (uint32_t bits = chunk->passed[search], pair = chunk->first_pair[search]; bits; bits &= bits - 1)
-                chunk_store_edge(event, chunk, first_node, search, pair++, nth_bit(bits, 0));
-        return;
-    }
-    FOR_EACH_LANE_ITEM(pair, chunk->first_pair[search_count]) {
-        uint32_t search = last_at_or_under(chunk->first_pair, search_count, pair), passed = chunk->passed[search];
-        if (passed != 0)
-            chunk_store_edge(event, chunk, first_node, search, pair, nth_bit(passed, pair - chunk->first_pair[search]));
+    uint32_t pair_count = chunk->first_pair[search_count];
+    for (uint32_t first = 0; first < pair_count; first += MAX_LISTED_PAIRS) {
+        const struct span places = {first, min_u32(first + MAX_LISTED_PAIRS, pair_count)};
+        if (first > 0)
+            block_barrier(); // the list may be overwritten
+        chunk_list_pairs(chunk, search_count, places);
+        FOR_EACH_LANE_ITEM(place, places.end - first) {
+            uint32_t listed = chunk->listed[place];
+            if (listed == UINT16_MAX)
+                continue;
+            uint32_t target = chunk->target[listed / WORD_BITS], i = target >> NODE_BITS;
+            edge_store(&event->buffers, chunk->first_edge + first + place, chunk->inner[i].node, first_node + i,
+                       (target & NODE_MASK) + listed % WORD_BITS);
+        }
     }
 }
 

@@ -42,11 +42,11 @@ static void extend(const struct trial *trial, const struct links *links, const s
     uint32_t end_index = outward ? edge->outer : edge->inner;
     const struct traced_node *end = &nodes[end_index], *start = &nodes[outward ? edge->inner : edge->outer];
     // The largest kink that would connect it to an edge like itself.
-    double length = fabs(end->r - start->r), limit = setting(trial, "max-kink-chi2");
+    double length = fabs(end->r - start->r), limit = setting(trial, "max-kink-chi2") / 2;
     const struct kink_errors errors = kink_errors_at(trial, end, edge->tau, edge->k, length, length);
     double tau_slack = sqrt(limit * errors.eta_variance) * hypot(1, edge->tau);
     double k_slack = sqrt(limit * errors.phi_variance) / end->r;
-    double max_d0 = 2 * setting(trial, "d0-spread") + 3 * trial->calibration->beam_spread;
+    double max_d0 = setting(trial, "d0-spread") + 3 * trial->calibration->beam_spread;
     const bool *is_bridged =
         links->bridged + (size_t)(end->phi / (2 * M_PI) * BRIDGE_SECTORS) * links->bins * links->bins;
     for (uint32_t i = 0; i < trial->trace.node_count; i++) {
