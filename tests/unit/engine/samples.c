@@ -16,6 +16,37 @@ const Gbts__Geometry *sample_geometry(void)
     return geometry;
 }
 
+// Counted outwards from 1, or 0 outside the barrel.
+static int barrel_rank(const Gbts__Geometry *geometry, uint32_t bin)
+{
+    for (int i = 0, rank = 0;; i++) {
+        const Gbts__Layer *layer = geometry->layers[i];
+        bool is_barrel = layer->type == GBTS__LAYER__TYPE__BARREL;
+        rank += is_barrel;
+        if (bin - layer->first_bin < layer->bin_count)
+            return is_barrel ? rank : 0;
+    }
+}
+
+const Gbts__Geometry *sample_geometry_without_jumps(void)
+{
+    static Gbts__Geometry *geometry;
+    struct failure failure;
+    if (geometry)
+        return geometry;
+    geometry = builtin_geometry(BUILTIN_SMALL, &failure);
+    EXPECT(geometry, "%s", failure.message);
+    size_t kept = 0;
+    for (size_t i = 0; i < geometry->n_link_inner; i++) {
+        if (barrel_rank(geometry, geometry->link_outer[i]) > barrel_rank(geometry, geometry->link_inner[i]) + 1)
+            continue;
+        geometry->link_inner[kept] = geometry->link_inner[i];
+        geometry->link_outer[kept++] = geometry->link_outer[i];
+    }
+    geometry->n_link_inner = geometry->n_link_outer = kept;
+    return geometry;
+}
+
 uint64_t sample_module(enum engine_layer_type type, size_t skipped)
 {
     const Gbts__Geometry *geometry = sample_geometry();

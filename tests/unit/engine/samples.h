@@ -8,6 +8,8 @@
 
 // Made on the first call, and kept.
 const Gbts__Geometry *sample_geometry(void);
+// The same, with no link that jumps a layer of the barrel.
+const Gbts__Geometry *sample_geometry_without_jumps(void);
 // The id of the first module of that type of layer, or of one after it. Barrel modules have 320 x 1200 channels, and
 // those of end caps 320 x 1000.
 uint64_t sample_module(enum engine_layer_type type, size_t skipped);

@@ -123,7 +123,8 @@ static struct verdicts miss_layers(const struct engine_fixture *fixture, const s
     const struct input input = {&cells, .options.min_hits = min_hits};
     struct verdicts verdicts = {.unsaid = engine_fixture_result(fixture, input).seeds};
     verdicts.unsaid_quality = verdicts.unsaid.count ? verdicts.unsaid.quality[0] : 0;
-    struct engine_fixture worn = engine_fixture_on(fixture->engine, (struct setup){.conditions = &wear->conditions});
+    struct engine_fixture worn =
+        engine_fixture_on(fixture->engine, (struct setup){NULL, fixture->geometry, &wear->conditions});
     verdicts.said = engine_fixture_result(&worn, input).seeds;
     verdicts.said_quality = verdicts.said.count ? verdicts.said.quality[0] : 0;
     engine_detector_destroy(worn.detector);
@@ -189,6 +190,17 @@ START_TEST(a_hole_that_nobody_has_named_costs_quality_but_not_the_track)
 }
 END_TEST
 
+START_TEST(three_hits_may_skip_a_layer_that_no_link_of_the_geometry_jumps)
+{
+    struct engine_fixture fixture =
+        engine_fixture_open(_i, (struct setup){.geometry = sample_geometry_without_jumps()});
+    ck_assert_uint_eq(miss_layers(&fixture, &central, (struct layers){0x12, 0}, 3).unsaid.count, 1);
+    ck_assert_uint_eq(miss_layers(&fixture, &central, (struct layers){0x14, 0}, 3).unsaid.count, 1);
+    ck_assert_uint_eq(miss_layers(&fixture, &central, (struct layers){0x04, 0}, 4).unsaid.count, 0);
+    engine_fixture_close(&fixture);
+}
+END_TEST
+
 // Half a turn of the middle layers is off. Tracks in the other half gain no link, and have no hole excused.
 START_TEST(modules_that_are_off_change_nothing_elsewhere)
 {
@@ -247,5 +259,6 @@ Suite *test_suite(void)
     group = test_case(suite, "holes");
     add_on_back_ends(group, a_module_that_is_off_is_no_hole);
     add_on_back_ends(group, a_hole_that_nobody_has_named_costs_quality_but_not_the_track);
+    add_on_back_ends(group, three_hits_may_skip_a_layer_that_no_link_of_the_geometry_jumps);
     return suite;
 }

@@ -195,6 +195,7 @@ static const struct scenario {
     {8, WORN | AS_POINTS, varied_geometry, "", {.min_hits = 3}},
     {4, WORN | NO_FIELD, sample_geometry, "", {.min_hits = 3}},
     {4, CALIBRATED | NO_FIELD, sample_geometry, "max-z0=150 d0-spread=0.5", {.triplets = true, .min_pt = 2000}},
+    {8, WORN, sample_geometry_without_jumps, "", {.min_hits = 3}},
 };
 
 // Sets the trial's hits and result.
@@ -270,8 +271,10 @@ static void check_stage(stage_check *check)
            "the events show too little: %zu items, %zu special, %zu doubtful", seen.items, seen.special, seen.doubtful);
 }
 
-#define STAGES(X) \
-    X(hits) X(nodes) X(edges) X(bridges) X(connections) X(chains) X(candidates) X(fits) X(tracks) X(bidding) X(triplets) X(seeds)
+#define STAGES(X)                                                                                                \
+    X(hits)                                                                                                      \
+    X(nodes) X(edges) X(bridges) X(connections) X(chains) X(candidates) X(fits) X(tracks) X(bidding) X(triplets) \
+        X(seeds)
 
 #define DEFINE_TEST(stage)          \
     START_TEST(stage)               \
@@ -285,7 +288,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("reference");
     add_on_back_ends(test_case(suite, "cells"), clusters_and_space_points);
-    varied_geometry(), turned_geometry(), inclined_geometry(); // once, before any fork
+    varied_geometry(), turned_geometry(), inclined_geometry(), sample_geometry_without_jumps(); // once, before any fork
     // These read the CPU's buffers. That the other back ends give the same bytes is tested elsewhere.
     TCase *group = test_case(suite, "seeds");
 #define ADD_TEST(stage) tcase_add_test(group, stage);

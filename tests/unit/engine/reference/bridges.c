@@ -105,7 +105,7 @@ void check_bridges(const struct trial *trial, struct coverage *seen)
     struct links links = links_make(trial);
     size_t count = trace->node_count;
     struct offers *by_inner = zeroed(count, sizeof *by_inner);
-    bool *searched = zeroed(count, count), *bridged = zeroed(count, count);
+    bool *searched = zeroed(count * count, sizeof(bool)), *bridged = zeroed(count * count, sizeof(bool));
     for (const struct traced_edge *edge = trace->edges; edge < trace->edges + trace->edge_count; edge++) {
         (edge->is_bridge ? bridged : searched)[edge->inner * count + edge->outer] = true;
         seen->items += edge->is_bridge;

@@ -34,8 +34,8 @@ static void mark_patch(struct maps *maps, const Gbts__Layer *layer, struct box b
 static struct maps maps_make(const struct trial *trial, size_t bins)
 {
     const Gbts__Geometry *geometry = trial->geometry;
-    struct maps maps = {bins, zeroed(LINK_SECTORS, bins), zeroed(LINK_SECTORS, bins), zeroed(LINK_SECTORS, bins),
-                        zeroed(bins, sizeof(size_t))};
+    struct maps maps = {bins, zeroed(LINK_SECTORS * bins, sizeof(bool)), zeroed(LINK_SECTORS * bins, sizeof(bool)),
+                        zeroed(LINK_SECTORS * bins, sizeof(bool)), zeroed(bins, sizeof(size_t))};
     for (size_t i = 0; i < geometry->modules->n_id; i++)
         for (uint32_t cuts = layer_of(trial, i) ? cuts_of(trial, i) : 0, patch = 0; patch < cuts * cuts; patch++)
             mark_patch(&maps, layer_of(trial, i), box_of(trial, i, cuts, patch), is_off(trial, i));
@@ -145,12 +145,13 @@ struct links links_make(const struct trial *trial)
     size_t bins = 0;
     for (size_t i = 0; i < geometry->n_layers; i++)
         bins += geometry->layers[i]->bin_count;
-    struct links links = {bins, zeroed(bins, bins), zeroed(BRIDGE_SECTORS * bins, bins),
-                          zeroed(LINK_SECTORS * bins, bins)};
+    struct links links = {bins, zeroed(bins * bins, sizeof(bool)), zeroed(BRIDGE_SECTORS * bins * bins, sizeof(bool)),
+                          zeroed(LINK_SECTORS * bins * bins, sizeof(bool))};
     for (size_t i = 0; i < geometry->n_link_inner; i++)
         links.given[geometry->link_inner[i] * bins + geometry->link_outer[i]] = true;
     struct maps maps = maps_make(trial, bins);
-    struct kinds kinds = {links.given, zeroed(bins, bins), zeroed(LINK_SECTORS * bins, bins)};
+    struct kinds kinds = {links.given, zeroed(bins * bins, sizeof(bool)),
+                          zeroed(LINK_SECTORS * bins * bins, sizeof(bool))};
     for (size_t i = 0; i < geometry->n_link_inner; i++)
         sort_link(trial, &maps, &kinds, geometry->link_inner[i], geometry->link_outer[i]);
     for (size_t bin = 0; bin < bins; bin++)
