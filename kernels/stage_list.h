@@ -15,7 +15,7 @@
     X(NODES, order_nodes, node_scratch, seeds || counting, "ordering nodes", 256, 256, 256, 6) \
     X(COUNT_PAIRS, count_pairs, no_scratch, counting, "counting pairs of nodes", 0, 1024, 128, 8) \
     X(COUNT_CONNECTIONS, count_connections, no_scratch, counting, "counting pairs of edges", 0, 2640, 128, 8) \
-    X(EDGES, find_edges, chunk, seeds, "finding edges", 576, 2640, 128, 10) \
+    X(EDGES, find_edges, chunk, seeds, "finding edges", 576, 2640, 128, 8) \
     X(OFFERS, offer_bridges, no_scratch, seeds, "extending edges", 1280, 3168, 128, 10) \
     X(BRIDGES, build_bridges, no_scratch, seeds, "building bridges", 512, 2112, 128, 10) \
     X(CONNECTIONS, connect_edges, no_scratch, seeds, "connecting edges", 1280, 3168, 128, 10) \
