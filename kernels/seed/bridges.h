@@ -10,11 +10,14 @@
 enum {
     // Among more nodes than this, one in line means nothing. It keeps the work linear in the edges.
     MAX_BRIDGE_WINDOW = 256,
+    EDGE_CHUNK = 256,
     MISFIT_STEPS = (1 << (32 - NODE_BITS)) - 2,
 };
 
-// Of max-kink-chi2. A track that pays for a hole has less to spend on a kink.
+// A track that pays for a hole has little to spend on anything else. So its kink may take only a share of
+// max-kink-chi2, and its slope must keep off the rims of the range that a cluster's shape allows.
 #define BRIDGE_KINK_SHARE 0.5F
+#define BRIDGE_SHAPE_RIM 0.2F
 
 // An edge's line beyond one of its ends. Distances are in r, away from the edge.
 struct extension {
@@ -127,10 +130,16 @@ KERNEL_FN void extension_search(const struct event *event, const struct extensio
     }
 }
 
-KERNEL_FN void edge_extend(const struct event *event, uint32_t edge, uint32_t end, float way, struct span links,
-                           uint32_t *debt)
+KERNEL_FN struct span bridge_links_of(const struct event *event, uint32_t end, bool inward)
 {
-    const struct extension line = extension_of(event, event->buffers.edges[edge], end, way);
+    return event->detector.bridge_links[2 * (size_t)event->buffers.node_bin[end] + inward];
+}
+
+KERNEL_FN void edge_extend(const struct event *event, uint32_t edge, bool inward, uint32_t *debt)
+{
+    uint32_t end = inward ? event->buffers.edge_inner[edge] : event->buffers.edges[edge].outer;
+    struct span links = bridge_links_of(event, end, inward);
+    const struct extension line = extension_of(event, event->buffers.edges[edge], end, inward ? -1 : 1);
     for (; links.begin < links.end; links.begin += WORD_BITS) {
         for (uint32_t reached = extension_reaches(event, &line, links); reached; reached &= reached - 1) {
             uint32_t link = event->detector.link_outer[links.begin + nth_bit(reached, 0)];
@@ -139,17 +148,50 @@ KERNEL_FN void edge_extend(const struct event *event, uint32_t edge, uint32_t en
     }
 }
 
-KERNEL_FN void offer_bridges(const struct event *event, NO_SCRATCH)
+KERNEL_FN bool slope_suits_shape(const struct event *event, float slope, uint32_t node)
 {
-    const struct buffers *buffers = &event->buffers;
+    const struct tau_row shape = tau_range_unpack(event->buffers.nodes[node].tau_range);
+    float rim = shape.max < event->cuts.physics.max_tau ? BRIDGE_SHAPE_RIM * (shape.max - shape.min) : 0;
+    return (shape.min == 0 || slope >= shape.min + rim) && slope <= shape.max - rim;
+}
+
+// Few edges are extended, so a block lists them first. An entry is the edge's place in the chunk, above a bit for
+// inward.
+struct extension_list {
+    uint32_t count;
+    uint16_t entry[2 * EDGE_CHUNK];
+};
+
+KERNEL_FN void extensions_list(const struct event *event, struct extension_list *list, uint32_t first, uint32_t count)
+{
+    FOR_EACH_LANE_ITEM(i, count) {
+        const struct edge edge = event->buffers.edges[first + i];
+        uint32_t inner = event->buffers.edge_inner[first + i];
+        const struct span outward = bridge_links_of(event, edge.outer, false),
+                          inward = bridge_links_of(event, inner, true);
+        if ((outward.begin == outward.end && inward.begin == inward.end) ||
+            !slope_suits_shape(event, fabsf(edge.tau), inner) || !slope_suits_shape(event, fabsf(edge.tau), edge.outer))
+            continue;
+        if (outward.begin < outward.end)
+            list->entry[atomic_add_u32(&list->count, 1)] = (uint16_t)(2 * i);
+        if (inward.begin < inward.end)
+            list->entry[atomic_add_u32(&list->count, 1)] = (uint16_t)(2 * i + 1);
+    }
+    block_barrier(); // the list is complete
+}
+
+KERNEL_FN void offer_bridges(const struct event *event, struct extension_list *list)
+{
     uint32_t debt = 0, edge_count = (uint32_t)event->tally->edges;
-    FOR_EACH_GRID_ITEM(edge, edge_count) {
-        uint32_t outer = buffers->edges[edge].outer, inner = buffers->edge_inner[edge];
-        const struct span outward = event->detector.bridge_links[2 * (size_t)buffers->node_bin[outer]];
-        const struct span inward = event->detector.bridge_links[2 * (size_t)buffers->node_bin[inner] + 1];
-        uint32_t ways = (uint32_t)(outward.begin < outward.end) | (uint32_t)(inward.begin < inward.end) << 1;
-        for (; ways && !stop_is_asked(event->stop); ways &= ways - 1)
-            edge_extend(event, edge, ways & 1 ? outer : inner, ways & 1 ? 1 : -1, ways & 1 ? outward : inward, &debt);
+    FOR_EACH_BLOCK_ITEM(chunk, divide_up(edge_count, EDGE_CHUNK)) {
+        uint32_t first = chunk * EDGE_CHUNK;
+        if (lane_index() == 0)
+            list->count = 0;
+        block_barrier(); // the list is empty
+        extensions_list(event, list, first, min_u32(edge_count - first, EDGE_CHUNK));
+        FOR_EACH_LANE_ITEM(i, stop_is_asked(event->stop) ? 0 : list->count)
+            edge_extend(event, first + list->entry[i] / 2, list->entry[i] % 2, &debt);
+        block_barrier(); // the list may be overwritten
     }
     work_settle(event, STAGE_OFFERS, debt);
 }
