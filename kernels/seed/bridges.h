@@ -151,8 +151,9 @@ KERNEL_FN void edge_extend(const struct event *event, uint32_t edge, bool inward
 KERNEL_FN bool slope_suits_shape(const struct event *event, float slope, uint32_t node)
 {
     const struct tau_row shape = tau_range_unpack(event->buffers.nodes[node].tau_range);
-    float rim = shape.max < event->cuts.physics.max_tau ? BRIDGE_SHAPE_RIM * (shape.max - shape.min) : 0;
-    return (shape.min == 0 || slope >= shape.min + rim) && slope <= shape.max - rim;
+    float rim = BRIDGE_SHAPE_RIM * (shape.max - shape.min);
+    bool is_open = shape.max >= event->cuts.physics.max_tau;
+    return is_open || ((shape.min == 0 || slope >= shape.min + rim) && slope <= shape.max - rim);
 }
 
 // Few edges are extended, so a block lists them first. An entry is the edge's place in the chunk, above a bit for

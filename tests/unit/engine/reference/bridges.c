@@ -35,6 +35,17 @@ static void offer(struct offers *offers, uint32_t outer, double misfit, struct r
                                                    rank_of_offer(misfit + MISFIT_MARGIN, outer), is_doubtful(ruling)};
 }
 
+// The slope must lie in the middle three fifths of what the node's shape allows, unless that range is open.
+static void judge_shape(const struct trial *trial, const struct traced_node *node, double tau, struct ruling *ruling)
+{
+    if (node->tau_max >= setting(trial, "max-tau"))
+        return;
+    double rim = (node->tau_max - node->tau_min) / 5;
+    if (node->tau_min > 0)
+        cut_above(ruling, node->tau_min + rim, tau, MARGIN * tau);
+    cut_above(ruling, tau, node->tau_max - rim, MARGIN * tau);
+}
+
 static void extend(const struct trial *trial, const struct links *links, const struct traced_edge *edge, bool outward,
                    struct offers *by_inner)
 {
@@ -47,6 +58,9 @@ static void extend(const struct trial *trial, const struct links *links, const s
     double tau_slack = sqrt(limit * errors.eta_variance) * hypot(1, edge->tau);
     double k_slack = sqrt(limit * errors.phi_variance) / end->r;
     double max_d0 = setting(trial, "d0-spread") + 3 * trial->calibration->beam_spread;
+    struct ruling by_shapes = {0};
+    judge_shape(trial, start, fabs(edge->tau), &by_shapes);
+    judge_shape(trial, end, fabs(edge->tau), &by_shapes);
     const bool *is_bridged =
         links->bridged + (size_t)(end->phi / (2 * M_PI) * BRIDGE_SECTORS) * links->bins * links->bins;
     for (uint32_t i = 0; i < trial->trace.node_count; i++) {
@@ -59,7 +73,7 @@ static void extend(const struct trial *trial, const struct links *links, const s
         double z_miss = (node->z - end->z - edge->tau * dr) / (tau_slack * lever);
         double phi_miss = (angle_between(end->phi, node->phi) - edge->k * dr) / (k_slack * lever + max_d0 * by_d0);
         double misfit = z_miss * z_miss + phi_miss * phi_miss, tau = fabs(node->z - end->z) / distance;
-        struct ruling ruling = {0};
+        struct ruling ruling = by_shapes;
         cut_above(&ruling, misfit, 1, MISFIT_MARGIN);
         cut_above(&ruling, node->tau_min, tau, MARGIN * tau);
         cut_above(&ruling, tau, node->tau_max, MARGIN * tau);
