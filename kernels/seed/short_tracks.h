@@ -20,6 +20,9 @@ enum {
 // With these added, the default limits on chi2 lie where a short track is about as likely to be false as true.
 #define CHANCE_OF_THREE 17.0F
 #define CHANCE_OF_FOUR 27.0F
+// Four hits that leave out a layer can be chosen in several ways, which gives chance that many more tries. With three
+// hits that is the usual case, and part of the figure above.
+#define CHOICE_OF_LAYERS 4.0F
 // However empty the detector, a poor fit stays one.
 #define LEAST_CHANCE (-8.0F)
 
@@ -65,7 +68,8 @@ KERNEL_FN float holes_chi2(const struct event *event, const struct track *track)
         stopped |= r >= last_r;
     }
     // A particle that has stopped misses all further layers, so those count as one.
-    return event->cuts.physics.hole_chi2 * (float)holes + (stopped ? event->cuts.physics.stop_chi2 : 0);
+    float chi2 = event->cuts.physics.hole_chi2 * (float)holes + (stopped ? event->cuts.physics.stop_chi2 : 0);
+    return chi2 > 0 && track->hit_count == 4 ? chi2 + CHOICE_OF_LAYERS : chi2;
 }
 
 // Nodes for each unit of phi and of tau, round that one.

@@ -45,7 +45,8 @@ static double hole_terms(const struct trial *trial, const struct hit_list *hits,
         else
             beyond = 1;
     }
-    return before_last * setting(trial, "hole-chi2") + beyond * setting(trial, "stop-chi2");
+    double sum = before_last * setting(trial, "hole-chi2") + beyond * setting(trial, "stop-chi2");
+    return sum + (sum > 0 && hits->count == 4 ? 4 : 0);
 }
 
 // Of the nodes in its bin, for each unit of phi and of tau.
