@@ -278,7 +278,7 @@ enum gbts_count {
     GBTS_COUNT_CONNECTIONS = 10,
     GBTS_COUNT_ROOTS = 11,
     GBTS_COUNT_CANDIDATES = 12,
-    GBTS_COUNT_NEIGHBOUR_CAP_HITS = 13, // edges that had more neighbours than are kept
+    GBTS_COUNT_NEIGHBOUR_CAP_HITS = 13, // edges with more neighbours, or nodes to bridge to, than are kept
     GBTS_COUNT_LEVEL_CAP_HITS = 14,     // edges cut for starting a chain longer than is followed
     GBTS_COUNT_PAIRS_TRIED = 15,        // pairs of nodes that were looked at as edges
     GBTS_COUNT_STRAY_POINTS = 16,       // space points over 10 mm from their module: other units, or another detector
