@@ -16,7 +16,7 @@
     X(COUNT_PAIRS, count_pairs, no_scratch, counting, "counting pairs of nodes", 0, 1024, 128, 8) \
     X(COUNT_CONNECTIONS, count_connections, no_scratch, counting, "counting pairs of edges", 0, 2640, 128, 8) \
     X(EDGES, find_edges, chunk, seeds, "finding edges", 576, 2640, 128, 8) \
-    X(OFFERS, offer_bridges, extension_list, seeds, "extending edges", 768, 3168, 64, 16) \
+    X(OFFERS, offer_bridges, extension_list, seeds, "extending edges", 768, 3168, 128, 8) \
     X(BRIDGES, build_bridges, no_scratch, seeds, "building bridges", 512, 2112, 128, 10) \
     X(CONNECTIONS, connect_edges, no_scratch, seeds, "connecting edges", 1280, 3168, 128, 10) \
     X(CHAINS, choose_chains, no_scratch, seeds, "choosing chains", 640, 2640, 64, 24) \

@@ -86,6 +86,13 @@ KERNEL_FN void chain_offer(const struct event *event, uint32_t last_edge, uint64
         event_fail(event, STAGE_CHAINS, 0, FAILURE_TRACK_CAPACITY);
 }
 
+// Most chains of three hits are chance, and their one kink alone has more chi2 than their fit may have.
+KERNEL_FN bool chain_is_wanted(const struct cuts *cuts, struct chain chain)
+{
+    uint32_t least_of_three = quality_steps(cuts->physics.hit_reward - 0.5F * cuts->physics.three_hit_chi2);
+    return chain.length + 1 >= cuts->min_hits && (chain.length > 2 || chain.quality >= least_of_three);
+}
+
 KERNEL_FN void choose_chains(const struct event *event, NO_SCRATCH)
 {
     const struct buffers *buffers = &event->buffers;
@@ -101,7 +108,7 @@ KERNEL_FN void choose_chains(const struct event *event, NO_SCRATCH)
         struct chain chain = chain_resolve(buffers, index, max_level);
         if (chain.level > max_level)
             atomic_next(&event->tally->counts.level_cap_hits);
-        if (chain.length + 1 < event->cuts.min_hits)
+        if (!chain_is_wanted(&event->cuts, chain))
             continue;
         chain_offer(event, chain_last_edge(buffers, chain, max_level), rank_of(chain.quality, list.inner, ordinal));
         roots++;
