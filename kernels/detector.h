@@ -29,7 +29,7 @@ struct design {
 struct readout {
     alignas(16) uint16_t channels[2];
     uint8_t code_bits, channel0_bits; // of the compact form
-    bool has_masks;
+    bool has_masks, has_pitch_table;
     float activation_scale, threshold;
 };
 

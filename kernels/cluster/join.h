@@ -42,8 +42,8 @@ KERNEL_FN bool box_looks_merged(const struct detector *detector, const struct mo
 {
     if (box.cells > (uint32_t)(box.high[0] - box.low[0] + box.high[1] - box.low[1] + 1))
         return true;
-    float length = box_extent(detector, module, box, frame->axis),
-          breadth = box_extent(detector, module, box, !frame->axis);
+    float length = box_length(detector, module, box, frame->axis),
+          breadth = box_length(detector, module, box, !frame->axis);
     return min_float(length - 2 * module->mean_pitch[frame->axis],
                      breadth - 2 * module->mean_pitch[!frame->axis] - frame->slant * length) > 0.5F * module->thickness;
 }
@@ -81,7 +81,7 @@ KERNEL_FN bool pieces_are_in_line(const struct event *event, const struct point 
         dark -= is_masked_at(detector, module, frame.axis, place, min_i32(near_low, near_high),
                              max_i32(near_low, near_high));
     const struct cell_box both = box_union(point->box, other);
-    float least_path = box_extent(detector, module, both, frame.axis) - 2 * module->mean_pitch[frame.axis];
+    float least_path = box_length(detector, module, both, frame.axis) - 2 * module->mean_pitch[frame.axis];
     return dark <= join_dark_gap(event, module) && !box_looks_merged(detector, module, &frame, both) &&
            least_path <= longest_path(event, module, &frame);
 }
@@ -143,7 +143,7 @@ KERNEL_FN uint32_t join_gather(const struct event *event, const struct point *po
     const float *unit = axis ? module->axis_v : module->axis_u;
     float low = (float)cell_edge(event->detector.edges, &event->detector.designs[module->design], axis,
                                  (uint32_t)piece_of(whole->box, axis).first);
-    float step = low + 0.5F * box_extent(&event->detector, module, whole->box, axis) +
+    float step = low + 0.5F * box_length(&event->detector, module, whole->box, axis) +
                  (axis ? module->shift_v : module->shift_u) - local_coordinate(module, whole, axis);
     whole->x += step * unit[0];
     whole->y += step * unit[1];
@@ -160,7 +160,7 @@ KERNEL_FN void cluster_to_node(const struct event *event, uint32_t id, struct po
     const struct module_frame frame = module_frame_at(event, &point);
     const struct cell_box box = point.box;
     const struct piece piece = piece_of(box, frame.axis);
-    float length = box_extent(detector, module, box, frame.axis), pitch = module->mean_pitch[frame.axis];
+    float length = box_length(detector, module, box, frame.axis), pitch = module->mean_pitch[frame.axis];
     point.traits.merged = box_looks_merged(detector, module, &frame, box);
     // A cell that is larger than the others may hold little of the path.
     point.traits.may_be_long |= point.traits.merged || length > ((float)(piece.last - piece.first) + 1.5F) * pitch;

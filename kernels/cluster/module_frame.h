@@ -60,6 +60,14 @@ KERNEL_FN float box_extent(const struct detector *detector, const struct module 
     return (float)(cell_edge(detector->edges, design, axis, high + 1) - cell_edge(detector->edges, design, axis, low));
 }
 
+// The same but for rounding. It is for seeding, and mostly needs neither the design nor double precision.
+KERNEL_FN float box_length(const struct detector *detector, const struct module *module, struct cell_box box, int axis)
+{
+    if (module->readout.has_pitch_table)
+        return box_extent(detector, module, box, axis);
+    return (float)(axis ? box.high[1] - box.low[1] + 1 : box.high[0] - box.low[0] + 1) * module->mean_pitch[axis];
+}
+
 // The width of a measurement, by its layer's rule.
 KERNEL_FN float box_width(const struct detector *detector, const struct module *module, struct cell_box box)
 {

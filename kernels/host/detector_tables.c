@@ -79,6 +79,7 @@ static void copy_design(struct module *module, const struct engine_design *given
     for (int axis = 0; axis < 2; axis++) {
         const struct engine_axis *along = &given->axis[axis];
         module->readout.channels[axis] = (uint16_t)along->channels;
+        module->readout.has_pitch_table |= along->edges != NULL;
         module->mean_pitch[axis] =
             (float)(along->edges ? (along->edges[along->channels] - along->edges[0]) / along->channels : along->pitch);
     }

@@ -75,7 +75,8 @@ void check_candidates(const struct trial *trial, struct coverage *seen)
     double *best_sum = zeroed(trace->edge_count, sizeof *best_sum); // of the roots that end there
     for (uint32_t i = 0; i < trace->edge_count; i++) {
         struct choice choice = choice_of(trace->edges, i);
-        if (choice.hits.count < min_hits)
+        double least_of_three = floor(64 * (setting(trial, "hit-reward") - setting(trial, "three-hit-chi2") / 2)) / 64;
+        if (choice.hits.count < min_hits || (choice.hits.count == 3 && choice.sum < least_of_three))
             continue;
         roots++;
         last_edges += best_sum[choice.last_edge] == 0;
