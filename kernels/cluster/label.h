@@ -12,9 +12,11 @@
 #define WEIGHT_REPEAT 0.0F
 #define WEIGHT_DARK (-1.0F)
 
-// With more cells than this between a cell and the row above, bisecting beats walking.
 enum {
-    MAX_NEIGHBOUR_WALK = 16
+    // With more cells than this between a cell and the row above, bisecting beats walking.
+    MAX_NEIGHBOUR_WALK = 16,
+    // Steps towards the root in one round. Each round shortens every path by that factor.
+    MAX_CLIMB = 32,
 };
 
 KERNEL_FN bool label_is_repeat(const struct tile_cells *cells, uint32_t cell)
@@ -125,20 +127,42 @@ KERNEL_FN void label_unite(uint32_t *parent, uint32_t a, uint32_t b)
     }
 }
 
-// Makes each cell's parent its root, and notes the last cell of each root in `spare`.
+// Notes in `spare` each cell's root, or else an ancestor far up. Returns whether any has only that.
+KERNEL_FN bool label_climb(const struct tile *tile)
+{
+    const struct tile_cells *cells = &tile->cells;
+    bool unfinished = false;
+    FOR_EACH_LANE_ITEM(cell, tile->cell_count) {
+        uint32_t at = cell, up = cells->parent[cell];
+        if (up == NONE)
+            continue;
+        if (lane_count() == 1) // a lone lane has dealt with the parent already
+            at = up = cells->spare[up];
+        NOT_UNROLLED
+        for (uint32_t step = 0; up != at && step < MAX_CLIMB; step++) {
+            at = up;
+            up = cells->parent[at];
+        }
+        cells->spare[cell] = up;
+        unfinished |= up != at;
+    }
+    return block_any(unfinished);
+}
+
+// Makes each cell's parent its root, and notes the last cell of each root in `spare`, which starts as the cell itself.
 KERNEL_FN void label_flatten(const struct tile *tile)
 {
     const struct tile_cells *cells = &tile->cells;
-    for (uint32_t first = 0; first < tile->cell_count; first += lane_count()) {
-        uint32_t cell = first + lane_index(), root = NONE;
-        bool lit = cell < tile->cell_count && cells->weight[cell] >= 0;
-        if (lit && lane_count() == 1) // a lone lane has dealt with the parent already
-            root = cells->parent[cell] = cells->parent[cells->parent[cell]];
-        else if (lit)
-            root = label_find(cells->parent, cell);
-        lanes_converge(); // after a loop with atomics, the compiler leaves them apart
-        if (lit)
-            atomic_max_u32(&cells->spare[root], cell);
+    for (bool unfinished = true; unfinished;) {
+        unfinished = label_climb(tile);
+        FOR_EACH_LANE_ITEM(cell, tile->cell_count) {
+            if (cells->parent[cell] >= cell) // a root, or dark
+                continue;
+            uint32_t ancestor = cells->parent[cell] = cells->spare[cell];
+            if (!unfinished)
+                atomic_max_u32(&cells->spare[ancestor], cell);
+        }
+        block_barrier(); // the parents are written
     }
 }
 
@@ -190,7 +214,6 @@ KERNEL_FN uint32_t label_tile(const struct event *event, const struct tile *tile
     }
     block_barrier(); // the roots are final
     label_flatten(tile);
-    block_barrier(); // every parent is a root
     return label_list_roots(tile);
 }
 

@@ -12,7 +12,7 @@
 //   atomic_*                          on a word of one event; those that change it return the old value
 //   lanes_add_*, lanes_max_*          the same with no result, for every lane to call; it costs fewer atomics
 //   atomic_next                       adds 1, for a counter that many lanes want; not for block-shared memory
-//   lanes_converge, NOT_UNROLLED      hints that keep the lanes of a warp on the same instructions
+//   NOT_UNROLLED                      a hint that keeps the lanes of a warp on the same instructions
 //   prefetch                          a hint of a load to come
 //   batch_atomic_add                  on a word that several events share
 //   stop_is_asked                     whether the host has given the event up. Lanes may get different answers
@@ -89,10 +89,6 @@ KERNEL_FN uint32_t block_scan_counts(uint32_t *values, uint32_t count)
 KERNEL_FN void prefetch(const void *address)
 {
     __builtin_prefetch(address);
-}
-
-KERNEL_FN void lanes_converge(void)
-{
 }
 
 KERNEL_FN uint32_t atomic_next(uint32_t *counter)

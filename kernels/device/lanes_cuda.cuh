@@ -38,11 +38,6 @@ KERNEL_FN uint32_t block_count()
     return gridDim.x;
 }
 
-KERNEL_FN void lanes_converge()
-{
-    __syncwarp();
-}
-
 KERNEL_FN void block_barrier()
 {
     __syncthreads();
