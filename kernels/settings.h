@@ -38,7 +38,7 @@
     X(max_kink_chi2, "max-kink-chi2", false, 1, 100, 25, "Largest chi2 of the kink between two connected edges.") \
     X(max_level, "max-level", true, 3, 15, 15, "Edges in the longest chain that is followed.") \
     X(hit_reward, "hit-reward", false, 1, 50, 14, "What a hit adds to a quality, from which half the chi2 is taken.") \
-    X(max_chi2, "max-chi2", false, 0, 1000, 26, "Largest chi2 of a track of four hits: of its fit, its d0, its cluster shapes, its holes and the odds of chance.") \
+    X(max_chi2, "max-chi2", false, 0, 1000, 25, "Largest chi2 of a track of four hits: of its fit, its d0, its cluster shapes, its holes and the odds of chance.") \
     X(max_chi2_step, "max-chi2-step", false, 0, 1000, 15, "What each further hit adds to max-chi2.") \
     X(three_hit_chi2, "three-hit-chi2", false, 0, 1000, 15.5, "As max-chi2, for a track of three hits.") \
     X(hole_chi2, "hole-chi2", false, 0, 1000, 9, \

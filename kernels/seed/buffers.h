@@ -220,7 +220,7 @@ struct seed {
     MAKES(survivor_bucket_end, uint32_t, SURVIVOR_BUCKETS)
 
 #define MERGE_BUFFERS(MAKES, WRITES, READS) \
-    READS(tracks) READS(bucketed) READS(survivor_bucket_end) WRITES(tile_clusters) \
+    READS(hits) READS(tracks) READS(bucketed) READS(survivor_bucket_end) WRITES(tile_clusters) \
     /* In order of phi. */ \
     MAKES(placed, struct placed_survivor, MOST_SURVIVORS) \
     MAKES(seeds, struct seed, 2 * MOST_SURVIVORS) \

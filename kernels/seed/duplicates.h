@@ -39,6 +39,23 @@ KERNEL_FN uint32_t bucket_begin(const uint32_t *bucket_end, uint32_t angle)
     return bucket ? bucket_end[bucket - 1] : 0;
 }
 
+// One particle leaves one hit in a module. Its cluster may break in two, but hardly in two modules.
+KERNEL_FN bool tracks_run_side_by_side(const struct buffers *buffers, const struct track *a, const struct track *b)
+{
+    const struct hit_nodes nodes = track_nodes(b);
+    uint32_t module[MAX_HITS], shared = 0;
+    for (uint32_t j = 0; j < MAX_HITS; j++)
+        module[j] = j < b->hit_count ? buffers->hits[nodes.node[j]].traits.module : NONE;
+    for (uint32_t i = 0; i < a->hit_count; i++) {
+        uint32_t node = a->node[i], own = buffers->hits[node].traits.module;
+        bool has_other = false;
+        for (uint32_t j = 0; j < MAX_HITS; j++)
+            has_other |= module[j] == own && nodes.node[j] != node;
+        shared += has_other;
+    }
+    return shared >= 2;
+}
+
 KERNEL_FN bool tracks_agree(const struct event *event, const struct survivor *a, const struct survivor *b)
 {
     const struct physics *physics = &event->cuts.physics;
@@ -50,7 +67,8 @@ KERNEL_FN bool tracks_agree(const struct event *event, const struct survivor *a,
     float chi2 = phi * phi / (first->phi + second->phi) + eta * eta / (first->eta + second->eta) +
                  square(a->parameters.z0 - b->parameters.z0) / (first->z0 + second->z0) +
                  square(a->parameters.curvature - b->parameters.curvature) / (first->curvature + second->curvature);
-    return chi2 <= physics->merge_chi2;
+    return chi2 <= physics->merge_chi2 && !tracks_run_side_by_side(&event->buffers, &event->buffers.tracks[a->track],
+                                                                   &event->buffers.tracks[b->track]);
 }
 
 // Finds the survivor's place in order of phi, and notes there the seeds that it gives.

@@ -17,7 +17,7 @@ static void set_up(void)
 static const struct score_limits goals[] = {
     {DEFAULT_REQUEST, 0.996, 0.91, 0.0006, 0.0031, NULL},
     {"--triplets", 0.996, 0.91, 0.0015, 0.0295, NULL},
-    {"--min-hits=3", 0.996, 0.984, 0.008, 0.0085, NULL},
+    {"--min-hits=3", 0.996, 0.99, 0.008, 0.0085, NULL},
 };
 
 START_TEST(the_scores_reach_their_goals)

@@ -164,6 +164,19 @@ START_TEST(the_pt_floor_moves)
 }
 END_TEST
 
+// However alike their parameters count as, they have separate hits in the same modules.
+START_TEST(close_neighbours_are_not_merged)
+{
+    const struct shot_particle pair[] = {{1, 3000, 0.3, 1, {0, 0, 10}}, {1, 3000, 0.3, 1.012, {0, 0, 10}}};
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){.settings = "merge-chi2=10000"});
+    struct simulated_event event = sample_shots(pair, 2);
+    const struct engine_seeds seeds = engine_fixture_result(&fixture, (struct input){.cells = &event.cells}).seeds;
+    ck_assert(seeds.count == 2 && seeds_of(&seeds, &pair[0]) == 1 && seeds_of(&seeds, &pair[1]) == 1);
+    simulated_event_free(&event);
+    engine_fixture_close(&fixture);
+}
+END_TEST
+
 START_TEST(parameters_are_taken_at_the_beam)
 {
     struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
@@ -268,6 +281,7 @@ Suite *test_suite(void)
     add_on_back_ends(group, seeds_across_the_seams_in_phi_are_found_like_any_others);
     add_on_back_ends(group, a_region_across_pi_keeps_its_own_tracks_only);
     add_on_back_ends(group, the_pt_floor_moves);
+    add_on_back_ends(group, close_neighbours_are_not_merged);
     add_on_back_ends(group, parameters_are_taken_at_the_beam);
     add_on_back_ends(group, space_points_give_the_seeds_of_their_cells);
     add_on_back_ends(group, space_points_differ_from_cells_only_at_a_merged_cluster);

@@ -18,12 +18,27 @@ static struct ruling judge_twins(const struct trial *trial, const struct fitted 
     return ruling;
 }
 
+static uint32_t hits_side_by_side(const struct traced_node *nodes, const struct hit_list *own,
+                                  const struct hit_list *other)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < own->count; i++) {
+        uint32_t j = 0;
+        while (j < other->count &&
+               (other->node[j] == own->node[i] || nodes[other->node[j]].module != nodes[own->node[i]].module))
+            j++;
+        count += j < other->count;
+    }
+    return count;
+}
+
 static struct ruling judge_survivor(const struct trial *trial, const struct traced_track *track)
 {
     struct ruling stays = {0};
     for (uint32_t i = 0; i < trial->trace.track_count; i++) {
         const struct traced_track *other = &trial->trace.tracks[i];
-        if (!other->won_its_hits || !is_better(other, track))
+        if (!other->won_its_hits || !is_better(other, track) ||
+            hits_side_by_side(trial->trace.nodes, &track->hits, &other->hits) >= 2)
             continue;
         struct ruling twins = judge_twins(trial, &track->fit, &other->fit);
         stays.near |= is_doubtful(twins);
