@@ -248,6 +248,24 @@ static bool fit_levels(struct layer_fit *fit, const struct detector_values *assu
     return true;
 }
 
+// A layer that gives no hits still scatters, and only its neighbours' material can allow for that.
+static void take_fitted(const struct layer_fit *fit, struct detector_values *found)
+{
+    bool has_blank_layer[LAYER_KINDS] = {0};
+    for (size_t i = 0; i < found->layer_count; i++)
+        has_blank_layer[first_parameter(fit, EACH_KIND, i) / PARAMETERS] |= found->layers[i].hits == 0;
+    for (size_t i = 0; i < found->layer_count; i++) {
+        bool keeps_material = has_blank_layer[first_parameter(fit, EACH_KIND, i) / PARAMETERS] &&
+                              fit->layers[i].of[MATERIAL].value < base_material(fit, i);
+        for (int quantity = 0; quantity < PARAMETERS; quantity++) {
+            struct estimate *estimate = &found->layers[i].of[quantity];
+            if (quantity != MATERIAL || !keeps_material)
+                *estimate = fit->layers[i].of[quantity];
+            estimate->value = fmin(estimate->value, layer_quantities[quantity].max);
+        }
+    }
+}
+
 bool layers_measure(struct detector_values *found, const struct detector_values *start,
                     const struct track_sample *sample, const Gbts__Geometry *geometry)
 {
@@ -266,15 +284,8 @@ bool layers_measure(struct detector_values *found, const struct detector_values 
                             .information = calloc(most * most, sizeof *fit.information),
                             .layers = calloc(geometry->n_layers + 1, sizeof *fit.layers)};
     bool has_memory = fit.parameters && fit.information && fit.layers;
-    if (has_memory && fit_levels(&fit, found, start)) {
-        for (size_t i = 0; i < geometry->n_layers; i++) {
-            for (int quantity = 0; quantity < PARAMETERS; quantity++) {
-                struct estimate *estimate = &found->layers[i].of[quantity];
-                *estimate = fit.layers[i].of[quantity];
-                estimate->value = fmin(estimate->value, layer_quantities[quantity].max);
-            }
-        }
-    }
+    if (has_memory && fit_levels(&fit, found, start))
+        take_fitted(&fit, found);
     free(fit.parameters);
     free(fit.information);
     free(fit.layers);

@@ -125,6 +125,34 @@ START_TEST(the_material_follows_the_scattering_and_a_second_run_gives_the_same_f
     json_decref(report);
 }
 
+// Returns the innermost barrel's material, or 0 if it was left alone.
+static double calibrate_with_layer_off(int32_t layer)
+{
+    Gbts__Geometry *geometry = geometry_read("geometry", NULL, &failure);
+    ASSERT_WORKS(geometry);
+    FILE *table = fopen("off.csv", "we");
+    ck_assert(table && fprintf(table, "geometry_id,threshold\n") > 0);
+    for (size_t i = 0; i < geometry->modules->n_id; i++)
+        fprintf(table, "%" PRIu64 ",%s\n", geometry->modules->id[i],
+                geometry->modules->layer[i] == layer ? "inf" : "0");
+    ck_assert(fclose(table) == 0 && geometry->layers[2]->type == GBTS__LAYER__TYPE__BARREL);
+    geometry_free(geometry);
+    GBTSCTL(0, "conditions", GEOMETRY, "--modules", "off.csv", "-o", "off");
+    CALIBRATE(0, serve(DAEMON_ARGUMENTS("--conditions", "off")), "--conditions", "off", "events");
+    Gbts__Conditions *written = read_conditions("calibrated");
+    double material = written->calibration->n_material ? written->calibration->material[0] : 0;
+    conditions_free(written);
+    return material;
+}
+
+START_TEST(a_layer_that_is_off_keeps_its_neighbours_material_from_falling)
+{
+    SIMULATE("--events=2", "--collisions=40", "--scattering=0.5");
+    EXPECT_NEAR(calibrate_with_layer_off(INT32_MAX), 0.002, 0.0015);
+    EXPECT_NEAR(calibrate_with_layer_off(2), 0, 0);
+}
+END_TEST
+
 START_TEST(hot_channels_and_dead_modules_join_the_given_conditions)
 {
     SIMULATE("--events=12", "--collisions=15", "--dead-modules=0.02", "--hot-channels=0.01");
@@ -371,6 +399,7 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(group, enter_folder, stop);
     tcase_add_test(group, a_misaligned_detector_with_its_beam_off_gets_its_tracks_back);
     tcase_add_loop_test(group, a_far_beam_is_found_within_the_limit_on_work, 0, 2);
+    tcase_add_test(group, a_layer_that_is_off_keeps_its_neighbours_material_from_falling);
     tcase_add_test(group, the_material_follows_the_scattering_and_a_second_run_gives_the_same_file);
     tcase_add_test(group, hot_channels_and_dead_modules_join_the_given_conditions);
     tcase_add_test(group, too_few_tracks_leave_an_earlier_calibration_alone);
