@@ -271,10 +271,11 @@ static void check_stage(stage_check *check)
            "the events show too little: %zu items, %zu special, %zu doubtful", seen.items, seen.special, seen.doubtful);
 }
 
-#define STAGES(X)                                                                                                \
-    X(hits)                                                                                                      \
-    X(nodes) X(edges) X(bridges) X(connections) X(chains) X(candidates) X(fits) X(tracks) X(bidding) X(triplets) \
-        X(seeds)
+// clang-format off
+#define STAGES(X) \
+    X(hits) X(nodes) X(edges) X(bridges) X(connections) X(chains) X(candidates) X(fits) X(tracks) X(bidding) \
+    X(triplets) X(seeds)
+// clang-format on
 
 #define DEFINE_TEST(stage)          \
     START_TEST(stage)               \

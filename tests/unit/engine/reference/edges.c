@@ -55,14 +55,16 @@ void check_edges(const struct trial *trial, struct coverage *seen)
         seen->items += !edge->is_bridge;
         check_values(nodes, edge);
         const struct traced_node *inner = &nodes[edge->inner], *outer = &nodes[edge->outer];
-        seen->special += !edge->is_bridge && inner->y * outer->y < 0 && !links.given[inner->bin * links.bins + outer->bin];
+        seen->special +=
+            !edge->is_bridge && inner->y * outer->y < 0 && !links.given[inner->bin * links.bins + outer->bin];
     }
     for (size_t inner = 0; inner < count; inner++) {
         const struct pair_limits limits = pair_limits_of(trial, &nodes[inner]);
-const bool *is_linked = bins_searched(&links, &nodes[inner]);
+        const bool *is_linked = bins_searched(&links, &nodes[inner]);
         for (size_t outer = 0; outer < count; outer++) {
             struct ruling ruling = {.refused = !is_linked[nodes[outer].bin] || nodes[outer].r <= nodes[inner].r};
-if (!ruling.refused) judge_pair(&ruling, &limits, &nodes[inner], &nodes[outer]);
+            if (!ruling.refused)
+                judge_pair(&ruling, &limits, &nodes[inner], &nodes[outer]);
             EXPECT(ruling_allows(ruling, searched[inner * count + outer]), "nodes %zu and %zu should %s an edge", inner,
                    outer, ruling.refused ? "not form" : "form");
             seen->doubtful += is_doubtful(ruling);
