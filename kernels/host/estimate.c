@@ -86,7 +86,7 @@ struct capacity estimate_capacity(const struct job *job, double factor)
     const struct capacity *needed = &job->needed;
     struct capacity most = job->guess;
     most.nodes = needed->nodes ? needed->nodes : min_u32(whole(factor * most.nodes), most.points);
-    most.edges = needed->edges ? needed->edges : whole(factor * most.edges);
+    most.edges = whole(needed->edges ? needed->edges + fmin(factor, 1) * job->uncounted_bridges : factor * most.edges);
     most.neighbour_lists =
         needed->neighbour_lists ? needed->neighbour_lists : min_u32(whole(factor * most.neighbour_lists), most.edges);
     most.tracks = needed->tracks ? needed->tracks : whole(factor * most.tracks);

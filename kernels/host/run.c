@@ -46,14 +46,14 @@ static void learn_needs(struct job *job, const struct engine *engine)
     const struct tally *tally = &job->tally;
     uint32_t stage = verdict_stage(tally->verdict);
     bool has_bridges = stage >= STAGE_BRIDGES && job->phase != JOB_COUNTING;
-    uint64_t edges = tally->edges + (has_bridges ? 0 : (uint64_t)MAX_BRIDGES * tally->nodes);
-    if (edges > EDGE_MASK) {
+    if (tally->edges > EDGE_MASK) {
         job_fail(job, ENGINE_MEMORY_LIMIT, "the event has more than %u edges", EDGE_MASK);
         return;
     }
     job->needed.nodes = max_u32(tally->nodes, 1);
     if (stage >= STAGE_EDGES)
-        job->needed.edges = max_u32((uint32_t)edges, 1);
+        job->needed.edges = max_u32((uint32_t)tally->edges, 1);
+    job->uncounted_bridges = has_bridges ? 0 : MAX_BRIDGES * tally->nodes;
     if (job->phase == JOB_COUNTING)
         return;
     if (stage >= STAGE_CONNECTIONS)

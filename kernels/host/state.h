@@ -24,10 +24,11 @@ struct job {
     struct event_input input;                // with the host's addresses
     const struct layer_errors *trial_errors; // in the slot's input buffer, or NULL
     struct event_wants wants;
-    struct capacity guess;  // from its size
-    struct capacity needed; // what an earlier try showed that it needs; 0 where that is not known
-    uint64_t budget;        // steps of each stage, while it is cheap
-    char *output;           // once it has succeeded
+    struct capacity guess;      // from its size
+    struct capacity needed;     // what an earlier try showed that it needs; 0 where that is not known
+    uint32_t uncounted_bridges; // the most that may come on top of the needed edges
+    uint64_t budget;            // steps of each stage, while it is cheap
+    char *output;               // once it has succeeded
 };
 
 // Heap memory that lasts as long as a slot's results.

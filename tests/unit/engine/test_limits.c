@@ -109,6 +109,34 @@ START_TEST(results_that_fill_the_output_buffer_together)
 }
 END_TEST
 
+static bool fits_arena(int back_end, struct input input, enum engine_effort effort, uint32_t arena_mb)
+{
+    char setting[64];
+    snprintf(setting, sizeof setting, "arena-mb=%u", arena_mb);
+    struct engine_fixture fixture = engine_fixture_open(back_end, (struct setup){.settings = setting});
+    struct engine_event event;
+    struct engine_result result;
+    engine_fixture_load(&fixture, &input, 1, &event);
+    event.effort = effort;
+    engine_fixture_launch(&fixture, &event, 1, &result);
+    ck_assert(result.status == ENGINE_OK || result.status == ENGINE_MEMORY_LIMIT);
+    engine_fixture_close(&fixture);
+    return result.status == ENGINE_OK;
+}
+
+// Counting finds the edges but not the bridges, of which these many nodes have none.
+START_TEST(an_event_needs_no_room_for_bridges_that_it_lacks)
+{
+    struct event_cells cells = lone_pixels(40000);
+    uint32_t arena_mb = 2;
+    while (!fits_arena(_i, (struct input){.cells = &cells}, ENGINE_ANY_EFFORT, arena_mb))
+        arena_mb++;
+    ck_assert_uint_gt(arena_mb, 2);
+    ck_assert(fits_arena(_i, (struct input){.cells = &cells}, ENGINE_KNOWN_COSTLY, arena_mb));
+    event_cells_free(&cells);
+}
+END_TEST
+
 START_TEST(max_cells_is_exact)
 {
     struct mixed_batch mixed;
@@ -244,6 +272,7 @@ Suite *test_suite(void)
     TCase *group = test_case(suite, "limits");
     add_on_back_ends(group, many_cells_in_a_small_arena);
     add_on_back_ends(group, a_dense_graph_is_run_again_with_larger_buffers);
+    add_on_cpu_and_cuda(group, an_event_needs_no_room_for_bridges_that_it_lacks);
     add_on_back_ends(group, each_stage_keeps_to_the_work_limit);
     add_on_back_ends(group, a_result_larger_than_the_output_buffer);
     add_on_back_ends(group, results_that_fill_the_output_buffer_together);
