@@ -144,7 +144,7 @@ static bool fit_beam(struct beam *beam, const struct lines *lines, double *scrat
     for (size_t i = 0; i < lines->count; i++)
         scratch[i] = lines->items[i].variance;
     double median = quantile(scratch, lines->count, 0.5);
-    *beam = (struct beam){.variance = {PEAK_WIDTH * PEAK_WIDTH}};
+    *beam = (struct beam){.variance.value = PEAK_WIDTH * PEAK_WIDTH};
     for (int step = 0; step < STEPS; step++)
         if (!improve(beam, lines, median))
             return false;

@@ -28,7 +28,9 @@ static bool rebuild(struct channel_counts *counts, size_t slot_count, uint32_t m
         }
     }
     free(counts->slots);
-    *counts = next;
+    counts->slots = next.slots;
+    counts->slot_count = slot_count;
+    counts->used = next.used;
     return true;
 }
 
