@@ -35,10 +35,10 @@ struct client {
     uint64_t number;
     char name[CLIENT_NAME_BYTES]; // for the log; empty until core_name_client, and fixed from then on
     atomic_bool has_left;         // nobody awaits its work any more; any thread may read it
+    uint32_t unanswered;
     TAILQ_ENTRY(client) link;
     uint64_t last_seen; // uv_hrtime
     uint64_t shut_out;  // the transport's: a connection of this client that it ignores
-    uint32_t unanswered;
     struct unread unread, *unread_by_all;
     struct client_queue queue;
 };

@@ -15,10 +15,10 @@ const struct unit metre = {1e3, "metres", ". Is it in metres?"};
 
 const struct unit *likely_unit(double value, double usual)
 {
-    static const struct unit *const units[] = {&millimetre, &micrometre, &centimetre, &metre};
+    static const struct unit *const units[] = {&millimetre, &micrometre, &centimetre, &metre, NULL};
     const struct unit *best = &millimetre;
     double least = log(MAX_FACTOR);
-    for (size_t i = 0; value > 0 && i < COUNT_OF(units); i++) {
+    for (size_t i = 0; value > 0 && units[i]; i++) {
         double distance = fabs(log(value * units[i]->mm / usual));
         if (distance < least) {
             least = distance;

@@ -146,6 +146,8 @@ START_TEST(scattering_follows_highland)
 
 static bool same_cells(const struct event_cells *a, const struct event_cells *b)
 {
+    if (a->count == 0 || b->count == 0)
+        return a->count == b->count;
     return a->count == b->count && memcmp(a->module, b->module, a->count * sizeof *a->module) == 0 &&
            memcmp(a->channel0, b->channel0, a->count * sizeof *a->channel0) == 0 &&
            memcmp(a->channel1, b->channel1, a->count * sizeof *a->channel1) == 0 &&
