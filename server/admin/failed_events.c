@@ -59,16 +59,9 @@ static bool measure_folder(struct failed_events *saver, struct failure *failure)
 {
     if (uv_hrtime() < saver->next_measurement)
         return true;
-    // ThreadSanitizer sees neither opendir open a descriptor nor libuv close one, and would report a race on its
-    // number.
-    int descriptor = open(saver->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *folder = descriptor < 0 ? NULL : fdopendir(descriptor);
-    if (!folder) {
-        int cause = errno;
-        if (descriptor >= 0)
-            close(descriptor);
-        return FAILED(failure, "%s: %s", saver->folder, strerror(cause));
-    }
+    DIR *folder = opendir(saver->folder);
+    if (!folder)
+        return FAILED(failure, "%s: %s", saver->folder, strerror(errno));
     saver->used = 0;
     struct stat status;
     for (const struct dirent *entry; (entry = readdir(folder));)

@@ -7,3 +7,4 @@ foreach(name test_physics_simulated test_physics_trackml test_physics_wear test_
     add_dependencies(${name} gbtsd gbtsctl)
     set_tests_properties(${name} PROPERTIES LABELS client)
 endforeach()
+set_tests_properties(test_physics_wear test_physics_detectors PROPERTIES LABELS "client;soak")
