@@ -26,6 +26,9 @@ extern "C" {
 #define ENGINE_MAX_STAGES 24
 #define ENGINE_COVARIANCE_VALUES 15
 #define ENGINE_NO_CLUSTER UINT32_MAX
+#define ENGINE_NO_VERTEX UINT32_MAX
+#define ENGINE_MAX_NEAR_VERTICES 16
+#define ENGINE_MAX_D0 100.0F
 
 struct engine_error {
     char message[ENGINE_MESSAGE_BYTES];
@@ -180,8 +183,10 @@ struct engine_options {
     bool clusters_only;
     bool triplets;
     bool with_covariance, with_measurements, with_cells, with_residuals, with_position_errors;
-    uint32_t min_hits;
-    float min_pt;
+    bool with_all_measurements, with_vertices;
+    column_set seed_columns, measurement_columns; // 0: the usual ones
+    uint32_t min_hits, near_vertices;
+    float min_pt, max_d0;
     float beam_x, beam_y;
     // NULL, or in place of the conditions' calibration. Each event then takes 16 bytes of input for each layer.
     const struct engine_calibration *trial;
@@ -214,6 +219,7 @@ struct engine_event {
     // May be NULL. Once any thread has set it, atomically, the event ends as ENGINE_STOPPED unless it is done by then:
     // before its next pass, and on the CPU within a pass.
     const bool *stop;
+    column_set spare_columns; // of seeds: filled too, but not counted in the result's form
     EVENT_COLUMNS(ENGINE_INPUT_COLUMN)
 };
 
@@ -233,7 +239,14 @@ struct engine_counts {
     COUNTERS(ENGINE_COUNTER)
 };
 
-// A column with no values is NULL.
+// The values of the column `round`.
+enum engine_round {
+    ENGINE_ROUND_FIRST,
+    ENGINE_ROUND_NEAR_VERTICES,
+    ENGINE_ROUND_DISPLACED,
+};
+
+// A column that has no values, or was not asked for, is NULL.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): type is a type.
 #define ENGINE_RESULT_COLUMN(name, type, ...) type *name;
 struct engine_seeds {
@@ -246,15 +259,22 @@ struct engine_measurements {
     MEASUREMENT_COLUMNS(ENGINE_RESULT_COLUMN)
 };
 
+struct engine_vertices {
+    uint32_t count;
+    VERTEX_COLUMNS(ENGINE_RESULT_COLUMN)
+};
+
 // The columns belong to the slot, and last until it is reset or run again. A failed event has no counts or columns.
 struct engine_result {
     enum engine_status status;
     char message[ENGINE_MESSAGE_BYTES];
     uint64_t work; // what all its tries have cost, failed or not, in units of one pair of nodes tried
     struct engine_counts counts;
+    struct result_form form;
     struct result_lengths lengths;
     struct engine_seeds seeds;
     struct engine_measurements measurements;
+    struct engine_vertices vertices;
 };
 
 // Summed over the passes that a run took.

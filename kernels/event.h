@@ -17,8 +17,11 @@ struct event_input {
 };
 
 struct event_wants {
-    bool seeds, triplets, covariance, measurements, cells, residuals, position_errors;
-    bool sources; // the measurement or space point behind each hit
+    column_set columns; // that the device writes
+    bool seeds, triplets;
+    bool vertices, rounds;                          // the vertices are returned; a round follows the first
+    bool measurements, all_measurements, variances; // the last are var_u and var_v
+    bool cells;                                     // their labels
 };
 
 // The slot's output buffer, in host memory that the device can write. Events claim what they need of it.

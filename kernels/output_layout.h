@@ -16,6 +16,7 @@ struct output_layout {
     struct result_lengths lengths;
     struct engine_seeds seeds;
     struct engine_measurements measurements;
+    struct engine_vertices vertices;
     size_t bytes;
 };
 
@@ -25,14 +26,12 @@ COMMON_FN struct result_lengths output_lengths(struct event_wants wants, uint32_
     struct result_lengths lengths;
     memset(&lengths, 0, sizeof lengths);
     lengths.seeds = tally->seeds;
-    lengths.covariances = wants.covariance ? lengths.seeds * ENGINE_COVARIANCE_VALUES : 0;
-    lengths.hit_starts = wants.seeds ? lengths.seeds + 1 : 0;
+    lengths.covariances = lengths.seeds * ENGINE_COVARIANCE_VALUES;
+    lengths.hit_starts = lengths.seeds + 1;
     lengths.hits = tally->seed_hits;
-    lengths.hit_sources = wants.sources ? lengths.hits : 0;
     lengths.measurements = wants.measurements ? tally->counts.clusters : 0;
-    lengths.residuals = wants.residuals ? lengths.hits : 0;
-    lengths.position_errors = wants.position_errors ? lengths.measurements : 0;
-    lengths.cell_labels = wants.cells ? cell_count : 0;
+    lengths.cell_labels = cell_count;
+    lengths.vertices = wants.vertices ? tally->vertices : 0;
     return lengths;
 }
 
@@ -46,11 +45,15 @@ COMMON_FN struct output_layout output_lay_out(char *base, struct event_wants wan
     layout.seeds.count = (uint32_t)lengths.seeds;
     layout.seeds.hit_count = (uint32_t)lengths.hits;
     layout.measurements.count = (uint32_t)lengths.measurements;
+    layout.vertices.count = (uint32_t)lengths.vertices;
 #define TAKE_COLUMN(type, length) (lengths.length ? ARENA_TAKE(&arena, type, lengths.length) : NULL)
-#define TAKE_SEED_COLUMN(name, type, length, ...) layout.seeds.name = TAKE_COLUMN(type, length);
-#define TAKE_MEASUREMENT_COLUMN(name, type, length, ...) layout.measurements.name = TAKE_COLUMN(type, length);
+#define TAKE_IF_WANTED(name, type, length) (wants.columns & COLUMN(name) ? TAKE_COLUMN(type, length) : NULL)
+#define TAKE_SEED_COLUMN(name, type, length, ...) layout.seeds.name = TAKE_IF_WANTED(name, type, length);
+#define TAKE_MEASUREMENT_COLUMN(name, type, length, ...) layout.measurements.name = TAKE_IF_WANTED(name, type, length);
+#define TAKE_VERTEX_COLUMN(name, type, length, ...) layout.vertices.name = TAKE_COLUMN(type, length);
     SEED_COLUMNS(TAKE_SEED_COLUMN)
     MEASUREMENT_COLUMNS(TAKE_MEASUREMENT_COLUMN)
+    VERTEX_COLUMNS(TAKE_VERTEX_COLUMN)
     layout.bytes = arena.top;
     return layout;
 }

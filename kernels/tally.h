@@ -50,7 +50,7 @@ COMMON_FN enum failure_kind verdict_failure(uint64_t verdict)
 // Counters that many blocks wait for have a cache line each.
 struct tally { // NOLINT(clang-analyzer-optin.performance.Padding)
     alignas(128) uint64_t verdict;
-    uint32_t tiles, regrouped, nodes, seeds, seed_hits;
+    uint32_t tiles, regrouped, nodes, seeds, seed_hits, vertices;
     uint64_t output_offset;
 
     // These three, like nodes, go on counting past their buffer's end, so that a second run knows how large to make

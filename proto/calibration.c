@@ -12,7 +12,7 @@ struct column {
     size_t length;
 };
 
-#define COLUMN(name, max, unit) {#name, unit, max, calibration->name, calibration->n_##name},
+#define RANGED_COLUMN(name, max, unit) {#name, unit, max, calibration->name, calibration->n_##name},
 
 static bool check_value(const char *name, float value, float min, float max, const char *unit, struct failure *failure)
 {
@@ -37,7 +37,7 @@ static bool check_column(const struct column *column, size_t layer_count, struct
 
 bool calibration_check(const Gbts__Calibration *calibration, struct failure *failure)
 {
-    const struct column columns[] = {CALIBRATION_COLUMNS(COLUMN)};
+    const struct column columns[] = {CALIBRATION_COLUMNS(RANGED_COLUMN)};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         if (!check_column(&columns[i], calibration_layer_count(calibration), failure))
             return false;
@@ -52,7 +52,7 @@ bool calibration_check(const Gbts__Calibration *calibration, struct failure *fai
 
 size_t calibration_layer_count(const Gbts__Calibration *calibration)
 {
-    const struct column columns[] = {CALIBRATION_COLUMNS(COLUMN)};
+    const struct column columns[] = {CALIBRATION_COLUMNS(RANGED_COLUMN)};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         if (columns[i].length > 0)
             return columns[i].length;
@@ -72,7 +72,7 @@ uint64_t calibration_hash(uint64_t hash, const Gbts__Calibration *calibration)
     hash = hash_number(hash, calibration->beam_spread);
     if (calibration->beam)
         hash = hash_number(hash_number(hash, calibration->beam->x), calibration->beam->y);
-    const struct column columns[] = {CALIBRATION_COLUMNS(COLUMN)};
+    const struct column columns[] = {CALIBRATION_COLUMNS(RANGED_COLUMN)};
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         hash = hash_integer(hash, columns[i].length);
         hash = hash_bytes(hash, columns[i].values, columns[i].length * sizeof *columns[i].values);

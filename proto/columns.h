@@ -3,6 +3,7 @@
 #ifndef GBTS_PROTO_COLUMNS_H
 #define GBTS_PROTO_COLUMNS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,7 +27,7 @@
     X(point_width, float, 1)
 #define EVENT_COLUMNS(X) RUN_COLUMNS(X) COMPACT_COLUMNS(X) EXACT_COLUMNS(X) POINT_COLUMNS(X)
 
-// The columns of Seeds and of Measurements.
+// The columns of Seeds, Measurements and Vertices.
 // X(name, type, its length in struct result_lengths, its name in gbts.h or 0)
 #define SEED_COLUMNS(X) \
     X(quality, float, seeds, GBTS_SEED_QUALITY) \
@@ -41,15 +42,17 @@
     X(hit_x, float, hits, GBTS_HIT_X) \
     X(hit_y, float, hits, GBTS_HIT_Y) \
     X(hit_z, float, hits, GBTS_HIT_Z) \
-    X(hit_source, uint32_t, hit_sources, GBTS_HIT_SOURCE) \
-    X(hit_layer, uint32_t, residuals, GBTS_HIT_LAYER) \
-    X(hit_path, float, residuals, GBTS_HIT_PATH) \
-    X(hit_residual_across, float, residuals, GBTS_HIT_RESIDUAL_ACROSS) \
-    X(hit_residual_along, float, residuals, GBTS_HIT_RESIDUAL_ALONG) \
-    X(hit_variance_across, float, residuals, GBTS_HIT_VARIANCE_ACROSS) \
-    X(hit_variance_along, float, residuals, GBTS_HIT_VARIANCE_ALONG) \
-    X(hit_scattering, float, residuals, GBTS_HIT_SCATTERING) \
-    X(hit_length_residual, float, residuals, GBTS_HIT_LENGTH_RESIDUAL)
+    X(hit_source, uint32_t, hits, GBTS_HIT_SOURCE) \
+    X(hit_layer, uint32_t, hits, GBTS_HIT_LAYER) \
+    X(hit_path, float, hits, GBTS_HIT_PATH) \
+    X(hit_residual_across, float, hits, GBTS_HIT_RESIDUAL_ACROSS) \
+    X(hit_residual_along, float, hits, GBTS_HIT_RESIDUAL_ALONG) \
+    X(hit_variance_across, float, hits, GBTS_HIT_VARIANCE_ACROSS) \
+    X(hit_variance_along, float, hits, GBTS_HIT_VARIANCE_ALONG) \
+    X(hit_scattering, float, hits, GBTS_HIT_SCATTERING) \
+    X(hit_length_residual, float, hits, GBTS_HIT_LENGTH_RESIDUAL) \
+    X(vertex, uint32_t, seeds, GBTS_SEED_VERTEX) \
+    X(round, uint32_t, seeds, GBTS_SEED_ROUND)
 #define MEASUREMENT_COLUMNS(X) \
     X(module, uint64_t, measurements, 0) \
     X(cells, uint32_t, measurements, GBTS_MEASUREMENT_CELLS) \
@@ -64,8 +67,13 @@
     X(cell_start, uint32_t, cell_starts, GBTS_MEASUREMENT_CELL_START) \
     X(cell_index, uint32_t, cell_indices, GBTS_CELL_INDEX) \
     X(cell_label, uint32_t, cell_labels, GBTS_CELL_LABEL) \
-    X(position_var_u, float, position_errors, GBTS_MEASUREMENT_POSITION_VAR_U) \
-    X(position_var_v, float, position_errors, GBTS_MEASUREMENT_POSITION_VAR_V)
+    X(position_var_u, float, measurements, GBTS_MEASUREMENT_POSITION_VAR_U) \
+    X(position_var_v, float, measurements, GBTS_MEASUREMENT_POSITION_VAR_V)
+#define VERTEX_COLUMNS(X) \
+    X(z, float, vertices, GBTS_VERTEX_Z) \
+    X(sigma_z, float, vertices, GBTS_VERTEX_SIGMA_Z) \
+    X(seeds, uint32_t, vertices, GBTS_VERTEX_SEEDS) \
+    X(sum_pt2, float, vertices, GBTS_VERTEX_SUM_PT2)
 
 // The columns of a Calibration.
 // X(name, its largest value, its unit)
@@ -94,10 +102,71 @@
     X(joined_clusters, GBTS_COUNT_JOINED_CLUSTERS)
 // clang-format on
 
-// How many values the columns of one result have. Those that were not asked for have none.
+// How many values each column of one result has, if it is there.
 struct result_lengths {
-    size_t seeds, covariances, hit_starts, hits, hit_sources, residuals;
-    size_t measurements, cell_starts, cell_indices, cell_labels, position_errors;
+    size_t seeds, covariances, hit_starts, hits;
+    size_t measurements, cell_starts, cell_indices, cell_labels;
+    size_t vertices;
 };
+
+// A bit for each column of Seeds and of Measurements. Vertices has all its columns or none.
+typedef uint64_t column_set;
+
+#define COLUMN_ENUMERATOR(name, ...) COLUMN_INDEX_##name,
+enum {
+    SEED_COLUMNS(COLUMN_ENUMERATOR) MEASUREMENT_COLUMNS(COLUMN_ENUMERATOR) RESULT_COLUMN_COUNT
+};
+
+#define COLUMN(name) ((column_set)1 << COLUMN_INDEX_##name)
+#define COLUMNS_FROM_TO(first, last) (2 * COLUMN(last) - COLUMN(first))
+#define ALL_SEED_COLUMNS (COLUMN(module) - 1)
+#define ALL_MEASUREMENT_COLUMNS (((column_set)1 << RESULT_COLUMN_COUNT) - COLUMN(module))
+#define CELL_LIST_COLUMNS (COLUMN(cell_start) | COLUMN(cell_index))
+
+// What a request's options say about its results. 0 for the columns of a message: the usual ones.
+struct result_wishes {
+    bool seeds, covariance, residuals, vertices, rounds;
+    bool measurements, all_measurements, cells, position_errors;
+    column_set seed_columns, measurement_columns;
+};
+
+// From any struct of options whose members are named as in service.proto.
+#define RESULT_WISHES(options, is_seeding, chosen_for_seeds, chosen_for_measurements)                              \
+    ((struct result_wishes){(is_seeding), (options)->with_covariance, (options)->with_residuals,                   \
+                            (options)->with_vertices, (options)->near_vertices != 0 || (options)->max_d0 != 0,     \
+                            (options)->with_measurements, (options)->with_all_measurements, (options)->with_cells, \
+                            (options)->with_position_errors, (chosen_for_seeds), (chosen_for_measurements)})
+
+// What a good result holds.
+struct result_form {
+    column_set columns;
+    bool vertices;
+    bool all_measurements; // else those on seeds, if it has any of their columns
+};
+
+static inline column_set columns_if(bool condition, column_set columns)
+{
+    return condition ? columns : 0;
+}
+
+// The one rule by which the engine fills a result and the library checks it.
+static inline struct result_form result_form_of(struct result_wishes wishes, bool is_points)
+{
+    column_set seeds = columns_if(wishes.seeds, wishes.seed_columns), measurements = wishes.measurement_columns;
+    bool all = !wishes.seeds || wishes.all_measurements;
+    bool any = all || wishes.measurements || wishes.cells || measurements || seeds & COLUMN(hit_source);
+    if (wishes.seeds && !seeds)
+        seeds = COLUMNS_FROM_TO(quality, chi2) | COLUMNS_FROM_TO(hit_start, hit_z) |
+                columns_if(wishes.covariance, COLUMN(covariance)) | columns_if(any || is_points, COLUMN(hit_source)) |
+                columns_if(wishes.residuals, COLUMNS_FROM_TO(hit_layer, hit_length_residual)) |
+                columns_if(wishes.vertices, COLUMN(vertex)) | columns_if(wishes.rounds, COLUMN(round));
+    if (any && !measurements)
+        measurements = COLUMNS_FROM_TO(module, z) | columns_if(wishes.cells, CELL_LIST_COLUMNS) |
+                       columns_if(wishes.cells && all, COLUMN(cell_label)) |
+                       columns_if(wishes.position_errors, COLUMN(position_var_u) | COLUMN(position_var_v));
+    struct result_form form = {seeds | columns_if(!is_points, measurements),
+                               wishes.seeds && (wishes.vertices || seeds & COLUMN(vertex)), all && !is_points};
+    return form;
+}
 
 #endif

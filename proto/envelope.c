@@ -26,7 +26,7 @@ static const struct {
 } kinds[] = {
     [GBTS__STORED_FILE__KIND__GEOMETRY] = {"a geometry", "'gbtsctl geometry'", 1},
     [GBTS__STORED_FILE__KIND__CONDITIONS] = {"a conditions", "'gbtsctl conditions'", 2},
-    [GBTS__STORED_FILE__KIND__EVENTS] = {"an event", "'gbtsctl convert' or 'gbtsd --failed-events'", 2},
+    [GBTS__STORED_FILE__KIND__EVENTS] = {"an event", "'gbtsctl convert' or 'gbtsd --failed-events'", 3},
 };
 
 static uint64_t checksum(const Gbts__StoredFile *envelope)
@@ -121,7 +121,10 @@ static ProtobufCMessage *unpack_payload(const Gbts__StoredFile *envelope, const 
         failure_set(failure, "its content is malformed, or needs more memory than a file of its size may");
         return NULL;
     }
-    if (kind->check(message, failure))
+    // The checksum does not cover the version.
+    if (kind->format_version && envelope->format_version > kind->format_version(message))
+        failure_set(failure, "it is damaged: its format version does not match its content");
+    else if (kind->check(message, failure))
         return message;
     protobuf_c_message_free_unpacked(message, NULL);
     return NULL;

@@ -8,7 +8,12 @@ static bool check(const ProtobufCMessage *message, struct failure *failure)
 static uint32_t format_version(const ProtobufCMessage *message)
 {
     const Gbts__Options *options = ((const Gbts__EventFile *)message)->options;
-    return options && options->trial ? 2 : 1;
+    if (!options)
+        return 1;
+    if (options->with_all_measurements || options->with_vertices || options->near_vertices || options->max_d0 != 0 ||
+        *options->seed_columns || *options->measurement_columns)
+        return 3;
+    return options->trial ? 2 : 1;
 }
 
 static const struct file_kind events_kind = {GBTS__STORED_FILE__KIND__EVENTS, &gbts__event_file__descriptor, check,

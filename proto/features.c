@@ -30,7 +30,7 @@ feature_set features_parse(const char *text)
 
 feature_set features_needed(const Gbts__Options *options)
 {
-#define IS_ASKED(name, member) options->member != 0,
+#define IS_ASKED(name, condition) (condition) != 0,
     const bool is_asked[] = {FEATURES(IS_ASKED)};
     feature_set set = 0;
     for (size_t i = 0; i < COUNT_OF(names); i++)

@@ -4,12 +4,17 @@
 
 #include "proto/service.pb-c.h"
 
-// X(name, the member of Options that asks for it)
+// X(name, whether `options` ask for it)
 // clang-format off
 #define FEATURES(X) \
-    X(trial, trial) \
-    X(residuals, with_residuals) \
-    X(position_errors, with_position_errors)
+    X(trial, options->trial) \
+    X(residuals, options->with_residuals) \
+    X(position_errors, options->with_position_errors) \
+    X(all_measurements, options->with_all_measurements) \
+    X(vertices, options->with_vertices) \
+    X(near_vertices, options->near_vertices) \
+    X(max_d0, options->max_d0) \
+    X(columns, *options->seed_columns || *options->measurement_columns)
 // clang-format on
 
 // A set of features, with a bit for each that this build knows.

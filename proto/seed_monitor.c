@@ -41,6 +41,11 @@ static uint32_t hits_of(const struct monitor_event *event, size_t seed)
     return event->hit_start[seed + 1] - event->hit_start[seed];
 }
 
+static bool is_of_first_round(const struct monitor_event *event, size_t seed)
+{
+    return !event->round || event->round[seed] == 0;
+}
+
 // Without a field q/pT is exactly 0, and is not fitted. The median is Wilson and Hilferty's approximation.
 static float chi2_ratio_of(const struct monitor_event *event, size_t seed)
 {
@@ -58,14 +63,14 @@ size_t seed_monitor_add(struct seed_monitor *monitor, const struct monitor_event
         size_t seed = i * event->seeds / taken;
         struct monitored_seed sample = {fabsf(event->q_over_pt[seed]), event->phi[seed], event->d0[seed],
                                         chi2_ratio_of(event, seed)};
-        if (isfinite(sample.softness + sample.phi + sample.d0 + sample.chi2_ratio))
+        if (is_of_first_round(event, seed) && isfinite(sample.softness + sample.phi + sample.d0 + sample.chi2_ratio))
             monitor->seeds[monitor->seeds_taken++ % MONITOR_SEEDS] = sample;
     }
     if (event->is_triplets || event->is_restricted || event->nodes == 0)
         return taken;
     struct monitored_event counts = {.nodes = (uint32_t)event->nodes};
     for (size_t seed = 0; seed < event->seeds; seed++)
-        counts.seeds += hits_of(event, seed) >= FULL_HITS;
+        counts.seeds += is_of_first_round(event, seed) && hits_of(event, seed) >= FULL_HITS;
     monitor->events[monitor->events_taken++ % MONITOR_EVENTS] = counts;
     return taken;
 }

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "proto/columns.h"
+
 enum {
     MONITOR_SEEDS = 2048, // the newest of those taken are kept
     MONITOR_EVENTS = 1024,
@@ -28,13 +30,17 @@ struct monitor_assumptions {
     double beam_spread, seeds_per_node, nodes_per_event;
 };
 
+// With `round` too, where a round follows the first.
+#define MONITOR_COLUMNS (COLUMN(q_over_pt) | COLUMN(phi) | COLUMN(d0) | COLUMN(chi2) | COLUMN(hit_start))
+
 // One event's result. service.proto describes the columns.
 struct monitor_event {
     size_t seeds, nodes;
     const float *q_over_pt, *phi, *d0, *chi2;
     const uint32_t *hit_start;
-    bool is_triplets;   // the chi2 is then that of a track whose number of hits is unknown
-    bool is_restricted; // by regions or by a pT floor of the request's own
+    const uint32_t *round; // NULL: all are of the first. Only those count, as later ones have other cuts
+    bool is_triplets;      // the chi2 is then that of a track whose number of hits is unknown
+    bool is_restricted;    // by regions, or by a pT floor that is not the daemon's
 };
 
 struct monitored_seed {

@@ -17,6 +17,7 @@ extern "C" {
 #define GBTS_MESSAGE_BYTES 512 // holds any sentence that the library copies out
 #define GBTS_COVARIANCE_VALUES 15
 #define GBTS_NO_MEASUREMENT UINT32_MAX
+#define GBTS_NO_VERTEX UINT32_MAX
 
 typedef struct gbts_client gbts_client;   // the connections to one or more servers
 typedef struct gbts_request gbts_request; // a batch of packed events, with its options
@@ -148,9 +149,15 @@ enum gbts_option {
     GBTS_OPTION_MEASUREMENTS = 7, // 0 or 1: with seeds, also the measurements that lie on them
     GBTS_OPTION_CELLS = 8,        // 0 or 1: the cells of each measurement; implies measurements
     GBTS_OPTION_STAGE_TIMES = 9,  // 0 or 1: see gbts_reply_stage
-    // These two and a trial need a server that lists them in its fact "features". With none: GBTS_ERROR_OPTION.
-    GBTS_OPTION_RESIDUALS = 10,       // 0 or 1: the columns from GBTS_HIT_PATH on, and GBTS_HIT_LAYER
-    GBTS_OPTION_POSITION_ERRORS = 11, // 0 or 1: of the measurements that are returned
+    // The rest, a trial and a choice of columns need a server that lists them in its fact "features". With none:
+    // GBTS_ERROR_OPTION.
+    GBTS_OPTION_RESIDUALS = 10,        // 0 or 1: the columns from GBTS_HIT_PATH on, and GBTS_HIT_LAYER
+    GBTS_OPTION_POSITION_ERRORS = 11,  // 0 or 1: of the measurements that are returned
+    GBTS_OPTION_ALL_MEASUREMENTS = 12, // 0 or 1: with seeds, all that GBTS_CLUSTER gives, whatever the regions
+    GBTS_OPTION_VERTICES = 13,         // 0 or 1: the GBTS_VERTEX columns, and GBTS_SEED_VERTEX
+    // With either of these, GBTS_SEED_ROUND is given.
+    GBTS_OPTION_NEAR_VERTICES = 14, // up to 16: seeks tracks down to the pT floor only around so many hardest vertices
+    GBTS_OPTION_MAX_D0 = 15,        // up to 100: also seeks tracks that miss the beam by this much
 };
 
 // The parts of a Calibration, which detector.proto explains.
@@ -179,6 +186,11 @@ int gbts_request_set(gbts_request *request, enum gbts_option option, double valu
 // Seeks only tracks that leave the beam line within one of the regions added. phi runs anticlockwise, and may cross pi.
 int gbts_request_add_region(gbts_request *request, float eta_min, float eta_max, float phi_min, float phi_max,
                             float z_min, float z_max);
+// The seeds, and the measurements, then have the columns named and no others: "hit_start,hit_source" and "module,u,v".
+// The names are those of service.proto, and to name a column is to ask for it. NULL or "" gives the usual ones. For an
+// unknown name nothing changes, and the cause is copied to `message`, which may be NULL.
+int gbts_request_set_columns(gbts_request *request, const char *seed_columns, const char *measurement_columns,
+                             char *message, size_t message_size);
 // From the first call on, the request is served with its own trial calibration in place of the server's. A part that is
 // not set, or is set to no values, counts as not measured; for the beam, the server's stays. The values are copied.
 int gbts_request_set_trial(gbts_request *request, enum gbts_trial_part part, size_t count, const float *values);
@@ -283,6 +295,7 @@ enum gbts_count {
     GBTS_COUNT_PAIRS_TRIED = 15,        // pairs of nodes that were looked at as edges
     GBTS_COUNT_STRAY_POINTS = 16,       // space points over 10 mm from their module: other units, or another detector
     GBTS_COUNT_JOINED_CLUSTERS = 17,    // clusters that became part of a larger one's node
+    GBTS_COUNT_VERTICES = 18,           // in this result
 };
 
 enum gbts_float_column {
@@ -318,6 +331,10 @@ enum gbts_float_column {
     GBTS_HIT_VARIANCE_ALONG = 26,
     GBTS_HIT_SCATTERING = 27,
     GBTS_HIT_LENGTH_RESIDUAL = 28,
+    // A value a vertex, the hardest first.
+    GBTS_VERTEX_Z = 29,
+    GBTS_VERTEX_SIGMA_Z = 30,
+    GBTS_VERTEX_SUM_PT2 = 31,
 };
 
 enum gbts_integer_column {
@@ -327,8 +344,17 @@ enum gbts_integer_column {
     // With GBTS_OPTION_CELLS. Cells are numbered from 0 in the order in which they were given.
     GBTS_MEASUREMENT_CELL_START = 4, // measurement i has the GBTS_CELL_INDEX values from [i] up to [i + 1]
     GBTS_CELL_INDEX = 5,
-    GBTS_CELL_LABEL = 6, // for GBTS_CLUSTER: each cell's measurement, or GBTS_NO_MEASUREMENT
-    GBTS_HIT_LAYER = 7,  // with the residuals
+    GBTS_CELL_LABEL = 6,    // with all measurements: each cell's measurement, or GBTS_NO_MEASUREMENT
+    GBTS_HIT_LAYER = 7,     // with the residuals
+    GBTS_SEED_VERTEX = 8,   // its index in the vertices, or GBTS_NO_VERTEX
+    GBTS_SEED_ROUND = 9,    // an enum gbts_round
+    GBTS_VERTEX_SEEDS = 10, // how many
+};
+
+enum gbts_round {
+    GBTS_ROUND_FIRST = 0,
+    GBTS_ROUND_NEAR_VERTICES = 1,
+    GBTS_ROUND_DISPLACED = 2,
 };
 
 uint64_t gbts_result_event_id(const gbts_result *result);

@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "client/lib/client.h"
@@ -106,6 +107,14 @@ int gbts_request_set(gbts_request *request, enum gbts_option option, double valu
         return set_flag(&options->with_residuals, value);
     case GBTS_OPTION_POSITION_ERRORS:
         return set_flag(&options->with_position_errors, value);
+    case GBTS_OPTION_ALL_MEASUREMENTS:
+        return set_flag(&options->with_all_measurements, value);
+    case GBTS_OPTION_VERTICES:
+        return set_flag(&options->with_vertices, value);
+    case GBTS_OPTION_NEAR_VERTICES:
+        return set_integer(&options->near_vertices, value);
+    case GBTS_OPTION_MAX_D0:
+        return set_float(&options->max_d0, value);
     }
     return GBTS_ERROR_ARGUMENT;
 }
@@ -126,6 +135,24 @@ int gbts_request_add_region(gbts_request *request, float eta_min, float eta_max,
     region->z_max = z_max;
     request->region_pointers[index] = region;
     request->options.n_regions++;
+    return GBTS_OK;
+}
+
+int gbts_request_set_columns(gbts_request *request, const char *seed_columns, const char *measurement_columns,
+                             char *message, size_t message_size)
+{
+    column_set seeds, measurements;
+    struct failure failure;
+    bool are_known = column_names_parse(seed_columns, ALL_SEED_COLUMNS, &seeds, &failure) &&
+                     column_names_parse(measurement_columns, ALL_MEASUREMENT_COLUMNS, &measurements, &failure);
+    if (message)
+        snprintf(message, message_size, "%s", are_known ? "" : failure.message);
+    if (!are_known)
+        return GBTS_ERROR_ARGUMENT;
+    request->seed_columns = seeds;
+    request->measurement_columns = measurements;
+    request->options.seed_columns = column_names_format(seeds, request->seed_names);
+    request->options.measurement_columns = column_names_format(measurements, request->measurement_names);
     return GBTS_OK;
 }
 

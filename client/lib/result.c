@@ -25,6 +25,7 @@ const char *gbts_count_name(enum gbts_count count)
     static const char *const names[] = {[GBTS_COUNT_SEEDS] = "seeds",
                                         [GBTS_COUNT_HITS] = "hits",
                                         [GBTS_COUNT_MEASUREMENTS] = "measurements",
+                                        [GBTS_COUNT_VERTICES] = "vertices",
                                         COUNTERS(NAME)};
     return (size_t)count < COUNT_OF(names) ? names[count] : NULL;
 }
@@ -32,9 +33,10 @@ const char *gbts_count_name(enum gbts_count count)
 size_t gbts_result_count(const gbts_result *result, enum gbts_count count)
 {
 #define COUNTER(name, constant) [constant] = result->counts->name,
-    const size_t counts[] = {[GBTS_COUNT_SEEDS] = result->seeds->n_quality,
-                             [GBTS_COUNT_HITS] = result->seeds->n_hit_x,
-                             [GBTS_COUNT_MEASUREMENTS] = result->measurements->n_module,
+    const size_t counts[] = {[GBTS_COUNT_SEEDS] = result->lengths.seeds,
+                             [GBTS_COUNT_HITS] = result->lengths.hits,
+                             [GBTS_COUNT_MEASUREMENTS] = result->lengths.measurements,
+                             [GBTS_COUNT_VERTICES] = result->lengths.vertices,
                              COUNTERS(COUNTER)};
     return (size_t)count < COUNT_OF(counts) ? counts[count] : 0;
 }
@@ -60,8 +62,10 @@ static const void *find_column(const gbts_result *result, enum value_type wanted
         return lend(result->message->name, result->message->n_##name, length);
 #define SEED_COLUMN(name, type, length, constant) LEND_IF_WANTED(seeds, name, type, constant)
 #define MEASUREMENT_COLUMN(name, type, length, constant) LEND_IF_WANTED(measurements, name, type, constant)
+#define VERTEX_COLUMN(name, type, length, constant) LEND_IF_WANTED(vertices, name, type, constant)
     SEED_COLUMNS(SEED_COLUMN)
     MEASUREMENT_COLUMNS(MEASUREMENT_COLUMN)
+    VERTEX_COLUMNS(VERTEX_COLUMN)
     return lend(NULL, 0, length);
 }
 

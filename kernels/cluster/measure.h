@@ -125,7 +125,7 @@ KERNEL_FN float measure_variance(const struct moments *sum, int axis)
 
 KERNEL_FN void measure_store_variances(const struct event *event, uint32_t id, const struct moments *sum)
 {
-    if (!event->wants.measurements)
+    if (!event->wants.variances)
         return;
     event->buffers.measurements[id].var_u = measure_variance(sum, 0);
     event->buffers.measurements[id].var_v = measure_variance(sum, 1);
@@ -166,7 +166,7 @@ KERNEL_FN bool measure_is_long(const struct tile *tile, uint32_t root)
 
 KERNEL_FN void measure_short_clusters(const struct event *event, const struct tile *tile, uint32_t cluster_count)
 {
-    bool more_to_do = event->wants.measurements;
+    bool more_to_do = event->wants.variances;
     struct outline outline;
     FOR_EACH_LANE_ITEM(cluster, cluster_count) {
         uint32_t root = tile->cells.spare[cluster];

@@ -57,6 +57,11 @@ bool engine_options_check(const struct engine_options *options, struct engine_er
     if (!check_range("beam_x", options->beam_x, -20, 20, " mm", error) ||
         !check_range("beam_y", options->beam_y, -20, 20, " mm", error))
         return false;
+    if (options->near_vertices > ENGINE_MAX_NEAR_VERTICES)
+        return error_set(error, "near_vertices is %u, but must be from 0 to %d", options->near_vertices,
+                         ENGINE_MAX_NEAR_VERTICES);
+    if (!check_range("max_d0", options->max_d0, 0, ENGINE_MAX_D0, " mm", error))
+        return false;
     if (options->trial && !calibration_is_sound(options->trial, error))
         return false;
     if (options->region_count > ENGINE_MAX_REGIONS)

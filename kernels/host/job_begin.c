@@ -76,19 +76,25 @@ static struct event_input input_of(const struct engine_event *event)
                                 EVENT_COLUMNS(DATA_OF)};
 }
 
-static struct event_wants wants_of(const struct engine_options *options, bool has_points)
+// The host makes the lists of cells from their labels, and picks the measurements on seeds by the hits' sources.
+static struct event_wants wants_of(const struct engine_event *event, struct result_wishes wishes,
+                                   struct result_form form)
 {
-    bool seeds = !options->clusters_only;
-    bool measurements = !has_points && (!seeds || options->with_measurements || options->with_cells);
+    bool measurements = form.columns & ALL_MEASUREMENT_COLUMNS;
+    column_set columns = (form.columns & ~CELL_LIST_COLUMNS) |
+                         columns_if(wishes.seeds, event->spare_columns & ALL_SEED_COLUMNS) |
+                         columns_if(form.columns & CELL_LIST_COLUMNS, COLUMN(cell_label)) |
+                         columns_if(measurements && !form.all_measurements, COLUMN(hit_source));
     return (struct event_wants){
-        .seeds = seeds,
-        .triplets = seeds && options->triplets,
-        .covariance = seeds && options->with_covariance,
+        .columns = columns,
+        .seeds = wishes.seeds,
+        .triplets = wishes.seeds && event->options->triplets,
+        .vertices = form.vertices,
+        .rounds = wishes.seeds && wishes.rounds,
         .measurements = measurements,
-        .cells = measurements && options->with_cells,
-        .residuals = seeds && options->with_residuals,
-        .position_errors = measurements && options->with_position_errors,
-        .sources = measurements || has_points,
+        .all_measurements = form.all_measurements,
+        .variances = columns & (COLUMN(var_u) | COLUMN(var_v)),
+        .cells = columns & COLUMN(cell_label),
     };
 }
 
@@ -121,7 +127,11 @@ void job_begin(struct job *job, struct engine_slot *slot, const struct engine_ev
         return;
     }
     job->input = input_of(event);
-    job->wants = wants_of(event->options, job->input.point_count > 0);
+    const struct engine_options *options = event->options;
+    const struct result_wishes wishes =
+        RESULT_WISHES(options, !options->clusters_only, options->seed_columns, options->measurement_columns);
+    result->form = result_form_of(wishes, job->input.point_count > 0);
+    job->wants = wants_of(event, wishes, result->form);
     if (event->options->trial)
         take_trial(job, slot);
     job->phase = event->effort == ENGINE_KNOWN_COSTLY && job->wants.seeds ? JOB_COUNTING : JOB_CHEAP;

@@ -7,8 +7,8 @@
 static void move_measurement(const struct engine_measurements *all, uint32_t to, uint32_t from)
 {
 #define IS_LENGTH(a, b) (offsetof(struct result_lengths, a) == offsetof(struct result_lengths, b))
-#define MOVE(name, type, length, ...)                                                         \
-    if (all->name && (IS_LENGTH(length, measurements) || IS_LENGTH(length, position_errors))) \
+#define MOVE(name, type, length, ...)                 \
+    if (all->name && IS_LENGTH(length, measurements)) \
         all->name[to] = all->name[from];
     MEASUREMENT_COLUMNS(MOVE)
 }
@@ -37,7 +37,6 @@ static bool keep_measurements_on_seeds(struct engine_slot *slot, struct engine_r
         if (label[cell] != ENGINE_NO_CLUSTER)
             label[cell] = new_index[label[cell]];
     result->lengths.measurements = measurements->count = kept;
-    result->lengths.position_errors = measurements->position_var_u ? kept : 0;
     return true;
 }
 
@@ -80,6 +79,16 @@ static struct engine_counts counts_of(const struct job *job)
     return counts;
 }
 
+// Some columns were only the means to others.
+static void drop_unasked(struct engine_result *result, column_set asked)
+{
+#define DROP(part, name) result->part.name = asked & COLUMN(name) ? result->part.name : NULL;
+    DROP(seeds, hit_source)
+    DROP(measurements, cell_start)
+    DROP(measurements, cell_index)
+    DROP(measurements, cell_label)
+}
+
 void job_deliver(struct job *job, struct engine_slot *slot)
 {
     struct engine_result *result = job->result;
@@ -88,13 +97,11 @@ void job_deliver(struct job *job, struct engine_slot *slot)
     result->lengths = layout.lengths;
     result->seeds = layout.seeds;
     result->measurements = layout.measurements;
-    if ((job->wants.seeds && job->wants.measurements && !keep_measurements_on_seeds(slot, result)) ||
-        (job->wants.cells && !list_cells(slot, result))) {
+    result->vertices = layout.vertices;
+    if ((job->wants.measurements && !job->wants.all_measurements && !keep_measurements_on_seeds(slot, result)) ||
+        (result->form.columns & CELL_LIST_COLUMNS && !list_cells(slot, result))) {
         job_fail(job, ENGINE_MEMORY_LIMIT, "the host has no memory for the event's measurements");
         return;
     }
-    if (job->wants.seeds) {
-        result->measurements.cell_label = NULL;
-        result->lengths.cell_labels = 0;
-    }
+    drop_unasked(result, result->form.columns | job->event->spare_columns);
 }

@@ -129,9 +129,15 @@ struct track {
     float d0, chi2;
     uint16_t seed_hits[2]; // a bit for each hit of the seeds that it would give; 0 for no seed
     struct covariance covariance;
+    uint32_t vertex, round; // an index into the vertices, or NONE; an enum engine_round
 };
 
 #define TRACK_REFUSED UINT32_MAX
+
+struct vertex {
+    float z, sigma_z, sum_pt2;
+    uint32_t seeds;
+};
 
 // A track that has won its hits.
 struct survivor {
@@ -228,7 +234,8 @@ struct seed {
 
 #define OUTPUT_BUFFERS(MAKES, WRITES, READS) \
     READS(tile_place) READS(tile_clusters) READS(cell_point) READS(points) READS(measurements) READS(node_point) \
-    READS(hits) READS(hit_length) READS(tracks) READS(seeds) READS(hit_start)
+    READS(hits) READS(hit_length) READS(tracks) READS(seeds) READS(hit_start) \
+    MAKES(vertices, struct vertex, 0)
 // clang-format on
 
 #endif

@@ -7,6 +7,9 @@
 #include "kernels/seed/duplicates.h"
 #include "kernels/seed/fit.h"
 
+// The value is worked out only if its column is wanted.
+#define OUTPUT_PUT(column, index, value) ((column) ? (void)((column)[index] = (value)) : (void)0)
+
 // For one block.
 KERNEL_FN void output_claim(const struct event *event)
 {
@@ -70,21 +73,23 @@ KERNEL_FN void output_seeds(const struct event *event, const struct engine_seeds
         const struct track *track = &buffers->tracks[buffers->seeds[seed].track];
         const struct parameters parameters = track->parameters;
         float quality = rank_quality(track->rank), d0 = track->d0, chi2 = track->chi2;
-        out->quality[seed] = quality;
-        out->q_over_pt[seed] = parameters.curvature * scale;
-        out->phi[seed] = azimuth_radians(parameters.phi);
-        out->eta[seed] = parameters.eta;
-        out->z0[seed] = parameters.z0;
-        out->d0[seed] = d0;
-        out->chi2[seed] = chi2;
+        OUTPUT_PUT(out->quality, seed, quality);
+        OUTPUT_PUT(out->q_over_pt, seed, parameters.curvature * scale);
+        OUTPUT_PUT(out->phi, seed, azimuth_radians(parameters.phi));
+        OUTPUT_PUT(out->eta, seed, parameters.eta);
+        OUTPUT_PUT(out->z0, seed, parameters.z0);
+        OUTPUT_PUT(out->d0, seed, d0);
+        OUTPUT_PUT(out->chi2, seed, chi2);
+        OUTPUT_PUT(out->vertex, seed, track->vertex);
+        OUTPUT_PUT(out->round, seed, track->round);
     }
     FOR_EACH_GRID_ITEM(seed, out->count + 1)
-        out->hit_start[seed] = buffers->hit_start[seed];
+        OUTPUT_PUT(out->hit_start, seed, buffers->hit_start[seed]);
     if (out->covariance)
         FOR_EACH_GRID_ITEM(value, out->count * ENGINE_COVARIANCE_VALUES) {
             const struct track *track = &buffers->tracks[buffers->seeds[value / ENGINE_COVARIANCE_VALUES].track];
-            out->covariance[value] =
-                output_covariance(&track->covariance, &event->cuts, value % ENGINE_COVARIANCE_VALUES);
+            OUTPUT_PUT(out->covariance, value,
+                       output_covariance(&track->covariance, &event->cuts, value % ENGINE_COVARIANCE_VALUES));
         }
 }
 
@@ -94,15 +99,15 @@ KERNEL_FN void output_residuals(const struct event *event, const struct engine_s
     const struct helix helix = helix_through(event, track->node, track->hit_count);
     const struct hit_view view = fit_view_hit(event, node, &helix);
     const struct hit_traits traits = event->buffers.hits[node].traits;
-    out->hit_layer[hit] = view.layer;
-    out->hit_path[hit] = view.path - helix_point_near(&helix, 0, 0).path;
-    out->hit_residual_across[hit] = view.offset;
-    out->hit_residual_along[hit] = view.rise;
-    out->hit_variance_across[hit] = view.offset_variance;
-    out->hit_variance_along[hit] = view.rise_variance;
-    out->hit_scattering[hit] = view.kink_variance;
+    OUTPUT_PUT(out->hit_layer, hit, view.layer);
+    OUTPUT_PUT(out->hit_path, hit, view.path - helix_point_near(&helix, 0, 0).path);
+    OUTPUT_PUT(out->hit_residual_across, hit, view.offset);
+    OUTPUT_PUT(out->hit_residual_along, hit, view.rise);
+    OUTPUT_PUT(out->hit_variance_across, hit, view.offset_variance);
+    OUTPUT_PUT(out->hit_variance_along, hit, view.rise_variance);
+    OUTPUT_PUT(out->hit_scattering, hit, view.kink_variance);
     bool tells = view.has_shape && !traits.may_be_long && !traits.may_be_short;
-    out->hit_length_residual[hit] = tells ? view.length_residual : float_from_bits(0x7fc00000U);
+    OUTPUT_PUT(out->hit_length_residual, hit, tells ? view.length_residual : float_from_bits(0x7fc00000U));
 }
 
 KERNEL_FN void output_hits(const struct event *event, const struct engine_seeds *out)
@@ -114,12 +119,11 @@ KERNEL_FN void output_hits(const struct event *event, const struct engine_seeds 
         uint32_t node = buffers->tracks[seed.track].node[nth_bit(seed.hits, hit - buffers->hit_start[index])];
         uint32_t id = buffers->node_point[node];
         const struct point point = event->buffers.points[id];
-        out->hit_x[hit] = point.x;
-        out->hit_y[hit] = point.y;
-        out->hit_z[hit] = point.z;
-        if (out->hit_source)
-            out->hit_source[hit] = output_source(event, id);
-        if (out->hit_layer)
+        OUTPUT_PUT(out->hit_x, hit, point.x);
+        OUTPUT_PUT(out->hit_y, hit, point.y);
+        OUTPUT_PUT(out->hit_z, hit, point.z);
+        OUTPUT_PUT(out->hit_source, hit, output_source(event, id));
+        if (event->wants.columns & COLUMNS_FROM_TO(hit_layer, hit_length_residual))
             output_residuals(event, out, hit, &buffers->tracks[seed.track], node);
     }
 }
@@ -144,27 +148,36 @@ KERNEL_FN void output_measurements(const struct event *event, const struct engin
         const struct point point = buffers->points[id];
         const struct measurement measurement = buffers->measurements[id];
         const struct module *module = &event->detector.modules[point.traits.module];
-        out->module[index] = event->detector.module_id[point.traits.module];
-        out->cells[index] = measurement.cells;
-        out->u[index] = measurement.u;
-        out->v[index] = measurement.v;
-        out->var_u[index] = measurement.var_u;
-        out->var_v[index] = measurement.var_v;
-        out->width[index] = measurement.width;
+        OUTPUT_PUT(out->module, index, event->detector.module_id[point.traits.module]);
+        OUTPUT_PUT(out->cells, index, measurement.cells);
+        OUTPUT_PUT(out->u, index, measurement.u);
+        OUTPUT_PUT(out->v, index, measurement.v);
+        OUTPUT_PUT(out->var_u, index, measurement.var_u);
+        OUTPUT_PUT(out->var_v, index, measurement.var_v);
+        OUTPUT_PUT(out->width, index, measurement.width);
         // The point itself may have become that of a joined cluster.
-        out->x[index] = module_coordinate(module, 0, measurement.u, measurement.v);
-        out->y[index] = module_coordinate(module, 1, measurement.u, measurement.v);
-        out->z[index] = module_coordinate(module, 2, measurement.u, measurement.v);
-        if (out->position_var_u) {
-            out->position_var_u[index] = position_variance(event, module, &point, 0);
-            out->position_var_v[index] = position_variance(event, module, &point, 1);
-        }
+        OUTPUT_PUT(out->x, index, module_coordinate(module, 0, measurement.u, measurement.v));
+        OUTPUT_PUT(out->y, index, module_coordinate(module, 1, measurement.u, measurement.v));
+        OUTPUT_PUT(out->z, index, module_coordinate(module, 2, measurement.u, measurement.v));
+        OUTPUT_PUT(out->position_var_u, index, position_variance(event, module, &point, 0));
+        OUTPUT_PUT(out->position_var_v, index, position_variance(event, module, &point, 1));
     }
     if (out->cell_label)
         FOR_EACH_GRID_ITEM(cell, event->input.cell_count) {
             uint32_t id = buffers->cell_point[cell];
-            out->cell_label[cell] = id == NONE ? ENGINE_NO_CLUSTER : output_source(event, id);
+            OUTPUT_PUT(out->cell_label, cell, id == NONE ? ENGINE_NO_CLUSTER : output_source(event, id));
         }
+}
+
+KERNEL_FN void output_vertices(const struct event *event, const struct engine_vertices *out)
+{
+    FOR_EACH_GRID_ITEM(index, out->count) {
+        const struct vertex vertex = event->buffers.vertices[index];
+        out->z[index] = vertex.z;
+        out->sigma_z[index] = vertex.sigma_z;
+        out->seeds[index] = vertex.seeds;
+        out->sum_pt2[index] = vertex.sum_pt2;
+    }
 }
 
 // It runs for a failed event too: the host learns of the failure from the tally.
@@ -177,6 +190,7 @@ KERNEL_FN void write_output(const struct event *event, NO_SCRATCH)
         if (event->wants.seeds) {
             output_seeds(event, &layout.seeds);
             output_hits(event, &layout.seeds);
+            output_vertices(event, &layout.vertices);
         }
         if (event->wants.measurements)
             output_measurements(event, &layout.measurements);

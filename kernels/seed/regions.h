@@ -44,7 +44,7 @@ KERNEL_FN float regions_share_of_turn(const struct cuts *cuts, uint32_t phi, flo
 
 KERNEL_FN bool regions_may_hold_module(const struct event *event, uint32_t module)
 {
-    if (event->cuts.region_count == 0)
+    if (event->cuts.region_count == 0 || event->wants.all_measurements)
         return true;
     // The extent is known from the z axis, and must hold as seen from the beam.
     struct extent box = event->detector.extents[module];

@@ -48,6 +48,8 @@ KERNEL_FN void track_make(const struct event *event, uint32_t index)
     struct track *track = &buffers->tracks[index];
     uint64_t chain_rank = buffers->chain[buffers->track_edge[index]] & ~CHAIN_END;
     uint32_t hit_count = track->hit_count = chain_list_nodes(buffers, chain_rank, track->node);
+    track->vertex = NONE;
+    track->round = ENGINE_ROUND_FIRST;
     fit_prefetch(event, track);
     float quality = track_judge(event, track);
     uint64_t rank = quality > 0 ? rank_of(quality_steps(quality), rank_node(chain_rank), rank_ordinal(chain_rank)) : 0;

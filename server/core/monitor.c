@@ -40,12 +40,22 @@ void monitor_restart(struct monitor *monitor, const struct loaded_detector *dete
     monitor->next_review = 0;
 }
 
-void monitor_offer(struct monitor *monitor, const struct request *request, const struct engine_result *result)
+column_set monitor_wants(const struct monitor *monitor, const struct request *request)
 {
     const struct engine_options *options = &request->options;
-    uint64_t now = uv_hrtime();
-    if (options->clusters_only || options->trial || monitor->paid_until > now + BURST_TIME)
+    if (options->clusters_only || options->trial || monitor->paid_until > uv_hrtime() + BURST_TIME)
+        return 0;
+    return MONITOR_COLUMNS | columns_if(options->near_vertices || options->max_d0 != 0, COLUMN(round));
+}
+
+void monitor_offer(struct monitor *monitor, const struct request *request, const struct engine_result *result,
+                   column_set spare_columns)
+{
+    const struct engine_options *options = &request->options;
+    column_set wanted = monitor_wants(monitor, request);
+    if (!wanted || wanted & ~(result->form.columns | spare_columns))
         return;
+    uint64_t now = uv_hrtime();
     const struct engine_seeds *seeds = &result->seeds;
     const struct monitor_event event = {
         .seeds = seeds->count,
@@ -55,8 +65,9 @@ void monitor_offer(struct monitor *monitor, const struct request *request, const
         .d0 = seeds->d0,
         .chi2 = seeds->chi2,
         .hit_start = seeds->hit_start,
+        .round = seeds->round,
         .is_triplets = options->triplets,
-        .is_restricted = options->min_pt != 0 || options->region_count > 0,
+        .is_restricted = options->min_pt != 0 || options->region_count > 0 || options->near_vertices,
     };
     pthread_mutex_lock(&monitor->lock);
     if (request->detector == monitor->detector) {

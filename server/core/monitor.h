@@ -1,5 +1,5 @@
 // Follows a sample of the seeds that the daemon serves, and logs when they show that tracks are being lost. Only
-// monitor_offer is for the workers; the rest belongs to the loop.
+// monitor_wants and monitor_offer are for the workers; the rest belongs to the loop.
 #ifndef GBTS_SERVER_CORE_MONITOR_H
 #define GBTS_SERVER_CORE_MONITOR_H
 
@@ -28,8 +28,13 @@ void monitor_init(struct monitor *monitor);
 // Forgets everything, and from now on heeds only the requests for this detector.
 void monitor_restart(struct monitor *monitor, const struct loaded_detector *detector);
 
-// For a good result. Safe from any thread. For an event that is not sampled, it only reads the clock.
-void monitor_offer(struct monitor *monitor, const struct request *request, const struct engine_result *result);
+// The columns that it needs of the request's next result, whichever the caller chose; none while it has enough samples.
+// Safe from any thread.
+column_set monitor_wants(const struct monitor *monitor, const struct request *request);
+// For a good result, whose event had those spare columns. Safe from any thread. For an event that is not sampled, it
+// only reads the clock.
+void monitor_offer(struct monitor *monitor, const struct request *request, const struct engine_result *result,
+                   column_set spare_columns);
 
 // Brings the reading up to date, and logs what has changed.
 void monitor_review(struct monitor *monitor, uint64_t now);

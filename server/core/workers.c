@@ -16,8 +16,9 @@ enum {
 // A request in the slot.
 struct loaded {
     struct request *request;
-    size_t first;   // its place in the worker's events
-    uint32_t slice; // how many of them are in the present run, from events_done on
+    size_t first;             // its place in the worker's events
+    uint32_t slice;           // how many of them are in the present run, from events_done on
+    column_set spare_columns; // for the monitor, in that run
 };
 
 struct worker {
@@ -93,7 +94,7 @@ static void load_slot(struct worker *worker, struct request_list *batch)
             give_back(worker, request);
             continue;
         }
-        worker->loaded[worker->loaded_count++] = (struct loaded){request, worker->event_count, 0};
+        worker->loaded[worker->loaded_count++] = (struct loaded){request, worker->event_count, 0, 0};
         worker->event_count += request->event_count;
     }
     if (worker->event_count > 0) {
@@ -112,11 +113,13 @@ static size_t choose_slices(struct worker *worker)
             MIN(request->event_count - request->events_done, worker->pool->setup.scheduler->limits.batch_events);
         if (request->costly_events)
             loaded->slice = MAX((uint32_t)__builtin_ctzll(request->costly_events), 1);
+        loaded->spare_columns = monitor_wants(worker->pool->setup.monitor, request);
         for (uint32_t i = 0; i < loaded->slice; i++) {
             struct engine_event *event = &worker->running[count++];
             *event = worker->events[loaded->first + request->events_done + i];
             event->effort = request_is_costly(request) ? ENGINE_KNOWN_COSTLY : ENGINE_CHEAP_ONLY;
             event->stop = &request->stop;
+            event->spare_columns = loaded->spare_columns;
         }
     }
     return count;
@@ -176,7 +179,7 @@ static void take_results(const struct worker *worker, const struct loaded *loade
     }
     for (uint32_t i = 0; i < done; i++) {
         if (results[i].status == ENGINE_OK) {
-            monitor_offer(worker->pool->setup.monitor, request, &results[i]);
+            monitor_offer(worker->pool->setup.monitor, request, &results[i], loaded->spare_columns);
             continue;
         }
         log_limited(LOG_INFO, "%s, request %" PRIu64 ": event %" PRIu64 " failed: %s", request->client->name,

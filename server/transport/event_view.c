@@ -41,6 +41,12 @@ Gbts__Options *options_as_message(struct options_message *storage, const struct 
     message->with_cells = options->with_cells;
     message->with_residuals = options->with_residuals;
     message->with_position_errors = options->with_position_errors;
+    message->with_all_measurements = options->with_all_measurements;
+    message->with_vertices = options->with_vertices;
+    message->near_vertices = options->near_vertices;
+    message->max_d0 = options->max_d0;
+    message->seed_columns = column_names_format(options->seed_columns, storage->seed_columns);
+    message->measurement_columns = column_names_format(options->measurement_columns, storage->measurement_columns);
     message->trial = request->trial;
     message->n_regions = options->region_count;
     message->regions = storage->pointers;

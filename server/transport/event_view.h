@@ -2,11 +2,13 @@
 #ifndef GBTS_SERVER_TRANSPORT_EVENT_VIEW_H
 #define GBTS_SERVER_TRANSPORT_EVENT_VIEW_H
 
+#include "proto/column_names.h"
 #include "server/core/request.h"
 
 struct options_message {
     Gbts__Options options;
     Gbts__Region regions[ENGINE_MAX_REGIONS], *pointers[ENGINE_MAX_REGIONS];
+    char seed_columns[COLUMN_NAMES_BYTES], measurement_columns[COLUMN_NAMES_BYTES];
 };
 
 struct engine_event event_for_engine(const struct request *request, const Gbts__Event *message);

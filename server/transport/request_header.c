@@ -4,6 +4,7 @@
 #include <stdalign.h>
 
 #include "proto/calibration.h"
+#include "proto/column_names.h"
 #include "proto/protocol_version.h"
 #include "server/transport/request_body.h"
 
@@ -70,6 +71,16 @@ static bool read_trial(struct request *request, const Gbts__Calibration *trial)
     return true;
 }
 
+static bool read_columns(struct request *request, const Gbts__Options *options)
+{
+    struct failure failure;
+    if (column_names_parse(options->seed_columns, ALL_SEED_COLUMNS, &request->options.seed_columns, &failure) &&
+        column_names_parse(options->measurement_columns, ALL_MEASUREMENT_COLUMNS, &request->options.measurement_columns,
+                           &failure))
+        return true;
+    return request_refuse(request, GBTS__CODE__BAD_OPTION, "%s", failure.message);
+}
+
 // For a request that gives none.
 static void take_calibrated_beam(struct request *request)
 {
@@ -93,13 +104,17 @@ static bool read_options(struct request *request, const Gbts__RequestHeader *hea
         .with_cells = options->with_cells,
         .with_residuals = options->with_residuals,
         .with_position_errors = options->with_position_errors,
+        .with_all_measurements = options->with_all_measurements,
+        .with_vertices = options->with_vertices,
+        .near_vertices = options->near_vertices,
+        .max_d0 = options->max_d0,
         .min_hits = options->min_hits,
         .min_pt = options->min_pt,
         .beam_x = options->beam_x,
         .beam_y = options->beam_y,
     };
     if (!check_fields_known(request, &options->base) || !read_regions(request, options) ||
-        (options->trial && !read_trial(request, options->trial)))
+        !read_columns(request, options) || (options->trial && !read_trial(request, options->trial)))
         return false;
     if (!header->has_beam && options->beam_x == 0 && options->beam_y == 0)
         take_calibrated_beam(request);

@@ -8,6 +8,7 @@ struct result_messages {
     Gbts__Counts counts;
     Gbts__Seeds seeds;
     Gbts__Measurements measurements;
+    Gbts__Vertices vertices;
 };
 
 struct stage_messages {
@@ -46,21 +47,37 @@ static Gbts__Counts *view_counts(Gbts__Counts *message, const struct engine_coun
 
 #define VIEW_COLUMN(name, type, length, ...) \
     message->name = columns->name;           \
-    message->n_##name = lengths->length;
+    message->n_##name = result->lengths.length;
+#define VIEW_IF_ASKED(name, ...)               \
+    if (result->form.columns & COLUMN(name)) { \
+        VIEW_COLUMN(name, __VA_ARGS__)         \
+    }
 
-static Gbts__Seeds *view_seeds(Gbts__Seeds *message, const struct engine_seeds *columns,
-                               const struct result_lengths *lengths)
+static Gbts__Seeds *view_seeds(Gbts__Seeds *message, const struct engine_result *result, bool are_chosen)
 {
+    const struct engine_seeds *columns = &result->seeds;
     gbts__seeds__init(message);
-    SEED_COLUMNS(VIEW_COLUMN)
+    SEED_COLUMNS(VIEW_IF_ASKED)
+    message->count = are_chosen ? columns->count : 0;
+    message->hit_count = are_chosen ? columns->hit_count : 0;
     return message;
 }
 
-static Gbts__Measurements *view_measurements(Gbts__Measurements *message, const struct engine_measurements *columns,
-                                             const struct result_lengths *lengths)
+static Gbts__Measurements *view_measurements(Gbts__Measurements *message, const struct engine_result *result,
+                                             bool are_chosen)
 {
+    const struct engine_measurements *columns = &result->measurements;
     gbts__measurements__init(message);
-    MEASUREMENT_COLUMNS(VIEW_COLUMN)
+    MEASUREMENT_COLUMNS(VIEW_IF_ASKED)
+    message->count = are_chosen ? columns->count : 0;
+    return message;
+}
+
+static Gbts__Vertices *view_vertices(Gbts__Vertices *message, const struct engine_result *result)
+{
+    const struct engine_vertices *columns = &result->vertices;
+    gbts__vertices__init(message);
+    VERTEX_COLUMNS(VIEW_COLUMN)
     return message;
 }
 
@@ -76,9 +93,11 @@ static Gbts__EventResult *view_result(struct result_messages *messages, const st
     }
     message->counts = view_counts(&messages->counts, &result->counts);
     if (!options->clusters_only)
-        message->seeds = view_seeds(&messages->seeds, &result->seeds, &result->lengths);
-    if (options->clusters_only || options->with_measurements)
-        message->measurements = view_measurements(&messages->measurements, &result->measurements, &result->lengths);
+        message->seeds = view_seeds(&messages->seeds, result, options->seed_columns);
+    if (options->with_measurements || result->form.columns & ALL_MEASUREMENT_COLUMNS)
+        message->measurements = view_measurements(&messages->measurements, result, options->measurement_columns);
+    if (result->form.vertices)
+        message->vertices = view_vertices(&messages->vertices, result);
     return message;
 }
 

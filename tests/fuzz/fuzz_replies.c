@@ -99,6 +99,7 @@ static int take_reply(uint8_t mode, const Gbts__ReplyHeader *header, struct fram
     struct event_record events[] = {{.id = 1, .inputs = INPUTS, .is_points = mode & POINTS},
                                     {.id = 2, .inputs = INPUTS, .is_points = mode & POINTS}};
     gbts_request request = {.call = (mode & CALL_BITS) + 1, .events = events, .event_count = mode & TWO_EVENTS ? 2 : 1};
+    gbts__options__init(&request.options);
     request.options.triplets = (mode & TRIPLETS) != 0;
     request.options.with_covariance = request.options.with_residuals = (mode & COVARIANCE) != 0;
     request.options.with_measurements = request.options.with_position_errors = (mode & MEASUREMENTS) != 0;

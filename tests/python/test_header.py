@@ -17,6 +17,7 @@ ENUMS = {  # the name in C, and what its constants begin with
     _enums.ModuleProperty: ("module_property", "MODULE_"),
     _enums.Task: ("task", ""),
     _enums.Option: ("option", "OPTION_"),
+    _enums.Round: ("round", "ROUND_"),
     _enums.TrialPart: ("trial_part", "TRIAL_"),
     _enums.CellForm: ("cell_form", ""),
     _enums.ReplyValue: ("reply_value", "REPLY_"),
@@ -63,7 +64,7 @@ def test_enums():
     for call, name in (("floats", "float_column"), ("integers", "integer_column")):
         in_package[name] = {
             f"GBTS_{'' if UNPREFIXED.match(column.name) else start}{column.name.upper()}": str(column.metadata[call])
-            for kind, start in ((gbts.Seeds, "SEED_"), (gbts.Measurements, "MEASUREMENT_"))
+            for kind, start in ((gbts.Seeds, "SEED_"), (gbts.Measurements, "MEASUREMENT_"), (gbts.Vertices, "VERTEX_"))
             for column in dataclasses.fields(kind)
             if call in column.metadata
         }

@@ -104,15 +104,18 @@ int event_input_add(const struct event_input *input, enum gbts_cell_form form, g
 
 struct event_result event_result_of(const gbts_result *result)
 {
-    struct event_result all = {0};
+    struct event_result all = {.seed_count = gbts_result_count(result, GBTS_COUNT_SEEDS),
+                               .measurement_count = gbts_result_count(result, GBTS_COUNT_MEASUREMENTS)};
 #define COLUMN_float(constant, length) gbts_result_floats(result, constant, length)
 #define COLUMN_uint32_t(constant, length) gbts_result_integers(result, constant, length)
 #define COLUMN_uint64_t(constant, length) gbts_result_modules(result, length)
 #define BORROW(part, name, type, constant) all.part.name = COLUMN_##type(constant, &all.part.n_##name);
 #define BORROW_SEEDS(name, type, length, constant) BORROW(seeds, name, type, constant)
 #define BORROW_MEASUREMENTS(name, type, length, constant) BORROW(measurements, name, type, constant)
+#define BORROW_VERTICES(name, type, length, constant) BORROW(vertices, name, type, constant)
     SEED_COLUMNS(BORROW_SEEDS)
     MEASUREMENT_COLUMNS(BORROW_MEASUREMENTS)
+    VERTEX_COLUMNS(BORROW_VERTICES)
     return all;
 }
 

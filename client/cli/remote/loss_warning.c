@@ -36,10 +36,17 @@ void loss_warning_judge(struct loss_warning *warning)
     }
 }
 
+// The daemon's own monitor goes on without them.
+static bool has_columns_to_judge(const struct request_options *options)
+{
+    const struct result_wishes wishes = request_options_wishes(options);
+    return !((MONITOR_COLUMNS | columns_if(wishes.rounds, COLUMN(round))) & ~result_form_of(wishes, false).columns);
+}
+
 void loss_warning_add(struct loss_warning *warning, const struct session_options *session, gbts_client *client,
                       const struct request_options *options, const struct event_input *input, const gbts_reply *reply)
 {
-    if (options->task != GBTS_SEED || options->trial)
+    if (options->task != GBTS_SEED || options->trial || !has_columns_to_judge(options))
         return;
     uint64_t geometry = gbts_reply_get(reply, GBTS_REPLY_GEOMETRY),
              conditions = gbts_reply_get(reply, GBTS_REPLY_CONDITIONS);
@@ -59,8 +66,9 @@ void loss_warning_add(struct loss_warning *warning, const struct session_options
         .d0 = seeds.d0,
         .chi2 = seeds.chi2,
         .hit_start = seeds.hit_start,
+        .round = seeds.round,
         .is_triplets = options->triplets,
-        .is_restricted = options->min_pt != 0 || options->region_count > 0,
+        .is_restricted = options->min_pt != 0 || options->region_count > 0 || options->near_vertices,
     };
     warning->last_event = input->number;
     warning->unjudged += 1 + seed_monitor_add(&warning->monitor, &event);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/cli/message.h"
+#include "proto/column_names.h"
 
 static bool parse_floats(const char *text, double *values, size_t count)
 {
@@ -31,6 +32,23 @@ int request_options_finish(const char *command, struct request_options *options)
     return EXIT_DONE;
 }
 
+struct result_wishes request_options_wishes(const struct request_options *options)
+{
+    return (struct result_wishes){
+        .seeds = options->task == GBTS_SEED,
+        .covariance = options->covariance,
+        .residuals = options->residuals,
+        .vertices = options->vertices,
+        .rounds = options->near_vertices || options->max_d0 != 0,
+        .measurements = options->measurements,
+        .all_measurements = options->all_measurements,
+        .cells = options->cells,
+        .position_errors = options->position_errors,
+        .seed_columns = options->seed_columns,
+        .measurement_columns = options->measurement_columns,
+    };
+}
+
 bool request_options_take_saved(struct request_options *options, const Gbts__EventFile *file)
 {
     const Gbts__Options *saved = file->options;
@@ -41,14 +59,18 @@ bool request_options_take_saved(struct request_options *options, const Gbts__Eve
     options->cells |= saved->with_cells != 0;
     options->position_errors |= saved->with_position_errors != 0;
     options->residuals |= saved->with_residuals != 0;
+    options->all_measurements |= saved->with_all_measurements != 0;
+    options->vertices |= saved->with_vertices != 0;
     if (options->triplets || options->min_hits || options->min_pt > 0 || options->has_beam ||
-        options->region_texts.count)
+        options->region_texts.count || options->near_vertices || options->max_d0 > 0)
         return true;
     if (saved->n_regions > TEXT_LIST_CAPACITY)
         return false;
     options->triplets = saved->triplets;
     options->min_hits = saved->min_hits;
     options->min_pt = saved->min_pt;
+    options->near_vertices = saved->near_vertices;
+    options->max_d0 = saved->max_d0;
     options->trial = saved->trial;
     options->has_beam = true;
     options->beam[0] = saved->beam_x;
@@ -104,10 +126,18 @@ int request_options_apply(const struct request_options *options, gbts_client *cl
         {GBTS_OPTION_CELLS, options->cells},
         {GBTS_OPTION_RESIDUALS, options->residuals},
         {GBTS_OPTION_POSITION_ERRORS, options->position_errors},
+        {GBTS_OPTION_ALL_MEASUREMENTS, options->all_measurements},
+        {GBTS_OPTION_VERTICES, options->vertices},
+        {GBTS_OPTION_NEAR_VERTICES, (double)options->near_vertices},
+        {GBTS_OPTION_MAX_D0, options->max_d0},
     };
     int code = gbts_request_create(client, options->task, request);
     for (size_t i = 0; code == GBTS_OK && i < COUNT_OF(values); i++)
         code = gbts_request_set(*request, values[i].option, values[i].value);
+    char seeds[COLUMN_NAMES_BYTES], measurements[COLUMN_NAMES_BYTES];
+    if (code == GBTS_OK)
+        code = gbts_request_set_columns(*request, column_names_format(options->seed_columns, seeds),
+                                        column_names_format(options->measurement_columns, measurements), NULL, 0);
     if (code == GBTS_OK && options->has_beam)
         code = apply_beam(options->beam, *request);
     if (code == GBTS_OK && options->trial)

@@ -4,6 +4,7 @@
 
 #include "client/cli/options.h"
 #include "client/lib/gbts.h"
+#include "proto/columns.h"
 #include "proto/service.pb-c.h"
 
 enum {
@@ -14,13 +15,15 @@ enum {
 struct request_options {
     enum gbts_task task;
     bool triplets, covariance, measurements, cells, residuals, position_errors;
-    uint64_t min_hits;
-    double min_pt;
-    const char *beam_text;
+    bool all_measurements, vertices;
+    uint64_t min_hits, near_vertices;
+    double min_pt, max_d0;
+    const char *beam_text, *seed_names, *measurement_names;
     struct text_list region_texts;
     const Gbts__Calibration *trial; // borrowed, or NULL
 
     // Set by request_options_finish.
+    column_set seed_columns, measurement_columns;
     bool has_beam;
     double beam[2];
     size_t region_count;
@@ -37,6 +40,10 @@ struct request_options {
     {"beam", "X,Y", "where the beam is, in mm (default: the server's calibration, or 0,0)", .text = &(request).beam_text}, \
     {"region", "RANGES", "seek only within ETA_MIN,ETA_MAX,PHI_MIN,PHI_MAX,Z_MIN,Z_MAX; may repeat", \
      .list = &(request).region_texts}, \
+    {"near-vertices", "N", "seek tracks down to --min-pt only around the N hardest vertices", \
+     .integer = &(request).near_vertices, .min = 1, .max = 1e9}, \
+    {"max-d0", "MM", "also seek tracks that miss the beam by up to this much", .number = &(request).max_d0, \
+     .max = 1e9}, \
     {"covariance", NULL, "also get the covariance of the track parameters", .flag = &(request).covariance}, \
     {"measurements", NULL, "also get each hit's measurement", .flag = &(request).measurements}, \
     {"cells", NULL, "also get each hit's measurement and its cells", .flag = &(request).cells}
@@ -44,6 +51,8 @@ struct request_options {
 
 // Reads the options that hold several numbers. Returns an enum exit_status, after a message if it is bad.
 int request_options_finish(const char *command, struct request_options *options);
+
+struct result_wishes request_options_wishes(const struct request_options *options);
 
 // Takes the options of a file that was saved from the same call, unless some that shape the seeds were given. What was
 // asked for beside the seeds is added to. The options then borrow the file's trial. False when the file has more

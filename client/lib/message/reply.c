@@ -9,13 +9,8 @@ static struct expectation expect(const gbts_request *request)
     const Gbts__Options *options = &request->options;
     bool seeds = request->call == GBTS__CALL__SEED;
     return (struct expectation){
-        .seeds = seeds,
+        .wishes = RESULT_WISHES(options, seeds, request->seed_columns, request->measurement_columns),
         .triplets = seeds && options->triplets,
-        .covariance = seeds && options->with_covariance,
-        .measurements = !seeds || options->with_measurements || options->with_cells,
-        .cells = options->with_cells,
-        .residuals = seeds && options->with_residuals,
-        .position_errors = options->with_position_errors,
     };
 }
 

@@ -5,6 +5,7 @@
 
 #include "client/lib/gbts.h"
 #include "client/lib/message/buffer.h"
+#include "proto/column_names.h"
 #include "proto/service.pb-c.h"
 
 // The regions travel in the header, which must stay small. Servers take fewer than this.
@@ -32,6 +33,8 @@ struct gbts_request {
     Gbts__Options options; // every part of its trial comes from malloc
     Gbts__Region regions[REQUEST_MAX_REGIONS];
     Gbts__Region *region_pointers[REQUEST_MAX_REGIONS];
+    column_set seed_columns, measurement_columns;
+    char seed_names[COLUMN_NAMES_BYTES], measurement_names[COLUMN_NAMES_BYTES]; // of those, for the options
     Gbts__Versions insist;
     protobuf_c_boolean with_stage_times, has_beam;
 

@@ -4,9 +4,10 @@
 
 #include "client/lib/message/request.h"
 
-// Which columns a good result must have.
+// What a good result must be like.
 struct expectation {
-    bool seeds, triplets, covariance, measurements, cells, residuals, position_errors;
+    struct result_wishes wishes;
+    bool triplets;
 };
 
 struct gbts_result {
@@ -17,6 +18,8 @@ struct gbts_result {
     const Gbts__Counts *counts;
     const Gbts__Seeds *seeds;
     const Gbts__Measurements *measurements;
+    const Gbts__Vertices *vertices;
+    struct result_lengths lengths;
 };
 
 // Leaves the result without values. The message is not copied.

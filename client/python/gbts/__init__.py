@@ -6,16 +6,17 @@ with gbts.Client("tcp://127.0.0.1:5555") as client:
 
 from . import _library
 from ._client import Client, Modules
-from ._enums import NO_MEASUREMENT, Code
+from ._enums import NO_MEASUREMENT, NO_VERTEX, Code, Round
 from ._errors import ArgumentError, ClosedError, Error, EventError, FaultError, MismatchError, UnavailableError
 from ._events import Cells, Event, Packed, Points, Words
 from ._options import Options, Region, Trial, Versions
-from ._replies import Counts, Measurements, Reply, Result, Seeds
+from ._replies import Counts, Measurements, Reply, Result, Seeds, Vertices
 
 __version__: str = _library.text(_library.c.gbts_version())
 
 __all__ = [
     "NO_MEASUREMENT",
+    "NO_VERTEX",
     "ArgumentError",
     "Cells",
     "Client",
@@ -35,9 +36,11 @@ __all__ = [
     "Region",
     "Reply",
     "Result",
+    "Round",
     "Seeds",
     "Trial",
     "UnavailableError",
     "Versions",
+    "Vertices",
     "Words",
 ]

@@ -6,6 +6,7 @@ FOREVER = -1
 MESSAGE_BYTES = 512
 COVARIANCE_VALUES = 15
 NO_MEASUREMENT = 0xFFFFFFFF
+NO_VERTEX = 0xFFFFFFFF
 
 
 class Code(IntEnum):
@@ -77,6 +78,18 @@ class Option(IntEnum):
     STAGE_TIMES = 9
     RESIDUALS = 10
     POSITION_ERRORS = 11
+    ALL_MEASUREMENTS = 12
+    VERTICES = 13
+    NEAR_VERTICES = 14
+    MAX_D0 = 15
+
+
+class Round(IntEnum):
+    """The values of Seeds.round."""
+
+    FIRST = 0
+    NEAR_VERTICES = 1
+    DISPLACED = 2
 
 
 class TrialPart(IntEnum):

@@ -56,6 +56,7 @@ QUICK: Signatures = {
     "gbts_request_destroy": (None, _address),
     "gbts_request_set": (c_int, _address, c_int, c_double),
     "gbts_request_add_region": (c_int, _address, *[c_float] * 6),
+    "gbts_request_set_columns": (c_int, _address, c_char_p, c_char_p, *_message),
     "gbts_request_set_trial": (c_int, _address, c_int, c_size_t, _address),
     "gbts_request_insist": (None, _address, c_uint64, c_uint64, c_uint64),
     "gbts_descriptor": (c_int, _address),

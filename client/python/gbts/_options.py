@@ -1,14 +1,15 @@
 """What a request asks for, besides its events."""
 
 from collections.abc import Sequence
+from ctypes import create_string_buffer
 from dataclasses import dataclass, fields
 
 from numpy.typing import ArrayLike
 
 from ._arguments import MAX_ID, float_column, integer, number
-from ._enums import Option, TrialPart
+from ._enums import MESSAGE_BYTES, Option, TrialPart
 from ._errors import bad_argument, check
-from ._library import Handle, c
+from ._library import Handle, c, text
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,13 @@ class Options:
     stage_times: bool = False
     residuals: bool = False
     position_errors: bool = False  # of the measurements that are returned
+    all_measurements: bool = False  # with seeds, all that clustering gives, whatever the regions
+    vertices: bool = False
+    near_vertices: int = 0  # seeks tracks down to min_pt only around this many of the hardest vertices
+    max_d0: float = 0  # mm; also seeks tracks that miss the beam by up to this much
+    # Fields of Seeds and of Measurements, as ["module", "u", "v"]. The others are then empty. None named: the usual.
+    seed_columns: Sequence[str] = ()
+    measurement_columns: Sequence[str] = ()
     trial: Trial | None = None
     insist: Versions = Versions()  # refuses servers with other versions
 
@@ -75,9 +83,25 @@ def apply_options(request: Handle, options: Options) -> None:
             continue
         check(c.gbts_request_set(request, option, number(name, value)), if_bad_argument=f"{name} cannot be {value!r}")
     _add_regions(request, options.regions)
+    _set_columns(request, options)
     _insist(request, options.insist)
     if options.trial is not None:
         _set_trial(request, options.trial)
+
+
+def _column_names(option: str, names: Sequence[str]) -> bytes:
+    if isinstance(names, str):
+        names = [names]
+    if not isinstance(names, Sequence) or not all(isinstance(name, str) and name.isprintable() for name in names):
+        raise bad_argument(f"{option} must be a list of names")
+    return ",".join(names).encode()
+
+
+def _set_columns(request: Handle, options: Options) -> None:
+    names = (_column_names(option, getattr(options, option)) for option in ("seed_columns", "measurement_columns"))
+    message = create_string_buffer(MESSAGE_BYTES)
+    code = c.gbts_request_set_columns(request, *names, message, len(message))
+    check(code, if_bad_argument=text(message.value))
 
 
 def _set_trial(request: Handle, trial: Trial) -> None:

@@ -21,8 +21,19 @@ Indices = NDArray[np.uint32]
 _TRIANGLE = np.array([[max(i, j) * (max(i, j) + 1) // 2 + min(i, j) for j in range(5)] for i in range(5)])
 
 
+class _Counted:
+    """The number of rows, which chosen columns may not tell. It stays out of the fields, which are all columns."""
+
+    __slots__ = ("_count",)
+
+    def __setstate__(self, state: dict[str, Any] | tuple[dict[str, Any], dict[str, int]]) -> None:
+        for values in state if isinstance(state, tuple) else [state]:
+            for name, value in values.items():
+                object.__setattr__(self, name, value)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Seeds:
+class Seeds(_Counted):
     """Columns with a value a seed, where it is closest to the beam line, and columns with a value a hit."""
 
     quality: Floats = field(metadata={"floats": 1})
@@ -50,13 +61,17 @@ class Seeds:
     hit_variance_along: Floats = field(metadata={"floats": 26})
     hit_scattering: Floats = field(metadata={"floats": 27})
     hit_length_residual: Floats = field(metadata={"floats": 28})
+    # A value a seed. With Options.vertices: its index in those, or NO_VERTEX.
+    vertex: Indices = field(metadata={"integers": 8})
+    # With Options.near_vertices or max_d0: the Round that made it.
+    round: Indices = field(metadata={"integers": 9})
 
     def __len__(self) -> int:
-        return len(self.quality)
+        return getattr(self, "_count", len(self.quality))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Measurements:
+class Measurements(_Counted):
     """Columns with a value a cluster. The last three need Options.cells, and number cells as they were given."""
 
     module: NDArray[np.uint64]
@@ -75,11 +90,24 @@ class Measurements:
     # Measurement i has the cells cell_index[cell_start[i]:cell_start[i + 1]].
     cell_start: Indices = field(metadata={"integers": 4})
     cell_index: Indices = field(metadata={"integers": 5})
-    # From clustering: each cell's measurement, or NO_MEASUREMENT.
+    # With all measurements: each cell's measurement, or NO_MEASUREMENT.
     cell_label: Indices = field(metadata={"integers": 6})
 
     def __len__(self) -> int:
-        return len(self.module)
+        return getattr(self, "_count", len(self.module))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Vertices:
+    """Columns with a value a collision on the beam line, the hardest first."""
+
+    z: Floats = field(metadata={"floats": 29})
+    sigma_z: Floats = field(metadata={"floats": 30})
+    seeds: Indices = field(metadata={"integers": 10})  # how many
+    sum_pt2: Floats = field(metadata={"floats": 31})  # MeV^2
+
+    def __len__(self) -> int:
+        return len(self.z)
 
 
 _COUNT_NAMES = [text(name) for name in itertools.takewhile(bool, map(c.gbts_count_name, itertools.count(1)))]
@@ -105,7 +133,7 @@ else:
 class Result:
     """How one event ended. The values of a failed one raise its error, so it cannot pass for an empty event."""
 
-    def __init__(self, id: int, outcome: Error | tuple[Seeds, Measurements, Counts]) -> None:
+    def __init__(self, id: int, outcome: Error | tuple[Seeds, Measurements, Counts, Vertices]) -> None:
         self.id = id
         self._outcome = outcome
 
@@ -125,7 +153,11 @@ class Result:
     def counts(self) -> Counts:
         return self._values()[2]
 
-    def _values(self) -> tuple[Seeds, Measurements, Counts]:
+    @property
+    def vertices(self) -> Vertices:
+        return self._values()[3]
+
+    def _values(self) -> tuple[Seeds, Measurements, Counts, Vertices]:
         if isinstance(self._outcome, Error):
             raise copy.copy(self._outcome)  # the one that is kept gathers no traceback
         return self._outcome
@@ -160,21 +192,24 @@ _LENDERS: dict[str, tuple[Any, Any]] = {
     "floats": (np.float32, c.gbts_result_floats),
     "integers": (np.uint32, c.gbts_result_integers),
 }
-_SEED_COLUMNS, _MEASUREMENT_COLUMNS = (
+_SEED_COLUMNS, _MEASUREMENT_COLUMNS, _VERTEX_COLUMNS = (
     [(column.name, *_LENDERS[call], number) for column in fields(kind) for call, number in column.metadata.items()]
-    for kind in (Seeds, Measurements)
+    for kind in (Seeds, Measurements, Vertices)
 )
 
 
-def _read_values(result: int) -> tuple[Seeds, Measurements, Counts]:
-    seeds, measurements = (
+def _read_values(result: int) -> tuple[Seeds, Measurements, Counts, Vertices]:
+    seeds, measurements, vertices = (
         {name: copy_column(dtype, lend, result, number) for name, dtype, lend, number in columns}
-        for columns in (_SEED_COLUMNS, _MEASUREMENT_COLUMNS)
+        for columns in (_SEED_COLUMNS, _MEASUREMENT_COLUMNS, _VERTEX_COLUMNS)
     )
     seeds["covariance"] = seeds["covariance"].reshape(-1, COVARIANCE_VALUES).take(_TRIANGLE, axis=1)
     measurements["module"] = copy_column(np.uint64, c.gbts_result_modules, result)
     counts = {name: c.gbts_result_count(result, number) for number, name in enumerate(_COUNT_NAMES, 1)}
-    return Seeds(**seeds), Measurements(**measurements), Counts(**counts)
+    values = Seeds(**seeds), Measurements(**measurements), Counts(**counts), Vertices(**vertices)
+    object.__setattr__(values[0], "_count", counts["seeds"])
+    object.__setattr__(values[1], "_count", counts["measurements"])
+    return values
 
 
 def _read_result(result: int) -> Result:

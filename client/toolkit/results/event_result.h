@@ -18,9 +18,15 @@ struct measurement_columns {
     MEASUREMENT_COLUMNS(RESULT_MEMBERS)
 };
 
+struct vertex_columns {
+    VERTEX_COLUMNS(RESULT_MEMBERS)
+};
+
 struct event_result {
+    size_t seed_count, measurement_count;
     struct seed_columns seeds;
     struct measurement_columns measurements;
+    struct vertex_columns vertices;
     double beam[2]; // to which the seeds' parameters refer
 };
 
