@@ -1,5 +1,7 @@
 #include "proto/event_file.h"
 
+#include "proto/features.h"
+
 static bool check(const ProtobufCMessage *message, struct failure *failure)
 {
     return ((const Gbts__EventFile *)message)->n_events > 0 || FAILED(failure, "it holds no event");
@@ -11,7 +13,7 @@ static uint32_t format_version(const ProtobufCMessage *message)
     if (!options)
         return 1;
     if (options->with_all_measurements || options->with_vertices || options->near_vertices || options->max_d0 != 0 ||
-        *options->seed_columns || *options->measurement_columns)
+        has_chosen_columns(options))
         return 3;
     return options->trial ? 2 : 1;
 }

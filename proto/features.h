@@ -2,6 +2,8 @@
 #ifndef GBTS_PROTO_FEATURES_H
 #define GBTS_PROTO_FEATURES_H
 
+#include <stdbool.h>
+
 #include "proto/service.pb-c.h"
 
 // X(name, whether `options` ask for it)
@@ -14,8 +16,14 @@
     X(vertices, options->with_vertices) \
     X(near_vertices, options->near_vertices) \
     X(max_d0, options->max_d0) \
-    X(columns, *options->seed_columns || *options->measurement_columns)
+    X(columns, has_chosen_columns(options))
 // clang-format on
+
+static inline bool has_chosen_columns(const Gbts__Options *options)
+{
+    return (options->seed_columns && *options->seed_columns) ||
+           (options->measurement_columns && *options->measurement_columns);
+}
 
 // A set of features, with a bit for each that this build knows.
 typedef uint32_t feature_set;
