@@ -37,7 +37,7 @@ static void add(struct sample sample)
         hit_start[i + 1] = hit_start[i] + HITS;
     }
     seed_monitor_add(&monitor, &(struct monitor_event){sample.seeds, sample.nodes, q_over_pt, phi, d0, chi2, hit_start,
-                                                       sample.is_triplets, sample.is_restricted});
+                                                       NULL, sample.is_triplets, sample.is_restricted});
 }
 
 // Adds so many further events of that kind, and gives a bit for each cause that is then raised.
