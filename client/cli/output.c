@@ -59,6 +59,14 @@ bool output_open(struct output *output, const char *path)
     return output->file != NULL;
 }
 
+bool outputs_are_same(const struct output *a, const struct output *b)
+{
+    struct stat one, other;
+    if (!a->file || !b->file || fstat(fileno(a->file), &one) != 0 || fstat(fileno(b->file), &other) != 0)
+        return false;
+    return a->file == b->file || (!S_ISCHR(one.st_mode) && one.st_dev == other.st_dev && one.st_ino == other.st_ino);
+}
+
 void output_begin_record(struct output *output)
 {
     output->whole_bytes = file_size(output->file);

@@ -25,6 +25,8 @@ void output_warn_of_name(const char *path, const char *format);
 
 // A path of NULL or "-" means standard output. False, after a message, when the file cannot be made.
 bool output_open(struct output *output, const char *path);
+// Whether both are open, and would mix their rows.
+bool outputs_are_same(const struct output *a, const struct output *b);
 // If the next output_flush fails, a regular file is cut back to here, so that it holds no part of a record.
 void output_begin_record(struct output *output);
 // False when any write has failed. The message is left to output_close.

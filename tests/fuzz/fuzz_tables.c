@@ -113,11 +113,11 @@ static void read_seeds(const struct fuzz_input *input)
     char *event = write_truth(input);
     char *events[] = {event, event};
     size_t count = mode_of(input) == ACTS_SEEDS ? 1 : 2;
-    struct validation_input order = {
-        geometry, write_first("seeds.csv", input), {.names = events, .count = count}, .min_pt = 900};
+    struct validation_input order = {geometry, write_first("seeds.csv", input),
+                                     .events = {.names = events, .count = count}, .min_pt = 900};
     struct validation validation;
     fuzz_explained(validation_run(&order, &validation, &failure), &failure);
-    residuals_free(&validation.residuals);
+    validation_free(&validation);
 }
 
 static void learn(const struct fuzz_input *input)

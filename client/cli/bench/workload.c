@@ -17,6 +17,8 @@ static int get_references(struct workload *workload, const struct session_option
 {
     const struct workload_options *options = workload->options;
     int status = EXIT_DONE;
+    enum cell_choice choice =
+        (options->keep_order ? 0 : SORTED_SEEDING_CELLS) | (options->all_modules ? WITH_OTHER_CELLS : 0);
     struct event_notes notes = {0};
     struct progress progress;
     progress_begin(&progress, "events", workload->listed_count);
@@ -24,7 +26,7 @@ static int get_references(struct workload *workload, const struct session_option
         progress_step(&progress, i);
         struct event_input *input = &workload->inputs[workload->event_count];
         int event_status = EXIT_BAD_INPUT;
-        if (event_input_read(input, names[i], i, client, options->keep_order ? SEEDING_CELLS : SORTED_SEEDING_CELLS))
+        if (event_input_read(input, names[i], i, client, choice))
             event_status =
                 event_call(session, client, &options->request, input, GBTS_COMPACT, &workload->references[i]);
         if (event_status != EXIT_DONE) {

@@ -14,7 +14,7 @@ struct workload_options {
     struct request_options request;
     uint64_t batch;
     enum packing packing;
-    bool keep_order, stages;
+    bool keep_order, all_modules, stages;
 };
 
 // Any threads may use one once it is made.

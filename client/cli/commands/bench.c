@@ -126,6 +126,10 @@ int command_bench(int argc, char **argv)
         {"stages", NULL, "also report the time of each stage", .flag = &bench.workload.stages},
         {"json", NULL, "write the figures as one line of JSON", .flag = &bench.as_json},
         SEED_OPTIONS(bench.workload.request),
+        {"all-measurements", NULL, "also get every measurement of the cells sent",
+         .flag = &bench.workload.request.all_measurements},
+        {"all-modules", NULL, "also send the cells outside the seeding layers", .flag = &bench.workload.all_modules},
+        {"vertices", NULL, "also get the collision vertices", .flag = &bench.workload.request.vertices},
     };
     const struct command_syntax syntax = {
         .name = "bench",

@@ -8,6 +8,7 @@ int command_cluster(int argc, char **argv)
     const struct command_option options[] = {
         EVENT_TABLE_OPTIONS(table),
         {"cells", NULL, "also list each cluster's cells", .flag = &table.request.cells},
+        MEASUREMENT_COLUMNS_OPTION(table.request),
     };
     const struct command_syntax syntax = {
         .name = "cluster",

@@ -5,7 +5,15 @@
 int command_seed(int argc, char **argv)
 {
     struct event_table table = {.session = SESSION_DEFAULTS, .request = {.task = GBTS_SEED}};
-    const struct command_option options[] = {EVENT_TABLE_OPTIONS(table), SEED_OPTIONS(table.request)};
+    const struct command_option options[] = {
+        EVENT_TABLE_OPTIONS(table),
+        SEED_OPTIONS(table.request),
+        {"all-measurements", "FILE",
+         "send every cell, and write what cluster would; for --format acts, name its folder",
+         .text = &table.measurements_path},
+        {"vertices", "FILE", "write the collision vertices, and give each seed its vertex_id",
+         .text = &table.vertices_path},
+    };
     const struct command_syntax syntax = {
         .name = "seed",
         .operands = "EVENT...",

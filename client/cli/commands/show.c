@@ -22,7 +22,7 @@
 #define FULL_TURN 6.2832    // rounded up, as a user would write it
 
 struct job {
-    const char *geometry_path, *output, *layer;
+    const char *geometry_path, *output, *layer, *vertices_path;
     const char *r, *z, *phi, *eta, *beam;
     double beam_position[2];
     struct operands events;
@@ -137,14 +137,20 @@ static int draw_event(const struct job *job, const struct event_picture *picture
     const struct figure figures[] = {{"hits", picture->hits ? picture->hits->count : 0},
                                      {"hits_drawn", drawn.hits},
                                      {"seeds", picture->seeds ? picture->seeds->count : 0},
-                                     {"seeds_drawn", drawn.seeds}};
+                                     {"seeds_drawn", drawn.seeds},
+                                     {"vertices", picture->vertices ? picture->vertices->count : 0},
+                                     {"vertices_drawn", drawn.vertices}};
     if (job->as_json)
-        return report_picture(job, svg.size, figures, COUNT_OF(figures));
+        return report_picture(job, svg.size, figures, COUNT_OF(figures) - (picture->vertices ? 0 : 2));
+    char vertices[48] = "";
+    if (picture->vertices)
+        snprintf(vertices, sizeof vertices, ", %zu vertices", drawn.vertices);
     if (picture->hits && picture->seeds)
-        message_note("wrote %s: %zu %s, %zu seeds", job->output, drawn.hits, picture->hits->kind, drawn.seeds);
+        message_note("wrote %s: %zu %s, %zu seeds%s", job->output, drawn.hits, picture->hits->kind, drawn.seeds,
+                     vertices);
     else
-        message_note("wrote %s: %zu %s", job->output, drawn.hits + drawn.seeds,
-                     picture->hits ? picture->hits->kind : "seeds");
+        message_note("wrote %s: %zu %s%s", job->output, drawn.hits + drawn.seeds,
+                     picture->hits ? picture->hits->kind : "seeds", vertices);
     if (picture->seeds && drawn.seeds < picture->seeds->count)
         message_note("%zu of the event's %zu seeds are hidden: %zu under --min-pt, and %zu outside --eta or the zoom",
                      picture->seeds->count - drawn.seeds, picture->seeds->count, count_slow_seeds(picture),
@@ -175,6 +181,18 @@ static int check_event(const struct job *job, const struct shown_hits *hits, con
     return EXIT_DONE;
 }
 
+// A table without the column event is of whichever is shown.
+static bool read_vertices(const struct job *job, struct vertex_table *table, struct event_vertices *vertices,
+                          struct failure *failure)
+{
+    if (!vertex_table_read(job->vertices_path, table, failure))
+        return false;
+    *vertices = vertex_table_event(table, table->has_events ? job->seeds.event : 0);
+    if (vertices->count == 0)
+        message_note("%s has no vertices of event %" PRIu64, job->vertices_path, job->seeds.event);
+    return true;
+}
+
 static int show_event(struct job *job, const Gbts__Geometry *geometry)
 {
     if (geometry->field == 0 && job->picture.min_pt > 0) {
@@ -185,7 +203,10 @@ static int show_event(struct job *job, const Gbts__Geometry *geometry)
                                        job->all_modules};
     struct shown_hits hits = {0};
     struct shown_seeds seeds = {0};
+    struct vertex_table vertex_table = {0};
+    struct event_vertices vertices;
     struct event_picture picture = job->picture;
+    picture.vertices = job->vertices_path ? &vertices : NULL;
     picture.geometry = geometry;
     picture.hits = job->events.count > 0 ? &hits : NULL;
     picture.seeds = job->seeds.path ? &seeds : NULL;
@@ -194,7 +215,8 @@ static int show_event(struct job *job, const Gbts__Geometry *geometry)
     int status = EXIT_BAD_INPUT;
     bool has_hits = !picture.hits || shown_hits_read(&source, &hits, &failure);
     job->seeds.event_name = hits.name;
-    if (!has_hits || (picture.seeds && !shown_seeds_read(&job->seeds, &seeds, &failure))) {
+    if (!has_hits || (picture.seeds && !shown_seeds_read(&job->seeds, &seeds, &failure)) ||
+        (picture.vertices && !read_vertices(job, &vertex_table, &vertices, &failure))) {
         message_error("%s", failure.message);
     } else {
         status = check_event(job, picture.hits, picture.seeds);
@@ -202,6 +224,7 @@ static int show_event(struct job *job, const Gbts__Geometry *geometry)
     }
     shown_hits_free(&hits);
     shown_seeds_free(&seeds);
+    free(vertex_table.rows);
     return status;
 }
 
@@ -224,6 +247,10 @@ static int finish_options(struct job *job)
     bool is_event = job->seeds.path || job->events.count > 0;
     if (job->has_seed_option && !job->seeds.path)
         return message_usage("show", "--min-pt, --eta and --beam go with --seeds");
+    if (job->vertices_path && !is_event)
+        return message_usage("show", "--vertices goes with --seeds or an EVENT");
+    if (is_standard_stream(job->vertices_path) && is_standard_stream(job->seeds.path))
+        return message_usage("show", "--seeds and --vertices cannot both be standard input");
     if (job->has_event_number && !is_event)
         return message_usage("show", "--event goes with --seeds or an EVENT");
     if (job->layer && is_event)
@@ -244,8 +271,9 @@ static int finish_options(struct job *job)
               parse_range("z", job->z, (struct range){-MAX_LENGTH, MAX_LENGTH}, &job->view.z) &&
               parse_range("phi", job->phi, (struct range){-FULL_TURN, FULL_TURN}, &job->view.phi) &&
               parse_range("eta", job->eta, (struct range){-100, 100}, &job->picture.eta);
-    const struct command_files files = {job->output, .inputs = {job->geometry_path}, .seeds = job->seeds.path,
-                                        .events = job->events.items, .event_count = job->events.count};
+    const struct command_files files = {job->output, .inputs = {job->geometry_path, job->vertices_path},
+                                        .seeds = job->seeds.path, .events = job->events.items,
+                                        .event_count = job->events.count};
     return ok ? options_check_outputs("show", &files) : EXIT_USAGE;
 }
 
@@ -256,6 +284,7 @@ int command_show(int argc, char **argv)
         {"geometry", "FILE", "from 'gbtsctl geometry'", .required = true, .text = &job.geometry_path},
         {"output", "SVG", "the picture; - is standard output", 'o', .required = true, .text = &job.output},
         {"seeds", "CSV", "from 'gbtsctl seed' or ACTS; also a folder of ACTS's", .text = &job.seeds.path},
+        {"vertices", "CSV", "from 'gbtsctl seed --vertices'", .text = &job.vertices_path},
         {"event", "N", "which event of the seeds, and of several EVENTs, from 0", .integer = &job.seeds.event,
          .max = 1e15, .given = &job.has_event_number},
         {"min-pt", "MEV", "only the seeds from this pT on", .number = &job.picture.min_pt, .max = 1e7,

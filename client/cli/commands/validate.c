@@ -27,10 +27,10 @@ static void report_share(struct report *report, const char *name, double value)
 }
 
 // To four significant digits.
-static void report_figure(struct report *report, int parameter, const char *figure, double value)
+static void report_figure(struct report *report, const char *quantity, const char *figure, double value)
 {
     char name[64], digits[32];
-    snprintf(name, sizeof name, "%s_%s", track_parameter_names[parameter], figure);
+    snprintf(name, sizeof name, "%s_%s", quantity, figure);
     snprintf(digits, sizeof digits, "%.4g", value);
     report_number(report, name, strtod(digits, NULL));
 }
@@ -57,13 +57,62 @@ static void report_parameters(struct report *report, const struct residuals *res
         report_share(report, "right_charge", (double)residuals->right_charges / (double)residuals->count);
     for (int parameter = residuals->lacks_field ? PHI : Q_OVER_PT; parameter < PARAMETERS; parameter++) {
         struct accuracy accuracy = residuals_accuracy(residuals, parameter, ALL_BINS, 0);
-        report_figure(report, parameter, "bias", accuracy.residual.median);
-        report_figure(report, parameter, "resolution", accuracy.residual.width);
+        const char *name = track_parameter_names[parameter];
+        report_figure(report, name, "bias", accuracy.residual.median);
+        report_figure(report, name, "resolution", accuracy.residual.width);
         if (!residuals->has_pulls)
             continue;
-        report_figure(report, parameter, "pull_mean", accuracy.pull.mean);
-        report_figure(report, parameter, "pull_width", accuracy.pull.width);
-        report_figure(report, parameter, "pull_rms", accuracy.pull.rms);
+        report_figure(report, name, "pull_mean", accuracy.pull.mean);
+        report_figure(report, name, "pull_width", accuracy.pull.width);
+        report_figure(report, name, "pull_rms", accuracy.pull.rms);
+    }
+}
+
+static double part_of(struct share share)
+{
+    return share.whole ? (double)share.part / (double)share.whole : 0;
+}
+
+// As "targets_d0_1_10" and "efficiency_d0_1_10".
+static void report_bin(struct report *report, const char *whole, const char *rate, const char *bin, struct share share)
+{
+    char name[96];
+    snprintf(name, sizeof name, "%s_%s", whole, bin);
+    report_number(report, name, (double)share.whole);
+    snprintf(name, sizeof name, "%s_%s", rate, bin);
+    report_share(report, name, part_of(share));
+}
+
+static void report_rounds(struct report *report, const struct validation *validation)
+{
+    char bin[48];
+    for (int i = 0; i < D0_BINS; i++) {
+        snprintf(bin, sizeof bin, "d0_%g_%g", d0_bin_edges[i], d0_bin_edges[i + 1]);
+        report_bin(report, "targets", "efficiency", bin, validation->by_d0[i]);
+    }
+    for (int round = 0; validation->has_rounds && round < SEED_ROUNDS; round++) {
+        snprintf(bin, sizeof bin, "round_%d", round);
+        report_bin(report, "seeds", "fake_rate", bin, validation->fakes_by_round[round]);
+    }
+}
+
+static void report_vertices(struct report *report, const struct validation *validation)
+{
+    const struct vertex_score *score = &validation->vertices;
+    report_number(report, "vertices", (double)score->vertices);
+    report_number(report, "collisions", (double)score->found.whole);
+    report_share(report, "vertex_efficiency", part_of(score->found));
+    report_share(report, "first_vertex_is_hardest", part_of(score->first_is_hardest));
+    if (score->residuals.count > 0) {
+        struct spread spread = spread_of(score->residuals.items, score->residuals.count);
+        report_figure(report, "vertex_z", "bias", spread.median);
+        report_figure(report, "vertex_z", "resolution", spread.width);
+    }
+    if (score->pulls.count > 0)
+        report_figure(report, "vertex_z", "pull_width", spread_of(score->pulls.items, score->pulls.count).width);
+    if (validation->has_seed_vertices) {
+        report_share(report, "right_vertex", part_of(score->right));
+        report_share(report, "wrong_vertex", part_of(score->wrong));
     }
 }
 
@@ -75,7 +124,10 @@ static bool print_summary(const struct job *job, const struct validation *valida
         return false;
     struct report report = {0};
     report_score(&report, &validation->score, job->input.events.count);
+    report_rounds(&report, validation);
     report_parameters(&report, &validation->residuals);
+    if (job->input.vertices)
+        report_vertices(&report, validation);
     output_begin_record(&output);
     bool written = report_write(&report, output.file, job->json) && output_flush(&output);
     return output_close(&output) && written;
@@ -142,7 +194,7 @@ static int validate(struct job *job, const struct event_list *events)
     } else {
         message_error("%s", failure.message);
     }
-    residuals_free(&validation.residuals);
+    validation_free(&validation);
     geometry_free(geometry);
     return ok ? EXIT_DONE : EXIT_BAD_INPUT;
 }
@@ -154,7 +206,7 @@ static int check_outputs(const struct job *job, const struct operands *events)
     const struct command_files files = {job->output_path ? job->output_path : "-",
                                         plots.items,
                                         plots.count,
-                                        .inputs = {job->geometry_path},
+                                        .inputs = {job->geometry_path, job->input.vertices},
                                         .seeds = job->input.seeds,
                                         .events = events->items,
                                         .event_count = events->count};
@@ -173,6 +225,7 @@ int command_validate(int argc, char **argv)
         {"geometry", "FILE", "it gives the seeding layers and the field", .required = true, .text = &job.geometry_path},
         {"seeds", "CSV", "from 'gbtsctl seed', or a folder of ACTS's -seed files; - is standard input",
          .required = true, .text = &input->seeds},
+        {"vertices", "CSV", "from 'gbtsctl seed --vertices': score those too", .text = &input->vertices},
         {"min-pt", "MEV", "the particles above this pT are the targets", .number = &input->min_pt, .min = 10,
          .max = 1e7},
         {"beam", "X,Y", "the seeds' beam, in mm (default: the one that their file names, or 0,0)", .text = &beam_text},
@@ -201,6 +254,8 @@ int command_validate(int argc, char **argv)
         return status;
     if (beam_text && !parse_numbers(beam_text, beam, COUNT_OF(beam)))
         return message_usage(syntax.name, "--beam is '%s', not X,Y", beam_text);
+    if (is_standard_stream(input->seeds) && is_standard_stream(input->vertices))
+        return message_usage(syntax.name, "--seeds and --vertices cannot both be standard input");
     input->beam = beam_text ? beam : NULL;
     status = check_outputs(&job, &events);
     if (status != EXIT_DONE)

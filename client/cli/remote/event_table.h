@@ -10,6 +10,7 @@ struct event_table {
     struct request_options request;
     bool compact, renumber, overwrite;
     const char *path, *format;
+    const char *measurements_path, *vertices_path; // of further tables, or NULL
 };
 
 // Rows for a command's table of options.

@@ -39,8 +39,8 @@ void loss_warning_judge(struct loss_warning *warning)
 // The daemon's own monitor goes on without them.
 static bool has_columns_to_judge(const struct request_options *options)
 {
-    const struct result_wishes wishes = request_options_wishes(options);
-    return !((MONITOR_COLUMNS | columns_if(wishes.rounds, COLUMN(round))) & ~result_form_of(wishes, false).columns);
+    column_set needed = MONITOR_COLUMNS | columns_if(request_options_wishes(options).rounds, COLUMN(round));
+    return !(needed & ~request_options_columns(options));
 }
 
 void loss_warning_add(struct loss_warning *warning, const struct session_options *session, gbts_client *client,

@@ -19,7 +19,13 @@ static bool parse_floats(const char *text, double *values, size_t count)
 
 int request_options_finish(const char *command, struct request_options *options)
 {
-    options->measurements |= options->cells || options->position_errors;
+    struct failure failure;
+    if (!column_names_parse(options->seed_names, ALL_SEED_COLUMNS, &options->seed_columns, &failure))
+        return message_usage(command, "--seed-columns: %s", failure.message);
+    if (!column_names_parse(options->measurement_names, ALL_MEASUREMENT_COLUMNS, &options->measurement_columns,
+                            &failure))
+        return message_usage(command, "--measurement-columns: %s", failure.message);
+    options->measurements |= !options->all_measurements && (options->cells || options->position_errors);
     options->region_count = options->region_texts.count;
     options->has_beam = options->beam_text != NULL;
     if (options->has_beam && !parse_floats(options->beam_text, options->beam, COUNT_OF(options->beam)))
@@ -49,11 +55,31 @@ struct result_wishes request_options_wishes(const struct request_options *option
     };
 }
 
-bool request_options_take_saved(struct request_options *options, const Gbts__EventFile *file)
+column_set request_options_columns(const struct request_options *options)
+{
+    return result_form_of(request_options_wishes(options), false).columns;
+}
+
+static bool add_saved_columns(struct request_options *options, const Gbts__Options *saved, struct failure *failure)
+{
+    column_set own = request_options_columns(options), seeds, measurements;
+    if (!column_names_parse(saved->seed_columns, ALL_SEED_COLUMNS, &seeds, failure) ||
+        !column_names_parse(saved->measurement_columns, ALL_MEASUREMENT_COLUMNS, &measurements, failure))
+        return false;
+    if (seeds)
+        options->seed_columns = seeds | (own & ALL_SEED_COLUMNS);
+    if (measurements)
+        options->measurement_columns = measurements | (own & ALL_MEASUREMENT_COLUMNS);
+    return true;
+}
+
+bool request_options_take_saved(struct request_options *options, const Gbts__EventFile *file, struct failure *failure)
 {
     const Gbts__Options *saved = file->options;
     if (!saved || file->call != (options->task == GBTS_SEED ? GBTS__CALL__SEED : GBTS__CALL__CLUSTER))
         return true;
+    if (!add_saved_columns(options, saved, failure))
+        return false;
     options->covariance |= saved->with_covariance != 0;
     options->measurements |= saved->with_measurements != 0;
     options->cells |= saved->with_cells != 0;
@@ -65,7 +91,7 @@ bool request_options_take_saved(struct request_options *options, const Gbts__Eve
         options->region_texts.count || options->near_vertices || options->max_d0 > 0)
         return true;
     if (saved->n_regions > TEXT_LIST_CAPACITY)
-        return false;
+        return FAILED(failure, "it has more than %d regions", TEXT_LIST_CAPACITY);
     options->triplets = saved->triplets;
     options->min_hits = saved->min_hits;
     options->min_pt = saved->min_pt;

@@ -46,18 +46,26 @@ struct request_options {
      .max = 1e9}, \
     {"covariance", NULL, "also get the covariance of the track parameters", .flag = &(request).covariance}, \
     {"measurements", NULL, "also get each hit's measurement", .flag = &(request).measurements}, \
-    {"cells", NULL, "also get each hit's measurement and its cells", .flag = &(request).cells}
+    {"cells", NULL, "also get each hit's measurement and its cells", .flag = &(request).cells}, \
+    {"seed-columns", "NAMES", "get only these of the seeds, such as quality,hit_start,hit_source", \
+     .text = &(request).seed_names}, \
+    MEASUREMENT_COLUMNS_OPTION(request)
+#define MEASUREMENT_COLUMNS_OPTION(request) \
+    {"measurement-columns", "NAMES", "get only these of the measurements, such as module,u,v", \
+     .text = &(request).measurement_names}
 // clang-format on
 
-// Reads the options that hold several numbers. Returns an enum exit_status, after a message if it is bad.
+// Reads the options that hold several numbers or names. Returns an enum exit_status, after a message if it is bad.
 int request_options_finish(const char *command, struct request_options *options);
 
 struct result_wishes request_options_wishes(const struct request_options *options);
 
+// Those of a result from cells.
+column_set request_options_columns(const struct request_options *options);
+
 // Takes the options of a file that was saved from the same call, unless some that shape the seeds were given. What was
-// asked for beside the seeds is added to. The options then borrow the file's trial. False when the file has more
-// regions than can be sent.
-bool request_options_take_saved(struct request_options *options, const Gbts__EventFile *file);
+// asked for beside the seeds is added to. The options then borrow the file's trial. Fails on what cannot be sent.
+bool request_options_take_saved(struct request_options *options, const Gbts__EventFile *file, struct failure *failure);
 
 // A request with these options and no events. Returns a code of the library; after a failure *request is NULL.
 int request_options_apply(const struct request_options *options, gbts_client *client, gbts_request **request);

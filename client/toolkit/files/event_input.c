@@ -28,7 +28,7 @@ static bool is_sent(struct chooser *chooser, uint64_t module)
     }
     chooser->module = module;
     chooser->has_module = true;
-    chooser->is_sent = chooser->choice == ALL_CELLS || !modules->gives_no_seeds(modules->context, module);
+    chooser->is_sent = chooser->choice & WITH_OTHER_CELLS || !modules->gives_no_seeds(modules->context, module);
     return chooser->is_sent;
 }
 
@@ -58,7 +58,7 @@ static bool choose_cells(struct event_input *input, struct event_cells *all, str
     // Only an event file gets this far: its checksum needs all of it.
     if (chooser->modules->max_cells && count > chooser->modules->max_cells)
         return FAILED(failure, TOO_MANY_ROWS, "cells", chooser->modules->max_cells, chooser->modules->owner);
-    if (chooser->choice == SORTED_SEEDING_CELLS)
+    if (chooser->choice & SORTED_SEEDING_CELLS)
         qsort_r(input->origin, count, sizeof *input->origin, compare_places, all);
     if (!event_cells_reserve(&input->cells, count))
         return FAILED(failure, OUT_OF_MEMORY);
@@ -75,6 +75,7 @@ static bool choose_cells(struct event_input *input, struct event_cells *all, str
 static void choose_points(struct event_input *input, struct event_points *all, struct chooser *chooser)
 {
     input->is_points = true;
+    chooser->choice = SEEDING_CELLS;
     input->points = *all;
     input->points.count = 0;
     for (size_t i = 0; i < all->count; i++) {
@@ -95,7 +96,7 @@ static bool take_data(struct event_input *input, struct event_data *data, struct
     data->saved = NULL;
     if (!data->is_points)
         return choose_cells(input, &data->cells, chooser, failure) || FAILED_IN(failure, "%s", input->name);
-    if (chooser->choice == ALL_CELLS)
+    if (chooser->choice & WITHOUT_POINTS)
         return FAILED(failure, "%s: it holds space points, and clusters are made of cells", input->name);
     choose_points(input, &data->points, chooser);
     return true;
@@ -106,7 +107,7 @@ bool event_input_select(struct event_input *input, const struct module_lookup *m
 {
     struct chooser chooser = {.modules = modules, .choice = choice, .hint = input->hint};
     struct module_lookup counted = *modules;
-    counted.gives_no_seeds = choice == ALL_CELLS ? NULL : modules->gives_no_seeds;
+    counted.gives_no_seeds = choice & WITH_OTHER_CELLS ? NULL : modules->gives_no_seeds;
     struct event_data data;
     bool loaded = event_load(input->name, &counted, &data, failure) && take_data(input, &data, &chooser, failure);
     event_data_free(&data);

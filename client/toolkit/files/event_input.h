@@ -22,10 +22,13 @@ struct event_input {
     char hint[MODULE_HINT_BYTES]; // on its first unknown module
 };
 
+// Bits. The cells of unknown modules are always sent, so that they are reported and not passed over.
 enum cell_choice {
-    ALL_CELLS,            // for clustering, so space points are refused
-    SEEDING_CELLS,        // and those of unknown modules, so that they are reported and not passed over
-    SORTED_SEEDING_CELLS, // by module, channel1 and channel0
+    SEEDING_CELLS = 0,
+    SORTED_SEEDING_CELLS = 1,                      // by module, channel1 and channel0
+    WITH_OTHER_CELLS = 2,                          // also those outside the seeding layers
+    WITHOUT_POINTS = 4,                            // space points are refused
+    ALL_CELLS = WITH_OTHER_CELLS | WITHOUT_POINTS, // for clustering
 };
 
 // Reads the event that input->name names, and fills in the rest. Either way the caller frees *input.

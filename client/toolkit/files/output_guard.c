@@ -96,7 +96,8 @@ static bool is_earlier_output(const char *path)
     char start[32] = "";
     bool is_empty = !fgets(start, sizeof start, file);
     fclose(file);
-    return is_empty || strstr(start, "event,seed_id,") == start || strstr(start, "event,module,cells,") == start;
+    return is_empty || strstr(start, "event,seed_id,") == start || strstr(start, "event,module,cells,") == start ||
+           strstr(start, "event,vertex_id,") == start;
 }
 
 static bool find_part(const char *event, const char *part, char path[PATH_MAX])

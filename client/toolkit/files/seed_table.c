@@ -19,7 +19,9 @@ enum {
     TOP = TRIPLET + 6,
     HIT_IDS = TOP + 3,
     BEAM,
-    COLUMNS = BEAM + 2,
+    VERTEX = BEAM + 2,
+    ROUND,
+    COLUMNS,
 };
 
 // clang-format off
@@ -30,6 +32,7 @@ static const struct table_column columns[COLUMNS] = {
     {.name = "cov_d0_d0"},
     {.name = "bx"}, {.name = "by"}, {.name = "bz"}, {.name = "mx"}, {.name = "my"}, {.name = "mz"},
     {.name = "tx"}, {.name = "ty"}, {.name = "tz"}, {.name = "hits_id"}, {.name = "beam_x"}, {.name = "beam_y"},
+    {.name = "vertex_id"}, {.name = "round"},
 };
 // clang-format on
 
@@ -58,6 +61,8 @@ bool seed_table_open(struct seed_table *seeds, const char *path, struct failure 
     if (seeds->has_beam != table_has(seeds->table, BEAM + 1))
         table_fail(seeds->table, "the header has only one of the columns beam_x and beam_y");
     seeds->has_events = table_has(seeds->table, EVENT);
+    seeds->has_vertices = table_has(seeds->table, VERTEX);
+    seeds->has_rounds = table_has(seeds->table, ROUND);
     seeds->has_parameters = has_each_parameter(seeds->table, PARAMETER);
     seeds->has_variances = seeds->has_parameters && has_each_parameter(seeds->table, VARIANCE);
     return true;
@@ -124,6 +129,8 @@ struct seed_row seed_table_row(const struct seed_table *seeds)
         row.quality = fmax(table_any_number(table, QUALITY), -INFINITY);
     else
         row.quality = table_number_or(table, QUALITY, 0);
+    row.vertex = *table_text(table, VERTEX) ? table_integer(table, VERTEX, NO_VERTEX_ID - 1) : NO_VERTEX_ID;
+    row.round = seeds->has_rounds ? (unsigned)table_integer(table, ROUND, SEED_ROUNDS - 1) : 0;
     for (int i = 0; seeds->has_beam && i < 2; i++)
         row.beam[i] = read_single(table, BEAM + i);
     for (int i = 0; seeds->has_parameters && i < SEED_PARAMETERS; i++)

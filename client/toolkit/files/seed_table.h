@@ -9,12 +9,15 @@
 enum {
     SEED_PARAMETERS = 5, // q_over_pt, phi, eta, z0, d0
     MOST_ROW_POINTS = 32,
+    SEED_ROUNDS = 3,
 };
+
+#define NO_VERTEX_ID UINT64_MAX
 
 // Step through `table` with table_next, and end with table_close.
 struct seed_table {
     struct table *table;
-    bool is_of_acts, has_events, has_parameters, has_variances, has_beam;
+    bool is_of_acts, has_events, has_parameters, has_variances, has_beam, has_vertices, has_rounds;
 };
 
 // What the table lacks is 0.
@@ -24,7 +27,9 @@ struct seed_row {
     double positions[MOST_ROW_POINTS][3];
     double quality;
     double parameters[SEED_PARAMETERS], variances[SEED_PARAMETERS];
-    double beam[2]; // to which the parameters refer
+    double beam[2];  // to which the parameters refer
+    uint64_t vertex; // or NO_VERTEX_ID
+    unsigned round;
 };
 
 // A header without the columns of either layout makes a fault of the table, as does a bad value in a row.

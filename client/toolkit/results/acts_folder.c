@@ -32,6 +32,7 @@ enum {
     WITH_SEEDS = 1,
     WITH_MEASUREMENTS = 2,
     WITH_CELLS = 4,
+    WITH_ORIGINS = 8,
 };
 
 // The seeds come last, so that what they refer to is there whenever they are.
@@ -46,13 +47,15 @@ static const struct part {
     {"spacepoint", acts_write_points, WITH_SEEDS},
     {"spacepoint_pixel", acts_write_points_for_reader, WITH_SEEDS},
     {"seed-parameters", acts_write_parameters, WITH_SEEDS},
+    {"seed-origin", acts_write_origins, WITH_ORIGINS},
     {"seed", acts_write_seeds, WITH_SEEDS},
 };
 
 static unsigned content_of(struct result_content asked, bool is_of_cells)
 {
-    unsigned seeds = asked.seeds ? WITH_SEEDS : 0;
-    return is_of_cells ? seeds | WITH_MEASUREMENTS | (asked.cells ? WITH_CELLS : 0) : seeds;
+    unsigned seeds =
+        (asked.seeds ? WITH_SEEDS : 0) | (asked.columns & (COLUMN(vertex) | COLUMN(round)) ? WITH_ORIGINS : 0);
+    return is_of_cells ? seeds | WITH_MEASUREMENTS | (asked.columns & COLUMN(cell_index) ? WITH_CELLS : 0) : seeds;
 }
 
 static bool name_part(const struct acts_folder *folder, uint64_t number, const struct part *part, char path[PATH_MAX],
@@ -130,7 +133,7 @@ bool acts_folder_write(struct acts_folder *folder, struct result_content asked, 
     const struct event_input *input = event.input;
     uint64_t number =
         folder->renumber || input->source_number == NO_EVENT_NUMBER ? input->number : input->source_number;
-    event.position_errors = asked.position_errors;
+    event.position_errors = asked.columns & COLUMN(position_var_u);
     unsigned content = content_of(asked, !acts_event_is_points(&event));
     if (input->saved && content & WITH_CELLS)
         return FAILED(failure, "the cells of a replayed event cannot be written for ACTS: leave out --cells");

@@ -42,11 +42,6 @@ bool acts_event_find_points(struct acts_event *event)
     return true;
 }
 
-static uint64_t id_of(const struct acts_event *event, size_t source)
-{
-    return event->input->is_points ? event->input->points.items[source].id : source;
-}
-
 static uint64_t module_of(const struct acts_event *event, size_t source)
 {
     if (!acts_event_is_points(event))
@@ -125,7 +120,7 @@ void acts_write_seeds(FILE *file, const struct acts_event *event)
         WRITE_FLOATS(file, seeds->z0[seed], seeds->quality[seed]);
         fputs(",\"[", file);
         for (size_t hit = start[seed]; hit < start[seed + 1]; hit++)
-            fprintf(file, "%" PRIu64 ",", id_of(event, source[hit]));
+            fprintf(file, "%" PRIu64 ",", result_source_id(event->input, source[hit]));
         fputs("]\"\n", file);
     }
 }
@@ -158,6 +153,17 @@ void acts_write_parameters(FILE *file, const struct acts_event *event)
         write_seed_parameters(file, event, seed);
 }
 
+void acts_write_origins(FILE *file, const struct acts_event *event)
+{
+    const struct seed_columns *seeds = &event->result->seeds;
+    fputs("seed_id,vertex_id,round\n", file);
+    for (size_t seed = 0; seed < seeds->n_quality; seed++) {
+        fprintf(file, "%zu", seed);
+        write_vertex_id(file, seeds->vertex ? seeds->vertex[seed] : UINT32_MAX);
+        fprintf(file, ",%" PRIu32 "\n", seeds->round ? seeds->round[seed] : 0);
+    }
+}
+
 void acts_write_points(FILE *file, const struct acts_event *event)
 {
     fputs("measurement_id_1,measurement_id_2,geometry_id_1,geometry_id_2,x,y,z,t,var_r,var_z\n", file);
@@ -165,7 +171,8 @@ void acts_write_points(FILE *file, const struct acts_event *event)
         if (event->first_hit[i] == SIZE_MAX)
             continue;
         // All ones and 0 are how ACTS says that there is no second measurement.
-        fprintf(file, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",0", id_of(event, i), UINT64_MAX, module_of(event, i));
+        fprintf(file, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",0", result_source_id(event->input, i), UINT64_MAX,
+                module_of(event, i));
         write_hit_position(file, event, event->first_hit[i]);
         fputs(",nan,nan,nan\n", file);
     }
@@ -185,7 +192,7 @@ void acts_write_points_for_reader(FILE *file, const struct acts_event *event)
         size_t hit = event->first_hit[i];
         if (hit == SIZE_MAX)
             continue;
-        fprintf(file, "%" PRIu64, id_of(event, i));
+        fprintf(file, "%" PRIu64, result_source_id(event->input, i));
         write_hit_position(file, event, hit);
         WRITE_FLOATS(file, hypotf(seeds->hit_x[hit], seeds->hit_y[hit]));
         for (size_t unknown = 0; unknown < 4 + 3 * COUNT_OF(strip_vectors); unknown++)

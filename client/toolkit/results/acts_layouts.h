@@ -27,6 +27,8 @@ void acts_write_hit_map(FILE *file, const struct acts_event *event);
 void acts_write_cells(FILE *file, const struct acts_event *event);
 void acts_write_seeds(FILE *file, const struct acts_event *event);
 void acts_write_parameters(FILE *file, const struct acts_event *event);
+// Each seed's vertex and round, for which ACTS has no layout.
+void acts_write_origins(FILE *file, const struct acts_event *event);
 // ACTS writes space points in one layout, and reads them in another.
 void acts_write_points(FILE *file, const struct acts_event *event);
 void acts_write_points_for_reader(FILE *file, const struct acts_event *event);

@@ -30,10 +30,10 @@ struct event_result {
     double beam[2]; // to which the seeds' parameters refer
 };
 
-// What was asked for.
+// What is to be written of a result, which must have those columns.
 struct result_content {
     bool seeds; // else clusters
-    bool covariance, measurements, cells, position_errors;
+    column_set columns;
 };
 
 enum {

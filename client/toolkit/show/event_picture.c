@@ -5,6 +5,7 @@
 
 #include "client/toolkit/files/truth.h"
 #include "client/toolkit/show/layers.h"
+#include "client/toolkit/show/vertex_picture.h"
 
 // In pixels.
 enum {
@@ -14,6 +15,7 @@ enum {
     RZ_WIDTH = 632,
     LEGEND_TOP = 622,
     LEGEND_STEP = 150,
+    VERTEX_GAP = 12,
     NOTE_FONT = 11,
 };
 
@@ -67,6 +69,8 @@ static void choose(struct drawing *drawing)
     const struct shown_seeds *seeds = drawing->picture->seeds;
     const struct shown_hits *hits = drawing->picture->hits;
     drawing->extent = layers_extent(drawing->picture->geometry, drawing->outlines);
+    if (drawing->picture->vertices)
+        drawing->counts.vertices = vertices_count_seen(drawing->view, *drawing->picture->vertices);
     for (size_t i = 0; hits && i < hits->count; i++) {
         extent_include(&drawing->extent, hits->points[i]);
         drawing->counts.hits += view_holds(drawing->view, hits->points[i]);
@@ -255,13 +259,15 @@ static bool begin(const struct drawing *drawing)
         write_count(text, drawing->counts.hits, picture->hits->count, picture->hits->kind);
     if (picture->seeds)
         write_count(text, drawing->counts.seeds, picture->seeds->count, "seeds");
+    if (picture->vertices)
+        write_count(text, drawing->counts.vertices, picture->vertices->count, "vertices");
     if (picture->min_pt > 0)
         fprintf(text, " · pT from %g GeV", picture->min_pt / MEV_PER_GEV);
     if (!isinf(picture->eta.high))
         fprintf(text, " · η from %g to %g", picture->eta.low, picture->eta.high);
     if (fclose(text) != 0)
         return false;
-    view_begin(drawing->file, drawing->view, HEIGHT, caption);
+    view_begin(drawing->file, drawing->view, HEIGHT + (picture->vertices ? VERTEX_PLOT_HEIGHT : 0), caption);
     return true;
 }
 
@@ -288,6 +294,11 @@ static bool draw(const struct drawing *drawing)
     panel_draw_axes(drawing->file, &projections[0].panel, "x (mm)", "y (mm)", view->theme->frame);
     panel_draw_axes(drawing->file, &projections[1].panel, "z (mm)", "r (mm)", view->theme->frame);
     draw_legend(drawing);
+    if (drawing->picture->vertices) {
+        vertices_draw_marks(drawing->file, view, &projections[1].panel, *drawing->picture->vertices);
+        vertices_draw_plot(drawing->file, view, (struct svg_point){VIEW_LEFT, HEIGHT + VERTEX_GAP},
+                           RZ_LEFT + RZ_WIDTH - VIEW_LEFT, *drawing->picture->vertices);
+    }
     svg_end(drawing->file);
     return true;
 }

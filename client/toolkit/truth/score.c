@@ -79,9 +79,13 @@ static void count_targets(const struct scorer *scorer, const struct truth *truth
 {
     for (size_t i = 0; i < truth->particle_count; i++) {
         uint32_t layers = scorer->index.layers_hit[i];
-        if (layers < FEW_LAYERS || !is_target(&truth->particles[i], min_pt))
+        if (layers < FEW_LAYERS || !is_in_acceptance(&truth->particles[i], min_pt))
             continue;
         const struct scored_target target = {&truth->particles[i], layers >= FULL_LAYERS, scorer->best[i]};
+        if (target.has_four_layers && scorer->observer && scorer->observer->from_anywhere)
+            scorer->observer->from_anywhere(scorer->observer->context, &target);
+        if (!is_target(target.particle, min_pt))
+            continue;
         score->targets += target.has_four_layers;
         score->found += target.has_four_layers && target.seed;
         score->targets_3++;

@@ -61,6 +61,8 @@ struct score_observer {
     void *context;
     void (*seed)(void *context, const struct scored_seed *seed);
     void (*target)(void *context, const struct scored_target *target);
+    // May be NULL. For each particle on four layers that is a target, or would be but for where it was made.
+    void (*from_anywhere)(void *context, const struct scored_target *target);
 };
 
 // As score_event. It sorts the points. The observer may be NULL.

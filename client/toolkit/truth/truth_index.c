@@ -114,9 +114,13 @@ uint64_t matched_particle(uint64_t *owners, size_t count)
     return given >= MIN_MATCHED_HITS && (double)given >= MIN_PURITY * (double)count ? particle : 0;
 }
 
-bool is_target(const struct truth_particle *particle, double min_pt)
+bool is_in_acceptance(const struct truth_particle *particle, double min_pt)
 {
     double pt = hypot(particle->momentum[0], particle->momentum[1]);
-    return pt > min_pt && hypot(particle->vertex[0], particle->vertex[1]) < MAX_TARGET_RADIUS &&
-           fabs(asinh(particle->momentum[2] / pt)) < MAX_TARGET_ETA;
+    return pt > min_pt && fabs(asinh(particle->momentum[2] / pt)) < MAX_TARGET_ETA;
+}
+
+bool is_target(const struct truth_particle *particle, double min_pt)
+{
+    return is_in_acceptance(particle, min_pt) && hypot(particle->vertex[0], particle->vertex[1]) < MAX_TARGET_RADIUS;
 }

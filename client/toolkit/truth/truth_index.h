@@ -29,6 +29,8 @@ uint64_t truth_particle_at(const struct truth_index *index, struct vector point)
 // The particle that a seed with hits of these particles matches, or 0. It sorts them.
 uint64_t matched_particle(uint64_t *owners, size_t count);
 
+// By its momentum alone, wherever it was made.
+bool is_in_acceptance(const struct truth_particle *particle, double min_pt);
 bool is_target(const struct truth_particle *particle, double min_pt);
 
 #endif

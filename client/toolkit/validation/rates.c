@@ -5,13 +5,9 @@
 
 void rates_count(struct rates *rates, enum rate rate, struct place place, bool is_part)
 {
-    for (int axis = 0; axis < AXES; axis++) {
-        if (place.bin[axis] == NO_BIN)
-            continue;
-        struct share *share = &rates->bins[rate][axis][place.bin[axis]];
-        share->whole++;
-        share->part += is_part;
-    }
+    for (int axis = 0; axis < AXES; axis++)
+        if (place.bin[axis] != NO_BIN)
+            share_count(&rates->bins[rate][axis][place.bin[axis]], is_part);
 }
 
 static double share_value(struct share share)

@@ -18,6 +18,12 @@ struct share {
     uint64_t part, whole;
 };
 
+static inline void share_count(struct share *share, bool is_part)
+{
+    share->whole++;
+    share->part += is_part;
+}
+
 // All zero is empty.
 struct rates {
     struct share bins[RATES][AXES][MOST_AXIS_BINS];

@@ -49,7 +49,7 @@ static double quantile(const double *sorted, size_t count, double share)
     return sorted[(size_t)below] + (position - below) * (sorted[(size_t)ceil(position)] - sorted[(size_t)below]);
 }
 
-static struct spread spread_of(double *values, size_t count)
+struct spread spread_of(double *values, size_t count)
 {
     if (count == 0)
         return (struct spread){NAN, NAN, NAN, NAN};

@@ -34,6 +34,9 @@ struct spread {
     double rms; // about the mean
 };
 
+// It sorts the values.
+struct spread spread_of(double *values, size_t count);
+
 struct accuracy {
     size_t count;
     struct spread residual; // fitted less true

@@ -157,7 +157,11 @@ START_TEST(fewer_columns_give_fewer_figures)
 
     seeds = write_seeds(HITS);
     printed = VALIDATE(0, seeds, "--plots", plots.text, "--json");
-    ASSERT_CONTAINS(printed.out, "\"fake_rate\": 0.1538, \"duplicate_rate\": 0.0909, \"fitted_targets\": 0}");
+    ASSERT_CONTAINS(
+        printed.out,
+        "\"fake_rate\": 0.1538, \"duplicate_rate\": 0.0909, "
+        "\"targets_d0_0_1\": 101, \"efficiency_d0_0_1\": 0.9901, \"targets_d0_1_10\": 0, \"efficiency_d0_1_10\": 0, "
+        "\"targets_d0_10_30\": 0, \"efficiency_d0_10_30\": 0, \"fitted_targets\": 0}");
     ASSERT_CONTAINS(printed.err, "a helix through their hits");
     ASSERT_FILE_HAS("plots/rates.csv", "\nfake_rate,pt,10000,inf,20,130,", "\nduplicate_rate,eta,0,0.5,10,110,");
     ASSERT_FILE_HAS("plots/parameters.csv", "\nz0,all,,,0,,,,,,,,\n");
