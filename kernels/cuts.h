@@ -1,4 +1,4 @@
-// The cuts of one event: the settings, scaled for its pT floor and field, and its regions.
+// The cuts of one round of an event: the settings, scaled for its pT floor and field, and its regions.
 #ifndef GBTS_KERNELS_CUTS_H
 #define GBTS_KERNELS_CUTS_H
 
@@ -25,6 +25,9 @@ struct cuts {
     float hit_variance;             // in pitches squared
     float per_max_kink_chi2;
     float beam_x, beam_y, beam_spread;
+    float widest_k, widest_d0; // in any round, as all use the first one's nodes
+    float max_d0;              // in the round for displaced tracks, and else 0
+    uint32_t near_vertices;    // in the round for tracks from those, and else 0
     uint32_t min_hits;
     uint32_t region_count;
     struct region regions[ENGINE_MAX_REGIONS];
@@ -33,13 +36,10 @@ struct cuts {
 // Without a field a track's momentum is unknown. Its scattering may have up to this many times the floor's variance.
 #define MAX_FIELDLESS_FACTOR 64.0F
 
-static inline float cuts_min_pt(const struct physics *physics, const struct engine_options *options)
-{
-    return options->min_pt != 0 ? options->min_pt : physics->min_pt;
-}
+float cuts_min_pt(const struct physics *physics, const struct engine_options *options, enum engine_round round);
 
 // The options must have passed engine_options_check.
 void cuts_make(struct cuts *cuts, const struct physics *physics, const struct detector *detector,
-               const struct engine_options *options);
+               const struct engine_options *options, enum engine_round round);
 
 #endif

@@ -114,7 +114,7 @@ struct detector {
     const uint32_t *blind;    // by layer, BLIND_WORDS each
     const struct span *links; // by inner bin and sector, a part of link_outer
     // By bin, outward and then inward: the bins that a bridge may go to, each under a bit for every sixteenth of the
-    // turn in which it may. A second such table follows, for seeds of three hits.
+    // turn in which it may.
     const struct span *bridge_links;
     const uint32_t *link_outer;
 };

@@ -239,11 +239,12 @@ struct engine_counts {
     COUNTERS(ENGINE_COUNTER)
 };
 
-// The values of the column `round`.
+// Each round seeds the hits that those before it have left. These are the values of the column `round`.
 enum engine_round {
     ENGINE_ROUND_FIRST,
     ENGINE_ROUND_NEAR_VERTICES,
     ENGINE_ROUND_DISPLACED,
+    ENGINE_ROUNDS,
 };
 
 // A column that has no values, or was not asked for, is NULL.

@@ -1,5 +1,6 @@
 // An event's descriptor: all that the stages know of it. Kernels take no other argument, so events with different
-// options and detectors share a launch. The host fills it; the stages only write through its pointers.
+// options and detectors share a launch. The host fills one for each round; the stages only write through its
+// pointers.
 #ifndef GBTS_KERNELS_EVENT_H
 #define GBTS_KERNELS_EVENT_H
 
@@ -34,7 +35,8 @@ struct event_output {
 
 struct event {
     struct tally *tally;
-    uint32_t stages;   // a bit for each that runs
+    enum engine_round round;
+    uint32_t stages;   // a bit for each that runs in this round
     uint32_t max_debt; // see work_borrow
     uint64_t max_work; // for each stage of this try
     const bool *stop;  // in the host's memory, and so only for the CPU
@@ -50,6 +52,12 @@ struct event {
 COMMON_FN bool event_has_stage(const struct event *event, enum stage stage)
 {
     return event->stages >> stage & 1;
+}
+
+// No stage follows but the output.
+COMMON_FN bool event_ends_with(const struct event *event, enum stage stage)
+{
+    return event->stages >> stage >> 1 << stage << 1 == 1U << STAGE_OUTPUT;
 }
 
 // This try only counts the work of a costly event, and makes no result.

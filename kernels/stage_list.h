@@ -1,4 +1,4 @@
-// The launches that an event goes through, in order.
+// The launches that an event goes through, in order. A later round of seeding goes through some of them again.
 #ifndef GBTS_KERNELS_STAGE_LIST_H
 #define GBTS_KERNELS_STAGE_LIST_H
 
@@ -7,23 +7,26 @@
 // The grid is: blocks an event, the same in a wide or a costly pass, lanes a block, and blocks a multiprocessor. Any
 // other gives the same result.
 #define STAGE_LIST(X) \
-    X(RUNS, group_runs, no_scratch, true, "grouping runs", 8, 32, 512, 3) \
-    X(TILES, cluster_small_tiles, small_tile_scratch, !has_points, "clustering", 352, 1320, 256, 4) \
-    X(LARGE_TILES, cluster_large_tiles, large_tile_scratch, !has_points, "clustering crowded modules", 4, 132, 512, 2) \
-    X(JOIN, join_clusters, no_scratch, (seeds || counting) && !has_points, "joining clusters", 352, 1320, 64, 16) \
-    X(POINTS, take_points, no_scratch, has_points, "reading space points", 0, 256, 256, 4) \
-    X(NODES, order_nodes, node_scratch, seeds || counting, "ordering nodes", 256, 256, 128, 12) \
+    X(RUNS, group_runs, no_scratch, first, "grouping runs", 8, 32, 512, 3) \
+    X(TILES, cluster_small_tiles, small_tile_scratch, cells, "clustering", 352, 1320, 256, 4) \
+    X(LARGE_TILES, cluster_large_tiles, large_tile_scratch, cells, "clustering crowded modules", 4, 132, 512, 2) \
+    X(JOIN, join_clusters, no_scratch, cells && (seeds || counting), "joining clusters", 352, 1320, 64, 16) \
+    X(POINTS, take_points, no_scratch, first && !cells, "reading space points", 0, 256, 256, 4) \
+    X(NODES, order_nodes, node_scratch, first && (seeds || counting), "ordering nodes", 256, 256, 128, 12) \
     X(COUNT_PAIRS, count_pairs, no_scratch, counting, "counting pairs of nodes", 0, 1024, 128, 8) \
     X(COUNT_CONNECTIONS, count_connections, no_scratch, counting, "counting pairs of edges", 0, 2640, 128, 8) \
+    X(LEFTOVERS, keep_leftovers, no_scratch, !first, "beginning a further round", 64, 256, 256, 8) \
     X(EDGES, find_edges, chunk, seeds, "finding edges", 576, 2640, 128, 8) \
-    X(OFFERS, offer_bridges, extension_list, seeds, "extending edges", 768, 3168, 128, 8) \
-    X(BRIDGES, build_bridges, no_scratch, seeds, "building bridges", 512, 2112, 128, 10) \
-    X(CONNECTIONS, connect_edges, no_scratch, seeds, "connecting edges", 1280, 3168, 128, 10) \
-    X(CHAINS, choose_chains, no_scratch, seeds, "choosing chains", 640, 2640, 64, 24) \
+    X(OFFERS, offer_bridges, extension_list, seeds && !displaced, "extending edges", 768, 3168, 128, 8) \
+    X(BRIDGES, build_bridges, no_scratch, seeds && !displaced, "building bridges", 512, 2112, 128, 10) \
+    X(CONNECTIONS, connect_edges, no_scratch, seeds && !displaced, "connecting edges", 1280, 3168, 128, 10) \
+    X(CHAINS, choose_chains, no_scratch, seeds && !displaced, "choosing chains", 640, 2640, 64, 24) \
+    X(FOLLOW, follow_edges, no_scratch, displaced, "following edges inward", 1584, 3168, 64, 12) \
     X(TRACKS, make_tracks, no_scratch, seeds, "fitting tracks", 256, 1056, 32, 16) \
     X(AWARD, award_hits, award_scratch, seeds, "awarding hits", 12, 32, 256, 2) \
     X(MERGE, merge_duplicates, no_scratch, !counting, "merging duplicates", 6, 64, 512, 2) \
-    X(OUTPUT, write_output, no_scratch, true, "writing the output", 24, 132, 256, 4)
+    X(VERTICES, find_vertices, vertex_scratch, vertices, "finding vertices", 1, 1, 512, 2) \
+    X(OUTPUT, write_output, no_scratch, last, "writing the output", 24, 132, 256, 4)
 // clang-format on
 
 #define STAGE_ENUMERATOR(id, ...) STAGE_##id,

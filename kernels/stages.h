@@ -10,6 +10,8 @@
 #include "kernels/seed/chains.h"
 #include "kernels/seed/connections.h"
 #include "kernels/seed/edges.h"
+#include "kernels/seed/following.h"
+#include "kernels/seed/leftovers.h"
 #include "kernels/seed/nodes.h"
 #include "kernels/seed/output.h"
 #include "kernels/seed/tracks.h"
@@ -18,8 +20,8 @@
 KERNEL_FN bool stage_begins(const struct event *event, enum stage stage)
 {
     if (block_index() == 0 && lane_index() == 0)
-        event->tally->started_ns[stage] = clock_ns();
-    return stage == STAGE_OUTPUT || (event_has_stage(event, stage) && !event_failed_before(event, stage));
+        event->tally->started_ns[event->round][stage] = clock_ns();
+    return event_has_stage(event, stage) && (stage == STAGE_OUTPUT || !event_failed_before(event, stage));
 }
 
 #endif

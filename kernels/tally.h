@@ -23,18 +23,18 @@ enum failure_kind {
     FAILURE_OUTPUT_CAPACITY,
 };
 
-// A verdict is (stage, index of the item at fault, failure) in one word. The smallest stands, so the one reported
+// A verdict is (round, stage, index of the item at fault, failure) in one word. The smallest stands, so the one reported
 // does not depend on which lane came first.
 #define VERDICT_GOOD UINT64_MAX
 
-COMMON_FN uint64_t verdict_of(enum stage stage, uint32_t index, enum failure_kind failure)
+COMMON_FN uint64_t verdict_of(enum engine_round round, enum stage stage, uint32_t index, enum failure_kind failure)
 {
-    return (uint64_t)stage << 56 | (uint64_t)index << 8 | (uint64_t)failure;
+    return (uint64_t)round << 61 | (uint64_t)stage << 56 | (uint64_t)index << 8 | (uint64_t)failure;
 }
 
 COMMON_FN uint32_t verdict_stage(uint64_t verdict)
 {
-    return (uint32_t)(verdict >> 56);
+    return (uint32_t)(verdict >> 56) % 32;
 }
 
 COMMON_FN uint32_t verdict_index(uint64_t verdict)
@@ -52,6 +52,9 @@ struct tally { // NOLINT(clang-analyzer-optin.performance.Padding)
     alignas(128) uint64_t verdict;
     uint32_t tiles, regrouped, nodes, seeds, seed_hits, vertices;
     uint64_t output_offset;
+    // Of the rounds before this one. Edges and their lists start afresh in each, and tracks are added.
+    uint64_t earlier_edges, most_edges;
+    uint32_t most_lists, earlier_tracks;
 
     // These three, like nodes, go on counting past their buffer's end, so that a second run knows how large to make
     // it.
@@ -63,7 +66,18 @@ struct tally { // NOLINT(clang-analyzer-optin.performance.Padding)
 
     alignas(128) uint64_t work[STAGE_COUNT];
     struct engine_counts counts;
-    uint64_t started_ns[STAGE_COUNT + 1]; // the last is when the event was done; 0 for a stage not launched
+    uint64_t started_ns[ENGINE_ROUNDS][STAGE_COUNT], done_ns; // 0 for a stage not launched
 };
+
+// In any round so far.
+COMMON_FN uint64_t tally_most_edges(const struct tally *tally)
+{
+    return tally->edges > tally->most_edges ? tally->edges : tally->most_edges;
+}
+
+COMMON_FN uint32_t tally_most_lists(const struct tally *tally)
+{
+    return max_u32(tally->neighbour_lists, tally->most_lists);
+}
 
 #endif

@@ -7,13 +7,13 @@
 
 KERNEL_FN void event_fail(const struct event *event, enum stage stage, uint32_t index, enum failure_kind failure)
 {
-    atomic_min_u64(&event->tally->verdict, verdict_of(stage, index, failure));
+    atomic_min_u64(&event->tally->verdict, verdict_of(event->round, stage, index, failure));
 }
 
 // Failures in the running stage do not count: all lanes of a block must get the same answer.
 KERNEL_FN bool event_failed_before(const struct event *event, enum stage stage)
 {
-    return verdict_stage(event->tally->verdict) < (uint32_t)stage;
+    return event->tally->verdict < verdict_of(event->round, stage, 0, FAILURE_RUN_LENGTHS);
 }
 
 // False once the stage has passed its limit. The total does not depend on the order, so neither does the verdict.

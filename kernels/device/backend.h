@@ -16,7 +16,7 @@ struct pass_entry {
 };
 
 // A slot's input buffer, and the device's copy of it, have the entries just before them, the first one last. So one
-// copy usually carries both.
+// copy usually carries both. Those of a later round, of which only the descriptors count, follow all of the round before.
 COMMON_FN struct pass_entry *pass_entry_at(char *input, uint32_t index)
 {
     return (struct pass_entry *)input - 1 - index;
@@ -31,10 +31,17 @@ enum pass_kind {
 // The events of one launch.
 struct pass {
     uint32_t event_count;
+    uint32_t stages[ENGINE_ROUNDS]; // those that any event runs
     enum pass_kind kind;
     bool gives_way;                // a costly pass must leave most of the device to cheap ones
     size_t input_begin, input_end; // the part of the input buffer that they use
 };
+
+// An event that takes no part in a round of the pass has no stages there.
+COMMON_FN struct event *pass_event_at(char *input, const struct pass *pass, uint32_t round, uint32_t index)
+{
+    return &pass_entry_at(input, round * pass->event_count + index)->event;
+}
 
 enum memory_kind {
     MEMORY_DEVICE,

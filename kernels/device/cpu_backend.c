@@ -36,6 +36,7 @@ struct cpu_backend {
 struct backend_queue {
     struct cpu_backend *cpu;
     char *input;
+    const struct pass *pass;
     uint32_t count, started, done;
     struct backend_queue *next;
 };
@@ -59,17 +60,19 @@ static void guard_buffers(const struct event *event, bool on)
 #endif
 }
 
-static void run_event(const struct cpu_backend *cpu, const struct event *event)
+static void run_round(const struct cpu_backend *cpu, const struct event *event)
 {
     const struct buffer_use *uses = buffer_uses();
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+        if (!event_has_stage(event, stage))
+            continue;
         struct event view = *event;
         for (uint32_t i = 0; i < BUFFER_COUNT && !cpu->base.keeps_buffers; i++)
-            if (!((uses[i].stages & event->stages) >> stage & 1))
+            if (!(uses[i].stages >> stage & 1))
                 buffer_set_address(&view.buffers, i, NULL);
         // The stage before may have left its work half done.
         if (stage > 0 && flag_is_set(event->stop) && event->tally->verdict == VERDICT_GOOD)
-            event->tally->verdict = verdict_of(stage - 1, 0, FAILURE_WORK);
+            event->tally->verdict = verdict_of(event->round, stage - 1, 0, FAILURE_WORK);
         PROFILE_RANGE_BEGIN(engine_stage_name(stage));
         guard_buffers(&view, true);
         cpu->runner(&view, stage);
@@ -91,7 +94,9 @@ static void run_next_event(struct backend_queue *queue)
     }
     cpu->running++;
     pthread_mutex_unlock(&cpu->lock);
-    run_event(cpu, &pass_entry_at(queue->input, index)->event);
+    for (uint32_t round = 0; round < ENGINE_ROUNDS; round++)
+        if (queue->pass->stages[round])
+            run_round(cpu, pass_event_at(queue->input, queue->pass, round, index));
     pthread_mutex_lock(&cpu->lock);
     cpu->running--;
     queue->done++;
@@ -118,7 +123,7 @@ static bool queue_run(struct backend_queue *queue, const struct pass *pass, stru
     (void)error;
     struct cpu_backend *cpu = queue->cpu;
     pthread_mutex_lock(&cpu->lock);
-    *queue = (struct backend_queue){cpu, queue->input, pass->event_count, 0, 0, cpu->offering};
+    *queue = (struct backend_queue){cpu, queue->input, pass, pass->event_count, 0, 0, cpu->offering};
     cpu->offering = queue;
     if (pass->event_count > 1)
         pthread_cond_broadcast(&cpu->work_offered);

@@ -18,6 +18,9 @@
 #define DISKS_Z0_FACTOR 3.0F
 #define DISKS_D0_SPREAD 10.0F // mm
 
+// Where the daemon's own floor is no higher than the request's, the tracks that give the vertices lie this far above it.
+#define STIFF_FACTOR 2.0F
+
 // MeV. Highland's constant.
 #define SCATTERING_MOMENTUM 13.6F
 
@@ -93,8 +96,16 @@ static struct region make_region(const struct engine_region *given)
     };
 }
 
+float cuts_min_pt(const struct physics *physics, const struct engine_options *options, enum engine_round round)
+{
+    float floor = options->min_pt != 0 ? options->min_pt : physics->min_pt;
+    if (options->near_vertices == 0 || round == ENGINE_ROUND_NEAR_VERTICES)
+        return floor;
+    return physics->min_pt > floor ? physics->min_pt : STIFF_FACTOR * floor;
+}
+
 void cuts_make(struct cuts *cuts, const struct physics *physics, const struct detector *detector,
-               const struct engine_options *options)
+               const struct engine_options *options, enum engine_round round)
 {
     float field = detector->field;
     cuts->physics = *physics;
@@ -106,7 +117,7 @@ void cuts_make(struct cuts *cuts, const struct physics *physics, const struct de
         cuts->physics.max_z0 *= detector->has_only_disks ? DISKS_Z0_FACTOR : FIELDLESS_Z0_FACTOR;
     if (field == 0 && !PHYSICS_IS_GIVEN(physics, d0_spread))
         cuts->physics.d0_spread = detector->has_only_disks ? DISKS_D0_SPREAD : FIELDLESS_D0_SPREAD;
-    cuts->physics.min_pt = cuts_min_pt(physics, options);
+    cuts->physics.min_pt = cuts_min_pt(physics, options, round);
     float curvature = CURVATURE_PER_TESLA * fabsf(field) / cuts->physics.min_pt;
     cuts->max_k = EDGE_CURVATURE_MARGIN * curvature / 2;
     cuts->max_curvature = curvature;
@@ -119,6 +130,10 @@ void cuts_make(struct cuts *cuts, const struct physics *physics, const struct de
     cuts->beam_x = options->beam_x;
     cuts->beam_y = options->beam_y;
     cuts->beam_spread = options->trial ? options->trial->beam_spread : detector->beam_spread;
+    cuts->widest_k = cuts->max_k * (cuts->physics.min_pt / cuts_min_pt(physics, options, ENGINE_ROUND_NEAR_VERTICES));
+    cuts->widest_d0 = options->max_d0;
+    cuts->max_d0 = round == ENGINE_ROUND_DISPLACED ? options->max_d0 : 0;
+    cuts->near_vertices = round == ENGINE_ROUND_NEAR_VERTICES ? options->near_vertices : 0;
     cuts->min_hits = options->min_hits ? options->min_hits : 4;
     cuts->region_count = options->clusters_only ? 0 : options->region_count;
     for (uint32_t i = 0; i < cuts->region_count; i++)

@@ -6,13 +6,6 @@
 #include "kernels/host/detector_tables.h"
 #include "kernels/host/state.h"
 
-static void point_at_links(struct detector *detector, const char *memory, const struct link_tables *links)
-{
-    detector->links = (const struct span *)memory;
-    detector->bridge_links = detector->links + (size_t)detector->bin_count * LINK_SECTORS;
-    detector->link_outer = (const uint32_t *)(memory + links->outer_offset);
-}
-
 static bool detector_build(struct engine_detector *detector, const struct engine_geometry *geometry,
                            const struct engine_conditions *conditions, struct engine_error *error)
 {
@@ -28,9 +21,9 @@ static bool detector_build(struct engine_detector *detector, const struct engine
     if (!detector_fill(&detector->on_host, &detector->engine->physics, geometry, conditions, error))
         return false;
     const struct link_tables *links = &detector->links;
-    if (!links_derive(&detector->on_host, geometry, &detector->links))
+    if (!links_derive(&detector->on_host, geometry, detector->engine->physics.max_z0, &detector->links))
         return error_set(error, "out of memory");
-    point_at_links(&detector->on_host, links->memory, links);
+    links_attach(&detector->on_host, links, links->memory);
     detector->on_device = detector->on_host;
     if (backend->shares_host_memory)
         return true;
@@ -41,7 +34,7 @@ static bool detector_build(struct engine_detector *detector, const struct engine
     detector->engine->device_bytes += detector->bytes + links->bytes;
     char *device_links = detector->device_memory + detector->bytes;
     detector_lay_out(&detector->on_device, detector->device_memory, geometry, masked_count);
-    point_at_links(&detector->on_device, device_links, links);
+    links_attach(&detector->on_device, links, device_links);
     return backend->upload(backend, detector->device_memory, detector->host_memory, detector->bytes, error) &&
            backend->upload(backend, device_links, links->memory, links->bytes, error);
 }

@@ -10,7 +10,7 @@ enum {
 
 static size_t entry_bytes(const struct engine *engine)
 {
-    return engine->backend->pass_events * sizeof(struct pass_entry);
+    return (size_t)ENGINE_ROUNDS * engine->backend->pass_events * sizeof(struct pass_entry);
 }
 
 static void *allocate(struct engine *engine, enum memory_kind kind, size_t bytes, struct engine_error *error)

@@ -33,7 +33,7 @@ static double size_in_cells(const struct job *job)
 static double usual_edges(const struct job *job, const struct physics *physics)
 {
     double cells = size_in_cells(job);
-    float min_pt = cuts_min_pt(physics, job->event->options);
+    float min_pt = cuts_min_pt(physics, job->event->options, ENGINE_ROUND_NEAR_VERTICES);
     double widening = fmax(450 * fabsf(job->event->detector->on_host.field) / min_pt, 0.5);
     return 2048 + cells * (0.2 + cells / 1e6) * widening;
 }
@@ -60,6 +60,7 @@ void estimate_needs(struct job *job, const struct physics *physics)
         return;
     double usual = usual_edges(job, physics), edges = GUESS_MARGIN * job->event->detector->edge_density * usual;
     job->guess.bins = detector->bin_count;
+    job->guess.peaks = job->wants.vertices || job_has_later_rounds(job) ? MAX_PEAKS : 0;
     job->guess.nodes = whole(1024 + GUESS_MARGIN * size_in_cells(job) / CELLS_PER_POINT);
     job->guess.edges = whole(edges);
     job->guess.neighbour_lists = whole(1024 + edges / 4);
@@ -71,7 +72,7 @@ void estimate_learn(const struct job *job, const struct physics *physics)
 {
     // Updates from two slots at once may lose one, which does no harm.
     _Atomic float *density = &((struct engine_detector *)job->event->detector)->edge_density;
-    double seen = fmin(fmax((double)job->tally.edges / usual_edges(job, physics), 1), MAX_EDGE_DENSITY);
+    double seen = fmin(fmax((double)tally_most_edges(&job->tally) / usual_edges(job, physics), 1), MAX_EDGE_DENSITY);
     *density = (float)((1 - LEARNING_RATE) * *density + LEARNING_RATE * seen);
 }
 
@@ -81,15 +82,22 @@ void estimate_from_edges(struct job *job)
     job->guess.tracks = max_u32(job->guess.tracks, job->needed.edges / 32);
 }
 
+// What one round is known to need says nothing of the next.
+static uint32_t capacity_for(const struct job *job, uint32_t needed, uint32_t guessed)
+{
+    return needed && !job_has_later_rounds(job) ? needed : max_u32(needed, guessed);
+}
+
 struct capacity estimate_capacity(const struct job *job, double factor)
 {
     const struct capacity *needed = &job->needed;
     struct capacity most = job->guess;
+    uint32_t edges = needed->edges ? whole(needed->edges + fmin(factor, 1) * job->uncounted_bridges) : 0;
     most.nodes = needed->nodes ? needed->nodes : min_u32(whole(factor * most.nodes), most.points);
-    most.edges = whole(needed->edges ? needed->edges + fmin(factor, 1) * job->uncounted_bridges : factor * most.edges);
+    most.edges = capacity_for(job, edges, whole(factor * most.edges));
     most.neighbour_lists =
-        needed->neighbour_lists ? needed->neighbour_lists : min_u32(whole(factor * most.neighbour_lists), most.edges);
-    most.tracks = needed->tracks ? needed->tracks : whole(factor * most.tracks);
+        capacity_for(job, needed->neighbour_lists, min_u32(whole(factor * most.neighbour_lists), most.edges));
+    most.tracks = capacity_for(job, needed->tracks, whole(factor * most.tracks));
     return most;
 }
 
@@ -112,6 +120,6 @@ uint64_t estimate_work(const struct job *job, const struct capacity *capacity, u
         return work + (tally->edges > 0 ? tally->work[STAGE_COUNT_PAIRS] + tally->edges : 0);
     for (uint32_t stage = 0; stage < STAGE_COUNT; stage++)
         work += at_most(tally->work[stage], max_work) * (stage == STAGE_CONNECTIONS ? CONNECTION_WORK : 1);
-    return work + EDGE_WORK * at_most(tally->edges, capacity->edges) +
+    return work + EDGE_WORK * (tally->earlier_edges + at_most(tally->edges, capacity->edges)) +
            TRACK_WORK * at_most(tally->tracks, capacity->tracks);
 }

@@ -98,6 +98,13 @@ static struct event_wants wants_of(const struct engine_event *event, struct resu
     };
 }
 
+static uint32_t rounds_of(const struct engine_options *options)
+{
+    uint32_t later = (uint32_t)(options->near_vertices > 0) << ENGINE_ROUND_NEAR_VERTICES |
+                     (uint32_t)(options->max_d0 > 0) << ENGINE_ROUND_DISPLACED;
+    return 1U << ENGINE_ROUND_FIRST | (options->clusters_only ? 0 : later);
+}
+
 static void take_trial(struct job *job, struct engine_slot *slot)
 {
     const struct detector *detector = &job->event->detector->on_host;
@@ -126,12 +133,17 @@ void job_begin(struct job *job, struct engine_slot *slot, const struct engine_ev
         job_fail(job, ENGINE_BAD_OPTION, "the geometry has no seeding layers, so it can only be used for clustering");
         return;
     }
+    if (!event->options->clusters_only && event->options->near_vertices > 0 && event->detector->on_host.field == 0) {
+        job_fail(job, ENGINE_BAD_OPTION, "near_vertices tells slow tracks from stiff ones, but the geometry has no field");
+        return;
+    }
     job->input = input_of(event);
     const struct engine_options *options = event->options;
     const struct result_wishes wishes =
         RESULT_WISHES(options, !options->clusters_only, options->seed_columns, options->measurement_columns);
     result->form = result_form_of(wishes, job->input.point_count > 0);
     job->wants = wants_of(event, wishes, result->form);
+    job->rounds = rounds_of(options);
     if (event->options->trial)
         take_trial(job, slot);
     job->phase = event->effort == ENGINE_KNOWN_COSTLY && job->wants.seeds ? JOB_COUNTING : JOB_CHEAP;

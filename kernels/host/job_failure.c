@@ -93,7 +93,7 @@ void job_fail_by_verdict(struct job *job, const struct engine *engine)
         break;
     case FAILURE_ROUNDS:
         job_fail(job, ENGINE_WORK_LIMIT, "the event passed a fixed limit while %s: it needs more than %d rounds",
-                 engine_stage_name(STAGE_AWARD), MAX_ROUNDS);
+                 engine_stage_name(STAGE_AWARD), MAX_BIDDING_ROUNDS);
         break;
     default:
         job_fail(job, ENGINE_WORK_LIMIT, "the event passed the work limit while %s (max-work is %u)",

@@ -73,7 +73,7 @@ static struct engine_counts counts_of(const struct job *job)
     struct engine_counts counts = tally->counts;
     counts.cells = job->input.cell_count;
     counts.nodes = tally->nodes;
-    counts.edges = (uint32_t)tally->edges;
+    counts.edges = (uint32_t)(tally->earlier_edges + tally->edges);
     counts.candidates = tally->tracks;
     counts.pairs_tried = (uint32_t)tally->work[STAGE_EDGES];
     return counts;

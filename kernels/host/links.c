@@ -3,11 +3,14 @@
 // A link over a layer that is whole there serves only tracks that happen to leave no hit in it. If it ends in a barrel,
 // where windows are wide, it is left to bridges. For seeds of three hits, bridges may jump any one layer into a barrel.
 // All other links are searched pair by pair. Both kinds are carried on over the modules that are off.
+//
+// Displaced tracks take only steps: links to a layer in which a track may leave its next hit.
 #include "kernels/host/links.h"
 
 #include <stdlib.h>
 
 #include "kernels/host/extent.h"
+#include "kernels/host/next_layers.h"
 #include "kernels/seed/buffers.h"
 
 #define ALL_SECTORS UINT64_MAX
@@ -30,7 +33,12 @@ struct linker {
     uint32_t *first;       // by inner bin, and one more
     bool *is_direct;       // by link: no other bin lies between
     uint64_t *searched;    // by link: the sectors in which no layer between is whole
+    uint64_t *step;        // by link: those in which it is a step
+    uint64_t *last;        // by bin: the sectors in which it may hold a track's last hit
     uint64_t *off, *live;  // by bin: the sectors that have a module that is off, or on
+    uint64_t *dark;        // those that have one that is off, or none that is on
+    uint64_t *next;        // by layer
+    uint8_t *steps_before; // by bin: how many may lead to it, as far as a displaced track needs any
     struct beyond *beyond; // by bin
 
     // For one inner bin: the outer ones, each with the sectors in which it is linked.
@@ -103,6 +111,23 @@ static void sort_links(struct linker *linker, uint32_t bin)
     }
 }
 
+static void find_steps(struct linker *linker, float max_z0)
+{
+    const uint32_t *first = linker->first, *outer = linker->outer;
+    for (uint32_t bin = 0; bin < linker->bin_count; bin++)
+        linker->dark[bin] = linker->off[bin] | ~linker->live[bin];
+    for (uint32_t bin = 0; bin < linker->bin_count; bin++) {
+        linker->last[bin] = next_layers_find(linker->detector, bin, max_z0, linker->dark, linker->next);
+        for (uint32_t link = first[bin]; link < first[bin + 1]; link++)
+            linker->step[link] = linker->next[linker->detector->bin_layer[outer[link]]];
+    }
+    for (uint32_t steps = 0; steps + 2 < MIN_DISPLACED_HITS; steps++)
+        for (uint32_t bin = 0; bin < linker->bin_count; bin++)
+            for (uint32_t link = first[bin]; linker->steps_before[bin] >= steps && link < first[bin + 1]; link++)
+                if (linker->step[link])
+                    linker->steps_before[outer[link]] = (uint8_t)(steps + 1);
+}
+
 // Returns whether that is new. The furthest jumps come last, and are left out if a bin would have too many links.
 static bool reach(struct linker *linker, uint32_t bin, uint64_t sectors)
 {
@@ -125,13 +150,13 @@ static void jump_missed_layers(struct linker *linker, uint32_t bin)
     }
 }
 
-// By all of the geometry's links, or by those that are searched.
-static void reach_from(struct linker *linker, uint32_t bin, bool by_all, bool over_any_layer)
+// By all of the geometry's links, or by each in the sectors that `by_link` gives it.
+static void reach_from(struct linker *linker, uint32_t bin, const uint64_t *by_link, bool over_any_layer)
 {
     while (linker->reached_count > 0)
         linker->sectors[linker->reached[--linker->reached_count]] = 0;
     for (uint32_t link = linker->first[bin]; link < linker->first[bin + 1]; link++)
-        reach(linker, linker->outer[link], by_all ? ALL_SECTORS : linker->searched[link]);
+        reach(linker, linker->outer[link], by_link ? by_link[link] : ALL_SECTORS);
     if (over_any_layer)
         jump_missed_layers(linker, bin);
     for (bool grew = true; grew;) {
@@ -141,7 +166,7 @@ static void reach_from(struct linker *linker, uint32_t bin, bool by_all, bool ov
             uint64_t sectors = linker->sectors[missed] & linker->off[missed];
             for (uint32_t next = linker->first[missed]; sectors && next < linker->first[missed + 1]; next++)
                 grew |= linker->outer[next] != bin &&
-                        reach(linker, linker->outer[next], by_all ? sectors : sectors & linker->searched[next]);
+                        reach(linker, linker->outer[next], by_link ? sectors & by_link[next] : sectors);
         }
     }
 }
@@ -160,16 +185,32 @@ static uint32_t *make_room(struct linker *linker, size_t more)
     return (uint32_t *)(tables->memory + tables->outer_offset);
 }
 
-// Neighbouring sectors with the same links share them.
-static bool store_searched(struct linker *linker, uint32_t bin)
+// The spans come first in the tables: those of the two sets of searched links, and then those of each set's bridges.
+static size_t searched_offset(size_t bin_count, enum link_set set)
 {
-    reach_from(linker, bin, false, false);
+    return set == LINKS_DISPLACED ? bin_count * LINK_SECTORS : 0;
+}
+
+static size_t bridges_offset(size_t bin_count, enum link_set set)
+{
+    return bin_count * 2 * (LINK_SECTORS + set);
+}
+
+// Neighbouring sectors with the same links share them.
+static bool store_searched(struct linker *linker, uint32_t bin, enum link_set set)
+{
+    reach_from(linker, bin, set == LINKS_DISPLACED ? linker->step : linker->searched, false);
     uint64_t changes = 1;
-    for (uint32_t i = 0; i < linker->reached_count; i++)
-        changes |= linker->sectors[linker->reached[i]] ^ linker->sectors[linker->reached[i]] << 1;
+    for (uint32_t i = 0; i < linker->reached_count; i++) {
+        uint64_t *sectors = &linker->sectors[linker->reached[i]];
+        if (set == LINKS_DISPLACED)
+            *sectors &= linker->steps_before[bin] + 2 >= MIN_DISPLACED_HITS ? linker->last[linker->reached[i]] : 0;
+        changes |= *sectors ^ *sectors << 1;
+    }
     uint32_t *outer = make_room(linker, (size_t)__builtin_popcountll(changes) * linker->reached_count);
     if (!outer)
         return false;
+    struct span *spans = (struct span *)linker->tables->memory + searched_offset(linker->bin_count, set);
     struct span span = {0, linker->stored};
     for (uint32_t sector = 0; sector < LINK_SECTORS; sector++) {
         if (changes >> sector & 1) {
@@ -178,15 +219,15 @@ static bool store_searched(struct linker *linker, uint32_t bin)
                 if (linker->sectors[linker->reached[i]] >> sector & 1)
                     outer[span.end++] = linker->reached[i];
         }
-        ((struct span *)linker->tables->memory)[(size_t)bin * LINK_SECTORS + sector] = span;
+        spans[(size_t)bin * LINK_SECTORS + sector] = span;
     }
     linker->stored = span.end;
     return true;
 }
 
-static struct span *bridge_spans(const struct linker *linker, bool for_three_hits)
+static struct span *bridge_spans(const struct linker *linker, enum link_set set)
 {
-    return (struct span *)linker->tables->memory + (size_t)linker->bin_count * (LINK_SECTORS + 2 * for_three_hits);
+    return (struct span *)linker->tables->memory + bridges_offset(linker->bin_count, set);
 }
 
 static uint32_t bridge_link(uint32_t bin, uint64_t sectors)
@@ -197,36 +238,36 @@ static uint32_t bridge_link(uint32_t bin, uint64_t sectors)
     return bin;
 }
 
-// All that the bin is linked to, less what is searched in every sector.
-static bool store_outward_bridges(struct linker *linker, uint32_t bin, bool for_three_hits)
+// All that the bin is linked to, less what is searched in every sector. For displaced tracks, all its steps.
+static bool store_outward_bridges(struct linker *linker, uint32_t bin, enum link_set set)
 {
-    reach_from(linker, bin, true, for_three_hits);
+    reach_from(linker, bin, set == LINKS_DISPLACED ? linker->step : NULL, set == LINKS_OF_THREE_HITS);
     uint32_t *outer = make_room(linker, linker->reached_count), count = linker->reached_count;
     if (!outer)
         return false;
     struct span span = {linker->stored, linker->stored};
     for (uint32_t i = 0; i < count; i++)
         outer[span.begin + i] = bridge_link(linker->reached[i], linker->sectors[linker->reached[i]]);
-    reach_from(linker, bin, false, false);
+    reach_from(linker, bin, linker->searched, false);
     for (uint32_t i = span.begin; i < span.begin + count; i++)
-        if (linker->sectors[outer[i] & BRIDGE_BIN_MASK] != ALL_SECTORS)
+        if (set == LINKS_DISPLACED || linker->sectors[outer[i] & BRIDGE_BIN_MASK] != ALL_SECTORS)
             outer[span.end++] = outer[i];
-    bridge_spans(linker, for_three_hits)[2 * (size_t)bin] = span;
+    bridge_spans(linker, set)[2 * (size_t)bin] = span;
     linker->stored = span.end;
     return true;
 }
 
-static bool store_bridges(struct linker *linker, bool for_three_hits)
+static bool store_bridges(struct linker *linker, enum link_set set)
 {
     uint32_t first = linker->stored;
     for (uint32_t bin = 0; bin < linker->bin_count; bin++)
-        if (!store_outward_bridges(linker, bin, for_three_hits))
+        if (!store_outward_bridges(linker, bin, set))
             return false;
     // The inward ones are the same, sorted by their outer bins.
     uint32_t end = linker->stored, *outer = make_room(linker, end - first);
     if (!outer)
         return false;
-    struct span *spans = bridge_spans(linker, for_three_hits);
+    struct span *spans = bridge_spans(linker, set);
     for (uint32_t link = first; link < end; link++)
         spans[2 * (size_t)(outer[link] & BRIDGE_BIN_MASK) + 1].end++;
     for (size_t bin = 0; bin < linker->bin_count; bin++) {
@@ -241,7 +282,7 @@ static bool store_bridges(struct linker *linker, bool for_three_hits)
     return true;
 }
 
-static bool link_bins(struct linker *linker, const struct engine_geometry *geometry)
+static bool link_bins(struct linker *linker, const struct engine_geometry *geometry, float max_z0)
 {
     const struct detector *detector = linker->detector;
     for (uint32_t bin = 0, link = 0; bin <= linker->bin_count; bin++) {
@@ -260,15 +301,35 @@ static bool link_bins(struct linker *linker, const struct engine_geometry *geome
     }
     for (uint32_t bin = 0; bin < linker->bin_count; bin++)
         sort_links(linker, bin);
+    find_steps(linker, max_z0);
     for (uint32_t bin = 0; bin < linker->bin_count; bin++)
-        if (!store_searched(linker, bin))
+        if (!store_searched(linker, bin, LINKS_USUAL) || !store_searched(linker, bin, LINKS_DISPLACED))
             return false;
-    return store_bridges(linker, false) && store_bridges(linker, true);
+    for (enum link_set set = 0; set < LINK_SETS; set++)
+        if (!store_bridges(linker, set))
+            return false;
+    return true;
 }
 
-bool links_derive(const struct detector *detector, const struct engine_geometry *geometry, struct link_tables *tables)
+void links_attach(struct detector *detector, const struct link_tables *tables, const char *memory)
 {
-    size_t bins = detector->bin_count, span_bytes = (bins * (LINK_SECTORS + 4) + 1) * sizeof(struct span);
+    detector->links = (const struct span *)memory;
+    detector->bridge_links = detector->links + bridges_offset(detector->bin_count, LINKS_USUAL);
+    detector->link_outer = (const uint32_t *)(memory + tables->outer_offset);
+}
+
+void links_choose(struct detector *detector, enum link_set set)
+{
+    detector->bridge_links = detector->links + bridges_offset(detector->bin_count, set);
+    detector->links += searched_offset(detector->bin_count, set);
+}
+
+bool links_derive(const struct detector *detector, const struct engine_geometry *geometry, float max_z0,
+                  struct link_tables *tables)
+{
+    size_t bins = detector->bin_count, span_bytes = (bridges_offset(bins, LINK_SETS) + 1) * sizeof(struct span);
+    size_t links = geometry->link_count;
+    uint64_t *sets = calloc(5 * bins + 2 * links + detector->layer_count + 1, sizeof *sets);
     *tables = (struct link_tables){calloc(1, span_bytes), span_bytes, span_bytes};
     struct linker linker = {
         .detector = detector,
@@ -276,23 +337,28 @@ bool links_derive(const struct detector *detector, const struct engine_geometry 
         .outer = geometry->link_outer,
         .first = calloc(bins + 1, sizeof *linker.first),
         .is_direct = calloc(geometry->link_count + 1, sizeof *linker.is_direct),
-        .searched = calloc(geometry->link_count + 1, sizeof *linker.searched),
-        .live = calloc(bins + 1, sizeof *linker.live),
+        .steps_before = calloc(bins + 1, sizeof *linker.steps_before),
         .beyond = calloc(bins + 1, sizeof *linker.beyond),
-        .off = calloc(bins + 1, sizeof *linker.off),
-        .sectors = calloc(bins + 1, sizeof *linker.sectors),
         .tables = tables,
         .capacity = span_bytes,
     };
-    bool done = tables->memory && linker.first && linker.is_direct && linker.off && linker.sectors && linker.searched &&
-                linker.live && linker.beyond && link_bins(&linker, geometry);
+    bool done = tables->memory && sets && linker.first && linker.is_direct && linker.steps_before && linker.beyond;
+    if (done) {
+        linker.off = sets;
+        linker.live = sets + bins;
+        linker.dark = sets + 2 * bins;
+        linker.last = sets + 3 * bins;
+        linker.sectors = sets + 4 * bins;
+        linker.searched = sets + 5 * bins;
+        linker.step = linker.searched + links;
+        linker.next = linker.step + links;
+        done = link_bins(&linker, geometry, max_z0);
+    }
     tables->bytes += linker.stored * sizeof(uint32_t);
-    free(linker.searched);
-    free(linker.live);
+    free(sets);
+    free(linker.steps_before);
     free(linker.beyond);
     free(linker.first);
     free(linker.is_direct);
-    free(linker.off);
-    free(linker.sectors);
     return done;
 }

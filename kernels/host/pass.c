@@ -45,7 +45,7 @@ static struct event_input place_input(const struct engine_slot *slot, struct pas
     return input;
 }
 
-// All of an entry but its buffers.
+// The first round's entry, but for its buffers.
 static void describe(const struct engine_slot *slot, struct pass *pass, uint32_t index, const struct job *job)
 {
     const struct engine *engine = slot->engine;
@@ -56,7 +56,6 @@ static void describe(const struct engine_slot *slot, struct pass *pass, uint32_t
 
     struct event *event = &entry->event;
     event->tally = &pass_entry_at(slot->device_input, index)->tally;
-    event->stages = plan_stages(job);
     event->max_work = pass_work_limit(job, engine);
     event->max_debt = min_u32((uint32_t)(event->max_work >> DEBT_SHIFT), MAX_DEBT);
     event->stop = job->event->stop;
@@ -65,9 +64,6 @@ static void describe(const struct engine_slot *slot, struct pass *pass, uint32_t
     event->detector = job->event->detector->on_device;
     event->output = (struct event_output){slot->output, engine->output_bytes,
                                           &pass_entry_at(slot->device_input, 0)->output_used, &slot->tallies[index]};
-    cuts_make(&event->cuts, &engine->physics, &event->detector, job->event->options);
-    if (event->cuts.min_hits == 3)
-        event->detector.bridge_links += 2 * (size_t)event->detector.bin_count;
     if (job->trial_errors)
         event->detector.layer_errors =
             place_column(slot, pass, job->trial_errors, event->detector.layer_count * sizeof *job->trial_errors);
@@ -77,6 +73,25 @@ static void describe(const struct engine_slot *slot, struct pass *pass, uint32_t
         pass->kind = PASS_WIDE;
 }
 
+// The first round comes last, as the others start as copies of it.
+static void describe_rounds(const struct engine_slot *slot, const struct pass *pass, uint32_t index,
+                            const struct job *job)
+{
+    for (enum engine_round round = ENGINE_ROUNDS; round-- > 0;) {
+        struct event *event = pass_event_at(slot->input, pass, round, index);
+        if (!pass->stages[round])
+            continue;
+        if (round != ENGINE_ROUND_FIRST)
+            *event = pass_entry_at(slot->input, index)->event;
+        event->round = round;
+        event->stages = plan_stages(job, round);
+        cuts_make(&event->cuts, &slot->engine->physics, &event->detector, job->event->options, round);
+        links_choose(&event->detector, round == ENGINE_ROUND_DISPLACED     ? LINKS_DISPLACED
+                                       : event->cuts.min_hits == 3 ? LINKS_OF_THREE_HITS
+                                                                   : LINKS_USUAL);
+    }
+}
+
 // A stage lasts until the first event starts the next. All that is not a stage counts as copying.
 static void add_times(const struct engine_slot *slot, uint32_t count, double total_us, struct engine_timing *timing)
 {
@@ -84,13 +99,14 @@ static void add_times(const struct engine_slot *slot, uint32_t count, double tot
     uint32_t together = slot->engine->backend->shares_host_memory ? 1 : count;
     uint64_t end = 0, first = UINT64_MAX, next = 0;
     for (uint32_t i = 0; i < count; i++) {
-        const uint64_t *started = slot->tallies[i].started_ns;
-        first = started[0] < first ? started[0] : first;
-        end = started[STAGE_COUNT] > end ? started[STAGE_COUNT] : end;
+        const struct tally *tally = &slot->tallies[i];
+        first = tally->started_ns[0][0] < first ? tally->started_ns[0][0] : first;
+        end = tally->done_ns > end ? tally->done_ns : end;
         next = i < together ? end : next;
     }
-    for (uint32_t stage = STAGE_COUNT; stage-- > 0;) {
-        uint64_t start = slot->tallies[0].started_ns[stage];
+    for (uint32_t launch = ENGINE_ROUNDS * STAGE_COUNT; launch-- > 0;) {
+        uint32_t stage = launch % STAGE_COUNT;
+        uint64_t start = slot->tallies[0].started_ns[launch / STAGE_COUNT][stage];
         if (start == 0 || start > next)
             continue;
         timing->stage_us[stage] += (double)(next - start) / 1e3;
@@ -105,7 +121,7 @@ static void add_times(const struct engine_slot *slot, uint32_t count, double tot
 static void hold_work_to_limit(struct tally *tally, uint64_t max_work)
 {
     for (uint32_t stage = 0; stage < STAGE_COUNT; stage++) {
-        uint64_t verdict = verdict_of(stage, 0, FAILURE_WORK);
+        uint64_t verdict = verdict_of(ENGINE_ROUND_FIRST, stage, 0, FAILURE_WORK);
         if (tally->work[stage] > max_work && verdict < tally->verdict)
             tally->verdict = verdict;
     }
@@ -118,8 +134,8 @@ static void note_high_water(struct engine *engine, struct job *const *jobs, uint
         const struct tally *tally = &jobs[i]->tally;
         struct capacity used = jobs[i]->guess;
         used.nodes = tally->nodes;
-        used.edges = (uint32_t)tally->edges;
-        used.neighbour_lists = tally->neighbour_lists;
+        used.edges = (uint32_t)tally_most_edges(tally);
+        used.neighbour_lists = tally_most_lists(tally);
         used.tracks = tally->tracks;
         if (tally->verdict == VERDICT_GOOD)
             bytes += plan_bytes(jobs[i], &used);
@@ -135,12 +151,16 @@ bool pass_run(struct engine_slot *slot, char *arena, struct job *const *jobs, ui
     struct engine *engine = slot->engine;
     uint64_t started = host_clock_ns();
     struct pass pass = {.event_count = count, .gives_way = started < engine->cheap_served_ns + GIVING_WAY_NS};
+    for (uint32_t i = 0; i < count; i++)
+        for (enum engine_round round = 0; round < ENGINE_ROUNDS; round++)
+            pass.stages[round] |= plan_stages(jobs[i], round);
     char *share = arena;
     for (uint32_t i = 0; i < count; i++) {
         describe(slot, &pass, i, jobs[i]);
         struct event *event = &pass_entry_at(slot->input, i)->event;
         event->capacity = estimate_capacity(jobs[i], factor);
         share += plan_buffers(jobs[i], &event->capacity, share, &event->buffers);
+        describe_rounds(slot, &pass, i, jobs[i]);
     }
     PROFILE_RANGE_BEGIN("a pass");
     bool ran = engine->backend->queue_run(slot->queue, &pass, error);

@@ -39,14 +39,30 @@ static void order_buffers(void)
     qsort(bottom_up, BUFFER_COUNT, sizeof *bottom_up, compare_depths);
 }
 
-uint32_t plan_stages(const struct job *job)
+static bool has_round(const struct job *job, enum engine_round round)
 {
-    bool has_points = job->input.point_count > 0, counting = job->phase == JOB_COUNTING;
-    bool seeds = job->wants.seeds && !counting;
+    return round == ENGINE_ROUND_FIRST || (job->phase != JOB_COUNTING && job->rounds >> round & 1);
+}
+
+uint32_t plan_stages(const struct job *job, enum engine_round round)
+{
+    if (!has_round(job, round))
+        return 0;
+    bool first = round == ENGINE_ROUND_FIRST, displaced = round == ENGINE_ROUND_DISPLACED, counting = job->phase == JOB_COUNTING;
+    bool cells = first && job->input.point_count == 0, seeds = job->wants.seeds && !counting;
+    bool last = counting || job->rounds >> round == 1;
+    bool vertices = seeds && !displaced && (job->wants.vertices || (first && has_round(job, ENGINE_ROUND_NEAR_VERTICES)));
     uint32_t stages = 0;
 #define ADD_IF_IT_RUNS(id, function, scratch, when, ...) stages |= (uint32_t)(when) << STAGE_##id;
     STAGE_LIST(ADD_IF_IT_RUNS)
     return stages;
+}
+
+// The stages during which a buffer with these users must keep its memory. One that a later round uses may carry
+// something over from the round before, so it lives through all that a round may run.
+static uint32_t life_of(uint32_t users, uint32_t repeated)
+{
+    return users & repeated ? users | 1U << STAGE_LEFTOVERS | 1U << STAGE_VERTICES : users;
 }
 
 size_t plan_buffers(const struct job *job, const struct capacity *capacity, char *base, struct buffers *buffers)
@@ -54,12 +70,15 @@ size_t plan_buffers(const struct job *job, const struct capacity *capacity, char
     static pthread_once_t ordered = PTHREAD_ONCE_INIT;
     pthread_once(&ordered, order_buffers);
     const struct buffer_use *uses = buffer_uses();
-    uint32_t stages = plan_stages(job);
+    uint32_t later = plan_stages(job, ENGINE_ROUND_NEAR_VERTICES) | plan_stages(job, ENGINE_ROUND_DISPLACED);
+    uint32_t stages = plan_stages(job, ENGINE_ROUND_FIRST) | later;
+    // The first round's own stages lie between those too.
+    uint32_t repeated = later ? (1U << STAGE_OUTPUT) - (1U << STAGE_LEFTOVERS) : 0;
     bool keeps_buffers = job->event->detector->engine->backend->keeps_buffers;
     size_t bytes[BUFFER_COUNT], top[STAGE_COUNT] = {0}, total = 0;
     buffer_sizes(capacity, bytes);
     for (uint32_t i = 0; i < BUFFER_COUNT; i++) {
-        uint32_t index = bottom_up[i], users = keeps_buffers ? stages : uses[index].stages & stages;
+        uint32_t index = bottom_up[i], users = keeps_buffers ? stages : life_of(uses[index].stages & stages, repeated);
         if (!users)
             continue;
         size_t start = 0;

@@ -4,8 +4,8 @@
 
 #include "kernels/host/state.h"
 
-// A bit for each stage of the job's next try.
-uint32_t plan_stages(const struct job *job);
+// A bit for each stage that the job's next try runs in that round.
+uint32_t plan_stages(const struct job *job, enum engine_round round);
 
 // The bytes that the job takes with that capacity.
 size_t plan_bytes(const struct job *job, const struct capacity *capacity);

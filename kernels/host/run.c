@@ -52,14 +52,14 @@ static void learn_needs(struct job *job, const struct engine *engine)
     }
     job->needed.nodes = max_u32(tally->nodes, 1);
     if (stage >= STAGE_EDGES)
-        job->needed.edges = max_u32((uint32_t)tally->edges, 1);
+        job->needed.edges = max_u32((uint32_t)tally_most_edges(tally), max_u32(job->needed.edges, 1));
     job->uncounted_bridges = has_bridges ? 0 : MAX_BRIDGES * tally->nodes;
     if (job->phase == JOB_COUNTING)
         return;
     if (stage >= STAGE_CONNECTIONS)
-        job->needed.neighbour_lists = max_u32(tally->neighbour_lists, 1);
+        job->needed.neighbour_lists = max_u32(tally_most_lists(tally), max_u32(job->needed.neighbour_lists, 1));
     if (stage >= STAGE_CHAINS)
-        job->needed.tracks = max_u32(tally->tracks, 1);
+        job->needed.tracks = max_u32(tally->tracks, max_u32(job->needed.tracks, 1));
     if (verdict_failure(tally->verdict) == FAILURE_OUTPUT_CAPACITY && output_bytes(job) > engine->output_bytes)
         job_fail(job, ENGINE_MEMORY_LIMIT, "the event's result takes %zu MiB, but output-mb is %u",
                  (output_bytes(job) >> 20) + 1, engine->resources.output_mb);

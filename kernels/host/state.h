@@ -24,12 +24,18 @@ struct job {
     struct event_input input;                // with the host's addresses
     const struct layer_errors *trial_errors; // in the slot's input buffer, or NULL
     struct event_wants wants;
+    uint32_t rounds; // a bit for each
     struct capacity guess;      // from its size
     struct capacity needed;     // what an earlier try showed that it needs; 0 where that is not known
     uint32_t uncounted_bridges; // the most that may come on top of the needed edges
     uint64_t budget;            // steps of each stage, while it is cheap
     char *output;               // once it has succeeded
 };
+
+static inline bool job_has_later_rounds(const struct job *job)
+{
+    return job->rounds != 1U << ENGINE_ROUND_FIRST;
+}
 
 // Heap memory that lasts as long as a slot's results.
 struct kept_block {

@@ -65,7 +65,8 @@ KERNEL_FN bool track_award(const struct event *event, uint32_t index, uint32_t r
         won |= (uint32_t)((i < hit_count ? buffers->bid[nodes.node[i]] : 0) == bid) << i;
     if ((won | lost) != (1U << hit_count) - 1)
         return false;
-    struct survivor survivor = {track->parameters, track->rank, index, {track->seed_hits[0], track->seed_hits[1]}};
+    // In merging, a track of an earlier round of seeding beats any of a later one.
+    struct survivor survivor = {track->parameters, bid_of(track->rank, ENGINE_ROUND_DISPLACED - event->round), index, {track->seed_hits[0], track->seed_hits[1]}};
     buffers->survivors[atomic_next(&event->tally->accepted)] = survivor;
     for (uint32_t i = 0; i < MAX_HITS; i++)
         if (won >> i & 1)
@@ -75,10 +76,10 @@ KERNEL_FN bool track_award(const struct event *event, uint32_t index, uint32_t r
 
 KERNEL_FN void ambiguities_begin(const struct event *event)
 {
-    uint32_t count = event->tally->tracks;
+    uint32_t first = event->tally->earlier_tracks, count = event->tally->tracks - first;
     FOR_EACH_GRID_ITEM(track, count)
-        if (!track_award(event, track, 0))
-            event->buffers.undecided_odd[atomic_next(&event->tally->undecided)] = track;
+        if (!track_award(event, first + track, 0))
+            event->buffers.undecided_odd[atomic_next(&event->tally->undecided)] = first + track;
 }
 
 // For one block. False at the work limit. Odd and even rounds each have a count in the block's memory, so that one can
@@ -91,8 +92,8 @@ KERNEL_FN bool ambiguities_finish(const struct event *event, uint32_t still_unde
     for (uint32_t round = 1; count > 0; round++) {
         steps += (uint64_t)count * LONE_BLOCK_STEPS;
         if (lane_index() == 0)
-            event->tally->work[STAGE_AWARD] = steps;
-        if (round == MAX_ROUNDS || steps > event->max_work) {
+            event->tally->work[STAGE_AWARD] += (uint64_t)count * LONE_BLOCK_STEPS;
+        if (round == MAX_BIDDING_ROUNDS || steps > event->max_work) {
             event_fail(event, STAGE_AWARD, 0, steps > event->max_work ? FAILURE_WORK : FAILURE_ROUNDS);
             return false;
         }

@@ -208,7 +208,7 @@ KERNEL_FN uint32_t bridges_choose(const struct event *event, uint32_t node, cons
             break;
         uint32_t outer = offers->least[i] & NODE_MASK;
         const struct node far = event->buffers.nodes[outer];
-        bool is_good = pair_passes(pair_cuts_of(event), inner, far) && regions_may_hold_pair(event, inner->node, far);
+        bool is_good = pair_passes(pair_cuts_of(event), inner, far) && pair_is_on_aim(event, inner->node, node, far);
         for (uint32_t before = 0; before < i; before++)
             is_good &= (offers->least[before] & NODE_MASK) != outer;
         chosen |= (uint32_t)is_good << i;

@@ -28,6 +28,11 @@ enum {
     MAX_NEIGHBOURS = 4,
     MAX_LEVEL = 15,
     MAX_HITS = MAX_LEVEL + 1,
+    MIN_DISPLACED_HITS = 4, // any three lie on some circle
+    // Vertices start as peaks in a histogram of z0, at least this many bins apart.
+    Z0_BINS = 8192,
+    PEAK_SPACING = 3,
+    MAX_PEAKS = Z0_BINS / PEAK_SPACING + 1,
 };
 
 #define NODE_MASK ((1U << NODE_BITS) - 1)
@@ -158,6 +163,23 @@ struct seed {
     uint32_t hits; // a bit for each
 };
 
+// What finding vertices reads of a survivor.
+struct vertex_track {
+    alignas(16) float z0;
+    float variance;
+    uint32_t pt2;   // MeV^2
+    uint32_t seeds; // 0 if it takes no part
+};
+
+// A vertex in the making.
+struct peak {
+    float z, size;
+    uint32_t bin, rank;
+    // Sums over its tracks. `pull` is of their weights times their distances from z, and has a sign.
+    uint32_t tracks, seeds;
+    uint64_t sum_pt2, weight, pull;
+};
+
 // clang-format off
 #define POINTS_BUFFERS(MAKES, WRITES, READS) WRITES(points) WRITES(bin_size) WRITES(bucket)
 
@@ -173,7 +195,7 @@ struct seed {
     MAKES(bid, uint64_t, most->nodes) \
     MAKES(taken, uint8_t, most->nodes)
 
-#define PAIR_BUFFERS(READS) READS(bins) READS(bucket) READS(nodes) READS(node_bin)
+#define PAIR_BUFFERS(READS) READS(bins) READS(bucket) READS(nodes) READS(node_bin) READS(vertices)
 
 #define COUNT_PAIRS_BUFFERS(MAKES, WRITES, READS) \
     PAIR_BUFFERS(READS) \
@@ -181,6 +203,8 @@ struct seed {
     MAKES(degrees, uint64_t, most->nodes)
 
 #define COUNT_CONNECTIONS_BUFFERS(MAKES, WRITES, READS) PAIR_BUFFERS(READS) WRITES(degrees)
+
+#define LEFTOVERS_BUFFERS(MAKES, WRITES, READS) READS(taken) WRITES(nodes) WRITES(bid)
 
 #define EDGES_BUFFERS(MAKES, WRITES, READS) \
     PAIR_BUFFERS(READS) \
@@ -194,7 +218,7 @@ struct seed {
     PAIR_BUFFERS(READS) READS(node_edges) READS(edges) READS(edge_inner) WRITES(bridge_offers)
 
 #define BRIDGES_BUFFERS(MAKES, WRITES, READS) \
-    READS(nodes) READS(node_bin) READS(bridge_offers) WRITES(node_edges) WRITES(edges) WRITES(edge_inner)
+    PAIR_BUFFERS(READS) READS(bridge_offers) WRITES(node_edges) WRITES(edges) WRITES(edge_inner)
 
 #define CONNECTIONS_BUFFERS(MAKES, WRITES, READS) \
     READS(node_edges) READS(edges) READS(edge_inner) \
@@ -208,9 +232,12 @@ struct seed {
     /* Each track's last edge, in order of arrival. */ \
     MAKES(track_edge, uint32_t, most->tracks)
 
+#define FOLLOW_BUFFERS(MAKES, WRITES, READS) \
+    PAIR_BUFFERS(READS) READS(hits) READS(node_edges) READS(edges) READS(edge_inner) WRITES(tracks)
+
 #define TRACKS_BUFFERS(MAKES, WRITES, READS) \
     READS(bins) READS(node_bin) READS(hits) READS(hit_length) READS(node_edges) READS(edges) READS(chain) \
-    READS(track_edge) WRITES(bid) \
+    READS(track_edge) READS(vertices) WRITES(bid) \
     MAKES(tracks, struct track, most->tracks)
 
 // Each survivor has won a hit that no other has.
@@ -232,10 +259,18 @@ struct seed {
     MAKES(seeds, struct seed, 2 * MOST_SURVIVORS) \
     MAKES(hit_start, uint32_t, 2 * MOST_SURVIVORS + 1)
 
+#define VERTICES_BUFFERS(MAKES, WRITES, READS) \
+    READS(placed) WRITES(tracks) WRITES(tile_clusters) \
+    /* In the order of `placed`. */ \
+    MAKES(vertex_tracks, struct vertex_track, MOST_SURVIVORS) \
+    MAKES(track_peak, uint32_t, MOST_SURVIVORS) \
+    MAKES(peaks, struct peak, most->peaks) \
+    /* Hardest first. */ \
+    MAKES(vertices, struct vertex, most->peaks)
+
 #define OUTPUT_BUFFERS(MAKES, WRITES, READS) \
     READS(tile_place) READS(tile_clusters) READS(cell_point) READS(points) READS(measurements) READS(node_point) \
-    READS(hits) READS(hit_length) READS(tracks) READS(seeds) READS(hit_start) \
-    MAKES(vertices, struct vertex, 0)
+    READS(hits) READS(hit_length) READS(tracks) READS(seeds) READS(hit_start) READS(vertices)
 // clang-format on
 
 #endif

@@ -12,7 +12,7 @@ enum {
     START_BITS = NODE_BITS + ORDINAL_BITS,
     // A bid is a rank with its round on top, so that earlier bids need no clearing.
     ROUND_SHIFT = QUALITY_BITS + START_BITS,
-    MAX_ROUNDS = 1 << (64 - ROUND_SHIFT),
+    MAX_BIDDING_ROUNDS = 1 << (64 - ROUND_SHIFT),
 };
 
 COMMON_FN uint32_t quality_steps(float quality)

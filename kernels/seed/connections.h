@@ -4,6 +4,7 @@
 #define GBTS_KERNELS_SEED_CONNECTIONS_H
 
 #include "kernels/seed/chain_word.h"
+#include "kernels/seed/origins.h"
 #include "kernels/verdict.h"
 
 // What an edge's kinks are measured against. Variances are in eta and in phi.
@@ -35,15 +36,6 @@ KERNEL_FN struct kink_model kink_model_at(const struct event *event, struct edge
         2 * (hit_variance * square(layer->pitch_along) + square(errors.along)),
     };
     return model;
-}
-
-// The chi2 of a value that a d0 of 1 mm would move by per_d0. Either the track comes from the beam, or it pays for
-// coming from a decay.
-KERNEL_FN float miss_chi2(const struct cuts *cuts, float miss, float variance, float per_d0)
-{
-    variance += square(cuts->beam_spread * per_d0);
-    return min_float(miss * miss / variance, cuts->physics.displaced_chi2 +
-                                                 miss * miss / (variance + square(cuts->physics.d0_spread * per_d0)));
 }
 
 // The sine of the angle between the radius and a straight edge, at its end of radius r. The other end lies `step`

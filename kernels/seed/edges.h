@@ -72,21 +72,21 @@ KERNEL_FN void edge_store(const struct buffers *buffers, uint32_t index, struct 
 }
 
 // Returns the number of pairs.
-KERNEL_FN uint32_t chunk_search(const struct event *event, struct chunk *chunk, uint32_t search, uint32_t *debt)
+KERNEL_FN uint32_t chunk_search(const struct event *event, struct chunk *chunk, uint32_t first_node, uint32_t search, uint32_t *debt)
 {
-    uint32_t target = chunk->target[search], count = 0;
+    uint32_t target = chunk->target[search], node = first_node + (target >> NODE_BITS), count = 0;
     const struct inner_node inner = chunk->inner[target >> NODE_BITS];
     struct window window = window_in_bin(event, &inner, target & NODE_MASK);
     chunk->passed[search] = 0;
     if (!work_borrow(event, STAGE_EDGES, debt, window.end - window.begin))
         return 0;
-    const struct partners partners = window_take_partners(event, &inner, &window);
+    const struct partners partners = window_take_partners(event, &inner, node, &window);
     if (window.begin == window.end) {
         chunk->target[search] = (target & ~NODE_MASK) | partners.first;
         chunk->passed[search] = partners.bits;
     }
     while (window.begin < window.end)
-        count += count_bits(window_take_partners(event, &inner, &window).bits);
+        count += count_bits(window_take_partners(event, &inner, node, &window).bits);
     return count + count_bits(partners.bits);
 }
 
@@ -129,7 +129,7 @@ KERNEL_FN void chunk_search_again(const struct event *event, const struct chunk 
         const struct inner_node *inner = &chunk->inner[i];
         struct window window = window_in_bin(event, inner, chunk->target[search] & NODE_MASK);
         while (window.begin < window.end) {
-            const struct partners partners = window_take_partners(event, inner, &window);
+            const struct partners partners = window_take_partners(event, inner, first_node + i, &window);
             for (uint32_t bits = partners.bits; bits; bits &= bits - 1)
                 edge_store(&event->buffers, edge++, inner->node, first_node + i, partners.first + nth_bit(bits, 0));
         }
@@ -177,7 +177,7 @@ KERNEL_FN void chunk_find_edges(const struct event *event, struct chunk *chunk, 
     uint32_t search_count = chunk->first_search[nodes.end] - chunk->first_search[nodes.begin];
     chunk_list_searches(event, chunk, first_node, nodes);
     FOR_EACH_LANE_ITEM(search, search_count)
-        chunk->first_pair[search] = chunk_search(event, chunk, search, debt);
+        chunk->first_pair[search] = chunk_search(event, chunk, first_node, search, debt);
     uint32_t pair_count = block_scan_counts(chunk->first_pair, search_count);
     if (lane_index() == 0)
         chunk->first_edge = edges_claim(event, STAGE_EDGES, pair_count);

@@ -6,14 +6,17 @@
 #include "kernels/output_layout.h"
 #include "kernels/seed/duplicates.h"
 #include "kernels/seed/fit.h"
+#include "kernels/seed/vertices.h"
 
 // The value is worked out only if its column is wanted.
 #define OUTPUT_PUT(column, index, value) ((column) ? (void)((column)[index] = (value)) : (void)0)
 
-// For one block.
-KERNEL_FN void output_claim(const struct event *event)
+// For one block. It does nothing unless the stage is the last before the output.
+KERNEL_FN void output_claim(const struct event *event, enum stage stage)
 {
     struct tally *tally = event->tally;
+    if (!event_ends_with(event, stage))
+        return;
     if (event->wants.measurements)
         block_scan_array(event->buffers.tile_clusters, tally->tiles);
     if (lane_index() != 0)
@@ -21,7 +24,7 @@ KERNEL_FN void output_claim(const struct event *event)
     size_t bytes = output_lay_out(NULL, event->wants, event->input.cell_count, tally).bytes;
     tally->output_offset = batch_atomic_add(event->output.used, bytes);
     if (tally->output_offset + bytes > event->output.bytes)
-        event_fail(event, STAGE_MERGE, 0, FAILURE_OUTPUT_CAPACITY);
+        event_fail(event, stage, 0, FAILURE_OUTPUT_CAPACITY);
 }
 
 KERNEL_FN void merge_duplicates(const struct event *event, NO_SCRATCH)
@@ -35,7 +38,15 @@ KERNEL_FN void merge_duplicates(const struct event *event, NO_SCRATCH)
         return;
     if (event->wants.seeds)
         seeds_list(event);
-    output_claim(event);
+    output_claim(event, STAGE_MERGE);
+}
+
+KERNEL_FN void find_vertices(const struct event *event, struct vertex_scratch *scratch)
+{
+    if (block_index() > 0)
+        return;
+    vertices_find(event, scratch->by_bin);
+    output_claim(event, STAGE_VERTICES);
 }
 
 // The index of a point's measurement, or of the caller's space point.
@@ -180,6 +191,8 @@ KERNEL_FN void output_vertices(const struct event *event, const struct engine_ve
     }
 }
 
+typedef uint64_t __attribute__((may_alias)) any_word;
+
 // It runs for a failed event too: the host learns of the failure from the tally.
 KERNEL_FN void write_output(const struct event *event, NO_SCRATCH)
 {
@@ -198,10 +211,10 @@ KERNEL_FN void write_output(const struct event *event, NO_SCRATCH)
     if (!block_is_last(&tally->blocks_done[STAGE_OUTPUT]))
         return;
     if (lane_index() == 0)
-        tally->started_ns[STAGE_COUNT] = clock_ns();
+        tally->done_ns = clock_ns();
     block_barrier(); // the tally is complete
-    FOR_EACH_LANE_ITEM(byte, (uint32_t)sizeof *tally)
-        ((char *)event->output.tally)[byte] = ((const char *)tally)[byte];
+    FOR_EACH_LANE_ITEM(word, (uint32_t)(sizeof *tally / sizeof(uint64_t)))
+        ((any_word *)event->output.tally)[word] = ((const any_word *)tally)[word];
 }
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef GBTS_KERNELS_SEED_PAIRS_H
 #define GBTS_KERNELS_SEED_PAIRS_H
 
+#include "kernels/seed/origins.h"
 #include "kernels/seed/points.h"
 
 // No short cuts in the tests below: a branch for each would cost more than the test.
@@ -42,6 +43,10 @@ KERNEL_FN struct inner_node inner_node_at(const struct event *event, struct node
         (physics->d0_spread + PAIR_SIGMAS * event->cuts.beam_spread) * per_r,
         hit_error * per_r + scattering,
     };
+    if (event->cuts.near_vertices > 0)
+        inner.to_beam = slopes_from_vertices(event, node, layer);
+    if (event->cuts.max_d0 > 0)
+        inner.d0_turn += displaced_turn(event->cuts.max_d0 * per_r);
     return inner;
 }
 

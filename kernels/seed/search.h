@@ -69,10 +69,17 @@ KERNEL_FN struct span window_take(struct window *window)
     return nodes;
 }
 
-KERNEL_FN bool regions_may_hold_pair(const struct event *event, struct node inner, struct node outer)
+KERNEL_FN bool pairs_are_aimed(const struct cuts *cuts)
 {
-    return event->cuts.region_count == 0 ||
-           regions_may_hold_edge(&event->cuts, inner, (outer.z - inner.z) / (outer.r - inner.r));
+    return (cuts->region_count | cuts->near_vertices) > 0;
+}
+
+// Whether it points into a region, and at a vertex, as far as the round has any.
+KERNEL_FN bool pair_is_on_aim(const struct event *event, struct node inner, uint32_t inner_index, struct node outer)
+{
+    return !pairs_are_aimed(&event->cuts) ||
+           (regions_may_hold_edge(&event->cuts, inner, (outer.z - inner.z) / (outer.r - inner.r)) &&
+            (event->cuts.near_vertices == 0 || pair_points_at_vertex(event, inner_index, outer)));
 }
 
 // A bit for each node, from `first` on, that forms an edge.
@@ -81,13 +88,13 @@ struct partners {
 };
 
 KERNEL_FN struct partners window_take_partners(const struct event *event, const struct inner_node *inner,
-                                               struct window *window)
+uint32_t inner_index, struct window *window)
 {
     const struct span taken = window_take(window);
     const struct node *nodes = event->buffers.nodes + taken.begin;
     struct partners partners = {taken.begin, pairs_passing(pair_cuts_of(event), inner, nodes, taken.end - taken.begin)};
-    for (uint32_t bits = event->cuts.region_count > 0 ? partners.bits : 0; bits; bits &= bits - 1)
-        if (!regions_may_hold_pair(event, inner->node, nodes[nth_bit(bits, 0)]))
+    for (uint32_t bits = pairs_are_aimed(&event->cuts) ? partners.bits : 0; bits; bits &= bits - 1)
+        if (!pair_is_on_aim(event, inner->node, inner_index, nodes[nth_bit(bits, 0)]))
             partners.bits -= 1U << nth_bit(bits, 0);
     return partners;
 }

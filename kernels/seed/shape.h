@@ -48,7 +48,7 @@ KERNEL_FN struct path_range path_range_at(const struct event *event, const struc
         path[end] = (axis.r + tau * axis.z) / facing[end];
     }
     float per_facing = 1 / min_float(fabsf(facing[0]), fabsf(facing[1]));
-    float sideways = (event->cuts.max_k * frame->r + physics->d0_spread * per_r) * per_facing;
+    float sideways = (event->cuts.widest_k * frame->r + physics->d0_spread * per_r) * per_facing;
     struct path_range range = {min_float(path[0], path[1]), max_float(path[0], path[1]),
                                sideways * fabsf(normal.phi) + PATH_TOLERANCE, (sideways + MAX_DRIFT) * fabsf(axis.phi),
                                !(facing[0] * facing[1] > 1e-4F)};

@@ -4,6 +4,7 @@
 #define GBTS_KERNELS_SEED_SHORT_TRACKS_H
 
 #include "kernels/seed/fit.h"
+#include "kernels/seed/origins.h"
 #include "kernels/seed/regions.h"
 
 enum {
@@ -13,8 +14,6 @@ enum {
 // mm. A track this near a layer's end may have passed it by.
 #define HOLE_MARGIN 3.0F
 
-// mm. The length of beam line over which tracks are taken to start.
-#define Z0_RANGE 380.0
 // What a track pays for starting at max-z0, where collisions are rare.
 #define MAX_Z0_CHI2 3.0F
 // With these added, the default limits on chi2 lie where a short track is about as likely to be false as true.
@@ -86,25 +85,28 @@ KERNEL_FN float node_density(const struct event *event, uint32_t node)
 
 // Twice the logarithm of the odds that chance, and not a track, would give such a fit at a chi2 of 0. Tracks are taken
 // to be as dense as the first hit's neighbours, and to have any curvature that the cuts allow.
-KERNEL_FN float chance_chi2(const struct event *event, const struct track *track, double volume)
+KERNEL_FN float chance_chi2(const struct event *event, const struct track *track, double volume, struct origin origin)
 {
     const struct cuts *cuts = &event->cuts;
     double curvatures = event->detector.field != 0 ? 2 * cuts->max_curvature : 2.5 * FIELDLESS_CURVATURE_ERROR;
-    double odds = Z0_RANGE * curvatures / node_density(event, track->node[0]);
+    double odds = origin.z0_range * curvatures / node_density(event, track->node[0]);
     for (uint32_t i = 0; i < track->hit_count; i++) {
         float per_area = node_density(event, track->node[i]) / square(event->buffers.node_edges[track->node[i]].r);
         odds *= per_area * (i < 2 ? 1 : 2 * PI_F);
     }
-    return log_of_ratio(odds * odds * volume * (track->covariance.d0 + square(cuts->beam_spread)));
+    return log_of_ratio(odds * odds * volume * origin.d0_variance);
 }
 
 // What is added to the chi2 of a fitted track. Any value above the allowance stands for all.
 KERNEL_FN float short_track_chi2(const struct event *event, const struct track *track, struct fit_outcome fit,
-                                 float allowance)
+                                 struct origin origin, float allowance)
 {
-    float chance = chance_chi2(event, track, fit.volume) + (track->hit_count == 3 ? CHANCE_OF_THREE : CHANCE_OF_FOUR);
+    float chance = chance_chi2(event, track, fit.volume, origin) + (track->hit_count == 3 ? CHANCE_OF_THREE : CHANCE_OF_FOUR);
     float far_out = square(track->parameters.z0 / max_float(event->cuts.physics.max_z0, 1));
     float chi2 = fit.shape_chi2 + max_float(chance, LEAST_CHANCE) + MAX_Z0_CHI2 * far_out;
+    // A displaced track may have started anywhere, and was followed with no hole.
+    if (event->cuts.max_d0 > 0)
+        return chi2;
     return chi2 <= allowance ? chi2 + holes_chi2(event, track) : FLT_MAX;
 }
 

@@ -4,8 +4,8 @@
 
 #include "kernels/seed/ambiguities.h"
 #include "kernels/seed/chains.h"
-#include "kernels/seed/connections.h"
 #include "kernels/seed/fit.h"
+#include "kernels/seed/origins.h"
 #include "kernels/seed/short_tracks.h"
 #include "kernels/seed/triplets.h"
 
@@ -25,11 +25,12 @@ KERNEL_FN float track_judge(const struct event *event, struct track *track)
     const struct fit_outcome fit = fit_track(event, track);
     if (!fit.is_finite || !track_is_in_range(&event->cuts, track))
         return 0;
-    float chi2 = track->chi2 + miss_chi2(&event->cuts, track->d0, track->covariance.d0, 1);
+    const struct origin origin = track_origin(event, track);
+    float chi2 = track->chi2 + origin.chi2;
     float limit = track->hit_count == 3 ? physics->three_hit_chi2
                                         : physics->max_chi2 + physics->max_chi2_step * ((float)track->hit_count - 4);
     float total_chi2 =
-        chi2 + (track->hit_count <= MAX_SHORT_HITS ? short_track_chi2(event, track, fit, limit - chi2) : 0);
+        chi2 + (track->hit_count <= MAX_SHORT_HITS ? short_track_chi2(event, track, fit, origin, limit - chi2) : 0);
     if (!(total_chi2 <= limit))
         return 0;
     track->seed_hits[0] = (uint16_t)((1U << track->hit_count) - 1);
@@ -46,10 +47,12 @@ KERNEL_FN void track_make(const struct event *event, uint32_t index)
 {
     const struct buffers *buffers = &event->buffers;
     struct track *track = &buffers->tracks[index];
-    uint64_t chain_rank = buffers->chain[buffers->track_edge[index]] & ~CHAIN_END;
-    uint32_t hit_count = track->hit_count = chain_list_nodes(buffers, chain_rank, track->node);
+    bool is_listed = event->round == ENGINE_ROUND_DISPLACED;
+    uint64_t chain_rank = is_listed ? track->rank : buffers->chain[buffers->track_edge[index]] & ~CHAIN_END;
+    uint32_t hit_count = track->hit_count =
+        is_listed ? track->hit_count : chain_list_nodes(buffers, chain_rank, track->node);
     track->vertex = NONE;
-    track->round = ENGINE_ROUND_FIRST;
+    track->round = event->round;
     fit_prefetch(event, track);
     float quality = track_judge(event, track);
     uint64_t rank = quality > 0 ? rank_of(quality_steps(quality), rank_node(chain_rank), rank_ordinal(chain_rank)) : 0;
@@ -61,10 +64,10 @@ KERNEL_FN void track_make(const struct event *event, uint32_t index)
 
 KERNEL_FN void make_tracks(const struct event *event, NO_SCRATCH)
 {
-    uint32_t count = event->tally->tracks;
+    uint32_t first = event->tally->earlier_tracks, count = event->tally->tracks - first;
     FOR_EACH_GRID_ITEM(track, count)
         if (!stop_is_asked(event->stop))
-            track_make(event, track);
+            track_make(event, first + track);
 }
 
 #endif

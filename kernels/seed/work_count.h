@@ -68,7 +68,7 @@ KERNEL_FN uint64_t count_edges_of(const struct event *event, uint32_t node, uint
         window.begin += part * length;
         window.end = min_u32(window.end, window.begin + length);
         while (window.begin < window.end) {
-            const struct partners partners = window_take_partners(event, &inner, &window);
+            const struct partners partners = window_take_partners(event, &inner, node, &window);
             edges += count_bits(partners.bits);
             for (uint32_t bits = partners.bits; bits; bits &= bits - 1)
                 steps += (uint32_t)atomic_add_u64(&degrees[partners.first + nth_bit(bits, 0)], UINT64_C(1) << 32);

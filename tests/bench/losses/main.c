@@ -19,7 +19,7 @@ struct study {
     const char *geometry_path, *conditions_path;
     struct text_list settings;
     struct operands files;
-    uint64_t simulated, collisions, min_hits;
+    uint64_t simulated, collisions, min_hits, near_vertices;
     double min_pt;
     bool lists_losses;
     struct simulation simulation;
@@ -48,6 +48,8 @@ static bool parse(int argc, char **argv, struct study *study, int *status)
         {"min-hits", "N", "of a seed", .integer = &study->min_hits, .min = 3, .max = 4},
         {"min-pt", "MEV", "the pT floor; targets lie a ninth above it", .number = &study->min_pt, .min = 100,
          .max = 1e5},
+        {"near-vertices", "N", "seek slow tracks only round these; the table is then of that round",
+         .integer = &study->near_vertices, .max = ENGINE_MAX_NEAR_VERTICES},
         {"list", NULL, "print each lost particle, with its hits", .flag = &study->lists_losses},
     };
     const struct command_syntax syntax = {
@@ -172,6 +174,7 @@ static bool open_engine(struct study *study, struct failure *failure)
     if (!study->engine)
         return FAILED(failure, "%s", error.message);
     study->options.min_hits = (uint32_t)study->min_hits;
+    study->options.near_vertices = (uint32_t)study->near_vertices;
     study->options.min_pt = (float)study->min_pt;
     study->loaded = detector_files_load(study->engine, study->geometry_path, study->conditions_path, failure);
     return study->loaded != NULL;
