@@ -1,6 +1,8 @@
-// The CUDA back end. A queue is a stream with a graph for each size of pass. A pass is one copy, one replay, one wait.
+// The CUDA back end. A queue is a stream with a graph for each size of pass and set of stages. A pass is one copy, one
+// replay, one wait.
 // Costly passes take turns in one further stream, whose blocks start only when no other is waiting.
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels/device/cuda_stages.h"
 #include "kernels/error.h"
@@ -19,7 +21,16 @@ enum {
     MAX_COPIED_GAP = 64 << 10
 };
 
-constexpr uint32_t COUNTING_STAGES = 1U << STAGE_COUNT_PAIRS | 1U << STAGE_COUNT_CONNECTIONS;
+// Every graph has these, so that one made at start-up serves all passes that ask for no other.
+constexpr uint32_t USUAL_STAGES =
+    ((1U << STAGE_COUNT) - 1) & ~(1U << STAGE_COUNT_PAIRS | 1U << STAGE_COUNT_CONNECTIONS | 1U << STAGE_LEFTOVERS |
+                                  1U << STAGE_FOLLOW | 1U << STAGE_VERTICES);
+
+struct recorded_pass {
+    pass shape;
+    cudaGraphExec_t graph;
+    recorded_pass *next;
+};
 
 struct cuda_backend {
     struct backend base;
@@ -35,7 +46,7 @@ struct backend_queue {
     char *host_input, *device_input;
     cudaStream_t stream;
     cudaEvent_t done;
-    cudaGraphExec_t (*graphs)[PASS_COSTLY]; // by the number of events less one, and by the kind of pass
+    recorded_pass *recorded;
 };
 
 static bool check(cudaError_t code, const char *action, engine_error *error)
@@ -80,50 +91,69 @@ static bool upload(backend *base, void *to, const void *from, size_t bytes, engi
            check(cudaStreamSynchronize(cuda->upload_stream), "upload", error);
 }
 
-static bool make_graph(backend_queue *queue, uint32_t event_count, pass_kind kind, engine_error *error)
+static cudaError_t record(const backend_queue *queue, recorded_pass *recorded)
 {
-    if (!check(cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeThreadLocal), "record a graph", error))
-        return false;
+    cudaError_t code = cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeThreadLocal);
+    if (code != cudaSuccess)
+        return code;
     cudaGraph_t graph = nullptr;
-    cudaError_t launched = cuda_launch_stages(queue->stream, queue->device_input, event_count, kind == PASS_WIDE,
-                                              ~COUNTING_STAGES, UINT32_MAX);
-    cudaError_t recorded = cudaStreamEndCapture(queue->stream, &graph);
-    cudaGraphExec_t *replay = &queue->graphs[event_count - 1][kind];
-    bool made = check(launched, "load the kernels", error) && check(recorded, "record a graph", error) &&
-                check(cudaGraphInstantiate(replay, graph), "build a graph", error) &&
-                check(cudaGraphUpload(*replay, queue->stream), "upload a graph", error);
+    cudaError_t launched = cuda_launch_stages(queue->stream, queue->device_input, &recorded->shape, UINT32_MAX);
+    code = cudaStreamEndCapture(queue->stream, &graph);
+    code = launched != cudaSuccess ? launched : code;
+    code = code == cudaSuccess ? cudaGraphInstantiate(&recorded->graph, graph) : code;
     if (graph)
         cudaGraphDestroy(graph);
-    return made;
+    return code == cudaSuccess ? cudaGraphUpload(recorded->graph, queue->stream) : code;
+}
+
+// It is made at its first use. There are only some hundreds of shapes, and a farm's requests have a few of them.
+static cudaError_t find_graph(backend_queue *queue, pass shape, cudaGraphExec_t *graph)
+{
+    shape.stages[ENGINE_ROUND_FIRST] |= USUAL_STAGES;
+    recorded_pass **link = &queue->recorded;
+    while (*link && ((*link)->shape.event_count != shape.event_count || (*link)->shape.kind != shape.kind ||
+                     memcmp((*link)->shape.stages, shape.stages, sizeof shape.stages) != 0))
+        link = &(*link)->next;
+    cudaError_t code = cudaSuccess;
+    if (!*link) {
+        if (!(*link = static_cast<recorded_pass *>(calloc(1, sizeof(recorded_pass)))))
+            return cudaErrorMemoryAllocation;
+        (*link)->shape = shape;
+        code = record(queue, *link);
+    }
+    *graph = (*link)->graph;
+    return code;
 }
 
 static void queue_close(backend_queue *queue)
 {
-    for (uint32_t i = 0; queue->graphs && i < queue->cuda->base.pass_events; i++)
-        for (cudaGraphExec_t graph : queue->graphs[i])
-            if (graph)
-                cudaGraphExecDestroy(graph);
+    while (recorded_pass *first = queue->recorded) {
+        queue->recorded = first->next;
+        if (first->graph)
+            cudaGraphExecDestroy(first->graph);
+        free(first);
+    }
     if (queue->done)
         cudaEventDestroy(queue->done);
     if (queue->stream)
         cudaStreamDestroy(queue->stream);
-    free(queue->graphs);
     free(queue);
 }
 
 static bool queue_prepare(backend_queue *queue, engine_error *error)
 {
-    uint32_t pass_events = queue->cuda->base.pass_events;
-    queue->graphs = static_cast<cudaGraphExec_t(*)[PASS_COSTLY]>(calloc(pass_events, sizeof *queue->graphs));
-    if (!queue->graphs)
-        return error_set(error, "out of memory");
     if (!select_device(queue->cuda, error) || !make_stream(&queue->stream, queue->cuda->high_priority, error) ||
         !check(cudaEventCreateWithFlags(&queue->done, cudaEventBlockingSync | cudaEventDisableTiming), "make an event",
                error))
         return false;
-    for (uint32_t count = 1; count <= pass_events; count++)
-        if (!make_graph(queue, count, PASS_USUAL, error) || !make_graph(queue, count, PASS_WIDE, error))
+    for (uint32_t i = 0; i < 2 * queue->cuda->base.pass_events; i++) {
+        pass shape = {};
+        shape.event_count = i / 2 + 1;
+        shape.kind = i % 2 ? PASS_WIDE : PASS_USUAL;
+        cudaGraphExec_t graph;
+        if (!check(find_graph(queue, shape, &graph), "make a graph", error))
             return false;
+    }
     return check(cudaStreamSynchronize(queue->stream), "upload a graph", error);
 }
 
@@ -157,9 +187,11 @@ static cudaError_t sleep_until_done(const backend_queue *queue, cudaStream_t str
     return code == cudaSuccess ? cudaEventSynchronize(queue->done) : code;
 }
 
-static cudaError_t run_usual_pass(const backend_queue *queue, const pass *pass)
+static cudaError_t run_usual_pass(backend_queue *queue, const pass *pass)
 {
-    cudaError_t code = cudaGraphLaunch(queue->graphs[pass->event_count - 1][pass->kind], queue->stream);
+    cudaGraphExec_t graph;
+    cudaError_t code = find_graph(queue, *pass, &graph);
+    code = code == cudaSuccess ? cudaGraphLaunch(graph, queue->stream) : code;
     if (code != cudaSuccess)
         return code;
     uint32_t *in_flight = &queue->cuda->in_flight;
@@ -172,11 +204,9 @@ static cudaError_t run_usual_pass(const backend_queue *queue, const pass *pass)
 // It takes far longer than its launches do, so it needs no graph.
 static cudaError_t run_costly_pass(const backend_queue *queue, const pass *pass)
 {
-    uint32_t stages = pass_entry_at(queue->host_input, 0)->event.stages;
     // Priority is not enough: a block cannot be interrupted, and some stages need a multiprocessor to themselves.
     uint32_t most_blocks = pass->gives_way ? divide_up(3 * queue->cuda->multiprocessors, 4) : UINT32_MAX;
-    cudaError_t code =
-        cuda_launch_stages(queue->cuda->costly_stream, queue->device_input, 1, true, stages, most_blocks);
+    cudaError_t code = cuda_launch_stages(queue->cuda->costly_stream, queue->device_input, pass, most_blocks);
     return code == cudaSuccess ? sleep_until_done(queue, queue->cuda->costly_stream) : code;
 }
 
@@ -186,7 +216,10 @@ static bool queue_run(backend_queue *queue, const pass *pass, engine_error *erro
         return false;
     bool costly = pass->kind == PASS_COSTLY;
     cudaStream_t stream = costly ? queue->cuda->costly_stream : queue->stream;
-    ptrdiff_t entries = -static_cast<ptrdiff_t>(pass->event_count * sizeof(pass_entry));
+    uint32_t rounds = ENGINE_ROUNDS;
+    while (!pass->stages[rounds - 1])
+        rounds--;
+    ptrdiff_t entries = -static_cast<ptrdiff_t>(rounds * pass->event_count * sizeof(pass_entry));
     bool copied = pass->input_begin <= MAX_COPIED_GAP
                       ? copy_input(queue, stream, entries, pass->input_end, error)
                       : copy_input(queue, stream, entries, 0, error) &&
@@ -219,7 +252,8 @@ static bool open_device(cuda_backend *cuda, engine_error *error)
     snprintf(cuda->base.device, sizeof cuda->base.device, "%.127s", properties.name);
     cuda->multiprocessors = properties.multiProcessorCount;
     int low = 0;
-    return check(cudaDeviceGetStreamPriorityRange(&low, &cuda->high_priority), "describe the device", error) &&
+    return check(cuda_load_stages(), "load the kernels", error) &&
+           check(cudaDeviceGetStreamPriorityRange(&low, &cuda->high_priority), "describe the device", error) &&
            make_stream(&cuda->upload_stream, low, error) && make_stream(&cuda->costly_stream, low, error);
 }
 

@@ -28,15 +28,30 @@ template <int lanes, int wanted> constexpr int resident_blocks = std::min({wante
     }
 STAGE_LIST(DEFINE_KERNEL)
 
-cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, uint32_t event_count, bool is_wide,
-                               uint32_t stages, uint32_t most_blocks)
+static void launch_round(cudaStream_t stream, const pass_entry *first, uint32_t event_count, bool is_wide,
+                         uint32_t stages, uint32_t most_blocks)
 {
     // These ranges are open while a graph is recorded, not while it is replayed.
 #define LAUNCH_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident)                         \
     PROFILE_RANGE_BEGIN(name);                                                                                      \
     if (uint32_t blocks = min_u32(is_wide ? (wide) : (usual), most_blocks); blocks > 0 && stages >> STAGE_##id & 1) \
-        function##_kernel<<<dim3(blocks, event_count), lanes, 0, stream>>>(pass_entry_at(device_input, 0));         \
+        function##_kernel<<<dim3(blocks, event_count), lanes, 0, stream>>>(first);                                  \
     PROFILE_RANGE_END();
     STAGE_LIST(LAUNCH_KERNEL)
+}
+
+cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const pass *pass, uint32_t most_blocks)
+{
+    for (uint32_t round = 0; round < ENGINE_ROUNDS; round++)
+        launch_round(stream, pass_entry_at(device_input, round * pass->event_count), pass->event_count,
+                     pass->kind != PASS_USUAL, pass->stages[round], most_blocks);
+    return cudaGetLastError();
+}
+
+cudaError_t cuda_load_stages()
+{
+    cudaFuncAttributes attributes;
+#define LOAD_KERNEL(id, function, ...) cudaFuncGetAttributes(&attributes, function##_kernel);
+    STAGE_LIST(LOAD_KERNEL)
     return cudaGetLastError();
 }

@@ -5,8 +5,9 @@
 
 #include "kernels/device/backend.h"
 
-// Launches the stages that have a bit in `stages`, for the entries that lie before device_input.
-cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, uint32_t event_count, bool is_wide,
-                               uint32_t stages, uint32_t most_blocks);
+// Launches each round's stages, for the entries that lie before device_input.
+cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const struct pass *pass, uint32_t most_blocks);
+// CUDA would else load a kernel at its first launch, and hold up all others meanwhile.
+cudaError_t cuda_load_stages();
 
 #endif

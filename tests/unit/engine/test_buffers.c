@@ -48,6 +48,9 @@ static void run_every_stage(stage_runner *runner)
         {.cells = &cells, .options = {.min_hits = 3, .with_residuals = true, .trial = &(struct engine_calibration){0}}},
         {.cells = &cells, .options = {.with_measurements = true, .with_position_errors = true}},
         {.cells = &cells, .options.clusters_only = true},
+        {.cells = &cells, .options = {.with_vertices = true, .near_vertices = 2, .min_pt = 400, .max_d0 = 20}},
+        {.cells = &cells, .options = {.with_all_measurements = true, .with_vertices = true}},
+        {.cells = &cells, .options.max_d0 = 5},
         {.points = &cone}};
     for (size_t i = 0; i < 2 * COUNT_OF(inputs); i++) {
         struct engine_event event;
@@ -103,10 +106,11 @@ static void compare_lives(const struct event *event, enum stage stage)
     buffer_sizes(&event->capacity, bytes);
     if (stage == 0)
         memset(lives, 0, sizeof lives);
+    uint32_t now = event->round * STAGE_COUNT + stage;
     for (uint32_t i = 0; i < BUFFER_COUNT; i++) {
         const char *buffer = buffer_address(&event->buffers, i);
         if (buffer && bytes[i] > 0)
-            lives[i] = (__typeof__(*lives)){buffer, buffer + bytes[i], lives[i].begin ? lives[i].first : stage, stage};
+            lives[i] = (__typeof__(*lives)){buffer, buffer + bytes[i], lives[i].begin ? lives[i].first : now, now};
     }
     for (uint32_t a = 0; stage + 1 == STAGE_COUNT && a < BUFFER_COUNT; a++) {
         for (uint32_t b = 0; b < a; b++) {
