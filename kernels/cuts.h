@@ -25,9 +25,8 @@ struct cuts {
     float hit_variance;             // in pitches squared
     float per_max_kink_chi2;
     float beam_x, beam_y, beam_spread;
-    float widest_k, widest_d0; // in any round, as all use the first one's nodes
-    float max_d0;              // in the round for displaced tracks, and else 0
-    uint32_t near_vertices;    // in the round for tracks from those, and else 0
+    float widest_k, max_d0; // in any round, as all use the first one's nodes
+    uint32_t near_vertices;
     uint32_t min_hits;
     uint32_t region_count;
     struct region regions[ENGINE_MAX_REGIONS];

@@ -16,26 +16,36 @@ constexpr int MOST_LANES = 1536, MOST_BLOCKS = 16;
 #endif
 template <int lanes, int wanted> constexpr int resident_blocks = std::min({wanted, MOST_LANES / lanes, MOST_BLOCKS});
 
+// These have a second kernel for the later rounds, whose cuts would cost the first round registers.
+template <enum stage stage>
+constexpr bool has_later_kernel = stage == STAGE_EDGES || stage == STAGE_BRIDGES || stage == STAGE_TRACKS;
+
 #define DEFINE_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident) \
+    template <bool is_later>                                                                \
     static __global__ void __launch_bounds__(lanes, (resident_blocks<lanes, resident>))     \
         function##_kernel(const pass_entry *__restrict__ first)                             \
     {                                                                                       \
         __builtin_assume(blockDim.x == (lanes));                                            \
         __shared__ struct scratch_type scratch;                                             \
         const struct event *event = &(first - blockIdx.y)->event;                           \
+        if (has_later_kernel<STAGE_##id> && !is_later)                                      \
+            __builtin_assume(event->round == ENGINE_ROUND_FIRST);                           \
         if (stage_begins(event, STAGE_##id))                                                \
             function(event, &scratch);                                                      \
     }
 STAGE_LIST(DEFINE_KERNEL)
 
-static void launch_round(cudaStream_t stream, const pass_entry *first, uint32_t event_count, bool is_wide,
-                         uint32_t stages, uint32_t most_blocks)
+#define KERNEL_OF(id, function, is_later) \
+    ((is_later) ? function##_kernel<has_later_kernel<STAGE_##id>> : function##_kernel<false>)
+
+static void launch_round(cudaStream_t stream, const pass_entry *first, bool is_later, uint32_t event_count,
+                         bool is_wide, uint32_t stages, uint32_t most_blocks)
 {
     // These ranges are open while a graph is recorded, not while it is replayed.
 #define LAUNCH_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident)                         \
     PROFILE_RANGE_BEGIN(name);                                                                                      \
     if (uint32_t blocks = min_u32(is_wide ? (wide) : (usual), most_blocks); blocks > 0 && stages >> STAGE_##id & 1) \
-        function##_kernel<<<dim3(blocks, event_count), lanes, 0, stream>>>(first);                                  \
+        KERNEL_OF(id, function, is_later)<<<dim3(blocks, event_count), lanes, 0, stream>>>(first);                  \
     PROFILE_RANGE_END();
     STAGE_LIST(LAUNCH_KERNEL)
 }
@@ -43,7 +53,7 @@ static void launch_round(cudaStream_t stream, const pass_entry *first, uint32_t 
 cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const pass *pass, uint32_t most_blocks)
 {
     for (uint32_t round = 0; round < ENGINE_ROUNDS; round++)
-        launch_round(stream, pass_entry_at(device_input, round * pass->event_count), pass->event_count,
+        launch_round(stream, pass_entry_at(device_input, round * pass->event_count), round > 0, pass->event_count,
                      pass->kind != PASS_USUAL, pass->stages[round], most_blocks);
     return cudaGetLastError();
 }
@@ -51,7 +61,9 @@ cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const pa
 cudaError_t cuda_load_stages()
 {
     cudaFuncAttributes attributes;
-#define LOAD_KERNEL(id, function, ...) cudaFuncGetAttributes(&attributes, function##_kernel);
-    STAGE_LIST(LOAD_KERNEL)
+#define LOAD_KERNEL(id, function, ...) cudaFuncGetAttributes(&attributes, KERNEL_OF(id, function, is_later));
+    for (bool is_later : {false, true}) {
+        STAGE_LIST(LOAD_KERNEL)
+    }
     return cudaGetLastError();
 }

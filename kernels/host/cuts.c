@@ -18,7 +18,8 @@
 #define DISKS_Z0_FACTOR 3.0F
 #define DISKS_D0_SPREAD 10.0F // mm
 
-// Where the daemon's own floor is no higher than the request's, the tracks that give the vertices lie this far above it.
+// Where the daemon's own floor is no higher than the request's, the tracks that give the vertices lie this far above
+// it.
 #define STIFF_FACTOR 2.0F
 
 // MeV. Highland's constant.
@@ -131,9 +132,8 @@ void cuts_make(struct cuts *cuts, const struct physics *physics, const struct de
     cuts->beam_y = options->beam_y;
     cuts->beam_spread = options->trial ? options->trial->beam_spread : detector->beam_spread;
     cuts->widest_k = cuts->max_k * (cuts->physics.min_pt / cuts_min_pt(physics, options, ENGINE_ROUND_NEAR_VERTICES));
-    cuts->widest_d0 = options->max_d0;
-    cuts->max_d0 = round == ENGINE_ROUND_DISPLACED ? options->max_d0 : 0;
-    cuts->near_vertices = round == ENGINE_ROUND_NEAR_VERTICES ? options->near_vertices : 0;
+    cuts->max_d0 = options->max_d0;
+    cuts->near_vertices = options->near_vertices;
     cuts->min_hits = options->min_hits ? options->min_hits : 4;
     cuts->region_count = options->clusters_only ? 0 : options->region_count;
     for (uint32_t i = 0; i < cuts->region_count; i++)

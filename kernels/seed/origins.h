@@ -32,8 +32,8 @@ KERNEL_FN uint32_t near_vertex_count(const struct event *event)
     return min_u32(event->cuts.near_vertices, event->tally->vertices);
 }
 
-// The slopes dz/dr that an edge from the node has if its track comes from the vertex, turns by k for each mm and has its
-// next hit that much further out.
+// The slopes dz/dr that an edge from the node has if its track comes from the vertex, turns by k for each mm and has
+// its next hit that much further out.
 KERNEL_FN struct tau_row slopes_from_vertex(const struct event *event, struct vertex vertex, struct node node,
                                             uint32_t layer_index, float k, float dr)
 {
@@ -71,7 +71,8 @@ KERNEL_FN bool pair_points_at_vertex(const struct event *event, uint32_t inner_i
     const struct node inner = event->buffers.nodes[inner_index];
     uint32_t layer = event->detector.bin_layer[event->buffers.node_bin[inner_index]];
     float dr = outer.r - inner.r, tau = (outer.z - inner.z) / dr;
-    float k = min_float(fabsf(azimuth_radians(outer.phi - inner.phi)) / dr + 0.15F * event->cuts.max_k, event->cuts.max_k);
+    float k =
+        min_float(fabsf(azimuth_radians(outer.phi - inner.phi)) / dr + 0.15F * event->cuts.max_k, event->cuts.max_k);
     for (uint32_t i = 0; i < near_vertex_count(event); i++) {
         const struct tau_row slopes = slopes_from_vertex(event, event->buffers.vertices[i], inner, layer, k, dr);
         if (tau >= slopes.min && tau <= slopes.max)
@@ -99,11 +100,11 @@ KERNEL_FN struct origin track_origin(const struct event *event, const struct tra
     const struct cuts *cuts = &event->cuts;
     float d0 = fabsf(track->d0), d0_variance = track->covariance.d0;
     struct origin origin = {miss_chi2(cuts, d0, d0_variance, 1), Z0_RANGE, d0_variance + square(cuts->beam_spread)};
-    if (cuts->max_d0 > 0) {
+    if (event->round == ENGINE_ROUND_DISPLACED) {
         origin.chi2 = square(max_float(d0 - cuts->max_d0, 0)) / d0_variance;
         origin.d0_variance = square(DISPLACED_RARITY * (d0 + LEAST_DISPLACEMENT));
     }
-    if (cuts->near_vertices == 0)
+    if (event->round != ENGINE_ROUND_NEAR_VERTICES)
         return origin;
     float least = FLT_MAX;
     for (uint32_t i = 0; i < near_vertex_count(event); i++) {

@@ -43,9 +43,9 @@ KERNEL_FN struct inner_node inner_node_at(const struct event *event, struct node
         (physics->d0_spread + PAIR_SIGMAS * event->cuts.beam_spread) * per_r,
         hit_error * per_r + scattering,
     };
-    if (event->cuts.near_vertices > 0)
+    if (event->round == ENGINE_ROUND_NEAR_VERTICES)
         inner.to_beam = slopes_from_vertices(event, node, layer);
-    if (event->cuts.max_d0 > 0)
+    if (event->round == ENGINE_ROUND_DISPLACED)
         inner.d0_turn += displaced_turn(event->cuts.max_d0 * per_r);
     return inner;
 }

@@ -19,9 +19,9 @@ KERNEL_FN float region_phi_distance(const struct region *region, uint32_t phi)
 KERNEL_FN bool regions_may_hold(const struct cuts *cuts, struct extent box)
 {
     float phi_reach = box.phi_half_width + cuts->widest_k * box.r_max + REGION_PHI_MARGIN;
-    if (cuts->region_count > 0 && cuts->widest_d0 > 0) {
-        phi_reach += 0.5F * PI_F * min_float(cuts->widest_d0 / box.r_min, 1);
-        box.r_min = max_float(box.r_min - cuts->widest_d0, 0);
+    if (cuts->region_count > 0 && cuts->max_d0 > 0) {
+        phi_reach += 0.5F * PI_F * min_float(cuts->max_d0 / box.r_min, 1);
+        box.r_min = max_float(box.r_min - cuts->max_d0, 0);
     }
     for (uint32_t i = 0; i < cuts->region_count; i++) {
         const struct region *region = &cuts->regions[i];
@@ -70,8 +70,7 @@ KERNEL_FN bool regions_may_hold_edge(const struct cuts *cuts, struct node inner,
             z0 <= region->z_max + z_margin)
             return true;
     }
-    // The edges of a displaced track do not point at where it starts.
-    return cuts->region_count == 0 || cuts->max_d0 > 0;
+    return cuts->region_count == 0;
 }
 
 KERNEL_FN bool regions_hold_track(const struct cuts *cuts, struct parameters track)

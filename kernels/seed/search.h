@@ -69,17 +69,19 @@ KERNEL_FN struct span window_take(struct window *window)
     return nodes;
 }
 
-KERNEL_FN bool pairs_are_aimed(const struct cuts *cuts)
+// The edges of a displaced track do not point at where it starts.
+KERNEL_FN bool pairs_are_aimed(const struct event *event)
 {
-    return (cuts->region_count | cuts->near_vertices) > 0;
+    return event->round == ENGINE_ROUND_FIRST ? event->cuts.region_count > 0
+                                              : event->round == ENGINE_ROUND_NEAR_VERTICES;
 }
 
 // Whether it points into a region, and at a vertex, as far as the round has any.
 KERNEL_FN bool pair_is_on_aim(const struct event *event, struct node inner, uint32_t inner_index, struct node outer)
 {
-    return !pairs_are_aimed(&event->cuts) ||
+    return !pairs_are_aimed(event) ||
            (regions_may_hold_edge(&event->cuts, inner, (outer.z - inner.z) / (outer.r - inner.r)) &&
-            (event->cuts.near_vertices == 0 || pair_points_at_vertex(event, inner_index, outer)));
+            (event->round == ENGINE_ROUND_FIRST || pair_points_at_vertex(event, inner_index, outer)));
 }
 
 // A bit for each node, from `first` on, that forms an edge.
@@ -88,12 +90,12 @@ struct partners {
 };
 
 KERNEL_FN struct partners window_take_partners(const struct event *event, const struct inner_node *inner,
-uint32_t inner_index, struct window *window)
+                                               uint32_t inner_index, struct window *window)
 {
     const struct span taken = window_take(window);
     const struct node *nodes = event->buffers.nodes + taken.begin;
     struct partners partners = {taken.begin, pairs_passing(pair_cuts_of(event), inner, nodes, taken.end - taken.begin)};
-    for (uint32_t bits = pairs_are_aimed(&event->cuts) ? partners.bits : 0; bits; bits &= bits - 1)
+    for (uint32_t bits = pairs_are_aimed(event) ? partners.bits : 0; bits; bits &= bits - 1)
         if (!pair_is_on_aim(event, inner->node, inner_index, nodes[nth_bit(bits, 0)]))
             partners.bits -= 1U << nth_bit(bits, 0);
     return partners;

@@ -101,11 +101,12 @@ KERNEL_FN float chance_chi2(const struct event *event, const struct track *track
 KERNEL_FN float short_track_chi2(const struct event *event, const struct track *track, struct fit_outcome fit,
                                  struct origin origin, float allowance)
 {
-    float chance = chance_chi2(event, track, fit.volume, origin) + (track->hit_count == 3 ? CHANCE_OF_THREE : CHANCE_OF_FOUR);
+    float chance =
+        chance_chi2(event, track, fit.volume, origin) + (track->hit_count == 3 ? CHANCE_OF_THREE : CHANCE_OF_FOUR);
     float far_out = square(track->parameters.z0 / max_float(event->cuts.physics.max_z0, 1));
     float chi2 = fit.shape_chi2 + max_float(chance, LEAST_CHANCE) + MAX_Z0_CHI2 * far_out;
     // A displaced track may have started anywhere, and was followed with no hole.
-    if (event->cuts.max_d0 > 0)
+    if (event->round == ENGINE_ROUND_DISPLACED)
         return chi2;
     return chi2 <= allowance ? chi2 + holes_chi2(event, track) : FLT_MAX;
 }

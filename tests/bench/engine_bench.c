@@ -15,9 +15,9 @@ struct arguments {
     const char *geometry, *backend, *region;
     struct text_list settings;
     struct event_set_source source;
-    uint64_t batch, threads, repeats, min_hits;
-    double seconds, min_pt;
-    bool alone, staged, stages, triplets, clusters;
+    uint64_t batch, threads, repeats, min_hits, near_vertices;
+    double seconds, min_pt, max_d0;
+    bool alone, staged, stages, triplets, clusters, vertices;
 };
 
 static bool parse(int argc, char **argv, struct arguments *given, int *status)
@@ -36,6 +36,10 @@ static bool parse(int argc, char **argv, struct arguments *given, int *status)
         {"clusters", NULL, "ask for clusters only", .flag = &given->clusters},
         {"min-hits", "N", "of a seed", .integer = &given->min_hits, .min = 3, .max = 4},
         {"min-pt", "MEV", "the pT floor", .number = &given->min_pt, .min = 100, .max = 1e5},
+        {"vertices", NULL, "ask for vertices", .flag = &given->vertices},
+        {"near-vertices", "N", "seek slow tracks only round these", .integer = &given->near_vertices,
+         .max = ENGINE_MAX_NEAR_VERTICES},
+        {"max-d0", "MM", "also seek displaced tracks", .number = &given->max_d0, .max = ENGINE_MAX_D0},
         {"region", "ETA,ETA,PHI,PHI,Z,Z", "a region of interest", .text = &given->region},
         {"batch", "N", "events in a call (default: as many as one launch takes)", .integer = &given->batch, .min = 1,
          .max = 4096},
@@ -77,6 +81,9 @@ static bool configure(const struct arguments *given, struct engine_config *confi
         .triplets = given->triplets,
         .min_hits = (uint32_t)given->min_hits,
         .min_pt = (float)given->min_pt,
+        .with_vertices = given->vertices,
+        .near_vertices = (uint32_t)given->near_vertices,
+        .max_d0 = (float)given->max_d0,
         .region_count = given->region != NULL,
         .regions = {{(float)v[0], (float)v[1], (float)v[2], (float)v[3], (float)v[4], (float)v[5]}},
     };
