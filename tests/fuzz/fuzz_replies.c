@@ -21,6 +21,12 @@ enum {
     INPUTS = 3, // cells or points in each event
 };
 
+// A third part, of this size, makes it a request with chosen columns and any of the later options.
+struct choice {
+    column_set columns;
+    uint64_t flags; // 1: all measurements, 2: vertices, 4: a further round
+};
+
 static void touch_text(const char *text)
 {
     fuzz_touch(text, text ? strlen(text) : 0);
@@ -73,7 +79,33 @@ static void read_measurements(const gbts_result *result, uint8_t mode)
         REQUIRE(label[i] < count || label[i] == GBTS_NO_MEASUREMENT);
 }
 
-static void read_reply(const gbts_reply *reply, uint8_t mode)
+// Any column may be absent here, but one that is there must be as long as the counts say.
+static void read_chosen(const gbts_result *result, uint8_t mode)
+{
+    size_t seeds = gbts_result_count(result, GBTS_COUNT_SEEDS), hits = gbts_result_count(result, GBTS_COUNT_HITS);
+    size_t measurements = gbts_result_count(result, GBTS_COUNT_MEASUREMENTS), length;
+    size_t vertices = gbts_result_count(result, GBTS_COUNT_VERTICES);
+    gbts_result_integers(result, GBTS_CELL_INDEX, &length);
+    const struct result_lengths lengths = {
+        seeds,   seeds * GBTS_COVARIANCE_VALUES, seeds + 1, hits, measurements, measurements + 1, length, INPUTS,
+        vertices};
+#define LEND_float(constant) gbts_result_floats(result, constant, &length)
+#define LEND_uint32_t(constant) gbts_result_integers(result, constant, &length)
+#define LEND_uint64_t(constant) gbts_result_modules(result, &length)
+#define CHECK_COLUMN(name, type, its_length, constant) REQUIRE(!LEND_##type(constant) || length == lengths.its_length);
+    SEED_COLUMNS(CHECK_COLUMN)
+    MEASUREMENT_COLUMNS(CHECK_COLUMN)
+    VERTEX_COLUMNS(CHECK_COLUMN)
+    read_floats(result, GBTS_VERTEX_Z, GBTS_VERTEX_SUM_PT2, 0, vertices);
+    const uint32_t *vertex = gbts_result_integers(result, GBTS_SEED_VERTEX, NULL);
+    for (size_t i = 0; vertex && i < seeds; i++)
+        REQUIRE(vertex[i] < vertices || vertex[i] == GBTS_NO_VERTEX);
+    const uint32_t *source = gbts_result_integers(result, GBTS_HIT_SOURCE, NULL);
+    for (size_t i = 0; source && i < hits; i++)
+        REQUIRE(source[i] < (mode & POINTS ? INPUTS : measurements));
+}
+
+static void read_reply(const gbts_reply *reply, uint8_t mode, bool is_chosen)
 {
     REQUIRE((gbts_reply_code(reply) == GBTS_OK) == (strlen(gbts_reply_message(reply)) == 0));
     for (size_t i = 0; i < gbts_reply_event_count(reply); i++) {
@@ -81,6 +113,9 @@ static void read_reply(const gbts_reply *reply, uint8_t mode)
         REQUIRE(gbts_result_event_id(result) == i + 1);
         REQUIRE((gbts_result_code(result) == GBTS_OK) == (strlen(gbts_result_message(result)) == 0));
         REQUIRE(gbts_result_code(result) == GBTS_OK || gbts_reply_code(reply) != GBTS_OK);
+        read_chosen(result, mode);
+        if (is_chosen)
+            continue;
         read_seeds(result, mode);
         read_measurements(result, mode);
     }
@@ -94,8 +129,12 @@ static void read_reply(const gbts_reply *reply, uint8_t mode)
     }
 }
 
-static int take_reply(uint8_t mode, const Gbts__ReplyHeader *header, struct frames *frames)
+static int take_reply(const struct fuzz_input *input, const Gbts__ReplyHeader *header, struct frames *frames)
 {
+    uint8_t mode = input->mode;
+    struct choice choice = {0};
+    if (input->parts[2].len == sizeof choice)
+        memcpy(&choice, input->parts[2].data, sizeof choice);
     struct event_record events[] = {{.id = 1, .inputs = INPUTS, .is_points = mode & POINTS},
                                     {.id = 2, .inputs = INPUTS, .is_points = mode & POINTS}};
     gbts_request request = {.call = (mode & CALL_BITS) + 1, .events = events, .event_count = mode & TWO_EVENTS ? 2 : 1};
@@ -104,12 +143,17 @@ static int take_reply(uint8_t mode, const Gbts__ReplyHeader *header, struct fram
     request.options.with_covariance = request.options.with_residuals = (mode & COVARIANCE) != 0;
     request.options.with_measurements = request.options.with_position_errors = (mode & MEASUREMENTS) != 0;
     request.options.with_cells = (mode & CELLS) != 0;
+    request.options.with_all_measurements = (choice.flags & 1) != 0;
+    request.options.with_vertices = (choice.flags & 2) != 0;
+    request.options.near_vertices = (choice.flags & 4) != 0;
+    request.seed_columns = choice.columns & ALL_SEED_COLUMNS;
+    request.measurement_columns = choice.columns & ALL_MEASUREMENT_COLUMNS;
     bool is_work = request.call == GBTS__CALL__SEED || request.call == GBTS__CALL__CLUSTER;
     gbts_reply *reply = reply_create(request.call, is_work ? &request : NULL, NULL);
     REQUIRE(reply);
     reply_take_frames(reply, header, frames);
     int code = reply_open(reply);
-    read_reply(reply, mode);
+    read_reply(reply, mode, choice.columns != 0);
     gbts_reply_destroy(reply);
     return code;
 }
@@ -169,7 +213,7 @@ static int receive(const struct fuzz_input *input)
     if (header && is_hello)
         take_hello(header, &frames.body);
     if (header)
-        code = take_reply(input->mode, header, &frames);
+        code = take_reply(input, header, &frames);
     unpack_free(header);
     frames_close(&frames);
     free(body.data);
@@ -181,7 +225,7 @@ void fuzz_run(const struct fuzz_input *input)
     receive(input);
 }
 
-static void seed_reply(Gbts__Call call, uint8_t asked, const Gbts__ReplyBody *body)
+static void seed_with_choice(Gbts__Call call, uint8_t asked, struct choice choice, const Gbts__ReplyBody *body)
 {
     Gbts__Versions versions = GBTS__VERSIONS__INIT;
     Gbts__Timing timing = GBTS__TIMING__INIT;
@@ -192,9 +236,15 @@ static void seed_reply(Gbts__Call call, uint8_t asked, const Gbts__ReplyBody *bo
     header.code = GBTS__CODE__OK;
     header.versions = &versions;
     header.timing = &timing;
-    struct fuzz_input input = {(call - 1) | asked, {fuzz_pack(&header.base), fuzz_pack(&body->base)}};
+    struct fuzz_input input = {(call - 1) | asked,
+                               {fuzz_pack(&header.base), fuzz_pack(&body->base), fuzz_copy(&choice, sizeof choice)}};
     REQUIRE(receive(&input) == (asked & TWO_EVENTS ? GBTS_ERROR_EVENT : GBTS_OK));
     fuzz_seed(input);
+}
+
+static void seed_reply(Gbts__Call call, uint8_t asked, const Gbts__ReplyBody *body)
+{
+    seed_with_choice(call, asked, (struct choice){0}, body);
 }
 
 static void seed_inquiries(void)
@@ -250,6 +300,24 @@ static Gbts__Measurements a_measurement_a_cell(void)
     return message;
 }
 
+static void seed_chosen(Gbts__EventResult result)
+{
+    Gbts__Seeds seeds = GBTS__SEEDS__INIT;
+    seeds.vertex = seeds.round = seeds.hit_source = indices;
+    seeds.n_vertex = seeds.n_round = seeds.count = 1;
+    seeds.n_hit_source = seeds.hit_count = INPUTS;
+    Gbts__Measurements measurements = GBTS__MEASUREMENTS__INIT;
+    measurements.cell_start = indices;
+    measurements.n_cell_start = (measurements.count = INPUTS) + 1;
+    Gbts__Vertices message = GBTS__VERTICES__INIT;
+    SET(z, numbers, 1), SET(sigma_z, numbers, 1), SET(seeds, indices, 1), SET(sum_pt2, numbers, 1);
+    result.seeds = &seeds, result.measurements = &measurements, result.vertices = &message;
+    Gbts__ReplyBody body = GBTS__REPLY_BODY__INIT;
+    body.n_results = 1, body.results = (Gbts__EventResult *[]){&result};
+    const struct choice choice = {COLUMN(vertex) | COLUMN(round) | COLUMN(hit_source) | COLUMN(cell_start), 7};
+    seed_with_choice(GBTS__CALL__SEED, 0, choice, &body);
+}
+
 void fuzz_prepare(void)
 {
     seed_inquiries();
@@ -260,6 +328,7 @@ void fuzz_prepare(void)
     Gbts__EventResult good = GBTS__EVENT_RESULT__INIT, bad = GBTS__EVENT_RESULT__INIT;
     good.event_id = 1, good.code = GBTS__CODE__OK, good.counts = &counts, good.measurements = &measurements;
     bad.event_id = 2, bad.code = GBTS__CODE__BAD_EVENT, bad.message = "a bad cell";
+    seed_chosen(good);
     Gbts__StageTime stage = {PROTOBUF_C_MESSAGE_INIT(&gbts__stage_time__descriptor), "a stage", 1};
     Gbts__ReplyBody message = GBTS__REPLY_BODY__INIT;
     SET(results, ((Gbts__EventResult *[]){&good, &bad}), 1), SET(stages, (Gbts__StageTime *[]){&stage}, 1);

@@ -114,6 +114,14 @@ static void seed_calls(Gbts__Event **events, size_t count)
     options.trial = &trial;
     options.with_residuals = options.with_position_errors = true;
     seed_request(GBTS__CALL__SEED, &options, events, count);
+    options.with_all_measurements = options.with_vertices = true;
+    options.max_d0 = 30;
+    options.seed_columns = "quality,hit_source vertex,round";
+    options.measurement_columns = "u,cell_index";
+    seed_request(GBTS__CALL__SEED, &options, events, count);
+    options.with_all_measurements = false;
+    options.near_vertices = 1;
+    seed_request(GBTS__CALL__SEED, &options, events, count);
 }
 
 #define SET(event, column, values) ((event).column = (values), (event).n_##column = sizeof(values) / sizeof *(values))

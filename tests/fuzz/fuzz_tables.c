@@ -1,5 +1,6 @@
 // Every reader of CSV, and the work that gbtsctl then does with what it has read.
 #include <stdlib.h>
+#include <string.h>
 #include <zlib.h>
 
 #include "client/toolkit/detector/acts_detector.h"
@@ -113,8 +114,9 @@ static void read_seeds(const struct fuzz_input *input)
     char *event = write_truth(input);
     char *events[] = {event, event};
     size_t count = mode_of(input) == ACTS_SEEDS ? 1 : 2;
-    struct validation_input order = {geometry, write_first("seeds.csv", input),
-                                     .events = {.names = events, .count = count}, .min_pt = 900};
+    struct validation_input order = {
+        geometry, write_first("seeds.csv", input), .events = {.names = events, .count = count}, .min_pt = 900,
+        .vertices = input->parts[4].len ? fuzz_write("vertices.csv", input->parts[4]) : NULL};
     struct validation validation;
     fuzz_explained(validation_run(&order, &validation, &failure), &failure);
     validation_free(&validation);
@@ -153,7 +155,10 @@ static void seed_with_truth(enum mode mode, const char *first)
     const char *truth = "hit_id,particle_id,tx,ty,tz\n1,7,30.5,0.1,0.5\n2,7,60.5,0.1,1\n3,7,90.5,0.1,1.5\n"
                         "4,7,120.5,0.1,2\n";
     const char *particles = "particle_id,particle_type,vx,vy,vz,px,py,pz,q\n7,211,0,0,0,9,0.01,0.15,1\n";
-    fuzz_seed((struct fuzz_input){mode, {fuzz_text(first), fuzz_text(hits), fuzz_text(truth), fuzz_text(particles)}});
+    const char *vertices =
+        strstr(first, "vertex_id") ? "event,vertex_id,z,sigma_z,seeds,sum_pt2\n0,0,0.01,0.1,1,8e7\n0,1,3,1,2,1\n" : "";
+    fuzz_seed((struct fuzz_input){
+        mode, {fuzz_text(first), fuzz_text(hits), fuzz_text(truth), fuzz_text(particles), fuzz_text(vertices)}});
 }
 
 #define BARCODE "particle_id_pv,particle_id_sv,particle_id_part,particle_id_gen,particle_id_subpart,"
@@ -209,6 +214,8 @@ void fuzz_prepare(void)
     const char *cells = "hit_id,ch0,ch1,value\n1,160,810,0.1\n1,161,810,0.1\n2,160,820,0.1\n3,160,830,1\n4,160,840,1\n";
     seed_with_truth(CELLS, cells);
     seed_with_truth(LEARNING, cells);
+    seed_with_truth(SEEDS, "event,seed_id,x,y,z,vertex_id,round\n0,0,30.5,0.1,0.5,0,1\n0,0,60.5,0.1,1,0,1\n"
+                           "0,0,90.5,0.1,1.5,0,1\n1,0,1,2,3,,2\n");
     seed_with_truth(SEEDS, "event,seed_id,x,y,z\n0,0,30.5,0.1,0.5\n0,0,60.5,0.1,1\n0,0,90.5,0.1,1.5\n1,0,1,2,3\n");
     seed_with_truth(SEEDS, "event,seed_id,x,y,z,quality,q_over_pt,phi,eta,z0,d0,cov_q_over_pt_q_over_pt,cov_phi_phi,"
                            "cov_eta_eta,cov_z0_z0,cov_d0_d0\n0,0,30.5,0.1,0.5,1" FIT "0,0,60.5,0.1,1,1" FIT

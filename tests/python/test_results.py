@@ -192,3 +192,30 @@ def test_facts_and_module_table(start, events, frames):
     assert all(frames[0].channel0 < modules.channels0[at]) and all(frames[0].channel1 < modules.channels1[at])
     with pytest.raises(ValueError, match="read-only"):
         modules.layer[0] = 0
+
+
+def test_chosen_columns_of_every_measurement(client, events):
+    usual, clusters = client.seed(events[0]).seeds, client.cluster(events[0]).measurements
+    options = gbts.Options(all_measurements=True, seed_columns=["hit_source"], measurement_columns="module,z")
+    result = client.seed(events[0], options)
+    for kept in (result, pickle.loads(pickle.dumps(result))):
+        assert (len(kept.seeds), len(kept.measurements)) == (len(usual), len(clusters))
+        columns = vars(kept.seeds) | vars(kept.measurements)
+        assert {name for name, values in columns.items() if len(values)} == {"hit_source", "module", "z"}
+        np.testing.assert_array_equal(kept.measurements.module, clusters.module)
+        np.testing.assert_allclose(kept.measurements.z[kept.seeds.hit_source], usual.hit_z, atol=1)
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "words"),
+    [
+        ({"seed_columns": ["phi", "pt"]}, Code.ARGUMENT, "seeds have no column 'pt'"),
+        ({"measurement_columns": ["u\0"]}, Code.ARGUMENT, "measurement_columns must be a list of names"),
+        ({"seed_columns": 3}, Code.ARGUMENT, "seed_columns must be a list of names"),
+        ({"near_vertices": 1.5}, Code.ARGUMENT, "near_vertices cannot be 1.5"),
+        ({"max_d0": 500}, Code.OPTION, "max_d0 is 500"),
+    ],
+)
+def test_bad_columns_and_rounds_are_named(client, events, options, code, words):
+    with raises(gbts.ArgumentError, code, words):
+        client.seed(events[0], gbts.Options(**options))

@@ -24,10 +24,11 @@ def test_the_release_refuses_a_calibration_and_no_other_conditions(stored, tmp_p
     assert "format version 2" in refusal.stderr
 
 
-def test_the_release_refuses_to_replay_a_trial(daemons):
-    saved = NEW.source / "tests/data/format-2.events"
+@pytest.mark.parametrize("version", [2, 3])
+def test_the_release_refuses_to_replay_with_options_that_it_lacks(daemons, version):
+    saved = NEW.source / f"tests/data/format-{version}.events"
     refusal = OLD.run(OLD.programs / "gbtsctl", "seed", "--server", daemons[OLD].endpoint, saved, status=1)
-    assert "format version 2" in refusal.stderr
+    assert f"format version {version}" in refusal.stderr
 
 
 @pytest.mark.parametrize("source", ["--from geometry", "--from plain --tables tables.json"])

@@ -55,9 +55,21 @@ def test_seeds_are_the_release_s_while_the_settings_hash_is(ask, daemons):
         assert ask(OLD, OLD, line) == ask(OLD, NEW, line), line
 
 
-def test_the_release_s_daemon_is_refused_by_name_for_what_it_cannot_do(stored, daemons):
-    line = ["cluster", "--position-errors", "--server", daemons[OLD].endpoint, stored / "cells.csv"]
-    assert "needs the feature 'position_errors'" in NEW.run(NEW.programs / "gbtsctl", *line, status=2).stderr
+@pytest.mark.parametrize(
+    ("line", "feature"),
+    [
+        ("cluster --position-errors", "position_errors"),
+        ("cluster --measurement-columns u,v", "columns"),
+        ("seed --seed-columns phi", "columns"),
+        ("seed --all-measurements more.csv", "all_measurements"),
+        ("seed --vertices more.csv", "vertices"),
+        ("seed --near-vertices 1", "near_vertices"),
+        ("seed --max-d0 30", "max_d0"),
+    ],
+)
+def test_the_release_s_daemon_is_refused_by_name_for_what_it_cannot_do(stored, daemons, line, feature, tmp_path):
+    command = [NEW.programs / "gbtsctl", *line.split(), "--server", daemons[OLD].endpoint, stored / "cells.csv"]
+    assert f"needs the feature '{feature}'" in NEW.run(*command, status=2, cwd=tmp_path).stderr
 
 
 @each_daemon

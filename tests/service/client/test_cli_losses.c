@@ -155,6 +155,15 @@ START_TEST(the_seeds_file_names_the_calibrated_beam_and_validate_follows_it)
     test_daemon_stop(watched);
 }
 
+START_TEST(the_daemon_follows_seeds_whichever_columns_their_caller_chose)
+{
+    start(NULL);
+    simulate("30", "--beam-x", "0.5");
+    ck_assert_uint_eq(count_of_warnings(SEED("--seed-columns", "eta", events.text).err), 0);
+    EXPECT_NEAR(expect_cause("beam", "beam_offset_x"), 0.5, 0.1);
+    test_daemon_stop(watched);
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("losing tracks");
@@ -165,5 +174,6 @@ Suite *test_suite(void)
     tcase_add_test(group, fewer_seeds_than_calibrated_are_told);
     tcase_add_test(group, trials_and_clusters_are_not_followed);
     tcase_add_test(group, the_seeds_file_names_the_calibrated_beam_and_validate_follows_it);
+    tcase_add_test(group, the_daemon_follows_seeds_whichever_columns_their_caller_chose);
     return suite;
 }

@@ -241,6 +241,21 @@ START_TEST(every_damaged_request_gets_one_reply)
 }
 END_TEST
 
+START_TEST(wrong_columns_and_rounds)
+{
+    struct daemon_fixture fixture = daemon_fixture_start(NULL);
+    Gbts__Options options = GBTS__OPTIONS__INIT;
+    Gbts__RequestHeader header = header_for(GBTS__CALL__SEED, 1, 1);
+    header.options = &options;
+    options.max_d0 = NAN;
+    expect_refused(fixture.peer, &header, GBTS__CODE__BAD_OPTION, "max_d0");
+    options.measurement_columns = "u,\xff";
+    expect_refused(fixture.peer, &header, GBTS__CODE__BAD_OPTION, "measurements have no column '?'");
+    options.seed_columns = "a_name_that_is_far_longer_than_any_of_the_columns";
+    expect_refused(fixture.peer, &header, GBTS__CODE__BAD_OPTION, "hit_length_residual,vertex,round"); // the whole list
+    finish(&fixture, 3);
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("daemon refusals");
@@ -248,6 +263,7 @@ Suite *test_suite(void)
     tcase_add_test(group, wrong_frames);
     tcase_add_test(group, wrong_header);
     tcase_add_test(group, wrong_options);
+    tcase_add_test(group, wrong_columns_and_rounds);
     tcase_add_test(group, insisting_on_versions);
     tcase_add_test(group, wrong_body);
     tcase_add_test(group, a_request_at_both_published_limits_is_served);

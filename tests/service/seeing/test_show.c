@@ -291,6 +291,37 @@ START_TEST(bad_input_is_named_and_leaves_the_old_picture)
     ASSERT_CONTAINS(GBTSCTL(1, "show", "--geometry", fixture.geometry_path, "-o", "/dev/full").err, "No space");
 }
 
+// Whether a circle after that group's start has its centre there.
+static bool has_circle(const char *svg, const char *group, struct place place)
+{
+    for (const char *at = strstr(svg, group); at && (at = strstr(at + 1, "<circle cx=\""));) {
+        double x = strtod(strchr(at, '"') + 1, NULL), y = strtod(strstr(at, "cy=\"") + strlen("cy=\""), NULL);
+        if (hypot(x - place.x, y - place.y) < 1)
+            return true;
+    }
+    return false;
+}
+
+START_TEST(vertices_stand_on_the_beam_line_and_in_a_plot_of_their_own)
+{
+    struct path seeds = write_text("seeds.csv", seeds_text);
+    struct path vertices = write_text("vertices.csv", "event,vertex_id,z,sigma_z,seeds,sum_pt2\n"
+                                                      "0,1,-40,0.1,2,1e8\n0,0,20,0.01,9,9e8\n1,0,5,0.1,2,4e8\n");
+    const char *svg = SHOW(0, "--seeds", seeds.text, "--vertices", vertices.text).out;
+    ck_assert(has_circle(svg, "id=\"vertices-rz\"", drawing_place(svg, RZ, -40, 0)));
+    ck_assert(has_circle(svg, "id=\"vertices\"", drawing_place(svg, RZ + 1, 20, 30)));
+    ck_assert(has_circle(svg, "id=\"vertices\"", drawing_place(svg, RZ + 1, -40, 10)));
+    ck_assert(!has_circle(svg, "id=\"vertices\"", drawing_place(svg, RZ + 1, 5, 20)));
+    ASSERT_CONTAINS(svg, "vertex 0: z = 20 ");
+    ASSERT_CONTAINS(SHOW(0, "--seeds", seeds.text, "--vertices", vertices.text, "--z", "0,100").out, "1 of 2 vertices");
+    ASSERT_CONTAINS(SHOW(0, "--seeds", seeds.text, "--vertices", vertices.text, "--event", "2").err,
+                    "no vertices of event 2");
+    ASSERT_CONTAINS(SHOW(2, "--vertices", vertices.text).err, "--vertices goes with");
+    vertices = write_text("vertices.csv", "vertex_id,z,sum_pt2\n0,3e38,3e38\n1,-3e38,0\n2,0,3e38\n");
+    svg = SHOW(0, "--seeds", seeds.text, "--vertices", vertices.text).out;
+    ck_assert(!strstr(svg, "nan") && !strstr(svg, "inf") && strlen(svg) < 100000);
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("show");
@@ -300,6 +331,7 @@ Suite *test_suite(void)
     tcase_add_test(group, the_event_the_beam_and_d0_are_heeded);
     tcase_add_test(group, the_beam_is_that_of_the_file_unless_one_is_given);
     tcase_add_loop_test(group, a_cut_or_a_zoom_keeps_one_seed, 0, 7);
+    tcase_add_test(group, vertices_stand_on_the_beam_line_and_in_a_plot_of_their_own);
     tcase_add_test(group, a_line_is_cut_at_the_frame);
     tcase_add_loop_test(group, acts_seeds_are_drawn_from_a_file_or_a_folder, 0, 2);
     tcase_add_test(group, cells_stand_at_the_true_hits);

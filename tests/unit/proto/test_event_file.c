@@ -7,6 +7,7 @@
 
 #define EVENTS "tests/data/format-1.events"
 #define WITH_TRIAL "tests/data/format-2.events"
+#define WITH_ROUNDS "tests/data/format-3.events"
 
 static struct failure failure;
 
@@ -47,6 +48,39 @@ START_TEST(format_2_keeps_its_meaning_and_is_used_only_for_a_trial)
     event_file_free(file);
 }
 
+static void expect_version(const char *path, char version)
+{
+    char *bytes = read_bytes(path, NULL);
+    ck_assert_int_eq(bytes[strlen("\x0dGBTS\x10\x03\x18")], version);
+    free(bytes);
+}
+
+START_TEST(format_3_keeps_its_meaning_and_is_used_for_each_of_its_options)
+{
+    Gbts__EventFile *file = event_file_read(WITH_ROUNDS, &failure), *plain = event_file_read(EVENTS, &failure);
+    ASSERT_WORKS(file && plain);
+    const Gbts__Options *all = file->options, usual = *plain->options;
+    ck_assert(all->with_all_measurements && all->with_vertices && all->near_vertices == 2 && all->max_d0 == 30);
+    ck_assert_str_eq(all->seed_columns, "hit_start,hit_source");
+    ck_assert_str_eq(all->measurement_columns, "module,u,v");
+    ASSERT_WORKS(event_file_write(scratch("again").text, file, &failure));
+    assert_same_bytes(scratch("again").text, WITH_ROUNDS);
+
+#define EXPECT_FORMAT_3(option)                                             \
+    plain->options->option = all->option;                                   \
+    ASSERT_WORKS(event_file_write(scratch("again").text, plain, &failure)); \
+    expect_version(scratch("again").text, 3);                               \
+    *plain->options = usual
+    EXPECT_FORMAT_3(with_all_measurements);
+    EXPECT_FORMAT_3(with_vertices);
+    EXPECT_FORMAT_3(near_vertices);
+    EXPECT_FORMAT_3(max_d0);
+    EXPECT_FORMAT_3(seed_columns);
+    EXPECT_FORMAT_3(measurement_columns);
+    event_file_free(file);
+    event_file_free(plain);
+}
+
 START_TEST(every_cut_and_every_changed_bit_is_refused)
 {
     size_t size;
@@ -83,6 +117,7 @@ Suite *test_suite(void)
     TCase *group = test_case(suite, "event file");
     tcase_add_test(group, format_1_keeps_its_meaning);
     tcase_add_test(group, format_2_keeps_its_meaning_and_is_used_only_for_a_trial);
+    tcase_add_test(group, format_3_keeps_its_meaning_and_is_used_for_each_of_its_options);
     tcase_add_test(group, every_cut_and_every_changed_bit_is_refused);
     tcase_add_test(group, another_kind_or_no_event_is_refused);
     return suite;

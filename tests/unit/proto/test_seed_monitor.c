@@ -14,6 +14,7 @@ struct sample {
     double beam_x, beam_y, residual_scale;
     double phi_range; // from 0; 0: all round
     bool no_field, is_triplets, is_restricted;
+    uint32_t round;  // of all its seeds
     uint64_t number; // the same number gives the same event
 };
 
@@ -23,7 +24,7 @@ static struct monitor_reading reading;
 static void add(struct sample sample)
 {
     static float q_over_pt[MOST_SEEDS], phi[MOST_SEEDS], d0[MOST_SEEDS], chi2[MOST_SEEDS];
-    static uint32_t hit_start[MOST_SEEDS + 1];
+    static uint32_t hit_start[MOST_SEEDS + 1], rounds[MOST_SEEDS];
     struct random random = random_stream(1, sample.number);
     for (size_t i = 0; i < sample.seeds; i++) {
         q_over_pt[i] = sample.no_field ? 0 : (float)random_between(&random, -1e-3, 1e-3);
@@ -34,10 +35,11 @@ static void add(struct sample sample)
         bool is_fake = i % 10 == 9;
         d0[i] = (float)(is_fake ? random_between(&random, -2, 2) : from_beam + 0.06 * random_normal(&random));
         chi2[i] = (float)(is_fake ? 40 : sum);
+        rounds[i] = sample.round;
         hit_start[i + 1] = hit_start[i] + HITS;
     }
     seed_monitor_add(&monitor, &(struct monitor_event){sample.seeds, sample.nodes, q_over_pt, phi, d0, chi2, hit_start,
-                                                       NULL, sample.is_triplets, sample.is_restricted});
+                                                       rounds, sample.is_triplets, sample.is_restricted});
 }
 
 // Adds so many further events of that kind, and gives a bit for each cause that is then raised.
@@ -131,6 +133,15 @@ START_TEST(what_cannot_be_compared_is_left_out)
     ck_assert_uint_eq(causes_after(4, BUSY(.residual_scale = 1)), 1U << LOSS_SEEDS);
 }
 
+START_TEST(seeds_of_later_rounds_are_left_out)
+{
+    ck_assert_uint_eq(causes_after(2, BUSY(.residual_scale = 1)), 0);
+    for (uint32_t round = 1; round <= 2; round++)
+        ck_assert_uint_eq(causes_after(1, BUSY(.beam_x = 3, .residual_scale = 3, .round = round)), 0);
+    EXPECT_NEAR(reading.beam_offset_x, 0, 0.02);
+    EXPECT_NEAR(reading.seeds_per_node, 1 / 60.0, 1e-9);
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("seed monitor");
@@ -142,5 +153,6 @@ Suite *test_suite(void)
     tcase_add_test(group, a_narrow_region_shows_the_beam_across_it);
     tcase_add_test(group, a_wide_beam_allows_a_larger_offset);
     tcase_add_test(group, what_cannot_be_compared_is_left_out);
+    tcase_add_test(group, seeds_of_later_rounds_are_left_out);
     return suite;
 }
