@@ -219,3 +219,18 @@ def test_chosen_columns_of_every_measurement(client, events):
 def test_bad_columns_and_rounds_are_named(client, events, options, code, words):
     with raises(gbts.ArgumentError, code, words):
         client.seed(events[0], gbts.Options(**options))
+
+
+def test_vertices_and_rounds(client, endpoint, events, files, tmp_path):
+    result = client.seed(events[0], Options(vertices=True, near_vertices=1, max_d0=30, min_pt=300))
+    flags = ["--vertices", tmp_path / "vertices.csv", "--near-vertices", 1, "--max-d0", 30, "--min-pt", 300]
+    rows = table(gbtsctl("seed", "--server", endpoint, *flags, files[0]))
+    assert_same_seeds(result.seeds, rows)
+    seeds, vertices = rows.drop_duplicates("seed_id"), table((tmp_path / "vertices.csv").read_text())
+    np.testing.assert_array_equal(result.seeds.vertex, seeds.vertex_id.fillna(gbts.NO_VERTEX))
+    np.testing.assert_array_equal(result.seeds.round, seeds["round"])
+    assert {gbts.Round.FIRST, gbts.Round.NEAR_VERTICES} <= set(result.seeds.round)
+    assert len(result.vertices) == result.counts.vertices == len(vertices) > 1
+    np.testing.assert_array_equal(result.vertices.seeds, vertices.seeds)
+    for name in ("z", "sigma_z", "sum_pt2"):
+        assert_same_floats(getattr(result.vertices, name), vertices[name])

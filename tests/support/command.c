@@ -4,6 +4,7 @@
 
 #include "tests/support/program.h"
 #include "tests/support/runner.h"
+#include "tests/support/scratch.h"
 
 struct printed gbtsctl(int status, const char *const *arguments)
 {
@@ -40,6 +41,14 @@ struct sheet sheet_parse(const char *text)
 }
 
 // Check records every assertion that passes, which is too slow for each field of a large table.
+struct sheet sheet_read(const char *path)
+{
+    char *text = read_bytes(path, NULL);
+    struct sheet sheet = sheet_parse(text);
+    free(text);
+    return sheet;
+}
+
 const char *sheet_text(const struct sheet *sheet, size_t row, const char *column)
 {
     for (size_t i = 0; i < sheet->columns && row < sheet->rows; i++)

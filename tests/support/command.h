@@ -22,6 +22,7 @@ struct sheet {
 };
 
 struct sheet sheet_parse(const char *text);
+struct sheet sheet_read(const char *path);
 const char *sheet_text(const struct sheet *sheet, size_t row, const char *column);
 double sheet_number(const struct sheet *sheet, size_t row, const char *column);
 void sheet_free(struct sheet *sheet);

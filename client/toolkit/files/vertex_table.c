@@ -15,13 +15,14 @@ enum {
     Z,
     SIGMA_Z,
     SUM_PT2,
+    SEEDS, // named so that it is not taken for a slip of the next
     SEED,
     COLUMNS
 };
 
 static const struct table_column columns[COLUMNS] = {
-    {.name = "event"},   {"vertex_id", NULL, true}, {"z", NULL, true},
-    {.name = "sigma_z"}, {.name = "sum_pt2"},       {.name = "seed_id"},
+    {.name = "event"},   {"vertex_id", NULL, true}, {"z", NULL, true},   {.name = "sigma_z"},
+    {.name = "sum_pt2"}, {.name = "seeds"},         {.name = "seed_id"},
 };
 
 static double read_value(struct table *table, size_t column, double least)

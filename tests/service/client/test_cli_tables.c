@@ -1,20 +1,10 @@
 // What gbtsctl seed writes beside the seeds, and in chosen columns.
-#include <stdlib.h>
-
 #include "tests/service/client/fixture.h"
 #include "tests/support/command.h"
 #include "tests/support/scratch.h"
 
 #define RUN(status, command, ...) GBTSCTL(status, command, "--server", fixture.endpoint, __VA_ARGS__)
 #define EVENT fixture.event_paths[0]
-
-static struct sheet sheet_of_file(const char *path)
-{
-    char *text = read_bytes(path, NULL);
-    struct sheet sheet = sheet_parse(text);
-    free(text);
-    return sheet;
-}
 
 static void assert_header(const char *text, const char *header)
 {
@@ -33,7 +23,7 @@ START_TEST(all_measurements_are_the_table_of_cluster_and_hits_point_into_it)
 
     struct sheet usual = sheet_parse(RUN(0, "seed", "--measurements", EVENT, fixture.event_paths[1]).out);
     struct sheet seeds = sheet_parse(RUN(0, "seed", "--all-measurements", all.text, EVENT, fixture.event_paths[1]).out);
-    struct sheet found = sheet_of_file(all.text);
+    struct sheet found = sheet_read(all.text);
     size_t first[2] = {0};
     while (sheet_number(&found, first[1], "event") == 0)
         first[1]++;
@@ -57,9 +47,9 @@ START_TEST(a_folder_for_acts_gets_both_with_matching_ids)
         _i ? table.text : both.text, "--vertices", "-", EVENT);
     assert_same_bytes(scratch("both/event000000000-measurements.csv").text,
                       scratch("clusters/event000000000-measurements.csv").text);
-    struct sheet found = sheet_of_file(scratch("both/event000000000-measurements.csv").text);
-    struct sheet points = sheet_of_file(scratch("both/event000000000-spacepoint.csv").text);
-    struct sheet origins = sheet_of_file(scratch("both/event000000000-seed-origin.csv").text);
+    struct sheet found = sheet_read(scratch("both/event000000000-measurements.csv").text);
+    struct sheet points = sheet_read(scratch("both/event000000000-spacepoint.csv").text);
+    struct sheet origins = sheet_read(scratch("both/event000000000-seed-origin.csv").text);
     ck_assert(origins.rows > 10 && points.rows >= 3 * origins.rows && found.rows > 2 * points.rows);
     for (size_t row = 0; row < points.rows; row++) {
         size_t id = (size_t)sheet_number(&points, row, "measurement_id_1");
@@ -67,7 +57,7 @@ START_TEST(a_folder_for_acts_gets_both_with_matching_ids)
         ck_assert_double_eq_tol(sheet_number(&found, id, "global_z"), sheet_number(&points, row, "z"), 1);
     }
     if (_i) {
-        struct sheet all = sheet_of_file(table.text);
+        struct sheet all = sheet_read(table.text);
         ck_assert_uint_eq(all.rows, found.rows);
         sheet_free(&all);
     }
