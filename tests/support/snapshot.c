@@ -21,7 +21,7 @@ struct snapshot {
 static void add_part(struct parts *parts, const void *data, size_t bytes)
 {
     parts->data[parts->count] = data;
-    parts->bytes[parts->count++] = data ? bytes : 0;
+    parts->bytes[parts->count++] = bytes;
 }
 
 static struct parts parts_of(const struct engine_result *result)
@@ -31,11 +31,11 @@ static struct parts parts_of(const struct engine_result *result)
     add_part(&parts, result->message, strlen(result->message));
     add_part(&parts, &result->counts, sizeof result->counts);
 #define ADD_SEED_COLUMN(name, type, length, ...) \
-    add_part(&parts, result->seeds.name, sizeof(type) * result->lengths.length);
+    add_part(&parts, result->seeds.name, result->seeds.name ? sizeof(type) * result->lengths.length : 0);
 #define ADD_MEASUREMENT_COLUMN(name, type, length, ...) \
-    add_part(&parts, result->measurements.name, sizeof(type) * result->lengths.length);
+    add_part(&parts, result->measurements.name, result->measurements.name ? sizeof(type) * result->lengths.length : 0);
 #define ADD_VERTEX_COLUMN(name, type, length, ...) \
-    add_part(&parts, result->vertices.name, sizeof(type) * result->lengths.length);
+    add_part(&parts, result->vertices.name, result->vertices.name ? sizeof(type) * result->lengths.length : 0);
     SEED_COLUMNS(ADD_SEED_COLUMN)
     MEASUREMENT_COLUMNS(ADD_MEASUREMENT_COLUMN)
     VERTEX_COLUMNS(ADD_VERTEX_COLUMN)

@@ -26,7 +26,7 @@ struct row {
     struct result_content content;
     const struct event_input *input;
     const struct event_result *result;
-    size_t seed, hit, measurement;
+    size_t seed, hit, measurement; // the last is the hit's source, in a table of seeds
 };
 
 // Writes the name of a column that the table has, or else tells whether to write its value.
@@ -126,7 +126,7 @@ static void write_seed(const struct row *row)
     write_measurement(row);
     write_residuals(row);
     if (takes_value(row, COLUMN(hit_source), "measurement_id"))
-        put_integer(row->file, result_source_id(row->input, row->result->seeds.hit_source[row->hit]));
+        put_integer(row->file, result_source_id(row->input, row->measurement));
     FIELD(write_vertex_id, seeds, vertex, seed, "vertex_id");
     FIELD(put_integer, seeds, round, seed, "round");
     if (takes_value(row, COLUMN(d0), "beam_x,beam_y"))
