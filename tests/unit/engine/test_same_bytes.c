@@ -28,6 +28,9 @@ static const struct variant {
     {"a high pT floor", {.min_pt = 2000}},
     {"a beam offset", {.beam_x = 0.3F, .beam_y = -0.2F}},
     {"regions", {.region_count = 2, .regions = {{-2, 1, 2, -2, -150, 150}, {0, 3, -1, 1, -100, 100}}}},
+    {"vertices", {.with_vertices = true}},
+    {"slow tracks near vertices", {.with_vertices = true, .near_vertices = 2, .min_pt = 300}},
+    {"displaced tracks", {.max_d0 = 30}},
     {"clusters only", {.clusters_only = true}},
     {"clusters with cells", {.clusters_only = true, .with_cells = true}},
     {"everything",
@@ -37,8 +40,11 @@ static const struct variant {
       .with_residuals = true,
       .with_position_errors = true,
       .trial = &trial,
+      .with_vertices = true,
       .min_hits = 3,
+      .near_vertices = 3,
       .min_pt = 600,
+      .max_d0 = 10,
       .beam_x = -0.1F,
       .region_count = 1,
       .regions = {{-3, 3, 0.5F, 6, -150, 150}}}},
@@ -76,6 +82,7 @@ static void try_every_option(int back_end, struct setup setup, struct event_cell
         const struct variant *variant = &variants[i / 2];
         struct event_cells cells = cells_copy(&sorted);
         struct input input = {.cells = &cells, .compact = i % 2, .options = variant->options};
+        input.options.near_vertices *= cpu.geometry->field != 0;
         struct snapshot *expected = expected_of(&cpu, input);
         expect_same(&fixture, input, expected, variant->name);
         for (int fully = 0; fully < 2; fully++) {
