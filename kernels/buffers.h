@@ -20,7 +20,7 @@ struct capacity {
 #define BUFFER_IGNORED(...)
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): type is a type.
-#define BUFFER_POINTER(name, type, count) type *name;
+#define BUFFER_POINTER(name, type, count) GLOBAL_POINTER(type) name;
 #define STAGE_BUFFER_POINTERS(id, ...) id##_BUFFERS(BUFFER_POINTER, BUFFER_IGNORED, BUFFER_IGNORED)
 struct buffers {
     STAGE_LIST(STAGE_BUFFER_POINTERS)

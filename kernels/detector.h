@@ -100,23 +100,23 @@ struct detector {
     float field, beam_spread;
     bool has_only_disks;
     float max_tau, min_dr; // the steepest track that the layers can see, and its least step between two disks
-    const struct module_slot *slots;
-    const uint64_t *module_id;
-    const struct module *modules;
-    const struct extent *extents; // by module, round the z axis
-    const struct design *designs;
-    const double *edges;
-    const uint32_t *masked_keys;
-    const struct layer *layers;
-    const struct tau_row *tau_rows;
-    const uint32_t *bin_layer;
-    const struct layer_errors *layer_errors;
-    const uint32_t *blind;    // by layer, BLIND_WORDS each
-    const struct span *links; // by inner bin and sector, a part of link_outer
+    GLOBAL_POINTER(const struct module_slot) slots;
+    GLOBAL_POINTER(const uint64_t) module_id;
+    GLOBAL_POINTER(const struct module) modules;
+    GLOBAL_POINTER(const struct extent) extents; // by module, round the z axis
+    GLOBAL_POINTER(const struct design) designs;
+    GLOBAL_POINTER(const double) edges;
+    GLOBAL_POINTER(const uint32_t) masked_keys;
+    GLOBAL_POINTER(const struct layer) layers;
+    GLOBAL_POINTER(const struct tau_row) tau_rows;
+    GLOBAL_POINTER(const uint32_t) bin_layer;
+    GLOBAL_POINTER(const struct layer_errors) layer_errors;
+    GLOBAL_POINTER(const uint32_t) blind;    // by layer, BLIND_WORDS each
+    GLOBAL_POINTER(const struct span) links; // by inner bin and sector, a part of link_outer
     // By bin, outward and then inward: the bins that a bridge may go to, each under a bit for every sixteenth of the
     // turn in which it may.
-    const struct span *bridge_links;
-    const uint32_t *link_outer;
+    GLOBAL_POINTER(const struct span) bridge_links;
+    GLOBAL_POINTER(const uint32_t) link_outer;
 };
 
 // The slot that holds the id, or else the free one where it belongs.

@@ -11,7 +11,7 @@
 
 // An empty column is NULL.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): type is a type.
-#define EVENT_INPUT_COLUMN(name, type, optional) const type *name;
+#define EVENT_INPUT_COLUMN(name, type, optional) GLOBAL_POINTER(const type) name;
 struct event_input {
     uint32_t run_count, cell_count, point_count;
     EVENT_COLUMNS(EVENT_INPUT_COLUMN)
@@ -34,7 +34,7 @@ struct event_output {
 };
 
 struct event {
-    struct tally *tally;
+    GLOBAL_POINTER(struct tally) tally;
     enum engine_round round;
     uint32_t stages;   // a bit for each that runs in this round
     uint32_t max_debt; // see work_borrow

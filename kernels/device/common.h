@@ -13,6 +13,25 @@
 #define COMMON_FN static inline
 #endif
 
+#ifdef __CUDA_ARCH__
+template <typename T> struct global_pointer {
+    T *address;
+    __device__ __forceinline__ operator T *() const
+    {
+        T *global = address;
+        __builtin_assume(__isGlobal(global));
+        return global;
+    }
+    __device__ __forceinline__ T *operator->() const
+    {
+        return *this;
+    }
+};
+#define GLOBAL_POINTER(type) global_pointer<type>
+#else
+#define GLOBAL_POINTER(type) type *
+#endif
+
 // An index that points nowhere.
 #define NONE UINT32_MAX
 
