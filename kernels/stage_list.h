@@ -17,15 +17,16 @@
     X(COUNT_CONNECTIONS, count_connections, no_scratch, counting, "counting pairs of edges", 0, 2640, 128, 8) \
     X(LEFTOVERS, keep_leftovers, no_scratch, !first, "beginning a further round", 64, 256, 256, 8) \
     X(EDGES, find_edges, chunk, seeds, "finding edges", 576, 2640, 128, 8) \
-    X(OFFERS, offer_bridges, extension_list, seeds && !displaced, "extending edges", 768, 3168, 128, 8) \
-    X(BRIDGES, build_bridges, no_scratch, seeds && !displaced, "building bridges", 512, 2112, 128, 10) \
+    X(OFFERS, offer_bridges, extension_list, seeds && first, "extending edges", 768, 3168, 128, 8) \
+    X(BRIDGES, build_bridges, no_scratch, seeds && first, "building bridges", 512, 2112, 128, 10) \
     X(CONNECTIONS, connect_edges, no_scratch, seeds && !displaced, "connecting edges", 1280, 3168, 128, 10) \
     X(CHAINS, choose_chains, no_scratch, seeds && !displaced, "choosing chains", 640, 2640, 64, 24) \
-    X(FOLLOW, follow_edges, no_scratch, displaced, "following edges inward", 1584, 3168, 64, 12) \
+    X(THIRD_HITS, find_third_hits, no_scratch, displaced, "finding third hits", 1024, 3168, 128, 8) \
+    X(FOLLOW, follow_edges, no_scratch, displaced, "following tracks inward", 528, 2112, 32, 20) \
     X(TRACKS, make_tracks, no_scratch, seeds, "fitting tracks", 256, 1056, 32, 16) \
     X(AWARD, award_hits, award_scratch, seeds, "awarding hits", 12, 32, 256, 2) \
     X(MERGE, merge_duplicates, no_scratch, !counting, "merging duplicates", 6, 64, 512, 2) \
-    X(VERTICES, find_vertices, vertex_scratch, vertices, "finding vertices", 1, 1, 512, 2) \
+    X(VERTICES, find_vertices, vertex_scratch, vertices, "finding vertices", 1, 1, 1024, 1) \
     X(OUTPUT, write_output, no_scratch, last, "writing the output", 24, 132, 256, 4)
 // clang-format on
 

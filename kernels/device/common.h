@@ -13,6 +13,7 @@
 #define COMMON_FN static inline
 #endif
 
+// A pointer into the device's main memory. Where the compiler does not know that, each access must find out.
 #ifdef __CUDA_ARCH__
 template <typename T> struct global_pointer {
     T *address;
@@ -29,7 +30,7 @@ template <typename T> struct global_pointer {
 };
 #define GLOBAL_POINTER(type) global_pointer<type>
 #else
-#define GLOBAL_POINTER(type) type *
+#define GLOBAL_POINTER(type) type * // NOLINT(bugprone-macro-parentheses): type is a type.
 #endif
 
 // An index that points nowhere.

@@ -24,7 +24,7 @@ enum {
 // Every graph has these, so that one made at start-up serves all passes that ask for no other.
 constexpr uint32_t USUAL_STAGES =
     ((1U << STAGE_COUNT) - 1) & ~(1U << STAGE_COUNT_PAIRS | 1U << STAGE_COUNT_CONNECTIONS | 1U << STAGE_LEFTOVERS |
-                                  1U << STAGE_FOLLOW | 1U << STAGE_VERTICES);
+                                  1U << STAGE_THIRD_HITS | 1U << STAGE_FOLLOW | 1U << STAGE_VERTICES);
 
 struct recorded_pass {
     pass shape;

@@ -16,9 +16,11 @@ constexpr int MOST_LANES = 1536, MOST_BLOCKS = 16;
 #endif
 template <int lanes, int wanted> constexpr int resident_blocks = std::min({wanted, MOST_LANES / lanes, MOST_BLOCKS});
 
-// These have a second kernel for the later rounds, whose cuts would cost the first round registers.
+// The later rounds' cuts would cost the first round registers, so its kernels are compiled without them. Of the
+// stages that this concerns, two run in later rounds too.
+template <enum stage stage> constexpr bool has_later_kernel = stage == STAGE_EDGES || stage == STAGE_TRACKS;
 template <enum stage stage>
-constexpr bool has_later_kernel = stage == STAGE_EDGES || stage == STAGE_BRIDGES || stage == STAGE_TRACKS;
+constexpr bool has_first_kernel = has_later_kernel<stage> || stage < STAGE_LEFTOVERS || stage == STAGE_BRIDGES;
 
 #define DEFINE_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident) \
     template <bool is_later>                                                                \
@@ -28,7 +30,7 @@ constexpr bool has_later_kernel = stage == STAGE_EDGES || stage == STAGE_BRIDGES
         __builtin_assume(blockDim.x == (lanes));                                            \
         __shared__ struct scratch_type scratch;                                             \
         const struct event *event = &(first - blockIdx.y)->event;                           \
-        if (has_later_kernel<STAGE_##id> && !is_later)                                      \
+        if (has_first_kernel<STAGE_##id> && !is_later)                                      \
             __builtin_assume(event->round == ENGINE_ROUND_FIRST);                           \
         if (stage_begins(event, STAGE_##id))                                                \
             function(event, &scratch);                                                      \

@@ -65,7 +65,7 @@ void estimate_needs(struct job *job, const struct physics *physics)
     job->guess.edges = whole(edges);
     job->guess.neighbour_lists = whole(1024 + edges / 4);
     job->guess.tracks = whole(1024 + fmin(edges, size_in_cells(job)) / 16);
-    job->budget = (uint64_t)(MIN_BUDGET + BUDGET_PER_USUAL_EDGE * usual);
+    job->budget = (uint64_t)(MIN_BUDGET + BUDGET_PER_USUAL_EDGE * usual) * count_bits(job->rounds);
 }
 
 void estimate_learn(const struct job *job, const struct physics *physics)

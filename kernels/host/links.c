@@ -185,21 +185,26 @@ static uint32_t *make_room(struct linker *linker, size_t more)
     return (uint32_t *)(tables->memory + tables->outer_offset);
 }
 
-// The spans come first in the tables: those of the two sets of searched links, and then those of each set's bridges.
+// The spans come first in the tables: those of the three tables of searched links, and then those of each set's
+// bridges.
 static size_t searched_offset(size_t bin_count, enum link_set set)
 {
-    return set == LINKS_DISPLACED ? bin_count * LINK_SECTORS : 0;
+    return set >= LINKS_DISPLACED ? (set - LINKS_OF_THREE_HITS) * bin_count * LINK_SECTORS : 0;
 }
 
 static size_t bridges_offset(size_t bin_count, enum link_set set)
 {
-    return bin_count * 2 * (LINK_SECTORS + set);
+    return searched_offset(bin_count, LINK_SETS) + 2 * bin_count * set;
 }
 
 // Neighbouring sectors with the same links share them.
 static bool store_searched(struct linker *linker, uint32_t bin, enum link_set set)
 {
-    reach_from(linker, bin, set == LINKS_DISPLACED ? linker->step : linker->searched, false);
+    reach_from(linker, bin,
+               set == LINKS_USUAL       ? linker->searched
+               : set == LINKS_DISPLACED ? linker->step
+                                        : NULL,
+               false);
     uint64_t changes = 1;
     for (uint32_t i = 0; i < linker->reached_count; i++) {
         uint64_t *sectors = &linker->sectors[linker->reached[i]];
@@ -303,9 +308,10 @@ static bool link_bins(struct linker *linker, const struct engine_geometry *geome
         sort_links(linker, bin);
     find_steps(linker, max_z0);
     for (uint32_t bin = 0; bin < linker->bin_count; bin++)
-        if (!store_searched(linker, bin, LINKS_USUAL) || !store_searched(linker, bin, LINKS_DISPLACED))
+        if (!store_searched(linker, bin, LINKS_USUAL) || !store_searched(linker, bin, LINKS_DISPLACED) ||
+            !store_searched(linker, bin, LINKS_NEAR_VERTICES))
             return false;
-    for (enum link_set set = 0; set < LINK_SETS; set++)
+    for (enum link_set set = 0; set <= LINKS_DISPLACED; set++)
         if (!store_bridges(linker, set))
             return false;
     return true;

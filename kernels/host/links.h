@@ -8,6 +8,7 @@ enum link_set {
     LINKS_USUAL,
     LINKS_OF_THREE_HITS, // with more bridges
     LINKS_DISPLACED,     // to a track's last layer; and in place of bridges, from any layer to the next
+    LINKS_NEAR_VERTICES, // all are searched, as a known z0 leaves few pairs
     LINK_SETS,
 };
 

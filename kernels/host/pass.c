@@ -73,6 +73,13 @@ static void describe(const struct engine_slot *slot, struct pass *pass, uint32_t
         pass->kind = PASS_WIDE;
 }
 
+static enum link_set links_of_round(const struct event *event)
+{
+    if (event->round == ENGINE_ROUND_FIRST)
+        return event->cuts.min_hits == 3 ? LINKS_OF_THREE_HITS : LINKS_USUAL;
+    return event->round == ENGINE_ROUND_DISPLACED ? LINKS_DISPLACED : LINKS_NEAR_VERTICES;
+}
+
 // The first round comes last, as the others start as copies of it.
 static void describe_rounds(const struct engine_slot *slot, const struct pass *pass, uint32_t index,
                             const struct job *job)
@@ -86,9 +93,7 @@ static void describe_rounds(const struct engine_slot *slot, const struct pass *p
         event->round = round;
         event->stages = plan_stages(job, round);
         cuts_make(&event->cuts, &slot->engine->physics, &event->detector, job->event->options, round);
-        links_choose(&event->detector, round == ENGINE_ROUND_DISPLACED     ? LINKS_DISPLACED
-                                       : event->cuts.min_hits == 3 ? LINKS_OF_THREE_HITS
-                                                                   : LINKS_USUAL);
+        links_choose(&event->detector, links_of_round(event));
     }
 }
 

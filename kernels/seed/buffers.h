@@ -218,7 +218,7 @@ struct peak {
     PAIR_BUFFERS(READS) READS(node_edges) READS(edges) READS(edge_inner) WRITES(bridge_offers)
 
 #define BRIDGES_BUFFERS(MAKES, WRITES, READS) \
-    PAIR_BUFFERS(READS) READS(bridge_offers) WRITES(node_edges) WRITES(edges) WRITES(edge_inner)
+    READS(nodes) READS(node_bin) READS(bridge_offers) WRITES(node_edges) WRITES(edges) WRITES(edge_inner)
 
 #define CONNECTIONS_BUFFERS(MAKES, WRITES, READS) \
     READS(node_edges) READS(edges) READS(edge_inner) \
@@ -232,8 +232,11 @@ struct peak {
     /* Each track's last edge, in order of arrival. */ \
     MAKES(track_edge, uint32_t, most->tracks)
 
-#define FOLLOW_BUFFERS(MAKES, WRITES, READS) \
-    PAIR_BUFFERS(READS) READS(hits) READS(node_edges) READS(edges) READS(edge_inner) WRITES(tracks)
+#define STEP_BUFFERS(READS) PAIR_BUFFERS(READS) READS(hits) READS(node_edges) READS(edges)
+
+#define THIRD_HITS_BUFFERS(MAKES, WRITES, READS) STEP_BUFFERS(READS) READS(edge_inner) WRITES(neighbour_lists)
+
+#define FOLLOW_BUFFERS(MAKES, WRITES, READS) STEP_BUFFERS(READS) READS(neighbour_lists) WRITES(tracks)
 
 #define TRACKS_BUFFERS(MAKES, WRITES, READS) \
     READS(bins) READS(node_bin) READS(hits) READS(hit_length) READS(node_edges) READS(edges) READS(chain) \

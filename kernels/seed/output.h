@@ -45,7 +45,7 @@ KERNEL_FN void find_vertices(const struct event *event, struct vertex_scratch *s
 {
     if (block_index() > 0)
         return;
-    vertices_find(event, scratch->by_bin);
+    vertices_find(event, scratch);
     output_claim(event, STAGE_VERTICES);
 }
 

@@ -1,6 +1,6 @@
 // The collisions along the beam, from the seeds so far. Each track adds a bump as wide as its error to a histogram of
-// z0, whose peaks are the first guesses. Tracks then choose their likeliest vertex, and each vertex moves to the mean of
-// its tracks, a few times over. All sums are of integers. One block does it all.
+// z0, whose peaks are the first guesses. Tracks then choose their likeliest vertex, and each vertex moves to the mean
+// of its tracks, a few times over. All sums are of integers. One block does it all.
 #ifndef GBTS_KERNELS_SEED_VERTICES_H
 #define GBTS_KERNELS_SEED_VERTICES_H
 
@@ -26,7 +26,8 @@ enum {
 #define MIN_Z0_VARIANCE 1e-6F
 
 struct vertex_scratch {
-    uint32_t by_bin[Z0_BINS + 1]; // the histogram, and then the number of peaks before each bin
+    uint32_t by_bin[Z0_BINS + 1]; // the histogram, then the number of peaks before each bin, and last the keys
+    uint32_t vertex_count;
 };
 
 KERNEL_FN float z0_bin_width(const struct event *event)
@@ -67,8 +68,9 @@ KERNEL_FN void vertices_add_bump(const struct event *event, struct vertex_track 
     float step = z0_bin_width(event), half_width = BUMP_SIGMAS * sqrtf(track.variance + step * step);
     float per_half_width = 1 / half_width, height = BUMP_AREA * step * per_half_width;
     const struct span bins = z0_bins_round(event, track.z0, (uint32_t)min_float(half_width / step + 1, VERTEX_REACH));
+    float first = (z0_of_bin(event, bins.begin) - track.z0) * per_half_width, stride = step * per_half_width;
     for (uint32_t bin = bins.begin; bin < bins.end; bin++) {
-        float inside = 1 - square((z0_of_bin(event, bin) - track.z0) * per_half_width);
+        float inside = 1 - square(first + stride * (float)(bin - bins.begin));
         if (inside > 0)
             atomic_add_u32(&histogram[bin], (uint32_t)(height * inside * inside));
     }
@@ -113,7 +115,7 @@ KERNEL_FN uint32_t vertices_find_peaks(const struct event *event, uint32_t *by_b
 // Student's density, but for a factor, is the square of this. The track's weight goes with it.
 KERNEL_FN float vertex_trust(float chi2)
 {
-    return 1 / (1 + chi2 / VERTEX_DEGREES);
+    return VERTEX_DEGREES / (VERTEX_DEGREES + chi2);
 }
 
 // The track's likeliest peak, or NONE. A peak's own place is uncertain by a bin.
@@ -125,8 +127,9 @@ KERNEL_FN uint32_t peak_of_track(const struct event *event, struct vertex_track 
     uint32_t chosen = NONE;
     for (uint32_t index = peaks_before[bins.begin]; track.seeds > 0 && index < peaks_before[bins.end]; index++) {
         const struct peak *peak = &event->buffers.peaks[index];
-        float chi2 = square(track.z0 - peak->z) * per_variance, likelihood = peak->size * square(vertex_trust(chi2));
-        if (chi2 <= MAX_VERTEX_CHI2 && likelihood > best) {
+        float chi2 = square(track.z0 - peak->z) * per_variance;
+        float likelihood = chi2 <= MAX_VERTEX_CHI2 ? peak->size * square(vertex_trust(chi2)) : 0;
+        if (likelihood > best) {
             best = likelihood;
             chosen = index;
             *trust = vertex_trust(chi2);
@@ -174,39 +177,43 @@ KERNEL_FN void vertices_gather_tracks(const struct event *event, uint32_t peak_c
     block_barrier(); // the peaks have moved
 }
 
-// Hardest first. Without a field that is the one with the most tracks.
-KERNEL_FN void vertices_rank(const struct event *event, uint32_t peak_count)
+// Hardest first, then the one with the most tracks, which decides if there is no field. A key is two words.
+KERNEL_FN void vertices_rank(const struct event *event, uint32_t peak_count, struct vertex_scratch *scratch)
 {
     struct peak *peaks = event->buffers.peaks;
+    uint32_t *hardness = scratch->by_bin, *tie_break = hardness + MAX_PEAKS;
     FOR_EACH_LANE_ITEM(i, peak_count) {
-        struct peak *own = &peaks[i];
-        own->rank = NONE;
-        if (own->size == 0)
+        peaks[i].rank = NONE;
+        if (peaks[i].size == 0)
             continue;
-        uint32_t rank = 0;
-        for (uint32_t other = 0; other < peak_count; other++) {
-            uint64_t sum_pt2 = peaks[other].sum_pt2;
-            uint32_t tracks = peaks[other].tracks;
-            bool is_larger = tracks != own->tracks ? tracks > own->tracks : other < i;
-            rank += tracks >= MIN_VERTEX_TRACKS && (sum_pt2 != own->sum_pt2 ? sum_pt2 > own->sum_pt2 : is_larger);
-        }
-        const struct vertex vertex = {own->z, 1 / sqrtf((float)own->weight * WEIGHT_STEP), (float)own->sum_pt2,
-                                      own->seeds};
-        event->buffers.vertices[own->rank = rank] = vertex;
-        atomic_max_u32(&event->tally->vertices, rank + 1);
+        uint32_t place = atomic_add_u32(&scratch->vertex_count, 1);
+        hardness[place] = float_bits((float)peaks[i].sum_pt2);
+        tie_break[place] = min_u32(peaks[i].tracks, UINT16_MAX) << 16 | i;
     }
+    block_barrier(); // the keys are listed
+    FOR_EACH_LANE_ITEM(place, scratch->vertex_count) {
+        uint32_t rank = 0, own = hardness[place], own_tie_break = tie_break[place];
+        for (uint32_t other = 0; other < scratch->vertex_count; other++)
+            rank += hardness[other] != own ? hardness[other] > own : tie_break[other] > own_tie_break;
+        struct peak *peak = &peaks[own_tie_break & UINT16_MAX];
+        const struct vertex vertex = {peak->z, 1 / sqrtf((float)peak->weight * WEIGHT_STEP), float_from_bits(own),
+                                      peak->seeds};
+        event->buffers.vertices[peak->rank = rank] = vertex;
+    }
+    if (lane_index() == 0)
+        event->tally->vertices = scratch->vertex_count;
     block_barrier(); // the peaks have their ranks
 }
 
 // For one block.
-KERNEL_FN void vertices_find(const struct event *event, uint32_t *by_bin)
+KERNEL_FN void vertices_find(const struct event *event, struct vertex_scratch *scratch)
 {
     const struct buffers *buffers = &event->buffers;
-    uint32_t track_count = event->tally->accepted;
+    uint32_t track_count = event->tally->accepted, *by_bin = scratch->by_bin;
     FOR_EACH_LANE_ITEM(bin, Z0_BINS)
         by_bin[bin] = 0;
     if (lane_index() == 0)
-        event->tally->vertices = 0;
+        scratch->vertex_count = 0;
     block_barrier(); // the histogram is empty
     FOR_EACH_LANE_ITEM(i, track_count) {
         const struct vertex_track track = buffers->vertex_tracks[i] = vertex_track_of(event, buffers->placed[i]);
@@ -217,7 +224,7 @@ KERNEL_FN void vertices_find(const struct event *event, uint32_t *by_bin)
     uint32_t peak_count = vertices_find_peaks(event, by_bin);
     for (uint32_t pass = 0; pass < VERTEX_PASSES; pass++)
         vertices_gather_tracks(event, peak_count, by_bin);
-    vertices_rank(event, peak_count);
+    vertices_rank(event, peak_count, scratch);
     FOR_EACH_LANE_ITEM(i, track_count) {
         uint32_t peak = buffers->track_peak[i];
         buffers->tracks[buffers->placed[i].track].vertex = peak == NONE ? NONE : buffers->peaks[peak].rank;

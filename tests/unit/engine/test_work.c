@@ -132,7 +132,7 @@ static struct tally after_stop;
 
 static void stop_at_stage(const struct event *event, enum stage stage)
 {
-    bool stops_here = stage == stopping_stage && event_has_stage(event, stage);
+    bool stops_here = stage == stopping_stage;
     stop_flag |= stops_here;
     cpu_run_stage(event, stage);
     if (stops_here)
@@ -152,9 +152,9 @@ START_TEST(on_the_cpu_an_event_stops_within_any_stage)
     EXPECT(engine, "%s", error.message);
     struct engine_fixture fixture = engine_fixture_on(engine, (struct setup){0});
     struct points cone = sample_cone(100, 0.02, 3);
-    const struct input input = {.points = &cone};
+    const struct input input = {.points = &cone, .options = {.with_vertices = true, .max_d0 = 5}};
     stopping_stage = STAGE_COUNT;
-    const struct engine_counts whole = engine_fixture_result(&fixture, input).counts;
+    const struct engine_counts whole = engine_fixture_result(&fixture, (struct input){.points = &cone}).counts;
     for (stopping_stage = STAGE_POINTS; stopping_stage < STAGE_OUTPUT; stopping_stage++) {
         struct engine_event event;
         struct engine_result result;
