@@ -45,7 +45,7 @@
       "What a track of three or four hits adds to its chi2 for each layer that it crossed without a hit.") \
     X(stop_chi2, "stop-chi2", false, 0, 1000, 7, "As hole-chi2, for all such layers beyond its last hit together.") \
     X(triplet_chi2, "triplet-chi2", false, 0, 1000, 2, "Above this chi2 for each degree of freedom, a track's triplets avoid its end hits.") \
-    X(shared_hits, "shared-hits", false, 0, 0.75, 0.25, "Share of its hits that a seed may have in common with better seeds.") \
+    X(shared_hits, "shared-hits", false, 0, 0.75, 0.25, "Share of its hits that a seed may have in common with better seeds. Unless it is given, clusters that look merged do not count.") \
     X(merge_angle, "merge-angle", false, 0, 0.1, 0.02, "rad. Two tracks this near in phi and in eta, and within merge-chi2, are one.") \
     X(merge_chi2, "merge-chi2", false, 0, 1e4, 25, "Largest chi2 of two such tracks' differences in phi, eta, z0 and curvature.")
 // clang-format on
@@ -64,11 +64,11 @@ struct physics {
 #define PHYSICS_BIT(field) (1U << offsetof(struct physics, field) / sizeof(float))
 // Only for the settings in PHYSICS_DERIVED.
 #define PHYSICS_IS_GIVEN(physics, field) (((physics)->given & PHYSICS_BIT(field)) != 0)
-// The geometry or a calibration adjusts these, unless the operator has given them.
+// The geometry, a calibration or the event adjusts these, unless the operator has given them.
 #define PHYSICS_DERIVED                                                                                     \
     (PHYSICS_BIT(hit_error_scale) | PHYSICS_BIT(width_excess) | PHYSICS_BIT(width_deficit) |                \
      PHYSICS_BIT(end_cap_max_width) | PHYSICS_BIT(max_z0) | PHYSICS_BIT(d0_spread) | PHYSICS_BIT(max_tau) | \
-     PHYSICS_BIT(min_dr))
+     PHYSICS_BIT(min_dr) | PHYSICS_BIT(shared_hits))
 
 // Fails if a value is out of its range.
 bool settings_read(const struct engine_config *config, struct resources *resources, struct physics *physics,

@@ -32,6 +32,19 @@ KERNEL_FN struct hit_nodes track_nodes(const struct track *track)
     return nodes;
 }
 
+// A cluster that looks merged is likely to be two tracks' anyway, so a track with two hits of its own need not count
+// it.
+KERNEL_FN bool track_may_share(const struct event *event, const struct track *track, uint32_t lost)
+{
+    const struct physics *physics = &event->cuts.physics;
+    uint32_t counted = count_bits(lost);
+    float most = physics->shared_hits * (float)track->hit_count;
+    if ((float)counted > most && counted + 2 <= track->hit_count && !PHYSICS_IS_GIVEN(physics, shared_hits))
+        for (; lost; lost &= lost - 1)
+            counted -= event->buffers.hits[track->node[nth_bit(lost, 0)]].traits.merged;
+    return (float)counted <= most;
+}
+
 // False if the track is rejected instead.
 KERNEL_FN bool track_bid_again(const struct event *event, struct track *track, uint32_t round)
 {
@@ -40,7 +53,7 @@ KERNEL_FN bool track_bid_again(const struct event *event, struct track *track, u
     const struct hit_nodes nodes = track_nodes(track);
     for (uint32_t i = 0; i < MAX_HITS; i++)
         lost |= (i < hit_count ? (uint32_t)buffers->taken[nodes.node[i]] : 0) << i;
-    if ((float)count_bits(lost) > event->cuts.physics.shared_hits * (float)hit_count)
+    if (!track_may_share(event, track, lost))
         return false;
     track->lost_hits = lost;
     uint64_t bid = bid_of(track->rank, round);
@@ -66,7 +79,10 @@ KERNEL_FN bool track_award(const struct event *event, uint32_t index, uint32_t r
     if ((won | lost) != (1U << hit_count) - 1)
         return false;
     // In merging, a track of an earlier round of seeding beats any of a later one.
-    struct survivor survivor = {track->parameters, bid_of(track->rank, ENGINE_ROUND_DISPLACED - event->round), index, {track->seed_hits[0], track->seed_hits[1]}};
+    struct survivor survivor = {track->parameters,
+                                bid_of(track->rank, ENGINE_ROUND_DISPLACED - event->round),
+                                index,
+                                {track->seed_hits[0], track->seed_hits[1]}};
     buffers->survivors[atomic_next(&event->tally->accepted)] = survivor;
     for (uint32_t i = 0; i < MAX_HITS; i++)
         if (won >> i & 1)

@@ -93,6 +93,21 @@ KERNEL_FN bool chain_is_wanted(const struct cuts *cuts, struct chain chain)
     return chain.length + 1 >= cuts->min_hits && (chain.length > 2 || chain.quality >= least_of_three);
 }
 
+// In steps of quality: less than the least that a hit gains by default.
+enum {
+    OUTER_START_BONUS = 64
+};
+
+// Where a barrel's modules overlap, a track has two first hits. A track finder that starts at the inner one meets the
+// other module while it still knows next to nothing, and often takes a wrong hit there. So the outer one is preferred.
+// Triplets keep the better fit, as a poor one would give two of them.
+KERNEL_FN uint32_t start_bonus(const struct event *event, struct node_edges start)
+{
+    const struct layer *layer = &event->detector.layers[start.layer];
+    bool is_outer = layer->type == ENGINE_LAYER_BARREL && start.r > fabsf(layer->depth);
+    return is_outer && !event->wants.triplets ? OUTER_START_BONUS : 0;
+}
+
 KERNEL_FN void choose_chains(const struct event *event, NO_SCRATCH)
 {
     const struct buffers *buffers = &event->buffers;
@@ -102,7 +117,7 @@ KERNEL_FN void choose_chains(const struct event *event, NO_SCRATCH)
         if (stop_is_asked(event->stop))
             break;
         const struct neighbour_list list = buffers->neighbour_lists[index];
-        uint32_t ordinal = node_edge_ordinal(buffers->node_edges[list.inner], list.edge);
+        const struct node_edges start = buffers->node_edges[list.inner];
         for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++)
             connections += list.neighbour[i] != NONE;
         struct chain chain = chain_resolve(buffers, index, max_level);
@@ -110,7 +125,9 @@ KERNEL_FN void choose_chains(const struct event *event, NO_SCRATCH)
             atomic_next(&event->tally->counts.level_cap_hits);
         if (!chain_is_wanted(&event->cuts, chain))
             continue;
-        chain_offer(event, chain_last_edge(buffers, chain, max_level), rank_of(chain.quality, list.inner, ordinal));
+        chain_offer(
+            event, chain_last_edge(buffers, chain, max_level),
+            rank_of(chain.quality + start_bonus(event, start), list.inner, node_edge_ordinal(start, list.edge)));
         roots++;
     }
     lanes_add_u32(&event->tally->counts.connections, connections);

@@ -1,10 +1,11 @@
 // The survivors become seeds, in order of phi. A particle that crossed overlapping modules can give two tracks with no
-// hit in common; of survivors with the same parameters, only the best stays.
+// hit in common; of survivors with the same parameters, only the best stays. One with a close neighbour is in a jet.
 #ifndef GBTS_KERNELS_SEED_DUPLICATES_H
 #define GBTS_KERNELS_SEED_DUPLICATES_H
 
 #include "kernels/seed/ambiguities.h"
 #include "kernels/seed/regions.h"
+#include "kernels/seed/triplets.h"
 
 // From -pi up, as the output is ordered.
 KERNEL_FN uint32_t survivor_angle(const struct survivor *survivor)
@@ -56,19 +57,35 @@ KERNEL_FN bool tracks_run_side_by_side(const struct buffers *buffers, const stru
     return shared >= 2;
 }
 
-KERNEL_FN bool tracks_agree(const struct event *event, const struct survivor *a, const struct survivor *b)
+enum kinship {
+    STRANGERS,
+    NEIGHBOURS, // two particles that leave one collision in nearly the same direction
+    TWINS       // one particle
+};
+
+KERNEL_FN enum kinship tracks_kinship(const struct event *event, const struct survivor *a, const struct survivor *b)
 {
     const struct physics *physics = &event->cuts.physics;
     float phi = azimuth_radians(a->parameters.phi - b->parameters.phi), eta = a->parameters.eta - b->parameters.eta;
-    if (fabsf(phi) > physics->merge_angle || fabsf(eta) > physics->merge_angle)
-        return false;
-    const struct covariance *first = &event->buffers.tracks[a->track].covariance;
-    const struct covariance *second = &event->buffers.tracks[b->track].covariance;
-    float chi2 = phi * phi / (first->phi + second->phi) + eta * eta / (first->eta + second->eta) +
-                 square(a->parameters.z0 - b->parameters.z0) / (first->z0 + second->z0) +
+    if (fabsf(phi) > physics->merge_angle || fabsf(eta) > physics->merge_angle || a->track == b->track)
+        return STRANGERS;
+    const struct track *one = &event->buffers.tracks[a->track], *other = &event->buffers.tracks[b->track];
+    const struct covariance *first = &one->covariance, *second = &other->covariance;
+    float z0_chi2 = square(a->parameters.z0 - b->parameters.z0) / (first->z0 + second->z0);
+    if (z0_chi2 > physics->merge_chi2)
+        return STRANGERS;
+    float chi2 = phi * phi / (first->phi + second->phi) + eta * eta / (first->eta + second->eta) + z0_chi2 +
                  square(a->parameters.curvature - b->parameters.curvature) / (first->curvature + second->curvature);
-    return chi2 <= physics->merge_chi2 && !tracks_run_side_by_side(&event->buffers, &event->buffers.tracks[a->track],
-                                                                   &event->buffers.tracks[b->track]);
+    return chi2 <= physics->merge_chi2 && !tracks_run_side_by_side(&event->buffers, one, other) ? TWINS : NEIGHBOURS;
+}
+
+// In a jet the first hit may well be a neighbour's, and a merged cluster lies off the track. A track finder that stays
+// on the seed is led astray by either, so the seed leaves them out as far as it can spare them.
+KERNEL_FN uint16_t seed_hits_in_jet(const struct event *event, const struct survivor *survivor)
+{
+    const struct track *track = &event->buffers.tracks[survivor->track];
+    uint32_t hits = survivor->seed_hits[0], least = event->cuts.min_hits;
+    return (uint16_t)(count_bits(hits) > least ? without_merged(event, track, without_first(hits), least) : hits);
 }
 
 // Finds the survivor's place in order of phi, and notes there the seeds that it gives.
@@ -84,18 +101,22 @@ KERNEL_FN void survivor_place(const struct event *event, uint32_t index, uint32_
     if (!work_borrow(event, STAGE_MERGE, debt, end - begin))
         return;
 
-    bool stays = regions_hold_track(&event->cuts, self.parameters);
+    bool stays = regions_hold_track(&event->cuts, self.parameters), in_jet = false;
     for (uint32_t step = begin; step < end; step++) {
         const struct survivor *other = &buffers->bucketed[step < count ? step : step - count];
         uint32_t other_angle = survivor_angle(other);
         bool better = other->rank > self.rank;
         if ((other_angle ^ angle) >> SURVIVOR_BUCKET_SHIFT == 0)
             place += other_angle != angle ? other_angle < angle : better;
-        stays &= !(better && tracks_agree(event, &self, other));
+        enum kinship kinship = tracks_kinship(event, &self, other);
+        stays &= !(better && kinship == TWINS);
+        in_jet |= kinship == NEIGHBOURS;
     }
     struct placed_survivor placed = {self.track, {0, 0}};
-    for (uint32_t i = 0; stays && i < 2; i++)
-        placed.seed_hits[i] = self.seed_hits[i];
+    if (stays) {
+        placed.seed_hits[0] = in_jet ? seed_hits_in_jet(event, &self) : self.seed_hits[0];
+        placed.seed_hits[1] = self.seed_hits[1];
+    }
     buffers->placed[place] = placed;
 }
 

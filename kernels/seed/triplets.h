@@ -18,6 +18,15 @@ KERNEL_FN uint32_t without_last(uint32_t hits)
     return hits - last;
 }
 
+// From the inside out, as long as that many remain.
+KERNEL_FN uint32_t without_merged(const struct event *event, const struct track *track, uint32_t hits, uint32_t least)
+{
+    for (uint32_t i = 0; i < track->hit_count; i++)
+        if (event->buffers.hits[track->node[i]].traits.merged && count_bits(hits) > least)
+            hits &= ~(1U << i);
+    return hits;
+}
+
 // The two ends and the middle: the longest lever measures best.
 KERNEL_FN uint16_t triplet_of(uint32_t hits)
 {
@@ -33,10 +42,7 @@ KERNEL_FN uint16_t triplet_of(uint32_t hits)
 // each.
 KERNEL_FN void triplets_choose(const struct event *event, struct track *track, float chi2)
 {
-    uint32_t hits = (1U << track->hit_count) - 1;
-    for (uint32_t i = 0; i < track->hit_count; i++)
-        if (event->buffers.hits[track->node[i]].traits.merged && count_bits(hits) > 3)
-            hits -= 1U << i;
+    uint32_t hits = without_merged(event, track, (1U << track->hit_count) - 1, 3);
     bool poor = chi2 > event->cuts.physics.triplet_chi2 * (float)(2 * track->hit_count - 4);
     bool two = poor && count_bits(hits) == 4;
     if (poor && count_bits(hits) > 4)

@@ -9,7 +9,7 @@ from acts_chain import QUIET, Step, acts, examples
 from acts_events import FIELD
 from acts_truth import MIN_HITS, Seed, Truth
 
-MAX_CHI2, MAX_OUTLIER_CHI2, MAX_HOLES, MAX_OUTLIERS = 15, 25, 2, 2
+MAX_CHI2, MAX_OUTLIER_CHI2, MAX_HOLES = 15, 25, 2
 # With this many hits in common, only one of two tracks stays. It is the figure of ACTS's full chains.
 TOO_MANY_SHARED = 3
 
@@ -75,9 +75,7 @@ def ckf(name: str, geometry: Any) -> Any:
         inputInitialTrackParameters=f"{name}: parameters",
         outputTracks=f"{name}: candidates",
         measurementSelectorCfg=acts.MeasurementSelector.Config([(acts.GeometryIdentifier(), cuts)]),
-        trackSelectorCfg=acts.TrackSelector.Config(
-            minMeasurements=MIN_HITS, maxHoles=MAX_HOLES, maxOutliers=MAX_OUTLIERS
-        ),
+        trackSelectorCfg=acts.TrackSelector.Config(minMeasurements=MIN_HITS, maxHoles=MAX_HOLES),
         findTracks=finder.makeTrackFinderFunction(geometry, FIELD, acts.logging.FATAL),
         findTracksBrem=finder.makeBremTrackFinderFunction(geometry, FIELD, acts.logging.FATAL),
         trackingGeometry=geometry,

@@ -106,6 +106,20 @@ struct simulated_event sample_shots(const struct shot_particle *particles, size_
     return event;
 }
 
+void sample_jets(struct shot_particle *particles, uint32_t jets, uint64_t seed)
+{
+    struct random random = {seed};
+    for (uint32_t jet = 0; jet < jets; jet++) {
+        double eta = random_between(&random, -2, 2), phi = random_between(&random, -3, 3);
+        for (int i = 0; i < JET_TRACKS; i++, particles++) {
+            *particles = (struct shot_particle){i % 2 ? 1 : -1, .vertex = {0, 0, jet}};
+            particles->pt = 5000 * pow(40, random_between(&random, 0, 1));
+            particles->eta = eta + random_between(&random, -0.01, 0.01);
+            particles->phi = phi + random_between(&random, -0.01, 0.01);
+        }
+    }
+}
+
 void cells_add(struct event_cells *cells, uint64_t module, uint32_t channel0, uint32_t channel1, float activation)
 {
     EXPECT(event_cells_append(cells, module, channel0, channel1, activation), "out of memory");

@@ -21,6 +21,13 @@ struct event_cells sample_collisions_in(const Gbts__Geometry *geometry, struct s
 // In an ideal detector.
 struct simulated_event sample_shots(const struct shot_particle *particles, size_t count);
 
+enum {
+    JET_TRACKS = 20
+};
+
+// Fills in that many jets of stiff tracks, each within 0.01 in eta and in phi.
+void sample_jets(struct shot_particle *particles, uint32_t jets, uint64_t seed);
+
 void cells_add(struct event_cells *cells, uint64_t module, uint32_t channel0, uint32_t channel1, float activation);
 // A solid block, whose activations vary.
 void cells_add_block(struct event_cells *cells, uint64_t module, uint32_t channel0, uint32_t channel1, uint32_t size0,

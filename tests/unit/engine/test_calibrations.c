@@ -132,8 +132,9 @@ END_TEST
 
 START_TEST(giving_a_default_changes_the_hash_just_where_it_can_change_results)
 {
-    static const char *const derived[] = {"hit-error-scale", "width-excess", "width-deficit", "end-cap-max-width",
-                                          "max-z0",          "d0-spread",    "max-tau",       "min-dr"};
+    static const char *const derived[] = {"hit-error-scale",   "width-excess", "width-deficit",
+                                          "end-cap-max-width", "max-z0",       "d0-spread",
+                                          "max-tau",           "min-dr",       "shared-hits"};
     size_t count;
     const struct engine_setting *settings = engine_settings(&count);
     for (size_t row = 0; row < count; row++) {

@@ -186,7 +186,8 @@ END_TEST
 // The second track's innermost cluster follows the first's after one dark row, or lies beside it.
 START_TEST(two_tracks_side_by_side_or_end_to_end_keep_their_hits)
 {
-    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
+    // Otherwise they are a jet, whose seeds leave out their first hits.
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){.settings = "merge-angle=0"});
     // Together, its cluster and its like are longer than any track from the beam line could make one.
     struct shot_particle pair[2] = {{1, 3000, 2.6, 1.06, {0, 0, -85}}};
     struct sample first = shoot(pair);

@@ -155,6 +155,7 @@ enum {
     WITH_TRIAL = 4, // the request has other values than the conditions
     NO_FIELD = 8,
     AS_POINTS = 16,
+    WITH_JETS = 32,
 };
 
 static const struct scenario {
@@ -196,6 +197,8 @@ static const struct scenario {
     {4, WORN | NO_FIELD, sample_geometry, "", {.min_hits = 3}},
     {4, CALIBRATED | NO_FIELD, sample_geometry, "max-z0=150 d0-spread=0.5", {.triplets = true, .min_pt = 2000}},
     {8, WORN, sample_geometry_without_jumps, "", {.min_hits = 3}},
+    {1, WITH_JETS, sample_geometry, "", {.min_hits = 3}},
+    {1, WITH_JETS, sample_geometry, "shared-hits=0.25", {0}},
 };
 
 // Sets the trial's hits and result.
@@ -222,6 +225,17 @@ static void run_event(struct trial *trial, const struct engine_fixture *fixture,
     points_free(&points);
 }
 
+static void add_jets(struct event_cells *cells, uint64_t seed)
+{
+    struct shot_particle particles[3 * JET_TRACKS];
+    sample_jets(particles, 3, seed);
+    struct simulated_event jets = sample_shots(particles, COUNT_OF(particles));
+    for (size_t i = 0; i < jets.cells.count; i++)
+        cells_add(cells, jets.cells.module[i], jets.cells.channel0[i], jets.cells.channel1[i],
+                  jets.cells.activation[i]);
+    simulated_event_free(&jets);
+}
+
 static void run_scenario(size_t index, stage_check *check, struct coverage *seen)
 {
     const struct scenario *scenario = &scenarios[index];
@@ -230,6 +244,8 @@ static void run_scenario(size_t index, stage_check *check, struct coverage *seen
     struct event_cells cells = sample_collisions_in(&geometry, sample_simulation(scenario->collisions, index));
     for (size_t cell = 0, count = cells.count; cell < count; cell += 31)
         cells_smudge(&cells, cell, cell % 2);
+    if (scenario->flags & WITH_JETS)
+        add_jets(&cells, index);
     struct wear *wear = wear_create(&geometry), *tried = wear_create(&geometry);
     if (scenario->flags & WORN)
         wear_at_random(wear, &cells, index);

@@ -14,10 +14,13 @@ void check_bidding(const struct trial *trial, struct coverage *seen)
         done[best] = true;
 
         const struct traced_track *track = &trace->tracks[best];
-        uint32_t lost = 0;
-        for (uint32_t i = 0; i < track->hits.count; i++)
+        uint32_t lost = 0, merged = 0;
+        for (uint32_t i = 0; i < track->hits.count; i++) {
             lost += taken[track->hits.node[i]];
-        bool wins = lost <= share * track->hits.count + 1e-6;
+            merged += taken[track->hits.node[i]] && trace->nodes[track->hits.node[i]].shape.merged;
+        }
+        bool shares_merged = track->hits.count - lost >= 2 && !is_given(trial, "shared-hits");
+        bool wins = lost - (shares_merged ? merged : 0) <= share * track->hits.count + 1e-6;
         EXPECT(wins == track->won_its_hits, "track %u has lost %u of %u hits, and should %s", best, lost,
                track->hits.count, wins ? "stay" : "go");
         for (uint32_t i = 0; wins && i < track->hits.count; i++)

@@ -4,6 +4,8 @@
 
 #include "tests/unit/engine/reference/reference.h"
 
+#define MARGIN 1e-3 // mm
+
 struct paths {
     double best_sum;
     uint32_t most_edges;
@@ -68,6 +70,16 @@ static uint32_t first_edge_of(const struct trace *trace, const struct hit_list *
     return i;
 }
 
+// Its sum, with the bonus for a start in the outer half of a barrel. `leeway` moves that line inward.
+static double merit_of(const struct trial *trial, const struct choice *choice, double leeway)
+{
+    const struct traced_node *first = &trial->trace.nodes[choice->hits.node[0]];
+    const struct layer_outline *layer = outline_of(trial, first->module);
+    bool is_outer = first->r + leeway > fabs(layer->r * layer->along_z - layer->z * layer->along_r);
+    bool in_barrel = layer_of(trial, first->module)->type == GBTS__LAYER__TYPE__BARREL;
+    return choice->sum + (in_barrel && is_outer && !trial->options.triplets ? 1 : 0);
+}
+
 void check_candidates(const struct trial *trial, struct coverage *seen)
 {
     const struct trace *trace = &trial->trace;
@@ -80,7 +92,7 @@ void check_candidates(const struct trial *trial, struct coverage *seen)
             continue;
         roots++;
         last_edges += best_sum[choice.last_edge] == 0;
-        best_sum[choice.last_edge] = fmax(best_sum[choice.last_edge], choice.sum);
+        best_sum[choice.last_edge] = fmax(best_sum[choice.last_edge], merit_of(trial, &choice, -MARGIN));
     }
     ck_assert_uint_eq(trial->result.counts.roots, roots);
     ck_assert_uint_eq(trial->result.counts.candidates, last_edges);
@@ -89,7 +101,8 @@ void check_candidates(const struct trial *trial, struct coverage *seen)
         struct choice choice = choice_of(trace->edges, first_edge_of(trace, &trace->candidates[i]));
         EXPECT(choice.hits.count >= min_hits && memcmp(&choice.hits, &trace->candidates[i], sizeof choice.hits) == 0,
                "candidate %u is no root's chain", i);
-        EXPECT_NEAR(choice.sum, best_sum[choice.last_edge], 0);
+        EXPECT(best_sum[choice.last_edge] > 0 && merit_of(trial, &choice, MARGIN) >= best_sum[choice.last_edge],
+               "candidate %u is not the one best chain to its last edge", i);
         best_sum[choice.last_edge] = 0; // so that a second candidate there fails
     }
     seen->items += roots;

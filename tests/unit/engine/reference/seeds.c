@@ -47,6 +47,43 @@ static struct ruling judge_survivor(const struct trial *trial, const struct trac
     return stays;
 }
 
+// Whether another particle leaves the same collision in nearly the same direction.
+static struct ruling judge_lone(const struct trial *trial, const struct traced_track *track)
+{
+    struct ruling alone = {0};
+    for (uint32_t i = 0; i < trial->trace.track_count; i++) {
+        const struct traced_track *other = &trial->trace.tracks[i];
+        if (!other->won_its_hits || other == track)
+            continue;
+        const struct fitted *a = &track->fit, *b = &other->fit;
+        struct ruling close = {0}, twins = judge_twins(trial, a, b);
+        double angle = setting(trial, "merge-angle");
+        double z0_chi2 = pow(a->value[Z0] - b->value[Z0], 2) / (a->covariance[Z0][Z0] + b->covariance[Z0][Z0]);
+        cut_above(&close, fabs(angle_between(a->value[PHI], b->value[PHI])), angle, MARGIN * angle);
+        cut_above(&close, fabs(a->value[ETA] - b->value[ETA]), angle, MARGIN * angle);
+        cut_above(&close, z0_chi2, setting(trial, "merge-chi2"), MARGIN * z0_chi2);
+        if (close.refused)
+            continue;
+        bool differs = twins.refused || hits_side_by_side(trial->trace.nodes, &track->hits, &other->hits) >= 2;
+        alone.near |= close.near || is_doubtful(twins);
+        alone.refused |= differs && !close.near;
+    }
+    return alone;
+}
+
+static uint32_t hits_in_jet(const struct trial *trial, const struct traced_track *track)
+{
+    uint32_t hits = track->seed_hits[0], least = trial->options.min_hits ? trial->options.min_hits : 4;
+    uint32_t spare = trial->options.triplets ? 0 : track->hits.count - least;
+    for (uint32_t i = 0; i < track->hits.count && spare > 0; i++) {
+        if (i == 0 || trial->trace.nodes[track->hits.node[i]].shape.merged) {
+            hits -= 1U << i;
+            spare--;
+        }
+    }
+    return hits;
+}
+
 static bool seed_has_hits(const struct trial *trial, uint32_t seed, const struct hit_list *hits, uint32_t bits)
 {
     const struct engine_seeds *seeds = &trial->result.seeds;
@@ -112,14 +149,15 @@ static void check_residuals(const struct trial *trial, uint32_t seed, const stru
 }
 
 // Returns how many of the track's seeds the result has.
-static uint32_t find_seeds(const struct trial *trial, const struct traced_track *track)
+static uint32_t find_seeds(const struct trial *trial, const struct traced_track *track, bool in_jet)
 {
+    const uint32_t hits[2] = {in_jet ? hits_in_jet(trial, track) : track->seed_hits[0], track->seed_hits[1]};
     uint32_t found = 0;
     for (uint32_t seed = 0; seed < trial->result.seeds.count && found < 2; seed++) {
         if (trial->result.seeds.eta[seed] == track->fit.value[ETA] &&
-            seed_has_hits(trial, seed, &track->hits, track->seed_hits[found])) {
+            seed_has_hits(trial, seed, &track->hits, hits[found])) {
             check_columns(trial, seed, track);
-            check_residuals(trial, seed, &track->hits, track->seed_hits[found++]);
+            check_residuals(trial, seed, &track->hits, hits[found++]);
         }
     }
     return found;
@@ -134,7 +172,10 @@ void check_seeds(const struct trial *trial, struct coverage *seen)
         if (!track->won_its_hits)
             continue;
         struct ruling stays = judge_survivor(trial, track);
-        uint32_t found = find_seeds(trial, track);
+        struct ruling alone = judge_lone(trial, track);
+        uint32_t found = find_seeds(trial, track, alone.refused);
+        if (found == 0 && is_doubtful(alone))
+            found = find_seeds(trial, track, true);
         EXPECT(ruling_allows(stays, found > 0), "track %u should %s", i, found ? "be merged away" : "give a seed");
         EXPECT(found == 0 || found == 1U + (track->seed_hits[1] != 0), "track %u gives %u seeds", i, found);
         total += found;
