@@ -8,8 +8,14 @@
 #include "kernels/seed/regions.h"
 
 enum {
-    MAX_SHORT_HITS = 4
+    MAX_SHORT_HITS = 5
 };
+
+// The later rounds have wider windows, and so longer chains by chance.
+KERNEL_FN uint32_t most_short_hits(const struct event *event)
+{
+    return event->round == ENGINE_ROUND_FIRST ? 4 : MAX_SHORT_HITS;
+}
 
 // mm. A track this near a layer's end may have passed it by.
 #define HOLE_MARGIN 3.0F
@@ -18,7 +24,7 @@ enum {
 #define MAX_Z0_CHI2 3.0F
 // With these added, the default limits on chi2 lie where a short track is about as likely to be false as true.
 #define CHANCE_OF_THREE 17.0F
-#define CHANCE_OF_FOUR 27.0F
+#define CHANCE_OF_HIT 10.0F // each further one
 // Four hits that leave out a layer can be chosen in several ways, which gives chance that many more tries. With three
 // hits that is the usual case, and part of the figure above.
 #define CHOICE_OF_LAYERS 4.0F
@@ -51,7 +57,7 @@ KERNEL_FN float holes_chi2(const struct event *event, const struct track *track)
 {
     const struct buffers *buffers = &event->buffers;
     uint32_t layer_hit[MAX_SHORT_HITS], last = track->hit_count - 1, holes = 0;
-    for (uint32_t i = 0; i < MAX_SHORT_HITS; i++)
+    for (uint32_t i = 0; i < most_short_hits(event); i++)
         layer_hit[i] = buffers->node_edges[track->node[min_u32(i, last)]].layer;
     const struct hit first = buffers->hits[track->node[0]];
     float first_r = buffers->node_edges[track->node[0]].r, last_r = buffers->node_edges[track->node[last]].r;
@@ -60,7 +66,7 @@ KERNEL_FN float holes_chi2(const struct event *event, const struct track *track)
     bool stopped = false;
     for (uint32_t layer = 0; layer < event->detector.layer_count; layer++) {
         bool has_hit = false;
-        for (uint32_t i = 0; i < MAX_SHORT_HITS; i++)
+        for (uint32_t i = 0; i < most_short_hits(event); i++)
             has_hit |= layer == layer_hit[i];
         float r = has_hit ? 0 : live_crossing(event, &ray, layer);
         holes += r > 0 && r < last_r;
@@ -68,7 +74,7 @@ KERNEL_FN float holes_chi2(const struct event *event, const struct track *track)
     }
     // A particle that has stopped misses all further layers, so those count as one.
     float chi2 = event->cuts.physics.hole_chi2 * (float)holes + (stopped ? event->cuts.physics.stop_chi2 : 0);
-    return chi2 > 0 && track->hit_count == 4 ? chi2 + CHOICE_OF_LAYERS : chi2;
+    return chi2 > 0 && track->hit_count >= 4 ? chi2 + CHOICE_OF_LAYERS : chi2;
 }
 
 // Nodes for each unit of phi and of tau, round that one.
@@ -101,8 +107,8 @@ KERNEL_FN float chance_chi2(const struct event *event, const struct track *track
 KERNEL_FN float short_track_chi2(const struct event *event, const struct track *track, struct fit_outcome fit,
                                  struct origin origin, float allowance)
 {
-    float chance =
-        chance_chi2(event, track, fit.volume, origin) + (track->hit_count == 3 ? CHANCE_OF_THREE : CHANCE_OF_FOUR);
+    float chance = chance_chi2(event, track, fit.volume, origin) +
+                   (CHANCE_OF_THREE + CHANCE_OF_HIT * (float)(track->hit_count - 3));
     float far_out = square(track->parameters.z0 / max_float(event->cuts.physics.max_z0, 1));
     float chi2 = fit.shape_chi2 + max_float(chance, LEAST_CHANCE) + MAX_Z0_CHI2 * far_out;
     // A displaced track may have started anywhere, and was followed with no hole.

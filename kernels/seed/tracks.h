@@ -30,7 +30,8 @@ KERNEL_FN float track_judge(const struct event *event, struct track *track)
     float limit = track->hit_count == 3 ? physics->three_hit_chi2
                                         : physics->max_chi2 + physics->max_chi2_step * ((float)track->hit_count - 4);
     float total_chi2 =
-        chi2 + (track->hit_count <= MAX_SHORT_HITS ? short_track_chi2(event, track, fit, origin, limit - chi2) : 0);
+        chi2 +
+        (track->hit_count <= most_short_hits(event) ? short_track_chi2(event, track, fit, origin, limit - chi2) : 0);
     if (!(total_chi2 <= limit))
         return 0;
     track->seed_hits[0] = (uint16_t)((1U << track->hit_count) - 1);
