@@ -110,7 +110,8 @@ KERNEL_FN void survivor_place(const struct event *event, uint32_t index, uint32_
             place += other_angle != angle ? other_angle < angle : better;
         enum kinship kinship = tracks_kinship(event, &self, other);
         stays &= !(better && kinship == TWINS);
-        in_jet |= kinship == NEIGHBOURS;
+        // A later round leaves the seeds of an earlier one as they are.
+        in_jet |= kinship == NEIGHBOURS && other->rank >> ROUND_SHIFT >= self.rank >> ROUND_SHIFT;
     }
     struct placed_survivor placed = {self.track, {0, 0}};
     if (stays) {

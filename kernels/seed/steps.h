@@ -113,11 +113,11 @@ KERNEL_FN float step_sagitta(const struct lead *lead, float step)
     return 0.5F * step * (step + lead->to_next);
 }
 
-// FLT_MAX for a hit that does not lie before the end.
+// FLT_MAX for a hit that does not lie between the end and the point nearest to the beam.
 KERNEL_FN float step_chi2(const struct event *event, const struct lead *lead, struct hit hit, uint32_t layer)
 {
     float x = lead->end.x - hit.x, y = lead->end.y - hit.y, step = length_of(x, y);
-    if (!(x * lead->out_x + y * lead->out_y > 0))
+    if (!(x * lead->out_x + y * lead->out_y > 0 && x * hit.x + y * hit.y > 0))
         return FLT_MAX;
     float seen = curvature_through(hit, lead->end, lead->next), most = 2 * event->cuts.max_k;
     float curvature = lead->has_two_hits ? clamp_float(seen, -most, most) : lead->curvature;

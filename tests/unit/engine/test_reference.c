@@ -156,6 +156,7 @@ enum {
     NO_FIELD = 8,
     AS_POINTS = 16,
     WITH_JETS = 32,
+    OFF_BEAM = 64, // the collisions lie 9 mm from it
 };
 
 static const struct scenario {
@@ -199,6 +200,20 @@ static const struct scenario {
     {8, WORN, sample_geometry_without_jumps, "", {.min_hits = 3}},
     {1, WITH_JETS, sample_geometry, "", {.min_hits = 3}},
     {1, WITH_JETS, sample_geometry, "shared-hits=0.25", {0}},
+    {12, 0, sample_geometry, "", {.min_pt = 250, .near_vertices = 5}},
+    {6, WORN | CALIBRATED, inclined_geometry, "", {.min_hits = 3, .near_vertices = 2}},
+    {15, OFF_BEAM, sample_geometry, "", {.min_pt = 400, .max_d0 = 30}},
+    {10, OFF_BEAM | WORN | CALIBRATED, inclined_geometry, "", {.min_pt = 600, .max_d0 = 7}},
+    {3, OFF_BEAM | NO_FIELD, sample_geometry, "max-level=4", {.max_d0 = 20}},
+    {10, 0, sample_geometry, "", {.min_pt = 400, .near_vertices = 1, .max_d0 = 50}},
+};
+
+// Sets of the rounds that a scenario may end with.
+enum {
+    FIRST = 1 << ENGINE_ROUND_FIRST,
+    NEAR = 1 << ENGINE_ROUND_NEAR_VERTICES,
+    DISPLACED = 1 << ENGINE_ROUND_DISPLACED,
+    ANY = FIRST | NEAR | DISPLACED,
 };
 
 // Sets the trial's hits and result.
@@ -241,7 +256,9 @@ static void run_scenario(size_t index, stage_check *check, struct coverage *seen
     const struct scenario *scenario = &scenarios[index];
     Gbts__Geometry geometry = *scenario->geometry();
     geometry.field = scenario->flags & NO_FIELD ? 0 : geometry.field;
-    struct event_cells cells = sample_collisions_in(&geometry, sample_simulation(scenario->collisions, index));
+    struct simulation simulation = sample_simulation(scenario->collisions, index);
+    simulation.beam_x = scenario->flags & OFF_BEAM ? 9 : 0;
+    struct event_cells cells = sample_collisions_in(&geometry, simulation);
     for (size_t cell = 0, count = cells.count; cell < count; cell += 31)
         cells_smudge(&cells, cell, cell % 2);
     if (scenario->flags & WITH_JETS)
@@ -259,7 +276,7 @@ static void run_scenario(size_t index, stage_check *check, struct coverage *seen
         .config = engine_fixture_config(scenario->settings),
         .options = scenario->options,
     };
-    trial.options.with_covariance = trial.options.with_residuals = true;
+    trial.options.with_covariance = trial.options.with_residuals = trial.options.with_vertices = true;
     trial.options.trial = scenario->flags & WITH_TRIAL ? &trial_values : NULL;
     outlines_make(&trial);
 
@@ -268,6 +285,9 @@ static void run_scenario(size_t index, stage_check *check, struct coverage *seen
     EXPECT(engine, "%s", error.message);
     struct engine_fixture fixture = engine_fixture_on(engine, (struct setup){NULL, &geometry, trial.conditions});
     run_event(&trial, &fixture, &cells, index);
+#define LEAVE_LAST_ROUND(name) trial.result.counts.name -= trial.trace.earlier_counts.name
+    LEAVE_LAST_ROUND(edges), LEAVE_LAST_ROUND(connections), LEAVE_LAST_ROUND(roots), LEAVE_LAST_ROUND(candidates);
+    LEAVE_LAST_ROUND(neighbour_cap_hits), LEAVE_LAST_ROUND(level_cap_hits);
     check(&trial, seen);
     engine_fixture_close(&fixture);
     trace_free(&trial.trace);
@@ -278,26 +298,30 @@ static void run_scenario(size_t index, stage_check *check, struct coverage *seen
     event_cells_free(&cells);
 }
 
-static void check_stage(stage_check *check)
+static void check_stage(stage_check *check, int rounds)
 {
     struct coverage seen = {0};
-    for (size_t i = 0; i < COUNT_OF(scenarios); i++)
-        run_scenario(i, check, &seen);
+    for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
+        const struct engine_options *options = &scenarios[i].options;
+        if (rounds & (options->max_d0 > 0 ? DISPLACED : options->near_vertices > 0 ? NEAR : FIRST))
+            run_scenario(i, check, &seen);
+    }
     EXPECT(seen.items >= 500 && seen.special >= 10 && seen.doubtful * 100 <= seen.items,
            "the events show too little: %zu items, %zu special, %zu doubtful", seen.items, seen.special, seen.doubtful);
 }
 
 // clang-format off
 #define STAGES(X) \
-    X(hits) X(nodes) X(edges) X(bridges) X(connections) X(chains) X(candidates) X(fits) X(tracks) X(bidding) \
-    X(triplets) X(seeds)
+    X(hits, FIRST) X(nodes, FIRST) X(leftovers, NEAR | DISPLACED) X(edges, ANY) X(bridges, FIRST) \
+    X(connections, FIRST | NEAR) X(chains, FIRST | NEAR) X(candidates, FIRST | NEAR) X(following, DISPLACED) \
+    X(fits, ANY) X(tracks, ANY) X(bidding, ANY) X(triplets, FIRST) X(seeds, ANY) X(vertices, ANY)
 // clang-format on
 
-#define DEFINE_TEST(stage)          \
-    START_TEST(stage)               \
-    {                               \
-        check_stage(check_##stage); \
-    }                               \
+#define DEFINE_TEST(stage, rounds)          \
+    START_TEST(stage)                       \
+    {                                       \
+        check_stage(check_##stage, rounds); \
+    }                                       \
     END_TEST
 STAGES(DEFINE_TEST)
 
@@ -308,7 +332,7 @@ Suite *test_suite(void)
     varied_geometry(), turned_geometry(), inclined_geometry(), sample_geometry_without_jumps(); // once, before any fork
     // These read the CPU's buffers. That the other back ends give the same bytes is tested elsewhere.
     TCase *group = test_case(suite, "seeds");
-#define ADD_TEST(stage) tcase_add_test(group, stage);
+#define ADD_TEST(stage, rounds) tcase_add_test(group, stage);
     STAGES(ADD_TEST)
     return suite;
 }

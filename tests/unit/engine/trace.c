@@ -48,7 +48,7 @@ static void read_edges(const struct event *event)
     traced->edges = zeroed(traced->edge_count, sizeof *traced->edges);
     for (uint32_t i = 0; i < traced->edge_count; i++) {
         struct edge edge = buffers->edges[i];
-        struct chain chain = chain_unpack(buffers->chain[i]);
+        struct chain chain = chain_unpack(event_has_stage(event, STAGE_CHAINS) ? buffers->chain[i] : CHAIN_END);
         struct node_edges outgoing = buffers->node_edges[buffers->edge_inner[i]];
         traced->edges[i] = (struct traced_edge){
             .inner = buffers->edge_inner[i],
@@ -60,7 +60,7 @@ static void read_edges(const struct event *event)
             .next = chain.next == NONE ? TRACE_NO_EDGE : chain.next,
         };
     }
-    for (uint32_t i = 0; i < event->tally->neighbour_lists; i++) {
+    for (uint32_t i = 0; event_has_stage(event, STAGE_CHAINS) && i < event->tally->neighbour_lists; i++) {
         const struct neighbour_list *list = &buffers->neighbour_lists[i];
         struct traced_edge *edge = &traced->edges[list->edge];
         for (uint32_t k = 0; k < MAX_NEIGHBOURS && list->neighbour[k] != NONE; k = ++edge->neighbour_count) {
@@ -89,48 +89,94 @@ static struct fitted fit_of(const struct track *track)
 
 static void read_tracks(const struct event *event)
 {
-    traced->candidate_count = event->tally->tracks;
-    traced->candidates = zeroed(traced->candidate_count, sizeof *traced->candidates);
-    traced->tracks = zeroed(traced->candidate_count, sizeof *traced->tracks);
-    for (uint32_t i = 0; i < traced->candidate_count; i++) {
+    const struct tally *tally = event->tally;
+    bool *has_won = zeroed(tally->tracks, sizeof *has_won);
+    for (uint32_t i = 0; i < tally->accepted; i++)
+        has_won[event->buffers.survivors[i].track] = true;
+    traced->candidates = zeroed(tally->tracks, sizeof *traced->candidates);
+    traced->tracks = zeroed(tally->tracks, sizeof *traced->tracks);
+    for (uint32_t i = 0; i < tally->tracks; i++) {
         const struct track *track = &event->buffers.tracks[i];
-        struct hit_list *hits = &traced->candidates[i];
-        hits->count = track->hit_count;
-        memcpy(hits->node, track->node, hits->count * sizeof *hits->node);
+        struct hit_list hits = {track->hit_count, {0}};
+        memcpy(hits.node, track->node, hits.count * sizeof *hits.node);
+        if (i >= tally->earlier_tracks)
+            traced->candidates[traced->candidate_count++] = hits;
         if (track->rank != 0)
             traced->tracks[traced->track_count++] = (struct traced_track){
-                .hits = *hits,
+                .hits = hits,
+                .round = track->round,
                 .quality = rank_quality(track->rank),
                 .precedence = rank_of(0, rank_node(track->rank), rank_ordinal(track->rank)),
                 .fit = fit_of(track),
                 .seed_hits = {track->seed_hits[0], track->seed_hits[1]},
+                .won_its_hits = has_won[i],
             };
+    }
+    free(has_won);
+}
+
+static void read_earlier_rounds(const struct event *event)
+{
+    const struct tally *tally = event->tally;
+    traced->earlier_counts = tally->counts;
+    traced->earlier_counts.edges = (uint32_t)(tally->earlier_edges + tally->edges);
+    traced->earlier_counts.candidates = tally->tracks;
+    traced->earlier_seeds = tally->seeds;
+    traced->vertex_count = min_u32(tally->vertices, ENGINE_MAX_NEAR_VERTICES);
+    for (uint32_t i = 0; i < traced->vertex_count; i++) {
+        const struct vertex vertex = event->buffers.vertices[i];
+        traced->vertices[i] = (struct traced_vertex){vertex.z, vertex.sigma_z, vertex.seeds};
     }
 }
 
-static void read_survivors(const struct event *event)
+static void read_steps(const struct detector *detector)
 {
-    for (uint32_t i = 0; i < event->tally->accepted; i++) {
-        uint64_t rank = event->buffers.survivors[i].rank, precedence = rank_of(0, rank_node(rank), rank_ordinal(rank));
-        for (uint32_t track = 0; track < traced->track_count; track++)
-            traced->tracks[track].won_its_hits |= traced->tracks[track].precedence == precedence;
+    size_t bins = traced->bins = detector->bin_count;
+    traced->last_steps = zeroed(LINK_SECTORS * bins * bins, sizeof(bool));
+    traced->steps = zeroed(LINK_SECTORS * bins * bins, sizeof(bool));
+    for (size_t row = 0; row < bins * LINK_SECTORS; row++) {
+        const struct span last = detector->links[row], inward = detector->bridge_links[row / LINK_SECTORS * 2 + 1];
+        uint32_t bit = BRIDGE_BIN_BITS + (row % LINK_SECTORS >> (BRIDGE_SECTOR_SHIFT - LINK_SECTOR_SHIFT));
+        for (uint32_t link = last.begin; link < last.end; link++)
+            traced->last_steps[row * bins + detector->link_outer[link]] = true;
+        for (uint32_t link = inward.begin; link < inward.end; link++)
+            traced->steps[row * bins + (detector->link_outer[link] & BRIDGE_BIN_MASK)] =
+                detector->link_outer[link] >> bit & 1;
     }
+}
+
+static size_t row_of(const struct trace *trace, const struct traced_node *node)
+{
+    return ((size_t)node->bin * LINK_SECTORS + (size_t)(node->phi / (2 * M_PI) * LINK_SECTORS)) * trace->bins;
+}
+
+const bool *trace_last_steps_from(const struct trace *trace, const struct traced_node *node)
+{
+    return trace->last_steps + row_of(trace, node);
+}
+
+const bool *trace_steps_to(const struct trace *trace, const struct traced_node *node)
+{
+    return trace->steps + row_of(trace, node);
 }
 
 static void run_stage(const struct event *event, enum stage stage)
 {
+    if (stage == STAGE_RUNS)
+        trace_free(traced);
+    if (stage == STAGE_LEFTOVERS && event->tally->verdict == VERDICT_GOOD)
+        read_earlier_rounds(event);
     cpu_run_stage(event, stage);
-    if (stage != STAGE_OUTPUT)
-        return;
-    trace_free(traced);
-    if (!event_has_stage(event, STAGE_EDGES) || event->tally->verdict != VERDICT_GOOD)
+    if (stage != STAGE_OUTPUT || !event_has_stage(event, STAGE_EDGES) || event->tally->verdict != VERDICT_GOOD)
         return;
     if (!event->wants.measurements) // the engine numbers them only on request
         block_scan_array(event->buffers.tile_clusters, event->tally->tiles);
+    traced->round = event->round;
     read_nodes(event);
     read_edges(event);
     read_tracks(event);
-    read_survivors(event);
+    if (event->round == ENGINE_ROUND_DISPLACED)
+        read_steps(&event->detector);
 }
 
 static struct backend *open_backend(const struct resources *resources, struct engine_error *error)
@@ -153,5 +199,7 @@ void trace_free(struct trace *trace)
     free(trace->edges);
     free(trace->candidates);
     free(trace->tracks);
+    free(trace->last_steps);
+    free(trace->steps);
     *trace = (struct trace){0};
 }

@@ -59,6 +59,7 @@ struct fitted {
 
 struct traced_track {
     struct hit_list hits;
+    enum engine_round round;
     double quality;
     uint64_t precedence; // the higher wins at equal quality
     struct fitted fit;
@@ -66,13 +67,31 @@ struct traced_track {
     bool won_its_hits;
 };
 
+struct traced_vertex {
+    double z, sigma_z, seeds;
+};
+
+// Edges and candidates are those of the last round. A node that an earlier one has taken has an empty range of tau.
 struct trace {
+    enum engine_round round;
     uint32_t node_count, edge_count, candidate_count, track_count;
     struct traced_node *nodes;
     struct traced_edge *edges;
     struct hit_list *candidates;
-    struct traced_track *tracks; // the candidates that passed the cuts
+    struct traced_track *tracks; // of all rounds: the candidates that passed the cuts
+
+    // When the last round began.
+    struct engine_counts earlier_counts;
+    uint32_t earlier_seeds, vertex_count;
+    struct traced_vertex vertices[ENGINE_MAX_NEAR_VERTICES];
+    // The displaced round's links, by sector and two bins. Tests of whole tracks judge them.
+    size_t bins;
+    bool *last_steps, *steps;
 };
+
+// In the displaced round, by bin: where the node's edges may end, and where a track may come to it from.
+const bool *trace_last_steps_from(const struct trace *trace, const struct traced_node *node);
+const bool *trace_steps_to(const struct trace *trace, const struct traced_node *node);
 
 // A CPU engine that fills *trace, which starts as zero, for each event. Run one event at a time.
 struct engine *trace_engine_create(const struct engine_config *config, struct trace *trace, struct engine_error *error);

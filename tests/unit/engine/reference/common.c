@@ -51,7 +51,10 @@ bool is_off(const struct trial *trial, size_t module)
 
 double pt_floor(const struct trial *trial)
 {
-    return trial->options.min_pt != 0 ? trial->options.min_pt : setting(trial, "min-pt");
+    double usual = setting(trial, "min-pt"), asked = trial->options.min_pt != 0 ? trial->options.min_pt : usual;
+    if (trial->options.near_vertices == 0 || trial->trace.round == ENGINE_ROUND_NEAR_VERTICES)
+        return asked;
+    return asked < usual ? usual : 2 * asked;
 }
 
 double floor_curvature(const struct trial *trial)
@@ -84,11 +87,13 @@ double beam_or_decay_chi2(const struct trial *trial, double value, double varian
 
 double chi2_with_d0(const struct trial *trial, const struct fitted *fit)
 {
-    return fit->chi2 + beam_or_decay_chi2(trial, fit->value[D0], fit->covariance[D0][D0], 1);
+    return fit->chi2 + start_of(trial, fit).chi2;
 }
 
 bool is_better(const struct traced_track *a, const struct traced_track *b)
 {
+    if (a->round != b->round)
+        return a->round < b->round;
     return a->quality != b->quality ? a->quality > b->quality : a->precedence > b->precedence;
 }
 

@@ -1,4 +1,6 @@
 // Every pair of nodes is tried.
+#include <float.h>
+
 #include "tests/unit/engine/reference/reference.h"
 
 #define MARGIN 1e-5 // relative
@@ -7,11 +9,12 @@ struct pair_limits pair_limits_of(const struct trial *trial, const struct traced
 {
     const struct errors errors = errors_of(trial, inner->module);
     double hit_error = 0.75 * setting(trial, "hit-error-scale") * outline_of(trial, inner->module)->pitch_across;
+    double sine = trial->trace.round == ENGINE_ROUND_DISPLACED ? fmin(trial->options.max_d0 / inner->r, 0.9) : 0;
     return (struct pair_limits){
         .min_dr = setting(trial, "min-dr"),
-        .max_z0 = setting(trial, "max-z0"),
+        .max_z0 = trial->trace.round == ENGINE_ROUND_NEAR_VERTICES ? DBL_MAX : setting(trial, "max-z0"),
         .max_k = max_edge_k(trial),
-        .max_d0 = setting(trial, "d0-spread") + 3 * trial->calibration->beam_spread,
+        .max_d0 = setting(trial, "d0-spread") + 3 * trial->calibration->beam_spread + inner->r * tan(asin(sine)),
         .blur = (hit_error + 3 * errors.across) / inner->r + 8 * sqrt(kink_variance(trial, 0, errors.material)),
     };
 }
@@ -60,11 +63,14 @@ void check_edges(const struct trial *trial, struct coverage *seen)
     }
     for (size_t inner = 0; inner < count; inner++) {
         const struct pair_limits limits = pair_limits_of(trial, &nodes[inner]);
-        const bool *is_linked = bins_searched(&links, &nodes[inner]);
+        const bool *is_linked = trace->round == ENGINE_ROUND_DISPLACED ? trace_last_steps_from(trace, &nodes[inner])
+                                                                       : bins_searched(&links, &nodes[inner]);
         for (size_t outer = 0; outer < count; outer++) {
             struct ruling ruling = {.refused = !is_linked[nodes[outer].bin] || nodes[outer].r <= nodes[inner].r};
             if (!ruling.refused)
                 judge_pair(&ruling, &limits, &nodes[inner], &nodes[outer]);
+            if (!ruling.refused && trace->round == ENGINE_ROUND_NEAR_VERTICES)
+                judge_aim(&ruling, trial, &nodes[inner], &nodes[outer]);
             EXPECT(ruling_allows(ruling, searched[inner * count + outer]), "nodes %zu and %zu should %s an edge", inner,
                    outer, ruling.refused ? "not form" : "form");
             seen->doubtful += is_doubtful(ruling);

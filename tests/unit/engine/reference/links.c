@@ -1,6 +1,6 @@
 // The bins that a node may reach. A link into a barrel is left to bridges where a layer between its ends is whole. Any
 // other is searched pair by pair. For three hits, bridges may jump any one layer into a barrel. Both kinds go on over
-// modules that are off.
+// modules that are off. Near vertices, all links are searched.
 #include "tests/unit/engine/reference/reference.h"
 
 #define OFF_PHI_MARGIN 0.06
@@ -89,7 +89,8 @@ static void sort_link(const struct trial *trial, const struct maps *maps, struct
     }
     kinds->direct[link] = is_direct;
     for (size_t sector = 0; sector < LINK_SECTORS; sector++)
-        kinds->searched[sector * bins * bins + link] = !(is_in_barrel(trial, maps, outer) && is_whole[sector]);
+        kinds->searched[sector * bins * bins + link] =
+            trial->trace.round == ENGINE_ROUND_NEAR_VERTICES || !(is_in_barrel(trial, maps, outer) && is_whole[sector]);
 }
 
 // Returns whether any is new.

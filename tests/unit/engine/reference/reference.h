@@ -98,6 +98,9 @@ stage_check check_tracks;      // short, and refused for their own terms alone
 stage_check check_bidding;     // accepted with a shared hit
 stage_check check_triplets;    // two for one track
 stage_check check_seeds;       // merged away
+stage_check check_vertices;    // seeds with none
+stage_check check_leftovers;   // taken
+stage_check check_following;   // to more than four hits
 
 // What the stages share.
 
@@ -128,7 +131,18 @@ double q_over_pt_of(const struct trial *trial, double curvature);
 double kink_variance(const struct trial *trial, double curvature, double material);
 // For a value that a d0 of 1 mm would move by per_d0: the track comes from the beam, or else from a decay.
 double beam_or_decay_chi2(const struct trial *trial, double value, double variance, double per_d0);
-// The fit's chi2, and that of its d0.
+
+// What a track of the last round pays for where it starts. Such tracks' z0 has the density 1 / z0_range, and their d0
+// that at the top of a Gaussian.
+struct start {
+    double chi2, z0_range, d0_variance;
+};
+
+struct start start_of(const struct trial *trial, const struct fitted *fit);
+// For the round near vertices: whether the edge points at one.
+void judge_aim(struct ruling *ruling, const struct trial *trial, const struct traced_node *inner,
+               const struct traced_node *outer);
+// The fit's chi2, and that of its start.
 double chi2_with_d0(const struct trial *trial, const struct fitted *fit);
 
 // A hit beside the helix through three of its track's. proto/service.proto explains these, with the residuals.
@@ -260,7 +274,7 @@ struct kink_errors kink_errors_at(const struct trial *trial, const struct traced
 void cast_shadows(const struct trial *trial, size_t module, struct layer_outline *layer);
 bool is_live(const struct layer_outline *layer, double along, double phi, struct ruling *ruling);
 
-// What is added to the chi2 of a track of three or four hits.
+// What is added to the chi2 of a short track.
 double short_track_terms(const struct trial *trial, const struct hit_list *hits, const struct fitted *fit,
                          const struct own_fit *own, struct ruling *ruling);
 

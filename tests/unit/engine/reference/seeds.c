@@ -110,6 +110,7 @@ static void check_columns(const struct trial *trial, uint32_t seed, const struct
     EXPECT(seeds->quality[seed] == track->quality && seeds->eta[seed] == fit->value[ETA] &&
                seeds->z0[seed] == fit->value[Z0] && seeds->d0[seed] == fit->value[D0] && seeds->chi2[seed] == fit->chi2,
            "seed %u has another track's values", seed);
+    EXPECT(!seeds->round || seeds->round[seed] == track->round, "seed %u names another round", seed);
     const float *covariance = seeds->covariance + (size_t)seed * ENGINE_COVARIANCE_VALUES;
     for (int row = 0; row < PARAMETERS; row++) {
         for (int column = 0; column <= row; column++, covariance++) {

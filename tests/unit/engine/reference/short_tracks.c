@@ -1,4 +1,4 @@
-// What a track of three or four hits pays: for its clusters' shapes, for the layers where it has no hit, for the odds
+// What a short track pays: for its clusters' shapes, for the layers where it has no hit, for the odds
 // that chance made it, and for starting far out.
 #include "tests/unit/engine/reference/reference.h"
 
@@ -46,7 +46,7 @@ static double hole_terms(const struct trial *trial, const struct hit_list *hits,
             beyond = 1;
     }
     double sum = before_last * setting(trial, "hole-chi2") + beyond * setting(trial, "stop-chi2");
-    return sum + (sum > 0 && hits->count == 4 ? 4 : 0);
+    return sum + (sum > 0 && hits->count > 3 ? 4 : 0);
 }
 
 // Of the nodes in its bin, for each unit of phi and of tau.
@@ -58,25 +58,26 @@ static double density_at(const struct trial *trial, const struct traced_node *no
     return count / (2 * M_PI * layer_of(trial, node->module)->eta_bin_width * hypot(1, node->z / node->r));
 }
 
-// It holds the density of such hits by chance against that of a track's, which may start anywhere along 380 mm.
+// It holds the density of such hits by chance against that of a track's.
 static double chance_term(const struct trial *trial, const struct hit_list *hits, const struct fitted *fit,
                           const struct own_fit *own)
 {
     const struct traced_node *nodes = trial->trace.nodes;
     double curvatures = trial->geometry->field != 0 ? 2 * floor_curvature(trial) : 2.5;
-    double log_tracks = log(density_at(trial, &nodes[hits->node[0]]) / (380 * curvatures));
+    const struct start start = start_of(trial, fit);
+    double log_tracks = log(density_at(trial, &nodes[hits->node[0]]) / (start.z0_range * curvatures));
     double log_chance = (hits->count - 2) * log(2 * M_PI);
     for (uint32_t i = 0; i < hits->count; i++)
         log_chance += log(density_at(trial, &nodes[hits->node[i]]) / pow(nodes[hits->node[i]].r, 2));
-    double d0_variance = fit->covariance[D0][D0] + pow(trial->calibration->beam_spread, 2);
-    return fmax(2 * (log_chance - log_tracks) + own->log_volume + log(d0_variance) + (hits->count == 3 ? 17 : 27), -8);
+    return fmax(
+        2 * (log_chance - log_tracks) + own->log_volume + log(start.d0_variance) + 17 + 10.0 * (hits->count - 3), -8);
 }
 
 double short_track_terms(const struct trial *trial, const struct hit_list *hits, const struct fitted *fit,
                          const struct own_fit *own, struct ruling *ruling)
 {
-    double sum = hole_terms(trial, hits, fit, ruling) + chance_term(trial, hits, fit, own) +
-                 3 * pow(fit->value[Z0] / setting(trial, "max-z0"), 2);
+    double sum = (trial->trace.round == ENGINE_ROUND_DISPLACED ? 0 : hole_terms(trial, hits, fit, ruling)) +
+                 chance_term(trial, hits, fit, own) + 3 * pow(fit->value[Z0] / setting(trial, "max-z0"), 2);
     for (uint32_t i = 0; i < hits->count; i++)
         sum += shape_term(trial, &trial->trace.nodes[hits->node[i]], &own->sightings[i], ruling);
     return sum;

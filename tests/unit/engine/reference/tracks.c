@@ -37,7 +37,9 @@ static void check_candidate(const struct trial *trial, const struct hit_list *hi
     double chi2 = chi2_with_d0(trial, &fit), margin = CHI2_MARGIN + (track ? 0 : OWN_FIT_CHI2_MARGIN * chi2);
     double limit = hits->count == 3 ? setting(trial, "three-hit-chi2")
                                     : setting(trial, "max-chi2") + (hits->count - 4) * setting(trial, "max-chi2-step");
-    double terms = hits->count <= 4 ? short_track_terms(trial, hits, &fit, &own, &ruling) : 0;
+    double terms = hits->count <= (trial->trace.round == ENGINE_ROUND_FIRST ? 4 : 5)
+                       ? short_track_terms(trial, hits, &fit, &own, &ruling)
+                       : 0;
     seen->special += !ruling.refused && chi2 <= limit && chi2 + terms > limit;
     chi2 += terms;
     cut_above(&ruling, chi2, limit, margin);
