@@ -109,7 +109,7 @@ static const double collision_z[COLLISIONS] = {31, -70, 32, 5};
 // The collisions are softer one after the other. A particle's is its index modulo their number.
 static struct volley fire_collisions(void)
 {
-    struct volley volley = volley_fire(sample_geometry(), (struct aim){350, 700});
+    struct volley volley = volley_fire(sample_geometry(), (struct aim){350, .max_pt = 700});
     simulated_event_free(&volley.event);
     for (int i = 0; i < PARTICLES; i++) {
         volley.particles[i].vertex[2] = collision_z[i % COLLISIONS];
@@ -147,7 +147,7 @@ START_TEST(an_event_with_no_vertex_has_no_slow_tracks)
 {
     struct mixed_batch mixed;
     mixed_batch_open(&mixed, _i, NULL);
-    struct volley slow = volley_fire(sample_geometry(), (struct aim){350, 600});
+    struct volley slow = volley_fire(sample_geometry(), (struct aim){350, .max_pt = 600});
     const struct event_cells *events[] = {NULL, &slow.event.cells};
     for (size_t i = 0; i < COUNT_OF(events); i++) {
         const struct engine_result result =

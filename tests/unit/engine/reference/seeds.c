@@ -53,7 +53,7 @@ static struct ruling judge_lone(const struct trial *trial, const struct traced_t
     struct ruling alone = {0};
     for (uint32_t i = 0; i < trial->trace.track_count; i++) {
         const struct traced_track *other = &trial->trace.tracks[i];
-        if (!other->won_its_hits || other == track)
+        if (!other->won_its_hits || other == track || other->round > track->round)
             continue;
         const struct fitted *a = &track->fit, *b = &other->fit;
         struct ruling close = {0}, twins = judge_twins(trial, a, b);
