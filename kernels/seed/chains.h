@@ -134,6 +134,20 @@ KERNEL_FN void choose_chains(const struct event *event, NO_SCRATCH)
     lanes_add_u32(&event->tally->counts.roots, roots);
 }
 
+// In steps of quality.
+enum {
+    BAD_START_DEFICIT = 5 * 64
+};
+
+// Whether the first connection of the chain with this rank gains far less than its others do on average.
+KERNEL_FN bool chain_starts_badly(const struct buffers *buffers, uint64_t rank)
+{
+    const struct chain whole =
+        chain_unpack(buffers->chain[node_edge_at(buffers->node_edges[rank_node(rank)], rank_ordinal(rank))]);
+    const struct chain rest = chain_unpack(buffers->chain[whole.next]);
+    return rest.length > 1 && (whole.quality - rest.quality + BAD_START_DEFICIT) * (rest.length - 1) <= rest.quality;
+}
+
 // Lists the nodes of the chain with this rank, from the inside out, and returns their number.
 KERNEL_FN uint32_t chain_list_nodes(const struct buffers *buffers, uint64_t rank, uint32_t *node)
 {

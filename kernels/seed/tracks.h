@@ -1,4 +1,5 @@
-// Each last edge's best chain is fitted. One that passes the cuts is a track, and bids for its hits.
+// Each last edge's best chain is fitted. One that passes the cuts is a track, and bids for its hits. In a jet, a
+// neighbour's first hit can spoil a good chain; where three hits suffice, such a chain is fitted again without it.
 #ifndef GBTS_KERNELS_SEED_TRACKS_H
 #define GBTS_KERNELS_SEED_TRACKS_H
 
@@ -55,7 +56,15 @@ KERNEL_FN void track_make(const struct event *event, uint32_t index)
     track->vertex = NONE;
     track->round = event->round;
     fit_prefetch(event, track);
-    float quality = track_judge(event, track);
+    float quality;
+    for (bool may_retry = event->cuts.min_hits == 3 && !is_listed;; may_retry = false) {
+        quality = track_judge(event, track);
+        if (quality > 0 || !may_retry || !chain_starts_badly(buffers, chain_rank))
+            break;
+        track->hit_count = --hit_count;
+        for (uint32_t i = 0; i < hit_count; i++)
+            track->node[i] = track->node[i + 1];
+    }
     uint64_t rank = quality > 0 ? rank_of(quality_steps(quality), rank_node(chain_rank), rank_ordinal(chain_rank)) : 0;
     track->rank = rank;
     track->lost_hits = rank ? 0 : TRACK_REFUSED;

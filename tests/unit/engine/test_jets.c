@@ -80,6 +80,27 @@ START_TEST(two_tracks_share_two_merged_clusters_unless_the_share_is_given)
 }
 END_TEST
 
+// On its way aside, the cluster in the first layer spoils the fit before it ceases to connect.
+START_TEST(a_wrong_first_hit_does_not_cost_the_track_where_three_hits_suffice)
+{
+    const struct shot_particle particle = {1, 30000, 0.3, 1, {0, 0, 10}};
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
+    struct simulated_event event = sample_shots(&particle, 1);
+    for (uint32_t step = 1; step < 30; step++) {
+        for (size_t i = 0; i < event.cells.count; i++) {
+            const double *position = event.truth.hits[event.cell_hit[i]].position;
+            event.cells.channel0[i] += hypot(position[0], position[1]) < 45;
+        }
+        struct engine_result result =
+            engine_fixture_result(&fixture, (struct input){&event.cells, .options.min_hits = 3});
+        EXPECT(result.seeds.count == 1, "with a first hit %u channels aside there are %u seeds", step,
+               result.seeds.count);
+    }
+    simulated_event_free(&event);
+    engine_fixture_close(&fixture);
+}
+END_TEST
+
 START_TEST(most_tracks_of_narrow_jets_get_a_pure_seed)
 {
     struct shot_particle particles[JETS * JET_TRACKS];
@@ -95,12 +116,32 @@ START_TEST(most_tracks_of_narrow_jets_get_a_pure_seed)
 }
 END_TEST
 
+START_TEST(jets_give_the_bytes_of_the_cpu)
+{
+    struct engine_fixture cpu = engine_fixture_open(ON_CPU, (struct setup){0}),
+                          fixture = engine_fixture_open(_i, (struct setup){0});
+    struct shot_particle particles[JETS * JET_TRACKS];
+    sample_jets(particles, JETS, 8);
+    struct simulated_event event = sample_shots(particles, COUNT_OF(particles));
+    const struct input input = {&event.cells, .options.min_hits = 3};
+    struct snapshot *expected = engine_fixture_snapshot(&cpu, input);
+    const struct engine_result result = engine_fixture_result(&fixture, input);
+    ck_assert(result.seeds.count > 0 && snapshot_matches(expected, &result));
+    free(expected);
+    simulated_event_free(&event);
+    engine_fixture_close(&fixture);
+    engine_fixture_close(&cpu);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("jets");
     TCase *group = test_case(suite, "jets");
     add_on_back_ends(group, only_a_close_neighbour_from_its_own_collision_costs_a_seed_its_first_hit);
     add_on_back_ends(group, two_tracks_share_two_merged_clusters_unless_the_share_is_given);
+    add_on_back_ends(group, a_wrong_first_hit_does_not_cost_the_track_where_three_hits_suffice);
     add_on_back_ends(group, most_tracks_of_narrow_jets_get_a_pure_seed);
+    add_on_back_ends(group, jets_give_the_bytes_of_the_cpu);
     return suite;
 }

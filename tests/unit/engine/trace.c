@@ -87,6 +87,14 @@ static struct fitted fit_of(const struct track *track)
     };
 }
 
+// The track itself may have lost its first hit.
+static struct hit_list chain_of(const struct buffers *buffers, uint32_t track)
+{
+    struct hit_list hits = {0};
+    hits.count = chain_list_nodes(buffers, buffers->chain[buffers->track_edge[track]] & ~CHAIN_END, hits.node);
+    return hits;
+}
+
 static void read_tracks(const struct event *event)
 {
     const struct tally *tally = event->tally;
@@ -100,7 +108,8 @@ static void read_tracks(const struct event *event)
         struct hit_list hits = {track->hit_count, {0}};
         memcpy(hits.node, track->node, hits.count * sizeof *hits.node);
         if (i >= tally->earlier_tracks)
-            traced->candidates[traced->candidate_count++] = hits;
+            traced->candidates[traced->candidate_count++] =
+                track->round == ENGINE_ROUND_DISPLACED ? hits : chain_of(&event->buffers, i);
         if (track->rank != 0)
             traced->tracks[traced->track_count++] = (struct traced_track){
                 .hits = hits,

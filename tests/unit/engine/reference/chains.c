@@ -80,6 +80,13 @@ static double merit_of(const struct trial *trial, const struct choice *choice, d
     return choice->sum + (in_barrel && is_outer && !trial->options.triplets ? 1 : 0);
 }
 
+bool starts_badly(const struct trace *trace, const struct hit_list *hits)
+{
+    uint32_t first = first_edge_of(trace, hits);
+    double rest = choice_of(trace->edges, trace->edges[first].next).sum;
+    return hits->count > 3 && choice_of(trace->edges, first).sum - rest + 5 <= rest / (hits->count - 3);
+}
+
 void check_candidates(const struct trial *trial, struct coverage *seen)
 {
     const struct trace *trace = &trial->trace;

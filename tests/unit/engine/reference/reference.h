@@ -161,6 +161,8 @@ struct own_fit {
 struct own_fit fit_hits(const struct trial *trial, const struct hit_list *hits);
 // How far the engine's value may lie from the reference's.
 double fit_margin(const struct fitted *fit, int parameter);
+// Whether a candidate's first connection gains far less than its others.
+bool starts_badly(const struct trace *trace, const struct hit_list *hits);
 bool is_better(const struct traced_track *a, const struct traced_track *b);
 
 const Gbts__Layer *layer_of(const struct trial *trial, size_t module);

@@ -53,6 +53,16 @@ static void check_candidate(const struct trial *trial, const struct hit_list *hi
 
 void check_tracks(const struct trial *trial, struct coverage *seen)
 {
-    for (uint32_t i = 0; i < trial->trace.candidate_count; i++)
-        check_candidate(trial, &trial->trace.candidates[i], seen);
+    for (uint32_t i = 0; i < trial->trace.candidate_count; i++) {
+        const struct hit_list *hits = &trial->trace.candidates[i];
+        check_candidate(trial, hits, seen);
+        struct hit_list rest = {hits->count - 1, {0}};
+        memcpy(rest.node, hits->node + 1, rest.count * sizeof *rest.node);
+        if (trial->options.max_d0 > 0) // its candidates are no chains
+            continue;
+        if (trial->options.min_hits == 3 && !track_with(&trial->trace, hits) && starts_badly(&trial->trace, hits))
+            check_candidate(trial, &rest, seen);
+        else
+            EXPECT(!track_with(&trial->trace, &rest), "candidate %u should have kept its first hit", i);
+    }
 }
