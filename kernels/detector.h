@@ -43,7 +43,12 @@ struct module {
     float mean_pitch[2], thickness;
     uint32_t design;
     uint32_t first_masked, masked_count; // in masked_keys, rising
+    float error_pitch[2];                // what hit-error-scale is a share of: see LONG_CELL_DEPTH
 };
+
+// A cell is long if the sensor's thickness is under this share of its pitch. Tracks then mostly stay within one cell,
+// so charge sharing gains nothing on pitch / sqrt(12), and a cluster's length says nothing.
+#define LONG_CELL_DEPTH 0.5F
 
 // A box in cylindrical coordinates.
 struct extent {
@@ -59,7 +64,7 @@ struct layer {
     uint32_t first_tau_row, tau_rows;
     float tau_width_step;
     float material;                  // as the geometry has it: the stages use layer_errors
-    float pitch_across, pitch_along; // of its modules on average, round the beam and at a right angle to that
+    float pitch_across, pitch_along; // its modules' error_pitch on average, round the beam and at a right angle to that
     // In the r-z plane it lies where normal . (r, z) = depth, and normal x (r, z) is within this range.
     float normal_r, normal_z, depth, along_min, along_max;
 };
@@ -78,6 +83,11 @@ enum {
     BLIND_WORDS = BLIND_ROWS * BLIND_SECTORS / 32,
 };
 
+// A layer is cut into this many rows from along_min to along_max, for the width of its modules all round the beam.
+enum {
+    GIRTH_ROWS = 16
+};
+
 // A bin's links differ with the inner node's sector in phi, since they jump the modules that are off.
 enum {
     LINK_SECTOR_SHIFT = 26,
@@ -92,6 +102,19 @@ struct tau_row {
 struct module_slot {
     alignas(16) uint64_t id;
     uint32_t index; // NONE: the slot is free
+};
+
+// As shares of the field at the origin.
+struct field_point {
+    alignas(16) float br;
+    float bz;
+    float enclosed; // the mean of Bz over the disk of that radius
+};
+
+struct field_map {
+    const struct field_point *points; // r runs fastest. NULL in a uniform field
+    uint32_t r_count, z_count;
+    float per_r_step, per_z_step, z_min;
 };
 
 struct detector {
@@ -117,7 +140,18 @@ struct detector {
     // turn in which it may.
     GLOBAL_POINTER(const struct span) bridge_links;
     GLOBAL_POINTER(const uint32_t) link_outer;
+    struct field_map field_map;
+    GLOBAL_POINTER(const float) girths; // by layer, GIRTH_ROWS each
+    float strongest_field;              // the largest `enclosed` out to the layers, or 1
+    bool has_mixed_pitches;             // the layers' differ too much for one to stand for its neighbours
+    struct engine_beam_pipe beam_pipe;
 };
+
+// Such a detector takes costlier code, which a back end may keep apart.
+COMMON_FN bool detector_is_uneven(const struct detector *detector)
+{
+    return detector->field_map.points || detector->has_mixed_pitches;
+}
 
 // The slot that holds the id, or else the free one where it belongs.
 COMMON_FN uint32_t module_slot_of(const struct module_slot *slots, uint32_t slot_mask, uint64_t id)

@@ -130,6 +130,16 @@ struct engine_layer {
     float material;
 };
 
+struct engine_field_map {
+    uint32_t r_count, z_count; // both 0: the field is uniform
+    float r_step, z_step, z_min;
+    const float *br, *bz;
+};
+
+struct engine_beam_pipe {
+    float radius, material; // both 0: none
+};
+
 struct engine_geometry {
     float field;
     size_t design_count;
@@ -143,6 +153,8 @@ struct engine_geometry {
     const struct engine_layer *layers;
     size_t link_count;
     const uint32_t *link_inner, *link_outer;
+    struct engine_field_map field_map;
+    struct engine_beam_pipe beam_pipe;
 };
 
 // All zero: nothing has been measured. The beam is the caller's to pass on, in each event's options.

@@ -24,7 +24,7 @@ static const struct {
     const char *name, *maker;
     uint32_t newest_version;
 } kinds[] = {
-    [GBTS__STORED_FILE__KIND__GEOMETRY] = {"a geometry", "'gbtsctl geometry'", 1},
+    [GBTS__STORED_FILE__KIND__GEOMETRY] = {"a geometry", "'gbtsctl geometry'", 2},
     [GBTS__STORED_FILE__KIND__CONDITIONS] = {"a conditions", "'gbtsctl conditions'", 2},
     [GBTS__STORED_FILE__KIND__EVENTS] = {"an event", "'gbtsctl convert' or 'gbtsd --failed-events'", 3},
 };

@@ -14,13 +14,19 @@ static bool check_conditions(const ProtobufCMessage *message, struct failure *fa
     return conditions_check((const Gbts__Conditions *)message, failure);
 }
 
+static uint32_t geometry_format_version(const ProtobufCMessage *message)
+{
+    const Gbts__Geometry *geometry = (const Gbts__Geometry *)message;
+    return geometry->field_map || geometry->beam_pipe ? 2 : 1;
+}
+
 static uint32_t conditions_format_version(const ProtobufCMessage *message)
 {
     return ((const Gbts__Conditions *)message)->calibration ? 2 : 1;
 }
 
 static const struct file_kind geometry_kind = {GBTS__STORED_FILE__KIND__GEOMETRY, &gbts__geometry__descriptor,
-                                               check_geometry, NULL};
+                                               check_geometry, geometry_format_version};
 static const struct file_kind conditions_kind = {GBTS__STORED_FILE__KIND__CONDITIONS, &gbts__conditions__descriptor,
                                                  check_conditions, conditions_format_version};
 

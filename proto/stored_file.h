@@ -7,6 +7,10 @@
 #include "proto/detector.pb-c.h"
 #include "proto/support/failure.h"
 
+enum {
+    MAX_FIELD_MAP_POINTS = 1 << 21
+};
+
 // Reading gives a message that has passed its check, or NULL with a failure that names the file. version may be NULL;
 // it gets the checksum by which replies name the file. Free the message with the matching function below.
 Gbts__Geometry *geometry_read(const char *path, uint64_t *version, struct failure *failure);

@@ -79,10 +79,37 @@ static bool check_links(const Gbts__Geometry *geometry, uint64_t bins, struct fa
     return true;
 }
 
+static bool check_field_map(const Gbts__FieldMap *map, float field, struct failure *failure)
+{
+    uint64_t points = (uint64_t)map->r_count * map->z_count;
+    if (map->r_count < 2 || map->z_count < 2 || points > MAX_FIELD_MAP_POINTS)
+        return FAILED(failure,
+                      "the field map has %" PRIu32 " by %" PRIu32 " points, but needs from 2 by 2 to %d in all",
+                      map->r_count, map->z_count, MAX_FIELD_MAP_POINTS);
+    if (map->n_br != points || map->n_bz != points)
+        return FAILED(failure, "the field map has %zu values of Br and %zu of Bz for %" PRIu64 " points", map->n_br,
+                      map->n_bz, points);
+    if (!(map->r_step > 0 && map->z_step > 0) || !isfinite(map->r_step + map->z_step + map->z_min))
+        return FAILED(failure, "the field map's grid must be finite, with steps above 0");
+    for (size_t i = 0; i < points; i++)
+        if (!isfinite(map->br[i]) || !isfinite(map->bz[i]))
+            return FAILED(failure, "point %zu of the field map is not finite", i);
+    return field != 0 || FAILED(failure, "the field is 0, but there is a field map");
+}
+
+static bool check_beam_pipe(const Gbts__BeamPipe *pipe, struct failure *failure)
+{
+    return (pipe->radius > 0 && pipe->material > 0 && isfinite(pipe->radius + pipe->material)) ||
+           FAILED(failure, "the beam pipe's radius and material must be finite and above 0");
+}
+
 bool geometry_check(const Gbts__Geometry *geometry, struct failure *failure)
 {
     if (!isfinite(geometry->field))
         return FAILED(failure, "the field is not finite");
+    if ((geometry->field_map && !check_field_map(geometry->field_map, geometry->field, failure)) ||
+        (geometry->beam_pipe && !check_beam_pipe(geometry->beam_pipe, failure)))
+        return false;
     const Gbts__ModuleTable *table = geometry->modules;
     uint64_t bins;
     return module_table_check(table, failure) &&

@@ -16,7 +16,8 @@ struct pass_entry {
 };
 
 // A slot's input buffer, and the device's copy of it, have the entries just before them, the first one last. So one
-// copy usually carries both. Those of a later round, of which only the descriptors count, follow all of the round before.
+// copy usually carries both. Those of a later round, of which only the descriptors count, follow all of the round
+// before.
 COMMON_FN struct pass_entry *pass_entry_at(char *input, uint32_t index)
 {
     return (struct pass_entry *)input - 1 - index;
@@ -33,6 +34,7 @@ struct pass {
     uint32_t event_count;
     uint32_t stages[ENGINE_ROUNDS]; // those that any event runs
     enum pass_kind kind;
+    bool is_uneven;                // the detector of some event is
     bool gives_way;                // a costly pass must leave most of the device to cheap ones
     size_t input_begin, input_end; // the part of the input buffer that they use
 };

@@ -112,6 +112,7 @@ static cudaError_t find_graph(backend_queue *queue, pass shape, cudaGraphExec_t 
     shape.stages[ENGINE_ROUND_FIRST] |= USUAL_STAGES;
     recorded_pass **link = &queue->recorded;
     while (*link && ((*link)->shape.event_count != shape.event_count || (*link)->shape.kind != shape.kind ||
+                     (*link)->shape.is_uneven != shape.is_uneven ||
                      memcmp((*link)->shape.stages, shape.stages, sizeof shape.stages) != 0))
         link = &(*link)->next;
     cudaError_t code = cudaSuccess;

@@ -21,9 +21,12 @@ template <int lanes, int wanted> constexpr int resident_blocks = std::min({wante
 template <enum stage stage> constexpr bool has_later_kernel = stage == STAGE_EDGES || stage == STAGE_TRACKS;
 template <enum stage stage>
 constexpr bool has_first_kernel = has_later_kernel<stage> || stage < STAGE_LEFTOVERS || stage == STAGE_BRIDGES;
+// Likewise, these have kernels without the code for uneven detectors.
+template <enum stage stage>
+constexpr bool has_uneven_kernel = stage == STAGE_CONNECTIONS || stage == STAGE_TRACKS || stage == STAGE_OUTPUT;
 
 #define DEFINE_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident) \
-    template <bool is_later>                                                                \
+    template <bool is_later, bool is_uneven>                                                \
     static __global__ void __launch_bounds__(lanes, (resident_blocks<lanes, resident>))     \
         function##_kernel(const pass_entry *__restrict__ first)                             \
     {                                                                                       \
@@ -32,22 +35,29 @@ constexpr bool has_first_kernel = has_later_kernel<stage> || stage < STAGE_LEFTO
         const struct event *event = &(first - blockIdx.y)->event;                           \
         if (has_first_kernel<STAGE_##id> && !is_later)                                      \
             __builtin_assume(event->round == ENGINE_ROUND_FIRST);                           \
-        if (stage_begins(event, STAGE_##id))                                                \
-            function(event, &scratch);                                                      \
+        if (!stage_begins(event, STAGE_##id))                                               \
+            return;                                                                         \
+        if (has_uneven_kernel<STAGE_##id> && !is_uneven) {                                  \
+            __builtin_assume(event->detector.field_map.points == nullptr);                  \
+            __builtin_assume(!event->detector.has_mixed_pitches);                           \
+        }                                                                                   \
+        function(event, &scratch);                                                          \
     }
 STAGE_LIST(DEFINE_KERNEL)
 
-#define KERNEL_OF(id, function, is_later) \
-    ((is_later) ? function##_kernel<has_later_kernel<STAGE_##id>> : function##_kernel<false>)
+#define KERNEL_FOR(id, function, is_later) \
+    (is_uneven ? function##_kernel<is_later, has_uneven_kernel<STAGE_##id>> : function##_kernel<is_later, false>)
+#define KERNEL_OF(id, function) \
+    (is_later ? KERNEL_FOR(id, function, has_later_kernel<STAGE_##id>) : KERNEL_FOR(id, function, false))
 
-static void launch_round(cudaStream_t stream, const pass_entry *first, bool is_later, uint32_t event_count,
-                         bool is_wide, uint32_t stages, uint32_t most_blocks)
+static void launch_round(cudaStream_t stream, const pass_entry *first, bool is_later, bool is_uneven,
+                         uint32_t event_count, bool is_wide, uint32_t stages, uint32_t most_blocks)
 {
     // These ranges are open while a graph is recorded, not while it is replayed.
 #define LAUNCH_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident)                         \
     PROFILE_RANGE_BEGIN(name);                                                                                      \
     if (uint32_t blocks = min_u32(is_wide ? (wide) : (usual), most_blocks); blocks > 0 && stages >> STAGE_##id & 1) \
-        KERNEL_OF(id, function, is_later)<<<dim3(blocks, event_count), lanes, 0, stream>>>(first);                  \
+        KERNEL_OF(id, function)<<<dim3(blocks, event_count), lanes, 0, stream>>>(first);                            \
     PROFILE_RANGE_END();
     STAGE_LIST(LAUNCH_KERNEL)
 }
@@ -55,17 +65,19 @@ static void launch_round(cudaStream_t stream, const pass_entry *first, bool is_l
 cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const pass *pass, uint32_t most_blocks)
 {
     for (uint32_t round = 0; round < ENGINE_ROUNDS; round++)
-        launch_round(stream, pass_entry_at(device_input, round * pass->event_count), round > 0, pass->event_count,
-                     pass->kind != PASS_USUAL, pass->stages[round], most_blocks);
+        launch_round(stream, pass_entry_at(device_input, round * pass->event_count), round > 0, pass->is_uneven,
+                     pass->event_count, pass->kind != PASS_USUAL, pass->stages[round], most_blocks);
     return cudaGetLastError();
 }
 
 cudaError_t cuda_load_stages()
 {
     cudaFuncAttributes attributes;
-#define LOAD_KERNEL(id, function, ...) cudaFuncGetAttributes(&attributes, KERNEL_OF(id, function, is_later));
+#define LOAD_KERNEL(id, function, ...) cudaFuncGetAttributes(&attributes, KERNEL_OF(id, function));
     for (bool is_later : {false, true}) {
-        STAGE_LIST(LOAD_KERNEL)
+        for (bool is_uneven : {false, true}) {
+            STAGE_LIST(LOAD_KERNEL)
+        }
     }
     return cudaGetLastError();
 }

@@ -120,7 +120,7 @@ void cuts_make(struct cuts *cuts, const struct physics *physics, const struct de
         cuts->physics.d0_spread = detector->has_only_disks ? DISKS_D0_SPREAD : FIELDLESS_D0_SPREAD;
     cuts->physics.min_pt = cuts_min_pt(physics, options, round);
     float curvature = CURVATURE_PER_TESLA * fabsf(field) / cuts->physics.min_pt;
-    cuts->max_k = EDGE_CURVATURE_MARGIN * curvature / 2;
+    cuts->max_k = EDGE_CURVATURE_MARGIN * detector->strongest_field * curvature / 2;
     cuts->max_curvature = curvature;
     // In a field along +z, a positive charge turns clockwise, which is a negative curvature.
     cuts->q_over_pt_per_curvature = field != 0 ? -1 / (CURVATURE_PER_TESLA * field) : 0;

@@ -4,6 +4,7 @@
 
 #include "kernels/detector.h"
 #include "kernels/error.h"
+#include "kernels/host/field_map.h"
 #include "kernels/seed/buffers.h"
 
 // Every event pays for clearing every bin.
@@ -122,6 +123,12 @@ bool geometry_is_sound(const struct engine_geometry *geometry, struct engine_err
     if (geometry->field != 0 && !(fabsf(geometry->field) >= 0.1F && fabsf(geometry->field) <= 20))
         return error_set(error, "the field is %g T, but must be 0, or its size must be from 0.1 to 20",
                          geometry->field);
+    if (!field_map_is_sound(geometry, error))
+        return false;
+    const struct engine_beam_pipe pipe = geometry->beam_pipe;
+    if (!(pipe.radius >= 0 && pipe.radius <= MAX_COORDINATE && pipe.material >= 0 && pipe.material <= 1))
+        return error_set(error, "the beam pipe has %g radiation lengths at r = %g mm, but may have up to 1, within %g",
+                         pipe.material, pipe.radius, MAX_COORDINATE);
     if (geometry->module_count < 1 || geometry->module_count > MAX_MODULES)
         return error_set(error, "there are %zu modules, but must be from 1 to %d", geometry->module_count, MAX_MODULES);
     for (size_t i = 0; i < geometry->design_count; i++)

@@ -8,6 +8,7 @@
 #include "kernels/host/blind_spots.h"
 #include "kernels/host/calibration.h"
 #include "kernels/host/extent.h"
+#include "kernels/host/field_map.h"
 #include "kernels/host/layer_shapes.h"
 
 // mm. A drift is some tens of microns, so more than this is a mistake of units.
@@ -47,6 +48,17 @@ size_t detector_lay_out(struct detector *detector, char *base, const struct engi
     detector->bin_layer = ARENA_TAKE(&arena, uint32_t, detector->bin_count);
     detector->layer_errors = ARENA_TAKE(&arena, struct layer_errors, geometry->layer_count);
     detector->blind = ARENA_TAKE(&arena, uint32_t, geometry->layer_count * BLIND_WORDS);
+    detector->girths = ARENA_TAKE(&arena, float, geometry->layer_count *GIRTH_ROWS);
+    const struct engine_field_map *map = &geometry->field_map;
+    if (map->r_count > 0)
+        detector->field_map =
+            (struct field_map){ARENA_TAKE(&arena, struct field_point, (size_t)map->r_count * map->z_count),
+                               map->r_count,
+                               map->z_count,
+                               1 / map->r_step,
+                               1 / map->z_step,
+                               map->z_min};
+    detector->beam_pipe = geometry->beam_pipe;
     return arena.top;
 }
 
@@ -70,7 +82,7 @@ static void fill_designs(const struct detector *detector, const struct engine_ge
     }
 }
 
-static void copy_design(struct module *module, const struct engine_design *given)
+static void copy_design(struct module *module, const struct engine_design *given, const struct physics *physics)
 {
     module->readout.code_bits = (uint8_t)(32 - given->channel_bits[0] - given->channel_bits[1]);
     module->readout.channel0_bits = (uint8_t)given->channel_bits[0];
@@ -82,10 +94,15 @@ static void copy_design(struct module *module, const struct engine_design *given
         module->readout.has_pitch_table |= along->edges != NULL;
         module->mean_pitch[axis] =
             (float)(along->edges ? (along->edges[along->channels] - along->edges[0]) / along->channels : along->pitch);
+        float pitch = module->mean_pitch[axis];
+        bool gains_nothing = given->thickness > 0 && given->thickness / pitch < LONG_CELL_DEPTH &&
+                             !PHYSICS_IS_GIVEN(physics, hit_error_scale);
+        module->error_pitch[axis] = gains_nothing ? pitch / physics->hit_error_scale : pitch;
     }
 }
 
-static void fill_modules(const struct detector *detector, const struct engine_geometry *geometry)
+static void fill_modules(const struct detector *detector, const struct engine_geometry *geometry,
+                         const struct physics *physics)
 {
     struct module_slot *slots = WRITABLE(struct module_slot, detector->slots);
     for (uint32_t slot = 0; slot <= detector->slot_mask; slot++)
@@ -97,7 +114,7 @@ static void fill_modules(const struct detector *detector, const struct engine_ge
         struct module *module = WRITABLE(struct module, detector->modules) + i;
         module->layer = geometry->module_layer[i] < 0 ? NONE : (uint32_t)geometry->module_layer[i];
         module->design = geometry->module_design[i];
-        copy_design(module, &geometry->designs[module->design]);
+        copy_design(module, &geometry->designs[module->design], physics);
         memcpy(module->centre, geometry->centre + 3 * (size_t)i, sizeof module->centre);
         memcpy(module->axis_u, geometry->axis_u + 3 * (size_t)i, sizeof module->axis_u);
         memcpy(module->axis_v, geometry->axis_v + 3 * (size_t)i, sizeof module->axis_v);
@@ -200,7 +217,7 @@ bool detector_fill(struct detector *detector, const struct physics *physics, con
                    const struct engine_conditions *conditions, struct engine_error *error)
 {
     fill_designs(detector, geometry);
-    fill_modules(detector, geometry);
+    fill_modules(detector, geometry, physics);
     fill_layers(detector, geometry);
     if (conditions && !(fill_thresholds(detector, conditions, error) && fill_masks(detector, conditions, error)))
         return false;
@@ -208,6 +225,11 @@ bool detector_fill(struct detector *detector, const struct physics *physics, con
         WRITABLE(struct extent, detector->extents)[i] = extent_of_patch(detector, &detector->modules[i], 1, 0);
     if (!layers_describe(WRITABLE(struct layer, detector->layers), detector))
         return error_set(error, "out of memory");
+    if (!field_map_fill(WRITABLE(struct field_point, detector->field_map.points), detector, &geometry->field_map,
+                        error))
+        return false;
+    layers_find_girths(WRITABLE(float, detector->girths), detector);
+    detector->has_mixed_pitches = layers_have_mixed_pitches(detector);
     layers_find_reach(detector, geometry, physics->max_z0);
     blind_spots_find(WRITABLE(uint32_t, detector->blind), detector);
     const struct engine_calibration calibration = conditions ? conditions->calibration : (struct engine_calibration){0};

@@ -10,7 +10,7 @@ struct sums {
 
 static void add_module(struct sums *sums, const struct module *module, const struct extent *extent)
 {
-    const float *u = module->axis_u, *v = module->axis_v, *pitch = module->mean_pitch;
+    const float *u = module->axis_u, *v = module->axis_v, *pitch = module->error_pitch;
     float r = max_float(length_of(module->centre[0], module->centre[1]), 1e-3F);
     float out_x = module->centre[0] / r, out_y = module->centre[1] / r;
     float u_across = square(u[1] * out_x - u[0] * out_y), v_across = square(v[1] * out_x - v[0] * out_y);
@@ -68,6 +68,41 @@ bool layers_describe(struct layer *layers, const struct detector *detector)
             stretch_over(&layers[modules[i].layer], &detector->extents[i]);
     free(sums);
     return true;
+}
+
+// A module's area is spread evenly over its stretch of the layer.
+void layers_find_girths(float *girths, const struct detector *detector)
+{
+    for (uint32_t i = 0; i < detector->module_count; i++) {
+        const struct module *module = &detector->modules[i];
+        if (module->layer == NONE)
+            continue;
+        const struct layer *layer = &detector->layers[module->layer];
+        struct layer own = {
+            .normal_r = layer->normal_r, .normal_z = layer->normal_z, .along_min = FLT_MAX, .along_max = -FLT_MAX};
+        stretch_over(&own, &detector->extents[i]);
+        const struct design *design = &detector->designs[module->design];
+        float area = (design->rim[0][1] - design->rim[0][0]) * (design->rim[1][1] - design->rim[1][0]);
+        float step = (layer->along_max - layer->along_min) / GIRTH_ROWS;
+        for (uint32_t row = 0; row < GIRTH_ROWS; row++) {
+            float low = layer->along_min + step * (float)row;
+            float shared = min_float(low + step, own.along_max) - max_float(low, own.along_min);
+            if (shared > 0)
+                girths[module->layer * GIRTH_ROWS + row] += area / (own.along_max - own.along_min) * shared / step;
+        }
+    }
+}
+
+bool layers_have_mixed_pitches(const struct detector *detector)
+{
+    const float most_alike = 2.5F; // as a ratio
+    const struct layer *layers = detector->layers;
+    for (uint32_t i = 0; i < detector->layer_count; i++)
+        for (uint32_t j = 0; j < detector->layer_count; j++)
+            if (layers[j].pitch_along > 0 && (layers[i].pitch_along > most_alike * layers[j].pitch_along ||
+                                              layers[i].pitch_across > most_alike * layers[j].pitch_across))
+                return true;
+    return false;
 }
 
 // Of a track from the beam line through the layer.

@@ -156,9 +156,11 @@ bool pass_run(struct engine_slot *slot, char *arena, struct job *const *jobs, ui
     struct engine *engine = slot->engine;
     uint64_t started = host_clock_ns();
     struct pass pass = {.event_count = count, .gives_way = started < engine->cheap_served_ns + GIVING_WAY_NS};
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        pass.is_uneven |= detector_is_uneven(&jobs[i]->event->detector->on_host);
         for (enum engine_round round = 0; round < ENGINE_ROUNDS; round++)
             pass.stages[round] |= plan_stages(jobs[i], round);
+    }
     char *share = arena;
     for (uint32_t i = 0; i < count; i++) {
         describe(slot, &pass, i, jobs[i]);

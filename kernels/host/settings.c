@@ -7,7 +7,7 @@
 #include "kernels/error.h"
 
 // Raised by each release that gives other results for the same settings, so that the hash tells such daemons apart.
-#define METHOD_REVISION 2
+#define METHOD_REVISION 3
 
 #define RESOURCE_ROW(field, name, integer, min, max, value, help) {name, integer, false, min, max, value, help},
 #define PHYSICS_ROW(field, name, integer, min, max, value, help) {name, integer, true, min, max, value, help},

@@ -221,7 +221,7 @@ struct peak {
     READS(nodes) READS(node_bin) READS(bridge_offers) WRITES(node_edges) WRITES(edges) WRITES(edge_inner)
 
 #define CONNECTIONS_BUFFERS(MAKES, WRITES, READS) \
-    READS(node_edges) READS(edges) READS(edge_inner) \
+    READS(hits) READS(node_edges) READS(edges) READS(edge_inner) \
     /* By edge: see chain_word.h. */ \
     MAKES(chain, uint64_t, most->edges) \
     /* One for each edge that has neighbours, in order of arrival. */ \
@@ -263,7 +263,7 @@ struct peak {
     MAKES(hit_start, uint32_t, 2 * MOST_SURVIVORS + 1)
 
 #define VERTICES_BUFFERS(MAKES, WRITES, READS) \
-    READS(placed) WRITES(tracks) WRITES(tile_clusters) \
+    READS(hits) READS(placed) WRITES(tracks) WRITES(tile_clusters) \
     /* In the order of `placed`. */ \
     MAKES(vertex_tracks, struct vertex_track, MOST_SURVIVORS) \
     MAKES(track_peak, uint32_t, MOST_SURVIVORS) \

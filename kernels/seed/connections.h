@@ -5,6 +5,7 @@
 
 #include "kernels/seed/chain_word.h"
 #include "kernels/seed/origins.h"
+#include "kernels/seed/uneven_kinks.h"
 #include "kernels/verdict.h"
 
 // What an edge's kinks are measured against. Variances are in eta and in phi.
@@ -89,6 +90,22 @@ KERNEL_FN float kink_chi2(const struct cuts *cuts, const struct kink_model *mode
     return eta_chi2 + miss_chi2(cuts, (next.k - model->edge.k) * r, phi_variance, kink_per_d0);
 }
 
+// The model under which this one pair of edges has the chi2 that uneven_kinks.h gives it.
+KERNEL_FN struct kink_model kink_model_for(const struct event *event, struct kink_model model,
+                                           const struct edge_ends *ends, struct edge next)
+{
+    const struct node_variances by_hits = kink_variances_of(event, ends, model.edge, next);
+    float per_leverage = 1 / kink_leverage(&model, next);
+    model.error_across = by_hits.across * per_leverage;
+    model.error_along = by_hits.along * per_leverage;
+    if (model.fieldless_scattering > 0)
+        return model;
+    float turning = edge_turning(event, next, model.edge.outer);
+    model.edge.k *= turning / ends->turning;
+    model.scattering /= turning * turning;
+    return model;
+}
+
 // An entry is the gain in quality above the neighbour's ordinal, or 0. The largest are kept, in order.
 KERNEL_FN void connection_offer(uint32_t *best, uint32_t entry)
 {
@@ -128,14 +145,20 @@ KERNEL_FN void connect_edge(const struct event *event, uint32_t index, uint32_t 
     uint32_t best[MAX_NEIGHBOURS] = {0}, found = 0, count = node_edge_count(outgoing);
     if (count > 0 && work_borrow(event, STAGE_CONNECTIONS, debt, outgoing.edge_count)) {
         const struct kink_model model = kink_model_at(event, edges[index], outgoing);
+        bool is_uneven = detector_is_uneven(&event->detector);
+        struct edge_ends ends = {{0, 0}, {0, 0}, 0};
+        if (is_uneven)
+            ends = edge_ends_of(event, index);
         for (uint32_t first = 0; first < count; first += WORD_BITS) {
             uint32_t likely = 0;
             NOT_UNROLLED
             for (uint32_t ordinal = min_u32(count, first + WORD_BITS); ordinal-- > first;)
-                likely = 2 * likely + kink_may_pass(&model, edges[node_edge_at(outgoing, ordinal)]);
+                likely = 2 * likely + (is_uneven || kink_may_pass(&model, edges[node_edge_at(outgoing, ordinal)]));
             for (; likely; likely &= likely - 1) {
                 uint32_t ordinal = first + nth_bit(likely, 0);
-                float chi2 = kink_chi2(&event->cuts, &model, edges[node_edge_at(outgoing, ordinal)]);
+                const struct edge next = edges[node_edge_at(outgoing, ordinal)];
+                const struct kink_model own = is_uneven ? kink_model_for(event, model, &ends, next) : model;
+                float chi2 = kink_chi2(&event->cuts, &own, next);
                 if (!(chi2 <= physics->max_kink_chi2))
                     continue;
                 connection_offer(best, quality_steps(physics->hit_reward - 0.5F * chi2) << 16 | ordinal);

@@ -2,73 +2,14 @@
 //
 // A helix through three of the hits serves as the reference. The small departures from it are fitted by least squares
 // from the outside in, with each hit's error taken from its module, and a kink allowed in each. That is a Kalman
-// filter in its information form, which needs no starting guess.
+// filter in its information form, which needs no starting guess. In a field map, the curvature is that which the track
+// would have in the field at the origin, so it always stands for q/pT at the beam.
 #ifndef GBTS_KERNELS_SEED_FIT_H
 #define GBTS_KERNELS_SEED_FIT_H
 
+#include "kernels/seed/helix.h"
+#include "kernels/seed/material.h"
 #include "kernels/seed/shape.h"
-
-// It starts at `start`, in the direction (along_x, along_y).
-struct helix {
-    struct hit start;
-    float along_x, along_y, curvature, tau;
-};
-
-// Where a point lies beside the helix.
-struct helix_point {
-    float path;             // the arc in the bending plane, from the start
-    float offset;           // to the left
-    float along_x, along_y; // the helix's direction there
-};
-
-// The signed curvature of the circle through three points.
-KERNEL_FN float curvature_through(struct hit a, struct hit b, struct hit c)
-{
-    float ab_x = b.x - a.x, ab_y = b.y - a.y, ac_x = c.x - a.x, ac_y = c.y - a.y;
-    float lengths =
-        (square(ab_x) + square(ab_y)) * (square(ac_x) + square(ac_y)) * (square(c.x - b.x) + square(c.y - b.y));
-    return 2 * (ab_x * ac_y - ab_y * ac_x) / sqrtf(lengths);
-}
-
-// asin(x) / x, good to 1e-4 up to x = 0.5.
-KERNEL_FN float arc_over_sine(float sine)
-{
-    float squared = sine * sine;
-    return 1 + squared * (1.0F / 6 + squared * (3.0F / 40 + squared * (15.0F / 336)));
-}
-
-// Without a field it is a straight line.
-KERNEL_FN struct helix helix_through(const struct event *event, const uint32_t *node, uint32_t hit_count)
-{
-    const struct hit *hits = event->buffers.hits;
-    const struct hit first = hits[node[0]], middle = hits[node[hit_count / 2]], last = hits[node[hit_count - 1]];
-    float curvature = event->detector.field != 0 ? curvature_through(first, middle, last) : 0;
-    float x = last.x - first.x, y = last.y - first.y;
-    // The tangent is the chord, turned back by half the arc's angle.
-    float chord = length_of(x, y), sine = clamp_float(0.5F * curvature * chord, -1, 1), cosine = sqrtf(1 - sine * sine);
-    struct helix helix = {first, (x * cosine + y * sine) / chord, (y * cosine - x * sine) / chord, curvature,
-                          (last.z - first.z) / (chord * arc_over_sine(sine))};
-    return helix;
-}
-
-KERNEL_FN struct helix_point helix_point_near(const struct helix *helix, float point_x, float point_y)
-{
-    float x = point_x - helix->start.x, y = point_y - helix->start.y, curvature = helix->curvature;
-    float ahead = x * helix->along_x + y * helix->along_y, left = y * helix->along_x - x * helix->along_y;
-    // The cosine and sine of the angle turned, times the point's distance from the centre in radii.
-    float cosine = 1 - curvature * left, sine = curvature * ahead;
-    float distance = length_of(cosine, sine), per_distance = 1 / distance;
-    cosine *= per_distance;
-    sine *= per_distance;
-    float per_half_cosine = 1 / sqrtf(0.5F * (1 + cosine));
-    struct helix_point nearest = {
-        ahead * per_distance * per_half_cosine * arc_over_sine(0.5F * sine * per_half_cosine),
-        (2 * left - curvature * (ahead * ahead + left * left)) / (1 + distance),
-        helix->along_x * cosine - helix->along_y * sine,
-        helix->along_y * cosine + helix->along_x * sine,
-    };
-    return nearest;
-}
 
 // The chi2 of the hits taken so far is x'Wx - 2b'x + constant, where x is the departure at the present hit: offset,
 // slope and curvature. In the r-z plane the curvature is not used.
@@ -86,6 +27,15 @@ KERNEL_FN void quadratic_take(struct quadratic *chi2, float offset, float varian
     chi2->oo += weight;
     chi2->o += weight * offset;
     chi2->constant += weight * offset * offset;
+}
+
+// What more a hit gives, if the curvature moves it by this much beyond the parabola. It follows quadratic_take.
+KERNEL_FN void quadratic_take_deflection(struct quadratic *chi2, float offset, float variance, float deflection)
+{
+    double weighted = (double)(1 / variance) * deflection;
+    chi2->oc += weighted;
+    chi2->cc += weighted * deflection;
+    chi2->c += weighted * offset;
 }
 
 // Lets the slope change here, at a price, and minimises over that change.
@@ -130,6 +80,7 @@ struct hit_view {
     float path, offset, rise;             // where it lies: see helix_point. `rise` is in z
     float offset_variance, rise_variance; // what its cluster gives those two
     float kink_variance;                  // in phi, for each radiation length
+    float thicknesses;                    // of its path through the module
     bool has_shape;
     float length_residual, length_variance; // in pitches, without the layer's spread
     float length_per_z0; // pitches for each mm by which another track through the hit starts elsewhere
@@ -138,6 +89,16 @@ struct hit_view {
 
 // Of a cluster's length less one pitch, about the path's: it is the sum of two even errors.
 #define LENGTH_VARIANCE (1.0F / 6)
+
+// A factor on a hit's variance, for a track that moves so many thicknesses along that axis. Where it crosses a whole
+// pitch, the charges of several cells place it better. Only the fit in a map pays for this.
+KERNEL_FN float sharing_factor(const struct event *event, const struct module *module, int axis, float move)
+{
+    if (!event->detector.field_map.points || PHYSICS_IS_GIVEN(&event->cuts.physics, hit_error_scale))
+        return 1;
+    float depth = module->thickness / module->mean_pitch[axis];
+    return depth < LONG_CELL_DEPTH ? 1 : 1 - 0.5F * min_float(depth * fabsf(move), 1);
+}
 
 // A hit is uncertain within its module's plane. What counts is that error as seen along the track.
 KERNEL_FN struct hit_view fit_view_hit(const struct event *event, uint32_t node, const struct helix *helix)
@@ -157,23 +118,28 @@ KERNEL_FN struct hit_view fit_view_hit(const struct event *event, uint32_t node,
     float pitch = module->mean_pitch[traits.axis], depth = module->thickness / pitch;
     float crossed = depth * per_facing * fabsf(lengthwise.r + tau * lengthwise.z);
     float length = event->buffers.hit_length[node], residual = length / pitch - 1 - crossed;
-    bool has_shape = length >= 0 && depth > 0 && !(residual > 0 ? traits.may_be_long : traits.may_be_short);
+    bool has_length = length >= 0 && (depth >= LONG_CELL_DEPTH || depth == 0);
+    bool has_shape = has_length && depth > 0 && !(residual > 0 ? traits.may_be_long : traits.may_be_short);
 
     float scale = event->cuts.hit_variance * (traits.merged ? square(MERGED_ERROR_FACTOR) : 1);
     // A cluster of the wrong length has lost an end, or gained another's. Its centre has moved by half of that.
-    float moved = length >= 0 ? 0.5F * max_float(fabsf(residual) - 0.7F, 0) * pitch : 0;
-    float u_variance = scale * square(module->mean_pitch[0]) + (traits.axis ? 0 : moved * moved);
-    float v_variance = scale * square(module->mean_pitch[1]) + (traits.axis ? moved * moved : 0);
+    float moved = has_length ? 0.5F * max_float(fabsf(residual) - 0.7F, 0) * pitch : 0;
+    float u_scale = scale * sharing_factor(event, module, 0, per_facing * (u.r + tau * u.z));
+    float v_scale = scale * sharing_factor(event, module, 1, per_facing * (v.r + tau * v.z));
+    float u_variance = u_scale * square(module->error_pitch[0]) + (traits.axis ? 0 : moved * moved);
+    float v_variance = v_scale * square(module->error_pitch[1]) + (traits.axis ? moved * moved : 0);
     // The floor is for a module seen edge on.
     const float min_variance = 1e-8F;
+    float thicknesses = min_float(secant * per_facing, 20);
     struct hit_view view = {
         nearest.path,
         nearest.offset,
         hit.z - helix->start.z - tau * nearest.path,
         max_float(u_variance * square(u.phi) + v_variance * square(v.phi), min_variance),
         max_float(u_variance * square(u_up) + v_variance * square(v_up), min_variance),
-        min_float(secant * per_facing, 20) * (square(event->cuts.scattering_per_curvature * helix->curvature) +
-                                              square(event->cuts.fieldless_scattering)),
+        thicknesses * (square(event->cuts.scattering_per_curvature * helix->curvature) +
+                       square(event->cuts.fieldless_scattering)),
+        thicknesses,
         has_shape,
         residual,
         LENGTH_VARIANCE + square(0.5F * PATH_TOLERANCE * crossed) + square(0.5F * MAX_DRIFT * depth * lengthwise.phi),
@@ -253,20 +219,42 @@ struct fit_outcome {
     double volume;
 };
 
+// Corrects the view's scattering, for a helix that was bent by that share of the field at the origin. With a map the
+// covariance is to be right at every angle, so it also pays for the finer points of the material.
+KERNEL_FN struct deflection view_in_map(const struct event *event, const struct helix *helix, float field,
+                                        uint32_t node, struct hit_view *view)
+{
+    view->kink_variance *= thin_sheet_factor(event->detector.layer_errors[view->layer].material * view->thicknesses) *
+                           modules_crossed(event, view->layer, event->buffers.hits[node]) / (field * field);
+    return deflection_at(event, helix, helix_point_near(helix, 0, 0).path, view->path);
+}
+
 // With the variance of scattering multiplied by that factor.
 KERNEL_FN struct fit_outcome fit_with_scattering(const struct event *event, const struct helix *helix, float factor,
                                                  struct track *track)
 {
     struct quadratic bending = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1}, rising = bending;
     struct fit_outcome outcome = {false, 0, 0};
+    bool has_map = event->detector.field_map.points != NULL;
+    float field = has_map ? field_of_helix(event, helix, track->node, track->hit_count) : 1;
     float path = 0, secant_squared = 1 + helix->tau * helix->tau;
     for (uint32_t i = track->hit_count; i-- > 0;) {
-        const struct hit_view view = fit_view_hit(event, track->node[i], helix);
+        struct hit_view view = fit_view_hit(event, track->node[i], helix);
+        struct deflection deflection = {0, 0};
+        if (has_map) {
+            deflection = view_in_map(event, helix, field, track->node[i], &view);
+            // The fit finds what the curvature has beyond the helix's, and with that the rest of the offset.
+            view.offset -= helix->curvature * deflection.offset;
+            view.rise -= helix->curvature / field * deflection.rise;
+        }
         const struct layer_errors errors = event->detector.layer_errors[view.layer];
         float kink_variance = factor * errors.material * view.kink_variance;
         quadratic_move(&bending, path - view.path);
         quadratic_move(&rising, path - view.path);
         quadratic_take(&bending, view.offset, view.offset_variance + square(errors.across));
+        if (has_map)
+            quadratic_take_deflection(&bending, view.offset, view.offset_variance + square(errors.across),
+                                      deflection.offset);
         quadratic_take(&rising, view.rise, view.rise_variance + square(errors.along) * secant_squared);
         quadratic_kink(&bending, kink_variance);
         quadratic_kink(&rising, kink_variance * secant_squared);
@@ -326,6 +314,20 @@ KERNEL_FN struct fit_outcome fit_track(const struct event *event, struct track *
         before = outcome;
         chi2_before = track->chi2;
     }
+}
+
+// A hit of a fitted track, for a calibration. What a map does to the track is taken out.
+KERNEL_FN struct hit_view fit_residuals(const struct event *event, const struct helix *helix, const struct track *track,
+                                        uint32_t node)
+{
+    struct hit_view view = fit_view_hit(event, node, helix);
+    if (event->detector.field_map.points) {
+        float field = field_of_helix(event, helix, track->node, track->hit_count);
+        const struct deflection deflection = view_in_map(event, helix, field, node, &view);
+        view.offset -= track->parameters.curvature * deflection.offset;
+        view.rise -= track->parameters.curvature * deflection.rise;
+    }
+    return view;
 }
 
 #endif

@@ -99,8 +99,9 @@ KERNEL_FN void output_seeds(const struct event *event, const struct engine_seeds
     if (out->covariance)
         FOR_EACH_GRID_ITEM(value, out->count * ENGINE_COVARIANCE_VALUES) {
             const struct track *track = &buffers->tracks[buffers->seeds[value / ENGINE_COVARIANCE_VALUES].track];
+            const struct covariance covariance = covariance_at_beam(event, track);
             OUTPUT_PUT(out->covariance, value,
-                       output_covariance(&track->covariance, &event->cuts, value % ENGINE_COVARIANCE_VALUES));
+                       output_covariance(&covariance, &event->cuts, value % ENGINE_COVARIANCE_VALUES));
         }
 }
 
@@ -108,7 +109,7 @@ KERNEL_FN void output_residuals(const struct event *event, const struct engine_s
                                 const struct track *track, uint32_t node)
 {
     const struct helix helix = helix_through(event, track->node, track->hit_count);
-    const struct hit_view view = fit_view_hit(event, node, &helix);
+    const struct hit_view view = fit_residuals(event, &helix, track, node);
     const struct hit_traits traits = event->buffers.hits[node].traits;
     OUTPUT_PUT(out->hit_layer, hit, view.layer);
     OUTPUT_PUT(out->hit_path, hit, view.path - helix_point_near(&helix, 0, 0).path);
@@ -143,7 +144,7 @@ KERNEL_FN void output_hits(const struct event *event, const struct engine_seeds 
 KERNEL_FN float position_variance(const struct event *event, const struct module *module, const struct point *point,
                                   int axis)
 {
-    float variance = square(event->cuts.physics.hit_error_scale * module->mean_pitch[axis]) / 12;
+    float variance = square(event->cuts.physics.hit_error_scale * module->error_pitch[axis]) / 12;
     if (module->layer == NONE)
         return variance;
     const struct layer_errors errors = event->detector.layer_errors[module->layer];

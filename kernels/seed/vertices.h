@@ -4,6 +4,7 @@
 #ifndef GBTS_KERNELS_SEED_VERTICES_H
 #define GBTS_KERNELS_SEED_VERTICES_H
 
+#include "kernels/seed/material.h"
 #include "kernels/verdict.h"
 
 enum {
@@ -51,12 +52,13 @@ KERNEL_FN float z0_of_bin(const struct event *event, uint32_t bin)
 KERNEL_FN struct vertex_track vertex_track_of(const struct event *event, struct placed_survivor placed)
 {
     const struct track *track = &event->buffers.tracks[placed.track];
-    bool is_prompt = square(track->d0) <= MAX_VERTEX_CHI2 * (track->covariance.d0 + square(event->cuts.beam_spread));
+    const struct covariance covariance = covariance_at_beam(event, track);
+    bool is_prompt = square(track->d0) <= MAX_VERTEX_CHI2 * (covariance.d0 + square(event->cuts.beam_spread));
     float scale = square(event->cuts.q_over_pt_per_curvature);
-    float per_pt2 = scale * (square(track->parameters.curvature) + track->covariance.curvature);
+    float per_pt2 = scale * (square(track->parameters.curvature) + covariance.curvature);
     struct vertex_track brief = {
         track->parameters.z0,
-        max_float(track->covariance.z0, MIN_Z0_VARIANCE),
+        max_float(covariance.z0, MIN_Z0_VARIANCE),
         scale > 0 ? (uint32_t)(1 / max_float(per_pt2, 1 / square(MAX_VERTEX_PT))) : 0,
         is_prompt ? (uint32_t)(placed.seed_hits[0] != 0) + (placed.seed_hits[1] != 0) : 0,
     };

@@ -54,6 +54,19 @@ static struct engine_layer view_layer(const Gbts__Layer *layer)
     return view;
 }
 
+static struct engine_field_map view_field_map(const Gbts__FieldMap *map)
+{
+    if (!map)
+        return (struct engine_field_map){0};
+    return (struct engine_field_map){map->r_count, map->z_count, map->r_step, map->z_step,
+                                     map->z_min,   map->br,      map->bz};
+}
+
+static struct engine_beam_pipe view_beam_pipe(const Gbts__BeamPipe *pipe)
+{
+    return pipe ? (struct engine_beam_pipe){pipe->radius, pipe->material} : (struct engine_beam_pipe){0};
+}
+
 static struct engine_geometry view_geometry(const Gbts__Geometry *geometry, struct engine_design *designs,
                                             struct engine_layer *layers)
 {
@@ -78,6 +91,8 @@ static struct engine_geometry view_geometry(const Gbts__Geometry *geometry, stru
         .link_count = geometry->n_link_inner,
         .link_inner = geometry->link_inner,
         .link_outer = geometry->link_outer,
+        .field_map = view_field_map(geometry->field_map),
+        .beam_pipe = view_beam_pipe(geometry->beam_pipe),
     };
 }
 

@@ -135,4 +135,9 @@ void fuzz_prepare(void)
     fuzz_seed((struct fuzz_input){PAYLOADS, {fuzz_pack(&geometry->base), fuzz_pack(&conditions->base)}});
     conditions_free(conditions);
     geometry_free(geometry);
+    geometry = geometry_read(SAMPLE_MAPPED_GEOMETRY, NULL, &failure);
+    REQUIRE(geometry && serve(SAMPLE_MAPPED_GEOMETRY, NULL) > 0);
+    drop_edge_tables(geometry->modules);
+    fuzz_seed((struct fuzz_input){PAYLOADS, {fuzz_pack(&geometry->base)}});
+    geometry_free(geometry);
 }

@@ -7,6 +7,7 @@
 #include "client/toolkit/detector/conditions_reader.h"
 #include "client/toolkit/detector/derive.h"
 #include "client/toolkit/detector/detector_reader.h"
+#include "client/toolkit/detector/field_map_reader.h"
 #include "client/toolkit/files/event_reader.h"
 #include "client/toolkit/learning/learn.h"
 #include "client/toolkit/learning/learn_shifts.h"
@@ -23,6 +24,7 @@ enum mode {
     ACTS_DETECTOR,
     ACTS_SEEDS,
     ACTS_LEARNING,
+    FIELD_MAP,
     READERS,
     COMPRESSED = 0x80, // the first part is compressed on its way; any part may also be gzip as it stands
 };
@@ -65,6 +67,17 @@ static void read_acts_detector(const struct fuzz_input *input)
                *table = fuzz_write("detector.csv", input->parts[1]);
     if (fuzz_explained(acts_detector_read(table, digitization, &list, &findings, &failure), &failure))
         derive(&list);
+}
+
+static void read_field_map(const struct fuzz_input *input)
+{
+    Gbts__Geometry mapped = *geometry;
+    mapped.field_map = field_map_read(write_first("field.txt", input), &failure);
+    if (!fuzz_explained(mapped.field_map, &failure))
+        return;
+    REQUIRE(geometry_check(&mapped, &failure));
+    fuzz_explained(field_map_suits(&mapped, "field.txt", &failure), &failure);
+    field_map_free(mapped.field_map);
 }
 
 static void read_cells(const struct fuzz_input *input)
@@ -143,8 +156,9 @@ static void learn(const struct fuzz_input *input)
 
 void fuzz_run(const struct fuzz_input *input)
 {
-    static void (*const readers[READERS])(const struct fuzz_input *) = {
-        read_detector, read_cells, read_conditions, read_seeds, learn, read_acts_detector, read_seeds, learn};
+    static void (*const readers[READERS])(const struct fuzz_input *) = {read_detector, read_cells, read_conditions,
+                                                                        read_seeds,    learn,      read_acts_detector,
+                                                                        read_seeds,    learn,      read_field_map};
     readers[mode_of(input)](input);
 }
 
@@ -202,6 +216,8 @@ void fuzz_prepare(void)
     geometry = geometry_read(SAMPLE_GEOMETRY, NULL, &failure);
     REQUIRE(geometry);
     seed_acts();
+    fuzz_seed((struct fuzz_input){FIELD_MAP, {fuzz_read("tests/data/field-map.txt")}});
+    fuzz_seed((struct fuzz_input){FIELD_MAP, {fuzz_text("0,-900,0,2\n400,-900,0,2\n0,900,0,2\n400,900,0,2\n")}});
     fuzz_seed((struct fuzz_input){DETECTOR, {fuzz_read("tests/data/detector.csv")}});
     fuzz_seed((struct fuzz_input){CELLS, {fuzz_read(SAMPLE_CELLS)}});
     fuzz_seed((struct fuzz_input){

@@ -5,6 +5,7 @@
 #include "proto/detector.pb-c.h"
 
 #define SAMPLE_GEOMETRY "tests/data/format-1.geometry"
+#define SAMPLE_MAPPED_GEOMETRY "tests/data/format-2.geometry"
 #define SAMPLE_CONDITIONS "tests/data/format-1.conditions"
 #define SAMPLE_CALIBRATION "tests/data/format-2.conditions"
 #define SAMPLE_CELLS "tests/data/cells.csv" // one track in that geometry

@@ -24,6 +24,13 @@ def test_the_release_refuses_a_calibration_and_no_other_conditions(stored, tmp_p
     assert "format version 2" in refusal.stderr
 
 
+def test_the_release_refuses_a_field_map_and_no_other_geometry(tmp_path):
+    check = [OLD.programs / "gbtsd", "--check", "--backend", "cpu", "--listen", f"ipc://{tmp_path}/socket", "--geometry"]
+    NEW.gbtsctl("geometry", NEW.source / "tests/data/detector.csv", "--field", 2, "-o", tmp_path / "new")
+    OLD.run(*check, tmp_path / "new")
+    assert "format version 2" in OLD.run(*check, NEW.source / "tests/data/format-2.geometry", status=1).stderr
+
+
 @pytest.mark.parametrize("version", [2, 3])
 def test_the_release_refuses_to_replay_with_options_that_it_lacks(daemons, version):
     saved = NEW.source / f"tests/data/format-{version}.events"

@@ -9,8 +9,10 @@
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
 #include "client/toolkit/detector/acts_detector.h"
+#include "client/toolkit/detector/beam_pipe.h"
 #include "client/toolkit/detector/builtin.h"
 #include "client/toolkit/detector/detector_reader.h"
+#include "client/toolkit/detector/field_map_reader.h"
 #include "client/toolkit/detector/layer_tables.h"
 #include "client/toolkit/detector/tables_json.h"
 #include "client/toolkit/detector/unit_warnings.h"
@@ -24,10 +26,11 @@
 
 struct job {
     const char *table, *builtin, *from; // one of them is the source
-    const char *digitization, *tables, *name;
+    const char *digitization, *tables, *name, *field_map;
     const char *output, *exported;
     bool field_given, pitch_given, shape_given, z0_given, min_layers_given, activation_given;
-    bool lists_layers, json;
+    bool lists_layers, json, pipe_given;
+    double pipe_material, pipe_radius;
     struct derivation derivation;
     struct learning learning;
     struct operands events;
@@ -124,6 +127,12 @@ static void tell(const Gbts__Geometry *geometry, const struct geometry_summary *
         message_note("field: none, so tracks are straight and their pT is not measured");
     else
         message_note("field: %g T along +z%s", geometry->field, summary->field_remark);
+    if (geometry->field_map)
+        message_note("field map: %" PRIu32 " by %" PRIu32 " points in r and z, with that field at the origin",
+                     geometry->field_map->r_count, geometry->field_map->z_count);
+    if (geometry->beam_pipe)
+        message_note("beam pipe: %g radiation lengths at r = %.1f mm", geometry->beam_pipe->material,
+                     geometry->beam_pipe->radius);
     if (summary->output)
         message_note("wrote %s: version %016" PRIx64 ", fingerprint %016" PRIx64, summary->output, summary->version,
                      module_table_fingerprint(table));
@@ -165,6 +174,12 @@ static int print_json(const Gbts__Geometry *geometry, const struct geometry_summ
         report_hash(&report, "version", summary->version);
     report_hash(&report, "fingerprint", module_table_fingerprint(table));
     report_number(&report, "field", geometry->field);
+    if (geometry->field_map)
+        report_number(&report, "field_map_points", (double)geometry->field_map->n_bz);
+    if (geometry->beam_pipe) {
+        report_number(&report, "beam_pipe", geometry->beam_pipe->material);
+        report_number(&report, "beam_pipe_radius", geometry->beam_pipe->radius);
+    }
     report_number(&report, "modules", (double)table->n_id);
     report_number(&report, "seeding_modules", (double)(table->n_id - count_modules(table, -1)));
     report_number(&report, "seeding_layers", (double)geometry->n_layers);
@@ -264,18 +279,46 @@ static bool learn(const struct job *job, Gbts__Geometry *geometry, struct geomet
 // A table of modules has no field, and a wrong one scales every pT without any other sign.
 static void warn_of_assumed_field(const struct job *job)
 {
-    if (job->table && !job->tables && !job->field_given)
+    if (job->table && !job->tables && !job->field_given && !job->field_map)
         message_note("warning: --field was not given, so the default of %g T is assumed", job->derivation.field);
 }
 
-static int make_geometry(const struct job *job)
+// Links are derived for the field, so the map is read first.
+static bool read_map(struct job *job, Gbts__FieldMap **map, struct failure *failure)
+{
+    if (!(*map = field_map_read(job->field_map, failure)))
+        return false;
+    if (job->field_given && !field_map_agrees(*map, job->derivation.field))
+        return FAILED(failure, "--field is %g, but %s has %g T at the origin: leave --field out", job->derivation.field,
+                      job->field_map, field_map_centre(*map));
+    job->derivation.field = field_map_centre(*map);
+    return true;
+}
+
+// The geometry takes a new map over.
+static bool add_map_and_pipe(const struct job *job, Gbts__FieldMap **map, Gbts__Geometry *geometry,
+                             struct failure *failure)
+{
+    bool gets_first_map = *map && !geometry->field_map;
+    if (*map)
+        field_map_install(geometry, *map);
+    *map = NULL;
+    if (geometry->field_map && !field_map_suits(geometry, job->field_map ? job->field_map : job->from, failure))
+        return false;
+    return !(job->pipe_given || job->pipe_radius > 0 || gets_first_map) ||
+           beam_pipe_set(geometry, job->pipe_given ? job->pipe_material : NAN, job->pipe_radius, failure);
+}
+
+static int make_geometry(struct job *job)
 {
     struct failure failure;
-    bool has_builtin_field = job->builtin && !job->tables && !job->field_given;
+    bool has_builtin_field = job->builtin && !job->tables && !job->field_given && !job->field_map;
     struct geometry_summary summary = {.output = job->output,
                                        .field_remark = has_builtin_field ? ", this detector's default" : ""};
     struct module_list list = {0};
-    Gbts__Geometry *geometry = open_source(job, &list, &summary, &failure);
+    Gbts__FieldMap *map = NULL;
+    Gbts__Geometry *geometry =
+        !job->field_map || read_map(job, &map, &failure) ? open_source(job, &list, &summary, &failure) : NULL;
     bool has_layers = geometry && (!job->tables || load_tables(job, geometry, &failure));
     if (has_layers) {
         summary.seeding_beyond_cells = count_seeding_beyond_cells(&list, geometry->modules);
@@ -284,11 +327,13 @@ static int make_geometry(const struct job *job)
     module_list_free(&list);
     if (summary.is_of_acts)
         warn_of(&summary, has_layers);
-    bool done = has_layers && (job->events.count == 0 || learn(job, geometry, &summary, &failure)) &&
+    bool done = has_layers && add_map_and_pipe(job, &map, geometry, &failure) &&
+                (job->events.count == 0 || learn(job, geometry, &summary, &failure)) &&
                 (!job->exported || tables_export(job->exported, geometry, &failure)) &&
                 (!job->output || geometry_write(job->output, geometry, &summary.version, &failure));
     int status =
         done ? report_geometry(geometry, &summary, job->lists_layers, job->json) : message_error("%s", failure.message);
+    field_map_free(map);
     geometry_free(geometry);
     return status;
 }
@@ -302,12 +347,16 @@ static bool parse(int argc, char **argv, struct job *job, int *status)
         {"output", "FILE", "the geometry file to write", 'o', .text = &job->output},
         {"digitization", "JSON", "the cells of a table that ACTS or traccc wrote; --max-pitch is then 0.45",
          .text = &job->digitization},
-        {"builtin", BUILTIN_SMALL "|" BUILTIN_INCLINED, "a built-in detector in place of a table",
+        {"builtin", BUILTIN_SMALL "|" BUILTIN_INCLINED "|" BUILTIN_STRIPS, "a built-in detector in place of a table",
          .text = &job->builtin},
         {"from", "FILE", "a geometry file in place of a table", .text = &job->from},
         {"name", "TEXT", "what servers call this geometry", .text = &job->name, .given = shape},
         {"field", "TESLA", "the magnetic field along +z; 0 for none", .number = &settings->field, .min = -MAX_FIELD,
          .max = MAX_FIELD, .given = &job->field_given},
+        {"field-map", "FILE", "rows of r z Br Bz, in mm and tesla", .text = &job->field_map},
+        {"beam-pipe", "X0", "its radiation lengths. Without this or a field map there is none",
+         .number = &job->pipe_material, .max = 1, .given = &job->pipe_given},
+        {"beam-pipe-radius", "MM", "0: just inside the first layer", .number = &job->pipe_radius, .max = 1000},
         {"z0", "MM", "link for tracks that start within this |z|", .number = &settings->z0, .max = 2000,
          .given = &job->z0_given},
         {"max-pitch", "MM", "modules with coarser cells give no seeds", .number = &settings->max_pitch, .min = 0.001,
@@ -368,7 +417,9 @@ static const char *find_conflict(const struct job *job)
         return "give --output, --export-tables, --list or --json";
     if (job->digitization && !job->table)
         return "--digitization goes with a table of modules";
-    if (is_standard_stream(job->table) + is_standard_stream(job->digitization) + is_standard_stream(job->tables) > 1)
+    if (is_standard_stream(job->table) + is_standard_stream(job->digitization) + is_standard_stream(job->tables) +
+            is_standard_stream(job->field_map) >
+        1)
         return "only one file can come from standard input";
     if (job->json + is_standard_output(job->exported) + is_standard_output(job->output) > 1)
         return "only one of --json, --export-tables and --output can write to standard output";
@@ -406,14 +457,16 @@ static void warn_of_idle_options(const struct job *job)
 // An output may replace the input of its own kind, which is an edit in place, but not that of the other kind.
 static int check_output(const struct job *job, const char *output, const char *of_other_kind)
 {
-    const struct command_files files = {output, .inputs = {of_other_kind, job->table, job->digitization},
+    const struct command_files files = {output,
+                                        .inputs = {of_other_kind, job->table, job->digitization, job->field_map},
                                         .events = job->events.items, .event_count = job->events.count};
     return options_check_outputs("geometry", &files);
 }
 
 int command_geometry(int argc, char **argv)
 {
-    struct job job = {.derivation = derivation_defaults(), .learning = learning_defaults()};
+    struct job job = {
+        .derivation = derivation_defaults(), .learning = learning_defaults(), .pipe_material = USUAL_BEAM_PIPE};
     int status;
     if (!parse(argc, argv, &job, &status))
         return status;
@@ -435,6 +488,8 @@ int command_geometry(int argc, char **argv)
 
     if (job.digitization && !job.pitch_given)
         job.derivation.max_pitch = ACTS_MAX_PITCH;
+    if (job.builtin && !job.pitch_given)
+        job.derivation.max_pitch = builtin_derivation(job.builtin).max_pitch;
     if (job.builtin && !job.field_given)
         job.derivation.field = builtin_derivation(job.builtin).field;
     if (job.name || job.builtin)

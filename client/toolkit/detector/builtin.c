@@ -134,11 +134,28 @@ static bool build_inclined(struct builder *builder)
     return true;
 }
 
+static bool build_strips(struct builder *builder)
+{
+    static const struct sensor short_strips = {{{0, 1, {{600, 0.08}}}, {0, 1, {{90, 1.2}}}}, 0.25, false};
+    static const struct sensor long_pixels = {{{0, 1, {{960, 0.1}}}, {0, 1, {{64, 1.5}}}}, 0.3, false};
+    static const double barrel_r[] = {260, 370, 500}, disk_z[] = {1000, 1300, 1650};
+    if (!build_small(builder))
+        return false;
+    for (uint32_t i = 0; i < 3; i++)
+        if (!add_barrel(builder, 2 * i + 12, barrel_r[i], 17, &short_strips) ||
+            !add_disk(builder, 2 * i + 12, -disk_z[i], 230, 3, &long_pixels) ||
+            !add_disk(builder, 2 * i + 12, disk_z[i], 230, 3, &long_pixels))
+            return false;
+    return true;
+}
+
 static const struct builtin {
     const char *name;
-    double field;
+    double field, max_pitch;
     bool (*build)(struct builder *builder);
-} builtins[] = {{BUILTIN_SMALL, 2, build_small}, {BUILTIN_INCLINED, 3, build_inclined}};
+} builtins[] = {{BUILTIN_SMALL, 2, 0.5, build_small},
+                {BUILTIN_INCLINED, 3, 0.5, build_inclined},
+                {BUILTIN_STRIPS, 2, 1.6, build_strips}};
 
 static const struct builtin *find_builtin(const char *name)
 {
@@ -167,6 +184,7 @@ struct derivation builtin_derivation(const char *name)
     if (builtin) {
         settings.name = builtin->name;
         settings.field = builtin->field;
+        settings.max_pitch = builtin->max_pitch;
     }
     return settings;
 }

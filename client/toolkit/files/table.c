@@ -14,6 +14,8 @@ enum {
 static bool is_comment(struct table *table)
 {
     const struct lines *lines = &table->lines;
+    if (table->may_be_bare && lines->length > 0 && (lines->text[0] == '#' || lines->text[0] == '%'))
+        return true;
     if (lines->length == 0 || lines->text[0] != '#' || (lines->length > 1 && lines->text[1] != ' '))
         return false;
     return table_reads_field(table, 0) || !memchr(lines->text, csv_get_delim(&table->parser), lines->length);
@@ -42,7 +44,8 @@ static bool check_field_count(struct table *table)
     table->repeat.chosen = 0;
     if (row->count >= table->header_filled && surplus == table->repeat.count * table->repeat.width)
         return true;
-    return table_fail(table, "the header has %zu fields, but this row has %zu", table->header_filled,
+    return table_fail(table, "%s has %zu fields, but this row has %zu",
+                      table->may_be_bare ? "such a table" : "the header", table->header_filled,
                       surplus ? row->filled : row->count);
 }
 
@@ -69,8 +72,8 @@ void table_limit_rows(struct table *table, size_t max_rows)
     table->max_rows = max_rows;
 }
 
-struct table *table_open_any(struct byte_source *source, const char *path, const struct table_layout *layouts,
-                             size_t count, struct failure *failure)
+static struct table *open_source(struct byte_source *source, const char *path, const struct table_layout *layouts,
+                                 size_t count, bool may_be_bare, struct failure *failure)
 {
     struct table *table = malloc(sizeof *table);
     if (!table) {
@@ -78,7 +81,8 @@ struct table *table_open_any(struct byte_source *source, const char *path, const
         failure_set(failure, "%s: " OUT_OF_MEMORY, input_name(path));
         return NULL;
     }
-    *table = (struct table){.path = input_name(path), .failure = failure, .max_rows = TABLE_MAX_ROWS};
+    *table = (struct table){
+        .path = input_name(path), .failure = failure, .max_rows = TABLE_MAX_ROWS, .may_be_bare = may_be_bare};
     csv_init(&table->parser, PARSER_OPTIONS);
     struct failure cause;
     if (!lines_open(&table->lines, source, &cause))
@@ -89,14 +93,30 @@ struct table *table_open_any(struct byte_source *source, const char *path, const
     return NULL;
 }
 
-struct table *table_open(const char *path, const struct table_column *columns, size_t count, struct failure *failure)
+struct table *table_open_any(struct byte_source *source, const char *path, const struct table_layout *layouts,
+                             size_t count, struct failure *failure)
+{
+    return open_source(source, path, layouts, count, false, failure);
+}
+
+static struct table *open_path(const char *path, const struct table_layout *layout, bool may_be_bare,
+                               struct failure *failure)
 {
     struct byte_source *source = byte_source_open(path, failure);
     if (source)
-        return table_open_any(source, path, &(struct table_layout){.columns = columns, .column_count = count}, 1,
-                              failure);
+        return open_source(source, path, layout, 1, may_be_bare, failure);
     failure_prefix(failure, "%s", input_name(path));
     return NULL;
+}
+
+struct table *table_open(const char *path, const struct table_column *columns, size_t count, struct failure *failure)
+{
+    return open_path(path, &(struct table_layout){.columns = columns, .column_count = count}, false, failure);
+}
+
+struct table *table_open_bare(const char *path, const struct table_layout *layout, struct failure *failure)
+{
+    return open_path(path, layout, true, failure);
 }
 
 bool table_is(const struct table *table, const struct table_column *columns)

@@ -16,8 +16,11 @@
 // Finds the header. Columns are known by their index in `columns`. "-" is standard input. The arguments must outlive
 // the table. NULL after a failure: table_next and table_close accept that, and nothing else does.
 struct table *table_open(const char *path, const struct table_column *columns, size_t count, struct failure *failure);
-// The same for a source that is open, which it takes over. The header is the first line that fits any of the layouts,
-// and the earlier layout wins. Where none does, the message is about the first layout, or is an objection.
+// The same for a table that programs write as bare numbers: blanks may part the fields, % starts a comment too, and
+// without a header the fields are the columns in their order.
+struct table *table_open_bare(const char *path, const struct table_layout *layout, struct failure *failure);
+// As table_open, for a source that is open, which it takes over. The header is the first line that fits any of the
+// layouts, and the earlier layout wins. Where none does, the message is about the first layout, or is an objection.
 struct table *table_open_any(struct byte_source *source, const char *path, const struct table_layout *layouts,
                              size_t count, struct failure *failure);
 // Whether the header that was found is that of these columns.

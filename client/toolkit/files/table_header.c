@@ -142,9 +142,12 @@ static bool fail_without_header(struct table *table, const struct search *search
 static bool try_layout(struct table *table, const struct table_layout *layout, struct search *search,
                        struct attempt *attempt)
 {
-    for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
+    for (const char *delimiter = table->may_be_bare ? " ,;\t|" : ",;\t|"; *delimiter; delimiter++) {
         table_begin_row(table, *delimiter);
         if (!table_parse_line(table) || !table->row.complete)
+            continue;
+        // Among the words of a title, the names may stand by chance.
+        if (*delimiter == ' ' && table->row.filled != layout->column_count)
             continue;
         *attempt = match_columns(table, layout);
         bool has_columns = attempt->matched > 0 && !attempt->missing;
@@ -163,14 +166,44 @@ static bool try_layout(struct table *table, const struct table_layout *layout, s
     return false;
 }
 
+// The delimiter of a line that holds numbers and nothing else, or 0.
+static char delimiter_of_numbers(const struct lines *lines)
+{
+    bool has_digit = false;
+    for (size_t i = 0; i < lines->length; i++) {
+        if (!strchr("0123456789+-.eE\" \t,;|", lines->text[i]))
+            return 0;
+        has_digit |= isdigit((unsigned char)lines->text[i]) != 0;
+    }
+    // A comma beside any of the others marks decimals.
+    for (const char *mark = ";|\t,"; has_digit && *mark; mark++)
+        if (memchr(lines->text, *mark, lines->length))
+            return (char)(*mark == '\t' ? ' ' : *mark);
+    return has_digit ? ' ' : 0;
+}
+
+static bool do_without_header(struct table *table, const struct table_layout *layout, char delimiter)
+{
+    table_begin_row(table, delimiter);
+    match_columns(table, layout);
+    for (size_t i = 0; i < layout->column_count; i++)
+        table->field_of[i] = i;
+    table->row.filled = layout->column_count;
+    table->holds_first_row = table->has_started = true;
+    return accept_header(table, &(struct attempt){0}, 0);
+}
+
 bool table_find_header(struct table *table, const struct table_layout *layouts, size_t count)
 {
     struct search search = {.layouts = layouts, .layout_count = count};
     struct attempt attempt;
-    while (table->lines.number < MAX_TITLE_LINES && table_next_line(table))
+    while (table->lines.number < MAX_TITLE_LINES && table_next_line(table)) {
+        if (table->may_be_bare && delimiter_of_numbers(&table->lines))
+            return do_without_header(table, layouts, delimiter_of_numbers(&table->lines));
         for (size_t i = 0; i < count; i++)
             if (try_layout(table, &layouts[i], &search, &attempt))
                 return accept_header(table, &attempt, search.data_line);
+    }
     return fail_without_header(table, &search);
 }
 

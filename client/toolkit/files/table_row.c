@@ -57,12 +57,30 @@ void table_begin_row(struct table *table, char delimiter)
     table->row_line = table->lines.number;
 }
 
+// The mark of a comment before a header is no field.
+static void split_at_blanks(const struct lines *lines, struct table_row *row)
+{
+    size_t start = lines->length > 0 && (lines->text[0] == '#' || lines->text[0] == '%');
+    for (size_t end = start; end <= lines->length; end++) {
+        if (end < lines->length && lines->text[end] != ' ' && lines->text[end] != '\t')
+            continue;
+        if (end > start)
+            take_field((void *)(lines->text + start), end - start, row);
+        start = end + 1;
+    }
+    row->complete = true;
+}
+
 bool table_parse_line(struct table *table)
 {
     const struct lines *lines = &table->lines;
-    bool parsed =
-        csv_parse(&table->parser, lines->text, lines->length, take_field, end_row, &table->row) == lines->length &&
-        csv_parse(&table->parser, "\n", 1, take_field, end_row, &table->row) == 1;
+    bool parsed = true;
+    if (csv_get_delim(&table->parser) == ' ')
+        split_at_blanks(lines, &table->row);
+    else
+        parsed =
+            csv_parse(&table->parser, lines->text, lines->length, take_field, end_row, &table->row) == lines->length &&
+            csv_parse(&table->parser, "\n", 1, take_field, end_row, &table->row) == 1;
     if (table->row.out_of_memory || csv_error(&table->parser) == CSV_ENOMEM)
         return table_fail(table, OUT_OF_MEMORY);
     return parsed;
@@ -73,6 +91,10 @@ bool table_next_line(struct table *table)
     struct failure cause;
     if (table->failed)
         return false;
+    if (table->holds_first_row) {
+        table->holds_first_row = false;
+        return true;
+    }
     if (lines_next(&table->lines, &cause))
         return table->lines.text != NULL;
     table->row_line = 0;

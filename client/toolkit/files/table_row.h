@@ -44,6 +44,8 @@ struct table {
     size_t field_of[TABLE_MAX_COLUMNS];
     const char *name_of[TABLE_MAX_COLUMNS]; // whichever of its names the header uses
     size_t header_filled;
+    bool may_be_bare;      // see table_open_bare
+    bool holds_first_row;  // there is no header, and the current line has yet to be read as a row
     bool has_started;      // the header has been dealt with
     size_t rows, max_rows; // see table_limit_rows
     struct {
@@ -69,7 +71,7 @@ const char *table_text(const struct table *table, size_t column);
 // For the parts of the table reader.
 
 const char *row_field(const struct table_row *row, size_t field);
-// Forgets the row, and any part of one that the parser holds.
+// Forgets the row, and any part of one that the parser holds. A space as the delimiter stands for any run of blanks.
 void table_begin_row(struct table *table, char delimiter);
 // Adds the current line to the row. False when its quotes are malformed.
 bool table_parse_line(struct table *table);

@@ -1,4 +1,5 @@
 // A track's charge into cells. A cell's activation is the length in mm of the path through it, as in TrackML.
+#include "client/toolkit/detector/field.h"
 #include "client/toolkit/files/array.h"
 #include "client/toolkit/simulator/defects.h"
 #include "client/toolkit/simulator/run.h"
@@ -66,7 +67,7 @@ static double activation_ceiling(const Gbts__ModuleDesign *design)
 // Charge drifts to the face that the module's normal points at. For each mm on that way, the field moves it this far.
 static struct vector lorentz_drift(const struct run *run, size_t module)
 {
-    struct vector field = {0, 0, run->simulator->geometry->field};
+    struct vector field = field_of_geometry(run->simulator->geometry, run->planes[module].centre);
     return vector_scale(vector_cross(run->planes[module].normal, field), run->settings->lorentz_drift);
 }
 

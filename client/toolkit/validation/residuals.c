@@ -13,6 +13,7 @@
 struct residual {
     struct place place;
     double differences[PARAMETERS], pulls[PARAMETERS];
+    double relative; // the difference in q/pT over the true value
 };
 
 bool residuals_add(struct residuals *residuals, const struct fit *fit, const struct track_parameters *truth,
@@ -24,6 +25,7 @@ bool residuals_add(struct residuals *residuals, const struct fit *fit, const str
         item.differences[i] = i == PHI ? remainder(difference, 2 * M_PI) : difference;
         item.pulls[i] = residuals->has_pulls ? item.differences[i] / sqrt(fit->variances[i]) : 0;
     }
+    item.relative = residuals->lacks_field ? 0 : item.differences[Q_OVER_PT] / truth->values[Q_OVER_PT];
     if (!ARRAY_RESERVE(residuals->scratch, residuals->scratch_capacity, residuals->count + 1) ||
         !ARRAY_PUSH(residuals->items, residuals->count, residuals->capacity, item))
         return false;
@@ -86,6 +88,16 @@ struct accuracy residuals_accuracy(const struct residuals *residuals, int parame
     return accuracy;
 }
 
+// A wrong field moves q/pT by the sign of the charge, which the bias of both charges together hides.
+static void write_relative_bias(FILE *file, const struct residuals *residuals, int axis, size_t bin)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < residuals->count; i++)
+        if (axis == ALL_BINS || residuals->items[i].place.bin[axis] == bin)
+            residuals->scratch[count++] = residuals->items[i].relative;
+    fprintf(file, "%.6g", spread_of(residuals->scratch, count).median);
+}
+
 static void write_spread(FILE *file, struct spread spread)
 {
     if (isnan(spread.median))
@@ -105,12 +117,17 @@ static void write_row(FILE *file, const struct residuals *residuals, int paramet
     fprintf(file, ",%zu", accuracy.count);
     write_spread(file, accuracy.residual);
     write_spread(file, accuracy.pull);
+    fputc(',', file);
+    if (parameter == Q_OVER_PT && accuracy.count > 0)
+        write_relative_bias(file, residuals, axis, bin);
     fputc('\n', file);
 }
 
 void residuals_write_table(FILE *file, const struct residuals *residuals)
 {
-    fputs("parameter,axis,low,high,count,bias,resolution,mean,rms,pull_median,pull_width,pull_mean,pull_rms\n", file);
+    fputs("parameter,axis,low,high,count,bias,resolution,mean,rms,pull_median,pull_width,pull_mean,pull_rms,relative_"
+          "bias\n",
+          file);
     for (int parameter = 0; parameter < PARAMETERS; parameter++) {
         write_row(file, residuals, parameter, ALL_BINS, 0);
         for (int axis = 0; axis < AXES; axis++)

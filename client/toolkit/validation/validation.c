@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/toolkit/detector/field.h"
 #include "client/toolkit/files/array.h"
 #include "client/toolkit/files/byte_source.h"
 #include "client/toolkit/files/event_files.h"
@@ -51,7 +52,8 @@ static size_t collision_of(const struct job *job, const struct truth_particle *p
 
 static struct track_parameters true_track(const struct job *job, const struct truth_particle *particle)
 {
-    return track_of_particle(particle, job->input->geometry->field, job->input->beam ? job->input->beam : job->beam);
+    double field = field_that_bends(job->input->geometry, VECTOR_OF(particle->vertex), VECTOR_OF(particle->momentum));
+    return track_of_particle(particle, field, job->input->beam ? job->input->beam : job->beam);
 }
 
 static void take_seed(void *context, const struct scored_seed *seed)
@@ -59,7 +61,8 @@ static void take_seed(void *context, const struct scored_seed *seed)
     struct job *job = context;
     const struct seed_facts *facts = &job->facts[seed->points->tag];
     const double *fitted = facts->fit.parameters.values;
-    double field = job->input->geometry->field;
+    const struct vector middle = VECTOR_OF(seed->points[seed->count / 2].position);
+    double field = field_that_bends(job->input->geometry, middle, middle);
     struct place place = job->validation->has_parameters ? place_of(track_pt(fitted[Q_OVER_PT], field), fitted[ETA])
                                                          : track_place_from_hits(seed->points, seed->count, field);
     rates_count(&job->validation->rates, RATE_FAKE, place, seed->particle == 0);

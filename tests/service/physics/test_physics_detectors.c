@@ -150,6 +150,7 @@ static const struct {
     {{0.02, 0.02}, 0.025, 0, 0, {THREE_HITS, 0.99, 0.985, 0.01, 0.01, NULL}},
     {{0.1, 0.15}, 0.285, 0, 0, {THREE_HITS, 0.99, 0.985, 0.01, 0.01, NULL}},
     {{0.05, 0.25}, 0.2, 0, 0, {THREE_HITS, 0.99, 0.985, 0.01, 0.01, NULL}},
+    {{0.1, 1.5}, 0.3, 0, 0, {THREE_HITS, 0.99, 0.97, 0.01, 0.01, NULL}},
     {{0.025, 0.025}, 0.6, 0, 0, {THREE_HITS, 0.99, 0.985, 0.01, 0.01, NULL}},
 };
 
@@ -164,6 +165,7 @@ START_TEST(pixels_may_have_any_size)
             sensor->axis[axis] = (struct sensor_axis){0, 1, {{(uint32_t)lround(length / pitch), pitch}}};
         }
     }
+    sample.derivation.max_pitch = 1.6;
     sample.simulation.collisions = 50;
     sample.simulation.lost_share = sensors[_i].lost_share;
     sample.simulation.lorentz_drift = sensors[_i].lorentz_drift;

@@ -5,7 +5,7 @@ endforeach()
 gbts_add_test(test_detector_commands SOURCES test_detector_commands.c LIBRARIES gbts_files)
 add_dependencies(test_detector_commands gbtsctl)
 
-foreach(name tables learning any_detector units)
+foreach(name tables learning any_detector units field_map)
     gbts_add_test(test_${name} SOURCES test_${name}.c LIBRARIES gbts_feed)
     add_dependencies(test_${name} gbtsctl)
 endforeach()

@@ -47,6 +47,39 @@ const Gbts__Geometry *sample_geometry_without_jumps(void)
     return geometry;
 }
 
+const Gbts__Geometry *sample_geometry_with_strips(void)
+{
+    static Gbts__Geometry *geometry;
+    struct failure failure;
+    if (!geometry)
+        geometry = builtin_geometry(BUILTIN_STRIPS, &failure);
+    EXPECT(geometry, "%s", failure.message);
+    return geometry;
+}
+
+// It is bilinear as a whole, so that any rule of integration comes to the same.
+void sample_add_map(Gbts__Geometry *geometry)
+{
+    enum {
+        R_COUNT = 9,
+        Z_COUNT = 31,
+        POINTS = R_COUNT * Z_COUNT
+    };
+    static float br[POINTS], bz[POINTS];
+    static Gbts__FieldMap map = GBTS__FIELD_MAP__INIT;
+    static Gbts__BeamPipe pipe = GBTS__BEAM_PIPE__INIT;
+    map = (Gbts__FieldMap){map.base, R_COUNT, Z_COUNT, 75, 190, -2900, POINTS, br, POINTS, bz};
+    pipe = (Gbts__BeamPipe){pipe.base, 22, 0.004F};
+    for (int i = 0; i < POINTS; i++) {
+        int row = i / R_COUNT;
+        double r = (double)map.r_step * (i % R_COUNT), z = map.z_min + (double)map.z_step * row;
+        br[i] = (float)(geometry->field * r * (1e-4 + 2e-8 * z));
+        bz[i] = (float)(geometry->field * (1 - 2e-4 * z + 1e-4 * r));
+    }
+    geometry->field_map = &map;
+    geometry->beam_pipe = &pipe;
+}
+
 uint64_t sample_module(enum engine_layer_type type, size_t skipped)
 {
     const Gbts__Geometry *geometry = sample_geometry();

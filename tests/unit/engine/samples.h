@@ -10,6 +10,11 @@
 const Gbts__Geometry *sample_geometry(void);
 // The same, with no link that jumps a layer of the barrel.
 const Gbts__Geometry *sample_geometry_without_jumps(void);
+// The built-in detector with strips.
+const Gbts__Geometry *sample_geometry_with_strips(void);
+// Gives a copy of a geometry a beam pipe, and a field map that is lopsided in z and stronger in places than at the
+// origin. Both are static.
+void sample_add_map(Gbts__Geometry *geometry);
 // The id of the first module of that type of layer, or of one after it. Barrel modules have 320 x 1200 channels, and
 // those of end caps 320 x 1000.
 uint64_t sample_module(enum engine_layer_type type, size_t skipped);

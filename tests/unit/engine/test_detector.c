@@ -201,6 +201,13 @@ START_TEST(bad_geometry_is_refused_by_name)
     struct engine_fixture fixture = toy_fixture(_i);
     REFUSED(toy.geometry.field = 0.05F, "the field is 0.05");
     REFUSED(toy.geometry.field = NAN, "the field is nan");
+    static const float two[] = {2, 2, 2, 2}, odd[] = {2, 2, NAN, 2};
+    struct engine_field_map *map = &toy.geometry.field_map;
+    REFUSED((*map = (struct engine_field_map){1, 4, 500, 900, -400, two, two}), "the field map has 1 by 4 points");
+    REFUSED((*map = (struct engine_field_map){2, 2, 0, 900, -400, two, two}), "with steps of 0 in r");
+    REFUSED((*map = (struct engine_field_map){2, 2, 500, 900, -400, odd, two}), "point 2 of the field map");
+    REFUSED((*map = (struct engine_field_map){2, 2, 5, 900, -400, two, two}), "the field map reaches r = 5 ");
+    REFUSED(toy.geometry.beam_pipe.material = 2, "the beam pipe has 2 radiation lengths");
     REFUSED(toy.geometry.module_count = 0, "0 modules");
     REFUSED(toy.designs[0].axis[1].channels = 0, "design 0, axis 1: it has 0 channels");
     REFUSED(toy.designs[0].axis[0].channels = 65536, "design 0, axis 0: it has 65536 channels");

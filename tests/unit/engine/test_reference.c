@@ -157,6 +157,7 @@ enum {
     AS_POINTS = 16,
     WITH_JETS = 32,
     OFF_BEAM = 64, // the collisions lie 9 mm from it
+    MAPPED = 128,
 };
 
 static const struct scenario {
@@ -206,6 +207,10 @@ static const struct scenario {
     {10, OFF_BEAM | WORN | CALIBRATED, inclined_geometry, "", {.min_pt = 600, .max_d0 = 7}},
     {3, OFF_BEAM | NO_FIELD, sample_geometry, "max-level=4", {.max_d0 = 20}},
     {10, 0, sample_geometry, "", {.min_pt = 400, .near_vertices = 1, .max_d0 = 50}},
+    {8, WORN | CALIBRATED | MAPPED, varied_geometry, "", {.min_hits = 3, .beam_x = 0.1F}},
+    {5, WORN | MAPPED, sample_geometry_with_strips, "", {.min_hits = 3, .min_pt = 600}},
+    {4, 0, sample_geometry_with_strips, "hit-error-scale=0.9", {0}},
+    {6, OFF_BEAM | MAPPED, sample_geometry, "", {.min_pt = 600, .max_d0 = 30}},
 };
 
 // Sets of the rounds that a scenario may end with.
@@ -256,6 +261,8 @@ static void run_scenario(size_t index, stage_check *check, struct coverage *seen
     const struct scenario *scenario = &scenarios[index];
     Gbts__Geometry geometry = *scenario->geometry();
     geometry.field = scenario->flags & NO_FIELD ? 0 : geometry.field;
+    if (scenario->flags & MAPPED)
+        sample_add_map(&geometry);
     struct simulation simulation = sample_simulation(scenario->collisions, index);
     simulation.beam_x = scenario->flags & OFF_BEAM ? 9 : 0;
     struct event_cells cells = sample_collisions_in(&geometry, simulation);
@@ -329,7 +336,8 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("reference");
     add_on_back_ends(test_case(suite, "cells"), clusters_and_space_points);
-    varied_geometry(), turned_geometry(), inclined_geometry(), sample_geometry_without_jumps(); // once, before any fork
+    varied_geometry(), turned_geometry(), inclined_geometry(), sample_geometry_without_jumps(),
+        sample_geometry_with_strips(); // once, before any fork
     // These read the CPU's buffers. That the other back ends give the same bytes is tested elsewhere.
     TCase *group = test_case(suite, "seeds");
 #define ADD_TEST(stage, rounds) tcase_add_test(group, stage);

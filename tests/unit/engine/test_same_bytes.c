@@ -125,6 +125,15 @@ START_TEST(every_option_in_a_worn_detector_without_a_field)
 }
 END_TEST
 
+START_TEST(every_option_in_a_field_map)
+{
+    Gbts__Geometry geometry = *sample_geometry();
+    sample_add_map(&geometry);
+    try_every_option(_i, (struct setup){NULL, &geometry, NULL},
+                     sample_collisions_in(&geometry, sample_simulation(3, 1)));
+}
+END_TEST
+
 START_TEST(both_forms_agree_on_activations_that_both_can_hold)
 {
     struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
@@ -374,6 +383,7 @@ Suite *test_suite(void)
     add_on_back_ends(group, every_option_in_both_forms_and_any_order);
     add_on_back_ends(group, every_option_in_a_worn_detector);
     add_on_back_ends(group, every_option_in_a_worn_detector_without_a_field);
+    add_on_back_ends(group, every_option_in_a_field_map);
     add_on_back_ends(group, both_forms_agree_on_activations_that_both_can_hold);
     add_on_back_ends(group, space_points_with_every_option);
     add_on_back_ends(group, a_batch_of_unlike_events);

@@ -133,8 +133,8 @@ START_TEST(a_wrong_file_is_named)
     assert_no_geometry("tests/data/detector.csv", "'gbtsctl geometry' makes one");
     assert_no_geometry("tests/data/absent", "No such file");
     assert_no_geometry("tests/data", "Is a directory");
-    struct path newer = write_text("newer.geometry", "\x0dGBTS\x10\x01\x18\x02");
-    assert_no_geometry(newer.text, "format version 2");
+    struct path newer = write_text("newer.geometry", "\x0dGBTS\x10\x01\x18\x03");
+    assert_no_geometry(newer.text, "format version 3");
     newer = write_text("newer.conditions", "\x0dGBTS\x10\x02\x18\x03");
     ck_assert(!conditions_read(newer.text, NULL, &failure));
     ASSERT_CONTAINS(failure.message, "format version 3, and this program reads up to 2");

@@ -134,11 +134,11 @@ START_TEST(the_best_seed_is_held_against_the_truth)
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         ck_assert_double_eq_tol(json_number_at(report, figures[i].name), figures[i].value, 1e-6);
     json_decref(report);
-    ASSERT_FILE_HAS(
-        "plots/parameters.csv",
-        "parameter,axis,low,high,count,bias,resolution,mean,rms,pull_median,pull_width,pull_mean,pull_rms\n",
-        "\nz0,all,,,100,0.505,0.337932,0.505,0.288661,1.01,0.675863,1.01,0.577321\n", "\nz0,pt,1400,2000,100,0.505,",
-        "\nz0,eta,0.5,1,100,0.505,", "\nz0,eta,-inf,-3.5,0,,,,,,,,\n");
+    ASSERT_FILE_HAS("plots/parameters.csv",
+                    "parameter,axis,low,high,count,bias,resolution,mean,rms,pull_median,pull_width,pull_mean,pull_rms,"
+                    "relative_bias\n",
+                    "\nz0,all,,,100,0.505,0.337932,0.505,0.288661,1.01,0.675863,1.01,0.577321,\n",
+                    "\nz0,pt,1400,2000,100,0.505,", "\nz0,eta,0.5,1,100,0.505,", "\nz0,eta,-inf,-3.5,0,,,,,,,,,\n");
 
     // The particles rise by 1 mm on their way to the origin.
     report = json_line(VALIDATE(0, seeds, "--json").out, 0);
@@ -152,7 +152,7 @@ START_TEST(fewer_columns_give_fewer_figures)
     struct printed printed = VALIDATE(0, seeds, "--plots", plots.text);
     ck_assert(strstr(printed.out, "z0_resolution") && !strstr(printed.out, "pull"));
     ASSERT_CONTAINS(printed.err, "--covariance");
-    ASSERT_FILE_HAS("plots/parameters.csv", ",0.288661,,,,\n");
+    ASSERT_FILE_HAS("plots/parameters.csv", ",0.288661,,,,,\n");
     ASSERT_FILE_HAS("plots/pulls.svg", "the seeds have no covariance");
 
     seeds = write_seeds(HITS);
@@ -164,7 +164,7 @@ START_TEST(fewer_columns_give_fewer_figures)
         "\"targets_d0_10_30\": 0, \"efficiency_d0_10_30\": 0, \"fitted_targets\": 0}");
     ASSERT_CONTAINS(printed.err, "a helix through their hits");
     ASSERT_FILE_HAS("plots/rates.csv", "\nfake_rate,pt,10000,inf,20,130,", "\nduplicate_rate,eta,0,0.5,10,110,");
-    ASSERT_FILE_HAS("plots/parameters.csv", "\nz0,all,,,0,,,,,,,,\n");
+    ASSERT_FILE_HAS("plots/parameters.csv", "\nz0,all,,,0,,,,,,,,,\n");
 }
 
 // Such seeds have a q/pT of 0, and its variance is 0 or a stand-in.
@@ -187,7 +187,7 @@ START_TEST(without_a_field_nothing_is_said_of_charge_or_pt)
     ASSERT_CONTAINS(out, _i < 2 ? "\"z0_pull_mean\": 1," : "\"efficiency\": 0.9901");
     ASSERT_FILE_HAS("plots/rates.csv", "\nefficiency,pt,1400,2000,100,101,", "\nfake_rate,eta,0,0.5,0,100,",
                     "\nfake_rate,pt,0,200,0,0,", "\nfake_rate,pt,10000,inf,0,0,");
-    ASSERT_FILE_HAS("plots/parameters.csv", "\nq_over_pt,all,,,0,,,,,,,,\n");
+    ASSERT_FILE_HAS("plots/parameters.csv", "\nq_over_pt,all,,,0,,,,,,,,,\n");
     ASSERT_FILE_HAS("plots/rates.svg", WHY_NO_PT);
     ASSERT_FILE_HAS("plots/pulls.svg", WHY_NO_PT);
     if (_i == 0)

@@ -64,7 +64,7 @@ double floor_curvature(const struct trial *trial)
 
 double max_edge_k(const struct trial *trial)
 {
-    return 1.06 * floor_curvature(trial) / 2;
+    return 1.06 * trial->strongest_field * floor_curvature(trial) / 2;
 }
 
 double q_over_pt_of(const struct trial *trial, double curvature)
@@ -135,6 +135,18 @@ double edge_of_channel(const Gbts__Axis *axis, uint32_t channel)
 double mean_pitch(const Gbts__Axis *axis)
 {
     return (edge_of_channel(axis, axis->channels) - edge_of_channel(axis, 0)) / axis->channels;
+}
+
+bool has_long_cells(const struct trial *trial, size_t module, int axis)
+{
+    double thickness = design_of(trial->geometry, module)->thickness;
+    return thickness > 0 && mean_pitch(axis_of(trial, module, axis)) > 2 * thickness;
+}
+
+double error_pitch(const struct trial *trial, size_t module, int axis)
+{
+    bool gains = !has_long_cells(trial, module, axis) || is_given(trial, "hit-error-scale");
+    return mean_pitch(axis_of(trial, module, axis)) / (gains ? 1 : setting(trial, "hit-error-scale"));
 }
 
 double normal_along(const Gbts__Geometry *geometry, size_t module, double x, double y, double z)

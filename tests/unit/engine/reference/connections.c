@@ -29,16 +29,49 @@ struct kink_errors kink_errors_at(const struct trial *trial, const struct traced
     return (struct kink_errors){scattering + by_hits * along * along, scattering + by_hits * across * across};
 }
 
+// What k is for each unit of half the curvature at the origin.
+static double turning(const struct trial *trial, const struct traced_edge *edge)
+{
+    const struct traced_node *from = &trial->trace.nodes[edge->inner], *to = &trial->trace.nodes[edge->outer];
+    return hypot(1, edge->k * sqrt(from->r * to->r)) *
+           fmax(enclosed_field(trial->geometry, (from->r + to->r) / 2, (from->z + to->z) / 2), 0.1);
+}
+
+// With a field map or with mixed pitches, each hit has the errors of its own layer.
+static struct kink_errors own_errors(const struct trial *trial, const struct traced_node *const hits[3], double tau,
+                                     double k)
+{
+    struct kink_errors sum = kink_errors_at(trial, hits[1], tau, k, INFINITY, INFINITY);
+    double before = 1 / (hits[1]->r - hits[0]->r), after = 1 / (hits[2]->r - hits[1]->r);
+    const double levers[] = {before, before + after, after}, per_pitch = setting(trial, "hit-error-scale") / sqrt(12);
+    for (int i = 0; i < 3; i++) {
+        const struct layer_outline *layer = outline_of(trial, hits[i]->module);
+        const struct errors errors = errors_of(trial, hits[i]->module);
+        double seen = layer->pitch_along * fabs(sin(atan2(layer->along_z, layer->along_r) - atan(tau)));
+        seen = fmax(seen, fmin(layer->pitch_along, layer->pitch_across));
+        sum.eta_variance += pow(levers[i] * hypot(per_pitch * seen, errors.along), 2);
+        sum.phi_variance += pow(levers[i] * hypot(per_pitch * layer->pitch_across, errors.across), 2);
+    }
+    return sum;
+}
+
 static double kink_chi2(const struct trial *trial, const struct traced_edge *inner, const struct traced_edge *outer)
 {
     const struct traced_node *nodes = trial->trace.nodes, *shared = &nodes[inner->outer];
     double first_r = nodes[inner->inner].r, last_r = nodes[outer->outer].r;
-    const struct kink_errors errors = kink_errors_at(trial, shared, inner->tau, fmax(fabs(inner->k), fabs(outer->k)),
-                                                     shared->r - first_r, last_r - shared->r);
+    bool is_uneven = trial->geometry->field_map || trial->has_mixed_pitches,
+         turns = is_uneven && trial->geometry->field != 0;
+    double expected_k = inner->k * (turns ? turning(trial, outer) / turning(trial, inner) : 1);
+    double k = fmax(fabs(expected_k), fabs(outer->k)) / (turns ? turning(trial, outer) : 1);
+    const struct traced_node *const hits[] = {&nodes[inner->inner], shared, &nodes[outer->outer]};
+    const struct kink_errors errors =
+        is_uneven ? own_errors(trial, hits, inner->tau, k)
+                  : kink_errors_at(trial, shared, inner->tau, k, shared->r - first_r, last_r - shared->r);
     double chi2 = pow((outer->tau - inner->tau) / hypot(1, inner->tau), 2) / errors.eta_variance;
     double variance = errors.phi_variance;
     if (trial->geometry->field != 0)
-        return chi2 + beam_or_decay_chi2(trial, shared->r * (outer->k - inner->k), variance, 1 / first_r - 1 / last_r);
+        return chi2 +
+               beam_or_decay_chi2(trial, shared->r * (outer->k - expected_k), variance, 1 / first_r - 1 / last_r);
     double before = direction(&nodes[inner->inner], shared), after = direction(shared, &nodes[outer->outer]);
     return chi2 + pow(sin(after - before), 2) / variance +
            beam_or_decay_chi2(trial, shared->r * sin(before - shared->phi), pow(shared->r, 2) * variance, 1);

@@ -40,6 +40,7 @@ static struct foot foot_of(struct circle circle, double x, double y)
 // What one plane's fit needs of each hit.
 struct plane {
     double departure[TRACE_MAX_HITS], variance[TRACE_MAX_HITS], kink[TRACE_MAX_HITS];
+    double deflection[TRACE_MAX_HITS]; // by a field map, for each unit of curvature
 };
 
 struct solution {
@@ -55,7 +56,7 @@ static struct solution solve(const struct plane *plane, const double *path, int 
     for (int i = 0; i < hits; i++) {
         design.at[i][0] = 1;
         design.at[i][1] = path[i];
-        design.at[i][2] = path[i] * path[i] / 2;
+        design.at[i][2] = path[i] * path[i] / 2 + plane->deflection[i];
         measured.at[i][0] = plane->departure[i];
         errors.at[i][i] = plane->variance[i];
         for (int j = 0; j < hits; j++)
@@ -73,15 +74,20 @@ static struct solution solve(const struct plane *plane, const double *path, int 
 
 // The variance of a hit along a direction, from its errors in the module's plane.
 static double variance_along(const struct trial *trial, const struct traced_node *node, double length_residual,
-                             const double *direction)
+                             const double *crossed, const double *direction)
 {
     double variance = 0, scale = setting(trial, "hit-error-scale") * (node->shape.merged ? 3 : 1);
     for (int axis = 0; axis < 2; axis++) {
-        // In pitches. A cluster of the wrong length has its centre off by half of the excess.
-        bool has_moved = axis == node->shape.axis && node->shape.length != NO_LENGTH;
-        double error = hypot(scale / sqrt(12), has_moved ? fmax(fabs(length_residual) - 0.7, 0) / 2 : 0);
+        // A cluster of the wrong length has its centre off by half of the excess.
+        bool has_moved =
+            axis == node->shape.axis && node->shape.length != NO_LENGTH && !has_long_cells(trial, node->module, axis);
+        double moved =
+            has_moved ? fmax(fabs(length_residual) - 0.7, 0) / 2 * mean_pitch(axis_of(trial, node->module, axis)) : 0;
+        bool gains = trial->geometry->field_map && !has_long_cells(trial, node->module, axis) &&
+                     !is_given(trial, "hit-error-scale");
+        double error = scale * sqrt((gains ? 1 - fmin(crossed[axis], 1) / 2 : 1) / 12);
         double share = axis_along(trial->geometry, node->module, axis, direction[0], direction[1], direction[2]);
-        variance += pow(error * mean_pitch(axis_of(trial, node->module, axis)) * share, 2);
+        variance += pow(hypot(error * error_pitch(trial, node->module, axis), moved) * share, 2);
     }
     return fmax(variance, 1e-8);
 }
@@ -97,14 +103,21 @@ static struct sighting sight(const struct trial *trial, const struct traced_node
     double per_facing = fmin(1 / fabs(normal_along(geometry, node->module, x, y, tau)), 20);
     double pitch = mean_pitch(axis_of(trial, node->module, axis));
     double depth = design_of(geometry, node->module)->thickness / pitch;
-    double crossed = depth * per_facing * fabs(axis_along(geometry, node->module, axis, x, y, tau));
+    double pitches[2]; // that the track crosses
+    for (int i = 0; i < 2; i++)
+        pitches[i] = design_of(geometry, node->module)->thickness / mean_pitch(axis_of(trial, node->module, i)) *
+                     per_facing * fabs(axis_along(geometry, node->module, i, x, y, tau));
+    double crossed = pitches[axis];
     double drift = MAX_DRIFT * depth * axis_along(geometry, node->module, axis, -y, x, 0);
     double residual = node->shape.length / pitch - (crossed + 1);
+    double material = fmin(hypot(1, tau) * per_facing, 20); // for each radiation length of the layer
+    if (geometry->field_map)
+        material *= thin_sheet_share(material * errors_of(trial, node->module).material) * modules_crossed(trial, node);
     return (struct sighting){
         .across = foot.left,
-        .variance_across = variance_along(trial, node, residual, (double[]){-y, x, 0}),
-        .variance_along = variance_along(trial, node, residual, (double[]){-tau * x, -tau * y, 1}),
-        .scattering = kink_variance(trial, curvature, fmin(hypot(1, tau) * per_facing, 20)),
+        .variance_across = variance_along(trial, node, residual, pitches, (double[]){-y, x, 0}),
+        .variance_along = variance_along(trial, node, residual, pitches, (double[]){-tau * x, -tau * y, 1}),
+        .scattering = kink_variance(trial, curvature, material),
         .length_residual = residual,
         .length_variance = 2.0 / 12 + pow(PATH_TOLERANCE * crossed / 2, 2) + pow(drift / 2, 2),
         .length_per_z0 = depth * per_facing * per_facing / node->r,
@@ -126,6 +139,16 @@ static void place(struct fitted *fit, const struct solution *solution, const str
     fit->chi2 += solution->chi2;
 }
 
+// The curvature at the origin of the track that goes through the helix's three hits.
+static double curvature_at_origin(const struct trial *trial, const struct fitted *helix, const double path[3])
+{
+    double field = 1; // twice the second divided difference of the offset that a unit of curvature gives
+    for (int i = 0; i < 3; i++)
+        field += 2 * deflection_of(trial, helix, path[i]).across / (path[i] - path[(i + 1) % 3]) /
+                 (path[i] - path[(i + 2) % 3]);
+    return helix->value[CURVATURE] / copysign(fmax(fabs(field), 0.1), field);
+}
+
 // With the variance of scattering multiplied by that factor.
 static struct own_fit fit_with(const struct trial *trial, const struct hit_list *hits, double factor)
 {
@@ -140,18 +163,24 @@ static struct own_fit fit_with(const struct trial *trial, const struct hit_list 
     struct own_fit own = {0};
     struct plane bending = {0}, rising = {0};
     double path[TRACE_MAX_HITS] = {0};
+    for (int i = 0; i < count; i++)
+        path[i] = foot_of(circle, nodes[hits->node[i]].x, nodes[hits->node[i]].y).path - beam.path;
+    const struct fitted helix = {.value = {circle.curvature, beam.direction, asinh(tau), z0, -beam.left}};
+    double curvature = curvature_at_origin(trial, &helix, (double[]){path[0], path[count / 2], path[count - 1]});
     for (int i = 0; i < count; i++) {
         const struct traced_node *node = &nodes[hits->node[i]];
         const struct errors errors = errors_of(trial, node->module);
         const struct foot foot = foot_of(circle, node->x, node->y);
         struct sighting *sighting = &own.sightings[i];
-        *sighting = sight(trial, node, foot, circle.curvature, tau);
-        sighting->path = path[i] = foot.path - beam.path;
+        *sighting = sight(trial, node, foot, curvature, tau);
+        sighting->path = path[i];
+        sighting->deflection = deflection_of(trial, &helix, path[i]);
         sighting->along = node->z - z0 - tau * path[i];
-        bending.departure[i] = sighting->across;
+        bending.departure[i] = sighting->across - circle.curvature * sighting->deflection.across;
+        bending.deflection[i] = sighting->deflection.across;
         bending.variance[i] = sighting->variance_across + pow(errors.across, 2);
         bending.kink[i] = factor * errors.material * sighting->scattering;
-        rising.departure[i] = sighting->along;
+        rising.departure[i] = sighting->along - curvature * sighting->deflection.along;
         rising.variance[i] = sighting->variance_along + pow(errors.along, 2) * (1 + tau * tau);
         rising.kink[i] = bending.kink[i] * (1 + tau * tau);
     }

@@ -37,14 +37,14 @@ struct box box_of(const struct trial *trial, size_t module, uint32_t cuts, uint3
 }
 
 // It leaves sums in the outline, and those of the pitches are of squares.
-static void add_module(struct layer_outline *sums, const Gbts__Geometry *geometry, size_t module, struct box box)
+static void add_module(struct layer_outline *sums, const struct trial *trial, size_t module, struct box box)
 {
-    const Gbts__ModuleDesign *design = design_of(geometry, module);
+    const Gbts__Geometry *geometry = trial->geometry;
     const float *centre = geometry->centre + 3 * module;
     const float *u = geometry->axis_u + 3 * module, *v = geometry->axis_v + 3 * module;
     double phi = atan2((double)centre[1], (double)centre[0]), c = cos(phi), s = sin(phi);
     double turn = atan2(v[1] * c - v[0] * s, u[1] * c - u[0] * s); // from u to the way round the beam
-    double pitch_u = mean_pitch(design->axis0), pitch_v = mean_pitch(design->axis1);
+    double pitch_u = error_pitch(trial, module, 0), pitch_v = error_pitch(trial, module, 1);
     sums->pitch_across += pow(pitch_u * cos(turn), 2) + pow(pitch_v * sin(turn), 2);
     sums->pitch_along += pow(pitch_u * sin(turn), 2) + pow(pitch_v * cos(turn), 2);
     double along_r = -normal_along(geometry, module, 0, 0, 1), along_z = normal_along(geometry, module, c, s, 0);
@@ -55,13 +55,14 @@ static void add_module(struct layer_outline *sums, const Gbts__Geometry *geometr
     sums->z += (box.z.min + box.z.max) / 2;
 }
 
-static struct layer_outline outline_layer(const Gbts__Geometry *geometry, int32_t layer, const struct box *boxes)
+static struct layer_outline outline_layer(const struct trial *trial, int32_t layer, const struct box *boxes)
 {
+    const Gbts__Geometry *geometry = trial->geometry;
     struct layer_outline sums = {0};
     double count = 0;
     for (size_t i = 0; i < geometry->modules->n_id; i++) {
         if (geometry->modules->layer[i] == layer) {
-            add_module(&sums, geometry, i, boxes[i]);
+            add_module(&sums, trial, i, boxes[i]);
             count++;
         }
     }
@@ -121,10 +122,20 @@ void outlines_make(struct trial *trial)
     for (size_t i = 0; i < geometry->modules->n_id; i++)
         boxes[i] = box_of(trial, i, 1, 0);
     for (size_t i = 0; i < geometry->n_layers; i++)
-        trial->outlines[i] = outline_layer(geometry, (int32_t)i, boxes);
-    for (size_t i = 0; i < geometry->modules->n_id; i++)
-        if (layer_of(trial, i))
-            cast_shadows(trial, i, &trial->outlines[geometry->modules->layer[i]]);
+        trial->outlines[i] = outline_layer(trial, (int32_t)i, boxes);
+    for (size_t i = 0; i < geometry->modules->n_id; i++) {
+        if (!layer_of(trial, i))
+            continue;
+        cast_shadows(trial, i, &trial->outlines[geometry->modules->layer[i]]);
+        add_girth(trial, i, boxes[i], &trial->outlines[geometry->modules->layer[i]]);
+    }
+    struct range across = {INFINITY, 0}, along = across;
+    for (size_t i = 0; i < geometry->n_layers; i++) {
+        include(&across, trial->outlines[i].pitch_across);
+        include(&along, trial->outlines[i].pitch_along);
+    }
+    trial->has_mixed_pitches = fmax(across.max / across.min, along.max / along.min) > 2.5;
+    trial->strongest_field = strongest_field(trial);
     find_reach(trial);
     free(boxes);
 }

@@ -32,11 +32,16 @@ struct shadow {
     double phi, half_width;
 };
 
+enum {
+    GIRTH_ROWS = 16
+};
+
 // A layer's modules, taken together.
 struct layer_outline {
     double pitch_across, pitch_along; // round the beam, and at a right angle to that
     // In the r-z plane it is the points (r, z) + s (along_r, along_z), for s from first to last.
     double r, z, along_r, along_z, first, last;
+    double girth[GIRTH_ROWS]; // its modules' widths, added up round the beam
     size_t shadow_count;
     struct shadow *shadows;
 };
@@ -60,13 +65,15 @@ struct trial {
     struct engine_options options;
     struct layer_outline *outlines; // by layer
     double max_tau, min_dr;         // as the layers give them
+    double strongest_field;
+    bool has_mixed_pitches;
     size_t hit_count;
     struct hit *hits;
     struct trace trace;
     struct engine_result result;
 };
 
-// Sets outlines, max_tau and min_dr.
+// Sets outlines, and the four members after it.
 void outlines_make(struct trial *trial);
 void outlines_free(struct trial *trial);
 // The caller frees either. The measurements are those of clusters_only and with_cells.
@@ -145,10 +152,16 @@ void judge_aim(struct ruling *ruling, const struct trial *trial, const struct tr
 // The fit's chi2, and that of its start.
 double chi2_with_d0(const struct trial *trial, const struct fitted *fit);
 
+// What a map adds to the way of a track beside a helix, for each unit of its curvature at the origin.
+struct deflection {
+    double across, along;
+};
+
 // A hit beside the helix through three of its track's. proto/service.proto explains these, with the residuals.
 struct sighting {
     double path, across, along, variance_across, variance_along, scattering;
     double length_residual, length_variance, length_per_z0; // in pitches
+    struct deflection deflection;                           // which is still in `across` and `along`
 };
 
 struct own_fit {
@@ -172,6 +185,9 @@ const Gbts__ModuleDesign *design_of(const Gbts__Geometry *geometry, size_t modul
 const Gbts__Axis *axis_of(const struct trial *trial, size_t module, int axis);
 double edge_of_channel(const Gbts__Axis *axis, uint32_t channel);
 double mean_pitch(const Gbts__Axis *axis);
+bool has_long_cells(const struct trial *trial, size_t module, int axis);
+// What hit-error-scale is a share of.
+double error_pitch(const struct trial *trial, size_t module, int axis);
 // The part of the module's normal that lies along (x, y, z).
 double normal_along(const Gbts__Geometry *geometry, size_t module, double x, double y, double z);
 // Likewise, of one of its axes.
@@ -272,6 +288,18 @@ struct kink_errors {
 // Of a track with that tau and k, whose hits before and after that node lie so far from it in r.
 struct kink_errors kink_errors_at(const struct trial *trial, const struct traced_node *node, double tau, double k,
                                   double before, double after);
+
+// Fields are shares of that at the origin.
+double enclosed_field(const Gbts__Geometry *geometry, double r, double z);
+double strongest_field(const struct trial *trial);
+
+struct deflection deflection_of(const struct trial *trial, const struct fitted *helix, double path);
+
+double thin_sheet_share(double material);
+void add_girth(const struct trial *trial, size_t module, struct box box, struct layer_outline *layer);
+double modules_crossed(const struct trial *trial, const struct traced_node *node);
+// With the scattering before its first hit.
+struct fitted fit_at_beam(const struct trial *trial, const struct traced_track *track, struct ruling *ruling);
 
 void cast_shadows(const struct trial *trial, size_t module, struct layer_outline *layer);
 bool is_live(const struct layer_outline *layer, double along, double phi, struct ruling *ruling);

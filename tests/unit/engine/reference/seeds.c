@@ -103,7 +103,8 @@ static bool seed_has_hits(const struct trial *trial, uint32_t seed, const struct
 static void check_columns(const struct trial *trial, uint32_t seed, const struct traced_track *track)
 {
     const struct engine_seeds *seeds = &trial->result.seeds;
-    const struct fitted *fit = &track->fit;
+    struct ruling ruling = {0};
+    const struct fitted at_beam = fit_at_beam(trial, track, &ruling), *fit = &at_beam;
     const double scale[PARAMETERS] = {q_over_pt_of(trial, 1), 1, 1, 1, 1};
     EXPECT_NEAR(seeds->q_over_pt[seed], scale[CURVATURE] * fit->value[CURVATURE], 1e-9);
     EXPECT_NEAR(angle_between(seeds->phi[seed], fit->value[PHI]), 0, 5e-7);
@@ -117,36 +118,43 @@ static void check_columns(const struct trial *trial, uint32_t seed, const struct
             double wanted = fit->covariance[row][column] * scale[row] * scale[column];
             if (row == CURVATURE && trial->geometry->field == 0)
                 wanted = pow(pt_floor(trial), -2);
-            EXPECT_NEAR(*covariance, wanted, 1e-6 * fabs(wanted));
+            // The engine gives what it adds a margin of 1e-4.
+            double added = fabs(fit->covariance[row][column] - track->fit.covariance[row][column]);
+            if (!ruling.torn)
+                EXPECT_NEAR(*covariance, wanted, 1e-6 * fabs(wanted) + 1e-3 * added);
         }
     }
 }
 
 static void check_residual(const struct trial *trial, uint32_t hit, const struct traced_node *node,
-                           const struct sighting *wanted)
+                           const struct sighting *wanted, double curvature)
 {
     const struct engine_seeds *seeds = &trial->result.seeds;
     const struct shape *shape = &node->shape;
     EXPECT_NEAR(seeds->hit_layer[hit], trial->geometry->modules->layer[node->module], 0);
     EXPECT_NEAR(seeds->hit_path[hit], wanted->path, MARGIN * wanted->path);
-    EXPECT_NEAR(seeds->hit_residual_across[hit], wanted->across, 1e-6 * node->r);
-    EXPECT_NEAR(seeds->hit_residual_along[hit], wanted->along, 1e-6 * (node->r + fabs(node->z)));
+    EXPECT_NEAR(seeds->hit_residual_across[hit], wanted->across - curvature * wanted->deflection.across,
+                1e-6 * node->r);
+    EXPECT_NEAR(seeds->hit_residual_along[hit], wanted->along - curvature * wanted->deflection.along,
+                1e-6 * (node->r + fabs(node->z)));
     EXPECT_NEAR(seeds->hit_variance_across[hit], wanted->variance_across, 1e-3 * wanted->variance_across);
     EXPECT_NEAR(seeds->hit_variance_along[hit], wanted->variance_along, 1e-3 * wanted->variance_along);
     EXPECT_NEAR(sqrt((double)seeds->hit_scattering[hit]), sqrt(wanted->scattering),
                 1e-3 * sqrt(wanted->scattering) + 1e-6);
-    if (shape->may_be_long || shape->may_be_short)
+    if (shape->may_be_long || shape->may_be_short || has_long_cells(trial, node->module, shape->axis))
         EXPECT(isnan(seeds->hit_length_residual[hit]), "the length of hit %u says nothing, but has a residual", hit);
     else
         EXPECT_NEAR(seeds->hit_length_residual[hit], wanted->length_residual, 1e-3);
 }
 
-static void check_residuals(const struct trial *trial, uint32_t seed, const struct hit_list *hits, uint32_t bits)
+static void check_residuals(const struct trial *trial, uint32_t seed, const struct traced_track *track, uint32_t bits)
 {
+    const struct hit_list *hits = &track->hits;
     const struct own_fit own = fit_hits(trial, hits);
     for (uint32_t i = 0, hit = trial->result.seeds.hit_start[seed]; i < hits->count; i++)
         if (bits >> i & 1)
-            check_residual(trial, hit++, &trial->trace.nodes[hits->node[i]], &own.sightings[i]);
+            check_residual(trial, hit++, &trial->trace.nodes[hits->node[i]], &own.sightings[i],
+                           track->fit.value[CURVATURE]);
 }
 
 // Returns how many of the track's seeds the result has.
@@ -158,7 +166,7 @@ static uint32_t find_seeds(const struct trial *trial, const struct traced_track 
         if (trial->result.seeds.eta[seed] == track->fit.value[ETA] &&
             seed_has_hits(trial, seed, &track->hits, hits[found])) {
             check_columns(trial, seed, track);
-            check_residuals(trial, seed, &track->hits, hits[found++]);
+            check_residuals(trial, seed, track, hits[found++]);
         }
     }
     return found;

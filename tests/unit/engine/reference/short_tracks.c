@@ -10,7 +10,8 @@ static double shape_term(const struct trial *trial, const struct traced_node *no
 {
     const struct shape *shape = &node->shape;
     double residual = sighting->length_residual;
-    if (shape->length == NO_LENGTH || (shape->may_be_long && shape->may_be_short) ||
+    if (shape->length == NO_LENGTH || has_long_cells(trial, node->module, shape->axis) ||
+        (shape->may_be_long && shape->may_be_short) ||
         ((shape->may_be_long || shape->may_be_short) && choose_under(ruling, 0, residual, 1e-3) == shape->may_be_long))
         return 0;
     double variance = 1.5 * sighting->length_variance + pow(errors_of(trial, node->module).length_spread, 2);
