@@ -26,7 +26,6 @@ Hits = Sequence[int]  # rows of ACTS's measurements
 @dataclass(frozen=True)
 class Particle:
     q_over_pt: float
-    eta: float
     d0: float
     vertex_radius: float
 
@@ -72,7 +71,7 @@ class Truth:
             if pt > MIN_PT and abs(pz) < pt * math.sinh(MAX_ETA) and len(self.hits[particle_id(row)]) >= MIN_HITS:
                 radius = charge * pt / 0.0006
                 d0 = math.hypot(x + radius * py / pt, y - radius * px / pt) - abs(radius)
-                self.targets[particle_id(row)] = Particle(charge / pt, math.asinh(pz / pt), abs(d0), math.hypot(x, y))
+                self.targets[particle_id(row)] = Particle(charge / pt, abs(d0), math.hypot(x, y))
 
     def hit_at(self, module: int, u: float, v: float) -> int:
         return min(self.on_module[module], key=lambda hit: abs(self.places[hit] - complex(u, v)))

@@ -14,6 +14,7 @@ from acts import examples
 
 EXAMPLE = ROOT / "client/examples/acts_full_chain.py"
 EVENTS, PIONS = 4, 100  # of the example
+FIELD, FATAL = acts.ConstantBField(acts.Vector3(0, 0, 2 * acts.UnitConstants.T)), acts.logging.FATAL
 
 
 @pytest.fixture(scope="module")
@@ -28,22 +29,22 @@ def chain(tmp_path_factory):
 
 
 def sequencer(folder):
-    return examples.Sequencer(events=1, numThreads=1, logLevel=acts.logging.FATAL, outputDir=str(folder))
+    return examples.Sequencer(events=1, numThreads=1, logLevel=FATAL, outputDir=str(folder))
 
 
 class Inspector(examples.IAlgorithm):
     """Keeps each measurement's module and parameters, and each seed's quality and measurements."""
 
-    def __init__(self, prefix):
-        examples.IAlgorithm.__init__(self, "inspector", acts.logging.FATAL)
+    def __init__(self, prefix, points):
+        examples.IAlgorithm.__init__(self, "inspector", FATAL)
         kinds = {
-            "measurement_subset": examples.MeasurementSubset,
-            "spacepoints": acts.SpacePointContainer,
-            "estimatedseeds": acts.SeedContainer,
+            "our_measurement_subset": examples.MeasurementSubset,
+            points: acts.SpacePointContainer,
+            f"{prefix}estimatedseeds": acts.SeedContainer,
         }
         self.handles = [examples.ReadDataHandle(self, kind, key) for key, kind in kinds.items()]
         for handle, key in zip(self.handles, kinds, strict=True):
-            handle.initialize(prefix + key)
+            handle.initialize(key)
 
     def execute(self, context):
         measurements, points, seeds = (handle(context.eventStore) for handle in self.handles)
@@ -54,10 +55,9 @@ class Inspector(examples.IAlgorithm):
 
 
 def inspect(folder, endpoint, cells):
-    steps, inspector, detector = sequencer(folder), Inspector("our_"), examples.GenericDetector()
-    field = acts.ConstantBField(acts.Vector3(0, 0, 2 * acts.UnitConstants.T))
+    steps, inspector, detector = sequencer(folder), Inspector("our_", "our_seed_points"), examples.GenericDetector()
     with gbts.Client(endpoint) as client:
-        gbts.acts.add_seeding(steps, client, detector.trackingGeometry(), field, cells=cells, prefix="our_")
+        gbts.acts.add_seeding(steps, client, detector.trackingGeometry(), FIELD, cells=cells, prefix="our_")
         steps.addAlgorithm(inspector)
         steps.run()
     return inspector
@@ -89,6 +89,24 @@ def test_one_request_gives_the_measurements_of_acts_and_seeds_that_name_them(cha
     seeds = [(quality, sources[starts[i] : starts[i + 1]].tolist()) for i, quality in enumerate(result.seeds.quality)]
     assert len(seeds) >= 0.97 * PIONS
     assert seen.seeds == sorted(seeds, key=lambda seed: -seed[0])
+
+
+def test_space_points_give_seeds_that_name_them(chain, tmp_path):
+    folder, endpoint = chain
+    steps, inspector, detector = sequencer(tmp_path), Inspector("", "points"), examples.GenericDetector()
+    geometry, cells = detector.trackingGeometry(), gbts.acts.read_cells(folder / "event000000000-cells.csv")
+    pixels = [acts.GeometryIdentifier(volume=volume) for volume in (7, 8, 9)]
+    keys = {"inputMeasurements": "our_measurement_subset", "outputSpacePoints": "points"}
+    with gbts.Client(endpoint) as client:
+        gbts.acts.add_seeding(steps, client, geometry, FIELD, cells=lambda _: cells, prefix="our_")
+        steps.addAlgorithm(
+            examples.SpacePointMaker(level=FATAL, trackingGeometry=geometry, geometrySelection=pixels, **keys)
+        )
+        gbts.acts.add_seeding(steps, client, geometry, FIELD, space_points="points")
+        steps.addAlgorithm(inspector)
+        steps.run()
+    of_cells = {tuple(hits) for _, hits in inspect(tmp_path, endpoint, lambda _: cells).seeds}
+    assert len(of_cells & {tuple(hits) for _, hits in inspector.seeds}) >= 0.95 * PIONS
 
 
 def test_an_empty_event_gives_nothing(chain, tmp_path):

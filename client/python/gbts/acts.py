@@ -12,7 +12,8 @@ import dataclasses
 import math
 import tempfile
 import warnings
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,9 @@ from numpy.typing import NDArray
 
 from ._client import Client
 from ._errors import bad_argument
-from ._events import Cells, Event
+from ._events import Cells, Event, Points
 from ._options import Options
-from ._replies import Measurements, Result, Seeds
+from ._replies import Measurements, Seeds
 
 try:
     import acts
@@ -31,7 +32,7 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("gbts.acts needs ACTS's Python package: pip install pyacts", name=error.name) from error
 
-__all__ = ["Seeding", "add_seeding", "read_cells"]
+__all__ = ["add_seeding", "read_cells"]
 
 _DEFAULTS = Options(min_hits=3)
 _LEVEL = acts.logging.WARNING
@@ -74,13 +75,13 @@ def _space_points(seeds: Seeds, modules: NDArray[np.uint64], measurements: NDArr
     return points
 
 
-def _seed_container(seeds: Seeds, points: Any) -> Any:
+def _seed_container(seeds: Seeds, points: Any, point_of_hit: Sequence[int]) -> Any:
     """The best first, as the track finder skips a seed that an earlier one's track covers."""
     container, starts = acts.SeedContainer(), seeds.hit_start.tolist()
     container.assignSpacePointContainer(points)
     for index in np.argsort(-seeds.quality, kind="stable").tolist():
         seed = container.createSeed()
-        seed.assignSpacePointIndices(range(starts[index], starts[index + 1]))
+        seed.assignSpacePointIndices(point_of_hit[starts[index] : starts[index + 1]])
         seed.quality, seed.vertexZ = float(seeds.quality[index]), float(seeds.z0[index])
     return container
 
@@ -104,62 +105,67 @@ class _Step(examples.IAlgorithm):  # type: ignore[misc]
         self._work(context)
         return examples.ProcessCode.SUCCESS
 
-    def handle(self, kind: Any, content: Any, key: str) -> Any:
-        handle = kind(self, content, key)
+    def reads(self, content: Any, key: str) -> Any:
+        handle = examples.ReadDataHandle(self, content, key)
+        handle.initialize(key)
+        return handle
+
+    def writes(self, content: Any, key: str) -> Any:
+        handle = examples.WriteDataHandle(self, content, key)
         handle.initialize(key)
         return handle
 
 
-class Seeding:
-    """Adds the steps that put "spacepoints" and "seeds" on the sequencer's white board, with one request an event.
+class _Source(ABC):
+    """Where an event comes from. Seeds point into the white board's containers, so a second step makes them."""
 
-    Without `cells`, it takes those of addDigitization, and the seeds name that step's measurements. Otherwise `cells`
-    gives the event of each number, and the same request also brings "measurements" and "measurement_subset".
-    """
+    def __init__(self, client: Client, options: Options, points: str, seeds: str, columns: Sequence[str] = ()) -> None:
+        self._client = client
+        self._options = dataclasses.replace(options, seed_columns=_SEED_COLUMNS, measurement_columns=columns)
+        self._waiting: dict[int, tuple[Seeds, Sequence[int]]] = {}
+        self._first, self._second = _Step("gbts: request", self._begin), _Step("gbts: seeds", self._finish)
+        self._points = self._second.reads(acts.SpacePointContainer, points)
+        self._write_seeds = self._second.writes(acts.SeedContainer, seeds)
 
-    def __init__(
-        self,
-        sequencer: Any,
-        client: Client,
-        options: Options = _DEFAULTS,
-        *,
-        cells: Callable[[int], Event] | None = None,
-        prefix: str = "",
-    ) -> None:
-        if not isinstance(client, Client) or not isinstance(options, Options):
-            raise bad_argument("client must be gbts.Client, and options gbts.Options")
-        if cells is not None and not callable(cells):
-            raise bad_argument(f"cells must be a function of the event's number, not {type(cells).__name__}")
-        self.seeds = f"{prefix}seeds"
-        self._client, self._cells = client, cells
-        self._options = dataclasses.replace(
-            options,
-            all_measurements=cells is not None,
-            seed_columns=_SEED_COLUMNS,
-            measurement_columns=("module", "cell_start", "cell_index") if cells is None else _MEASUREMENT_COLUMNS,
-        )
-        # Seeds and subsets point into other containers, so they are made once the white board holds those.
-        self._waiting: dict[int, Seeds] = {}
-        first, second = _Step("gbts: request", self._request), _Step("gbts: seeds", self._finish)
-        write, read = examples.WriteDataHandle, examples.ReadDataHandle
-        self._write_points = first.handle(write, acts.SpacePointContainer, f"{prefix}spacepoints")
-        self._read_points = second.handle(read, acts.SpacePointContainer, f"{prefix}spacepoints")
-        self._write_seeds = second.handle(write, acts.SeedContainer, self.seeds)
-        modules = client.modules
-        if cells is None:
-            self._unused = modules.id[modules.layer < 0]
-            self._add_cell_writer(sequencer)
-        else:
-            self._strips = frozenset(modules.id[modules.channels1 == 1].tolist())
-            self._write_measurements = first.handle(write, examples.MeasurementContainer, f"{prefix}measurements")
-            self._read_measurements = second.handle(read, examples.MeasurementContainer, f"{prefix}measurements")
-            self._write_subset = second.handle(write, examples.MeasurementSubset, f"{prefix}measurement_subset")
-        sequencer.addAlgorithm(first)
-        sequencer.addAlgorithm(second)
+    def add_to(self, sequencer: Any) -> None:
+        sequencer.addAlgorithm(self._first)
+        sequencer.addAlgorithm(self._second)
 
-    def _add_cell_writer(self, sequencer: Any) -> None:
-        """Python cannot read the cells of ACTS's clusters, so they pass through a file."""
+    @abstractmethod
+    def _request(self, context: Any) -> tuple[Seeds, Sequence[int]]:
+        """The seeds, and the space point of each hit."""
+
+    def _begin(self, context: Any) -> None:
+        self._waiting[context.eventNumber] = self._request(context)
+
+    def _finish(self, context: Any) -> None:
+        seeds, point_of_hit = self._waiting.pop(context.eventNumber)
+        self._write_seeds(context, _seed_container(seeds, self._points(context.eventStore), point_of_hit))
+
+
+class _SpacePoints(_Source):
+    def __init__(self, client: Client, options: Options, prefix: str, key: str) -> None:
+        super().__init__(client, options, key, f"{prefix}seeds")
+        self._given = self._first.reads(acts.SpacePointContainer, key)
+
+    def _request(self, context: Any) -> tuple[Seeds, Sequence[int]]:
+        points, unpack = self._given(context.eventStore), examples.IndexSourceLink.fromSourceLink
+        modules = np.array([unpack(next(point.sourceLinks)).geometryId().value for point in points], np.uint64)
+        seeds = self._client.seed(Points(modules, points.x, points.y, points.z), self._options).seeds
+        return seeds, seeds.hit_source.tolist()
+
+
+class _Digitisation(_Source):
+    """Python cannot read the cells of ACTS's clusters, so they pass through a file."""
+
+    def __init__(self, client: Client, options: Options, prefix: str) -> None:
+        columns = ("module", "cell_start", "cell_index")
+        super().__init__(client, options, f"{prefix}seed_points", f"{prefix}seeds", columns)
+        self._write_points = self._first.writes(acts.SpacePointContainer, f"{prefix}seed_points")
+        self._unused = client.modules.id[client.modules.layer < 0]
         self._folder = tempfile.TemporaryDirectory(prefix="gbts-acts-")
+
+    def add_to(self, sequencer: Any) -> None:
         writer = examples.CsvMeasurementWriter(
             level=_LEVEL,
             inputMeasurements="measurements",
@@ -168,38 +174,49 @@ class Seeding:
             outputDir=self._folder.name,
         )
         sequencer.addWriter(writer)
+        super().add_to(sequencer)
 
-    def _seed_digitised(self, event: int) -> tuple[Result, NDArray[np.uint32]]:
-        """Also gives ACTS's measurement of each hit: the one with the first cell of its cluster."""
+    def _take_rows(self, event: int) -> NDArray[np.void]:
         folder, stem = Path(self._folder.name), f"event{event:09}"
         rows = _read_table(folder / f"{stem}-cells.csv", list(_CELL_TYPES))
-        has_measurements = len(rows) > 0 or len((folder / f"{stem}-measurements.csv").read_text().splitlines()) > 1
+        if len(rows) == 0 and (folder / f"{stem}-measurements.csv").read_bytes().count(b"\n") > 1:
+            raise bad_argument(f"event {event} has no cells: the digitisation must be geometric, or give space_points")
         for path in folder.glob(f"{stem}-*"):
             path.unlink()
-        if has_measurements and len(rows) == 0:
-            raise bad_argument(f"event {event} has measurements, but no cells: the digitisation must be geometric")
-        rows = rows[~np.isin(rows["geometry_id"], self._unused)]
-        result = self._client.seed(_cells_of(rows), self._options)
-        ours = result.measurements
-        return result, rows["measurement_id"][ours.cell_index[ours.cell_start[result.seeds.hit_source]]]
+        return rows[~np.isin(rows["geometry_id"], self._unused)]
 
-    def _request(self, context: Any) -> None:
-        if self._cells is None:
-            result, named = self._seed_digitised(context.eventNumber)
-        else:
-            result = self._client.seed(self._cells(context.eventNumber), self._options)
-            named = result.seeds.hit_source
-            self._write_measurements(context, _measurement_container(result.measurements, self._strips))
-        modules = result.measurements.module[result.seeds.hit_source]
-        self._write_points(context, _space_points(result.seeds, modules, named))
-        self._waiting[context.eventNumber] = result.seeds
+    def _request(self, context: Any) -> tuple[Seeds, Sequence[int]]:
+        """A hit names ACTS's measurement of its cluster's first cell."""
+        rows = self._take_rows(context.eventNumber)
+        result = self._client.seed(_cells_of(rows), self._options)
+        seeds, ours = result.seeds, result.measurements
+        theirs = rows["measurement_id"][ours.cell_index[ours.cell_start[seeds.hit_source]]]
+        self._write_points(context, _space_points(seeds, ours.module[seeds.hit_source], theirs))
+        return seeds, range(len(theirs))
+
+
+class _OwnCells(_Source):
+    def __init__(self, client: Client, options: Options, prefix: str, cells: Callable[[int], Event]) -> None:
+        options = dataclasses.replace(options, all_measurements=True)
+        super().__init__(client, options, f"{prefix}seed_points", f"{prefix}seeds", _MEASUREMENT_COLUMNS)
+        self._cells = cells
+        self._strips = frozenset(client.modules.id[client.modules.channels1 == 1].tolist())
+        self._write_points = self._first.writes(acts.SpacePointContainer, f"{prefix}seed_points")
+        self._write_measurements = self._first.writes(examples.MeasurementContainer, f"{prefix}measurements")
+        self._measurements = self._second.reads(examples.MeasurementContainer, f"{prefix}measurements")
+        self._write_subset = self._second.writes(examples.MeasurementSubset, f"{prefix}measurement_subset")
+
+    def _request(self, context: Any) -> tuple[Seeds, Sequence[int]]:
+        result = self._client.seed(self._cells(context.eventNumber), self._options)
+        seeds, ours = result.seeds, result.measurements
+        self._write_measurements(context, _measurement_container(ours, self._strips))
+        self._write_points(context, _space_points(seeds, ours.module[seeds.hit_source], seeds.hit_source))
+        return seeds, range(len(seeds.hit_source))
 
     def _finish(self, context: Any) -> None:
-        seeds = self._waiting.pop(context.eventNumber)
-        self._write_seeds(context, _seed_container(seeds, self._read_points(context.eventStore)))
-        if self._cells is not None:
-            measurements = self._read_measurements(context.eventStore)
-            self._write_subset(context, examples.MeasurementSubset(measurements, range(len(measurements))))
+        super()._finish(context)
+        measurements = self._measurements(context.eventStore)
+        self._write_subset(context, examples.MeasurementSubset(measurements, range(len(measurements))))
 
 
 def add_seeding(
@@ -210,17 +227,33 @@ def add_seeding(
     options: Options = _DEFAULTS,
     *,
     cells: Callable[[int], Event] | None = None,
+    space_points: str | None = None,
     prefix: str = "",
     **estimation: Any,
 ) -> None:
-    """In the place of addSeeding: Seeding, and then ACTS's estimate of the parameters, which addCKFTracks reads.
+    """In the place of addSeeding: one request an event, and then ACTS's estimate of the seeds' parameters.
+
+    It seeds the cells of addDigitization, unless one of these is given:
+    `cells` gives the event of each number. The request then also brings all measurements, for the track finder.
+    `space_points` is the key of ACTS's space points.
 
     Further keywords, such as initialSigmas, go to the TrackParamsEstimationAlgorithm.
     """
-    seeding = Seeding(sequencer, client, options, cells=cells, prefix=prefix)
+    if not isinstance(client, Client) or not isinstance(options, Options):
+        raise bad_argument("client must be gbts.Client, and options gbts.Options")
+    if cells is not None and space_points is not None:
+        raise bad_argument("give cells or space_points, not both")
+    if cells is not None and not callable(cells):
+        raise bad_argument(f"cells must be a function of the event's number, not {type(cells).__name__}")
+    if cells is not None:
+        _OwnCells(client, options, prefix, cells).add_to(sequencer)
+    elif space_points is not None:
+        _SpacePoints(client, options, prefix, space_points).add_to(sequencer)
+    else:
+        _Digitisation(client, options, prefix).add_to(sequencer)
     usual = {"level": _LEVEL, "spacePointSelection": examples.SeedSpacePointSelection.SpreadTriplet}
     estimate = examples.TrackParamsEstimationAlgorithm(
-        inputSeeds=seeding.seeds,
+        inputSeeds=f"{prefix}seeds",
         outputSeeds=f"{prefix}estimatedseeds",
         outputTrackParameters=f"{prefix}estimatedparameters",
         trackingGeometry=tracking_geometry,
