@@ -5,9 +5,10 @@
 #include "kernels/host/estimate.h"
 #include "kernels/host/plan.h"
 
-// The usual grids give each block about one share of an event of 300,000 cells.
+// The usual grids give each block about one share of an event of 300,000 cells and 150,000 edges.
 enum {
-    WIDE_PASS_CELLS = 400000
+    WIDE_PASS_CELLS = 400000,
+    WIDE_PASS_EDGES = 1000000, // guessed, with a margin
 };
 // A lane's debt is this share of the limit, so that all the lanes of a grid together cannot pass it by much.
 enum {
@@ -69,7 +70,7 @@ static void describe(const struct engine_slot *slot, struct pass *pass, uint32_t
             place_column(slot, pass, job->trial_errors, event->detector.layer_count * sizeof *job->trial_errors);
     if (job->phase != JOB_CHEAP)
         pass->kind = PASS_COSTLY;
-    else if (job->input.point_count > 0 || job->input.cell_count > WIDE_PASS_CELLS)
+    else if (job->input.point_count > 0 || job->input.cell_count > WIDE_PASS_CELLS || job->guess.edges > WIDE_PASS_EDGES)
         pass->kind = PASS_WIDE;
 }
 

@@ -80,6 +80,8 @@ KERNEL_FN uint32_t extension_reaches(const struct event *event, const struct ext
 // A node keeps the least offers that it gets, each once. Their order of arrival does not matter.
 KERNEL_FN void bridge_offer(struct bridge_offers *offers, uint32_t offer)
 {
+    if (offer >= atomic_read_u32(&offers->least[MAX_BRIDGES - 1]))
+        return;
     for (uint32_t place = 0; place < MAX_BRIDGES && offer != NONE; place++) {
         uint32_t held = atomic_min_u32(&offers->least[place], offer);
         offer = held == offer ? NONE : max_u32(held, offer);
