@@ -16,7 +16,7 @@
     X(COUNT_PAIRS, count_pairs, no_scratch, counting, "counting pairs of nodes", 0, 1024, 128, 8) \
     X(COUNT_CONNECTIONS, count_connections, no_scratch, counting, "counting pairs of edges", 0, 2640, 128, 8) \
     X(LEFTOVERS, keep_leftovers, no_scratch, !first, "beginning a further round", 64, 256, 256, 8) \
-    X(EDGES, find_edges, chunk, seeds, "finding edges", 576, 2640, 128, 8) \
+    X(EDGES, find_edges, chunk, seeds, "finding edges", 576, 2640, 128, 10) \
     X(OFFERS, offer_bridges, extension_list, seeds && first, "extending edges", 768, 3168, 128, 8) \
     X(BRIDGES, build_bridges, no_scratch, seeds && first, "building bridges", 512, 2112, 128, 10) \
     X(CONNECTIONS, connect_edges, no_scratch, seeds && !displaced, "connecting edges", 1280, 3168, 128, 10) \

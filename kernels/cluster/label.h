@@ -17,6 +17,7 @@ enum {
     MAX_NEIGHBOUR_WALK = 16,
     // Steps towards the root in one round. Each round shortens every path by that factor.
     MAX_CLIMB = 32,
+    CLIMB_STRIDE = 4, // steps between two looks at whether the root is reached
 };
 
 KERNEL_FN bool label_is_repeat(const struct tile_cells *cells, uint32_t cell)
@@ -69,9 +70,20 @@ KERNEL_FN uint32_t label_seek_back(const uint32_t *key, uint32_t first, uint32_t
 {
     if (cell - first > MAX_NEIGHBOUR_WALK && key[cell - MAX_NEIGHBOUR_WALK] > last_key)
         cell = first + last_at_or_under(key + first, cell - first, last_key) + 1;
+    NOT_UNROLLED
     while (cell > first && key[cell - 1] > last_key)
         cell--;
     return cell;
+}
+
+// The last lit cell before `end` with at least that key, or NONE.
+KERNEL_FN uint32_t label_lit_before(const struct tile_cells *cells, uint32_t first, uint32_t end, uint32_t least_key)
+{
+    NOT_UNROLLED
+    while (end > first && cells->key[--end] >= least_key)
+        if (cells->weight[end] > 0)
+            return end;
+    return NONE;
 }
 
 // Sets the cell's parent, and returns a second neighbour whose tree it joins, or NONE.
@@ -82,20 +94,17 @@ KERNEL_FN uint32_t label_hook(const struct tile *tile, uint32_t cell)
         cells->parent[cell] = cells->weight[cell] == WEIGHT_REPEAT ? cell - 1 : NONE;
         return NONE;
     }
-    uint32_t key = cells->key[cell], first = tile_group_of(tile, cell)->first;
-    uint32_t left = NONE, above = NONE, right = NONE;
+    uint32_t key = cells->key[cell], first = tile_group_of(tile, cell)->first, left = NONE, upper = NONE;
     if (cell > first && cells->key[cell - 1] + 1 == key && cells->weight[cell - 1] >= 0)
         left = cell - 1;
-    uint32_t above_key = key - KEY_ROW;
-    uint32_t other = key < KEY_ROW ? first : label_seek_back(cells->key, first, cell, above_key + 1);
-    while (other > first && cells->key[--other] + 1 >= above_key) {
-        uint32_t other_key = cells->key[other], found = cells->weight[other] > 0 ? other : NONE;
-        right = other_key > above_key ? min_u32(found, right) : right;
-        above = other_key == above_key ? min_u32(found, above) : above;
-        left = other_key < above_key ? min_u32(found, left) : left;
-    }
-    cells->parent[cell] = above != NONE ? above : min_u32(cell, min_u32(left, right));
-    return above == NONE && left != NONE && right != NONE ? max_u32(left, right) : NONE;
+    uint32_t above_key = key - KEY_ROW, least_key = above_key - (above_key > 0);
+    if (key >= KEY_ROW)
+        upper = label_lit_before(cells, first, label_seek_back(cells->key, first, cell, above_key + 1), least_key);
+    cells->parent[cell] = min_u32(cell, min_u32(upper, left));
+    if (upper == NONE || cells->key[upper] <= above_key)
+        return NONE;
+    uint32_t other = label_lit_before(cells, first, upper, least_key);
+    return other == NONE ? left : cells->key[other] == above_key ? NONE : other;
 }
 
 // Halves the path on its way, so that lanes walking one long cluster shorten it for each other.
@@ -139,9 +148,11 @@ KERNEL_FN bool label_climb(const struct tile *tile)
         if (lane_count() == 1) // a lone lane has dealt with the parent already
             at = up = cells->spare[up];
         NOT_UNROLLED
-        for (uint32_t step = 0; up != at && step < MAX_CLIMB; step++) {
-            at = up;
-            up = cells->parent[at];
+        for (uint32_t step = 0; up != at && step < MAX_CLIMB; step += CLIMB_STRIDE) {
+            for (uint32_t i = 0; i < CLIMB_STRIDE; i++) {
+                at = up;
+                up = cells->parent[at];
+            }
         }
         cells->spare[cell] = up;
         unfinished |= up != at;

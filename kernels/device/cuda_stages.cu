@@ -17,7 +17,7 @@ constexpr int MOST_LANES = 1536, MOST_BLOCKS = 16;
 template <int lanes, int wanted> constexpr int resident_blocks = std::min({wanted, MOST_LANES / lanes, MOST_BLOCKS});
 
 // The later rounds' cuts would cost the first round registers, so its kernels are compiled without them. Of the
-// stages that this concerns, two run in later rounds too.
+// stages that this concerns, two run in later rounds too, with more registers and so fewer blocks.
 template <enum stage stage> constexpr bool has_later_kernel = stage == STAGE_EDGES || stage == STAGE_TRACKS;
 template <enum stage stage>
 constexpr bool has_first_kernel = has_later_kernel<stage> || stage < STAGE_LEFTOVERS || stage == STAGE_BRIDGES;
@@ -25,23 +25,24 @@ constexpr bool has_first_kernel = has_later_kernel<stage> || stage < STAGE_LEFTO
 template <enum stage stage>
 constexpr bool has_uneven_kernel = stage == STAGE_CONNECTIONS || stage == STAGE_TRACKS || stage == STAGE_OUTPUT;
 
-#define DEFINE_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident) \
-    template <bool is_later, bool is_uneven>                                                \
-    static __global__ void __launch_bounds__(lanes, (resident_blocks<lanes, resident>))     \
-        function##_kernel(const pass_entry *__restrict__ first)                             \
-    {                                                                                       \
-        __builtin_assume(blockDim.x == (lanes));                                            \
-        __shared__ struct scratch_type scratch;                                             \
-        const struct event *event = &(first - blockIdx.y)->event;                           \
-        if (has_first_kernel<STAGE_##id> && !is_later)                                      \
-            __builtin_assume(event->round == ENGINE_ROUND_FIRST);                           \
-        if (!stage_begins(event, STAGE_##id))                                               \
-            return;                                                                         \
-        if (has_uneven_kernel<STAGE_##id> && !is_uneven) {                                  \
-            __builtin_assume(event->detector.field_map.points == nullptr);                  \
-            __builtin_assume(!event->detector.has_mixed_pitches);                           \
-        }                                                                                   \
-        function(event, &scratch);                                                          \
+#define DEFINE_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident)                         \
+    template <bool is_later, bool is_uneven>                                                                        \
+    static __global__ void __launch_bounds__(lanes,                                                                 \
+                                             (resident_blocks < lanes, is_later ? (resident)*4 / 5 : (resident) >)) \
+        function##_kernel(const pass_entry *__restrict__ first)                                                     \
+    {                                                                                                               \
+        __builtin_assume(blockDim.x == (lanes));                                                                    \
+        __shared__ struct scratch_type scratch;                                                                     \
+        const struct event *event = &(first - blockIdx.y)->event;                                                   \
+        if (has_first_kernel<STAGE_##id> && !is_later)                                                              \
+            __builtin_assume(event->round == ENGINE_ROUND_FIRST);                                                   \
+        if (!stage_begins(event, STAGE_##id))                                                                       \
+            return;                                                                                                 \
+        if (has_uneven_kernel<STAGE_##id> && !is_uneven) {                                                          \
+            __builtin_assume(event->detector.field_map.points == nullptr);                                          \
+            __builtin_assume(!event->detector.has_mixed_pitches);                                                   \
+        }                                                                                                           \
+        function(event, &scratch);                                                                                  \
     }
 STAGE_LIST(DEFINE_KERNEL)
 

@@ -13,6 +13,7 @@
 //   lanes_add_*, lanes_max_*          the same with no result, for every lane to call; it costs fewer atomics
 //   atomic_next                       adds 1, for a counter that many lanes want; not for block-shared memory
 //   NOT_UNROLLED                      a hint that keeps the lanes of a warp on the same instructions
+//   lanes_rejoin                      a hint, for every lane to call, that lanes which have parted go on together
 //   prefetch                          a hint of a load to come
 //   batch_atomic_add                  on a word that several events share
 //   stop_is_asked                     whether the host has given the event up. Lanes may get different answers
@@ -39,6 +40,10 @@
 #define FOR_EACH_GRID_ITEM(item, count)                                               \
     for (uint32_t item = block_index() * lane_count() + lane_index(); item < (count); \
          item += block_count() * lane_count())
+// FOR_EACH_LANE_ITEM, for items whose work differs so much that the lanes would else not meet again.
+#define FOR_EACH_UNEVEN_ITEM(item, count)                                                                   \
+    for (uint32_t item = lane_index(); item - lane_index() < (count); lanes_rejoin(), item += lane_count()) \
+        if (item < (count))
 // NOLINTEND(bugprone-macro-parentheses)
 
 // This lane's share when each takes neighbouring items. An odd length keeps lanes on different memory banks.
@@ -85,6 +90,10 @@ KERNEL_FN uint32_t block_scan_counts(uint32_t *values, uint32_t count)
 
 #ifndef LANES_IN_WARPS
 #define NOT_UNROLLED
+
+KERNEL_FN void lanes_rejoin(void)
+{
+}
 
 KERNEL_FN void prefetch(const void *address)
 {

@@ -43,6 +43,11 @@ KERNEL_FN void block_barrier()
     __syncthreads();
 }
 
+KERNEL_FN void lanes_rejoin()
+{
+    __syncwarp();
+}
+
 // Lane i of every warp gets what the given lane of warp i passed in, or 0 if there is no such warp.
 template <typename T> KERNEL_FN T gather_from_warps(T value, uint32_t source_lane)
 {

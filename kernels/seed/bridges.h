@@ -192,7 +192,8 @@ KERNEL_FN void offer_bridges(const struct event *event, struct extension_list *l
             list->count = 0;
         block_barrier(); // the list is empty
         extensions_list(event, list, first, min_u32(edge_count - first, EDGE_CHUNK));
-        FOR_EACH_LANE_ITEM(i, stop_is_asked(event->stop) ? 0 : list->count)
+        uint32_t listed = stop_is_asked(event->stop) ? 0 : list->count;
+        FOR_EACH_UNEVEN_ITEM(i, listed)
             edge_extend(event, first + list->entry[i] / 2, list->entry[i] % 2, &debt);
         block_barrier(); // the list may be overwritten
     }
