@@ -122,17 +122,17 @@ def decays() -> list[Any]:
     return [gun(100, 3, 1, 10, spread, eta=(-3, 3)) for spread in DECAY_SPREADS]
 
 
-def add_simulation(steps: Any, guns: list[Any], seed: int, detector: Any, folder: Path) -> None:
+def add_simulation(steps: Any, guns: list[Any], seed: int, detector: Any, folder: Path, field: Any = FIELD) -> None:
     """Writes the events to the folder, which must have the detector's files."""
     geometry, dice = detector.trackingGeometry(), examples.RandomNumbers(seed=seed)
     steps.addReader(examples.EventGenerator(level=QUIET, generators=guns, randomNumbers=dice, outputEvent="event"))
     outputs = {"outputParticles": "generated", "outputVertices": "vertices"}
     steps.addAlgorithm(hepmc3.HepMC3InputConverter(level=QUIET, inputEvent="event", mergePrimaries=False, **outputs))
     simulation.addFatras(
-        steps, geometry, FIELD, dice, inputParticles="generated", pMin=0.05 * UNITS.GeV, outputDirCsv=folder
+        steps, geometry, field, dice, inputParticles="generated", pMin=0.05 * UNITS.GeV, outputDirCsv=folder
     )
     merging = {"doMerge": True, "mergeCommonCorner": True}
-    simulation.addDigitization(steps, geometry, FIELD, folder / "digitization.json", folder, rnd=dice, **merging)
+    simulation.addDigitization(steps, geometry, field, folder / "digitization.json", folder, rnd=dice, **merging)
 
 
 def add_pixel_points(steps: Any, detector: Any) -> None:
