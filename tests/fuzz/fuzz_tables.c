@@ -72,7 +72,7 @@ static void read_acts_detector(const struct fuzz_input *input)
 static void read_field_map(const struct fuzz_input *input)
 {
     Gbts__Geometry mapped = *geometry;
-    mapped.field_map = field_map_read(write_first("field.txt", input), &failure);
+    mapped.field_map = field_map_read(write_first("modules.csv", input), &failure);
     if (!fuzz_explained(mapped.field_map, &failure))
         return;
     REQUIRE(geometry_check(&mapped, &failure));

@@ -35,8 +35,8 @@ START_TEST(format_2_keeps_its_meaning)
 static const char *const same_maps[] = {
     "0 -900 0 1.9\n400 -900 -0.05 1.8\n0 0 0 2\n400 0 0 2.1\n0 900 0 1.9\n400 900 0.05 1.8\n",
     "0 0 0 2\n400 0 0 2.1\n0 900 0 1.9\n400 900 0.05 1.8",
-    "% A coil, in r z Br Bz\nr [mm] z [mm] Br [T] Bz [T]\n\n  4.0e+02\t900   0.05 1.8 \r\n#more\n% on\n0 0 0 2\n0 900 "
-    "0 1.9\n400 0 0 2.1\n",
+    ("% A coil, in r z Br Bz\nr [mm] z [mm] Br [T] Bz [T]\n\n  4.0e+02\t900   0.05 1.8 \r\n#more\n% on\n0 0 0 2\n0 900 "
+     "0 1.9\n400 0 0 2.1\n"),
     "# z r Bz Br\n0 0 2 0\n0 400 2.1 0\n900 0 1.9 0\n900 400 1.8 0.05\n",
     "0, 0, 0, 2\n400, 0, 0, 2.1\n0, 900, 0, 1.9\n400, 900, 0.05, 1.8\n",
     "B_z;B_r;z;r;note\n2;0;0;0;a\n2,1;0;0;400;b\n1,9;0;900;0;c\n1,8;0,05;900;400;d\n",

@@ -135,8 +135,8 @@ START_TEST(the_best_seed_is_held_against_the_truth)
         ck_assert_double_eq_tol(json_number_at(report, figures[i].name), figures[i].value, 1e-6);
     json_decref(report);
     ASSERT_FILE_HAS("plots/parameters.csv",
-                    "parameter,axis,low,high,count,bias,resolution,mean,rms,pull_median,pull_width,pull_mean,pull_rms,"
-                    "relative_bias\n",
+                    ("parameter,axis,low,high,count,bias,resolution,mean,rms,pull_median,pull_width,pull_mean,pull_rms,"
+                     "relative_bias\n"),
                     "\nz0,all,,,100,0.505,0.337932,0.505,0.288661,1.01,0.675863,1.01,0.577321,\n",
                     "\nz0,pt,1400,2000,100,0.505,", "\nz0,eta,0.5,1,100,0.505,", "\nz0,eta,-inf,-3.5,0,,,,,,,,,\n");
 
