@@ -12,7 +12,7 @@
 
 // The most of each item that an event's buffers hold. What the event does not ask for is 0.
 struct capacity {
-    uint32_t runs, cells, points, modules, tiles, measurements, cell_labels, bins, peaks;
+    uint32_t runs, cells, dense_groups, points, modules, tiles, measurements, cell_labels, bins, peaks;
     // The input sets no tight bound on these, so they are guessed, and a stage may run out.
     uint32_t nodes, edges, neighbour_lists, tracks;
 };

@@ -13,7 +13,7 @@
 // NOLINTNEXTLINE(bugprone-macro-parentheses): type is a type.
 #define EVENT_INPUT_COLUMN(name, type, optional) GLOBAL_POINTER(const type) name;
 struct event_input {
-    uint32_t run_count, cell_count, point_count;
+    uint32_t run_count, cell_count, point_count, dense_words;
     EVENT_COLUMNS(EVENT_INPUT_COLUMN)
 };
 

@@ -8,6 +8,7 @@
 // other gives the same result.
 #define STAGE_LIST(X) \
     X(RUNS, group_runs, no_scratch, first, "grouping runs", 8, 32, 512, 3) \
+    X(DECODE, decode_cells, no_scratch, dense, "decoding cells", 352, 1320, 64, 16) \
     X(TILES, cluster_small_tiles, small_tile_scratch, cells, "clustering", 352, 1320, 256, 4) \
     X(LARGE_TILES, cluster_large_tiles, large_tile_scratch, cells, "clustering crowded modules", 4, 132, 512, 2) \
     X(JOIN, join_clusters, no_scratch, cells && (seeds || counting), "joining clusters", 352, 1320, 64, 16) \

@@ -4,6 +4,7 @@
 #ifndef GBTS_KERNELS_STAGES_H
 #define GBTS_KERNELS_STAGES_H
 
+#include "kernels/cluster/decode.h"
 #include "kernels/cluster/join.h"
 #include "kernels/cluster/stages.h"
 #include "kernels/seed/bridges.h"

@@ -10,6 +10,7 @@
 enum failure_kind {
     FAILURE_RUN_LENGTHS,
     FAILURE_UNKNOWN_MODULE, // of a run
+    FAILURE_DENSE,          // of a block
     FAILURE_CELL,
     FAILURE_POINT,
     FAILURE_WORK,
@@ -23,8 +24,8 @@ enum failure_kind {
     FAILURE_OUTPUT_CAPACITY,
 };
 
-// A verdict is (round, stage, index of the item at fault, failure) in one word. The smallest stands, so the one reported
-// does not depend on which lane came first.
+// A verdict is (round, stage, index of the item at fault, failure) in one word. The smallest stands, so the one
+// reported does not depend on which lane came first.
 #define VERDICT_GOOD UINT64_MAX
 
 COMMON_FN uint64_t verdict_of(enum engine_round round, enum stage stage, uint32_t index, enum failure_kind failure)

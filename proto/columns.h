@@ -15,6 +15,8 @@
     X(run_length, uint32_t, 0)
 #define COMPACT_COLUMNS(X) \
     X(compact, uint32_t, 0)
+#define DENSE_COLUMNS(X) \
+    X(dense, uint32_t, 0)
 #define EXACT_COLUMNS(X) \
     X(channel0, uint32_t, 0) \
     X(channel1, uint32_t, 0) \
@@ -25,7 +27,7 @@
     X(point_y, float, 0) \
     X(point_z, float, 0) \
     X(point_width, float, 1)
-#define EVENT_COLUMNS(X) RUN_COLUMNS(X) COMPACT_COLUMNS(X) EXACT_COLUMNS(X) POINT_COLUMNS(X)
+#define EVENT_COLUMNS(X) RUN_COLUMNS(X) COMPACT_COLUMNS(X) DENSE_COLUMNS(X) EXACT_COLUMNS(X) POINT_COLUMNS(X)
 
 // The columns of Seeds, Measurements and Vertices.
 // X(name, type, its length in struct result_lengths, its name in gbts.h or 0)

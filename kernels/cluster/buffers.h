@@ -4,6 +4,10 @@
 
 #include "kernels/device/common.h"
 
+#undef DENSE_FN
+#define DENSE_FN COMMON_FN
+#include "proto/support/dense_block.h"
+
 // Sorted by module, cells have "places". A group is the cells of one module. A tile is one block's work: the groups
 // that start within the same TILE_PLACES, where each group counts as GROUP_PLACES more than it has cells. A tile is
 // worked on in shared memory if it has at most TILE_CAPACITY cells.
@@ -87,8 +91,12 @@ struct tile_cells {
     /* By (eta bin, phi bucket): the head of a list of points, until order_nodes makes it the first node. */ \
     MAKES(bucket, uint32_t, most->bins * PHI_BUCKETS + 1)
 
+#define DECODE_BUFFERS(MAKES, WRITES, READS) \
+    /* It stands as the input's compact column. */ \
+    MAKES(decoded, struct dense_group, most->dense_groups)
+
 #define ANY_TILE_BUFFERS(WRITES, READS) \
-    READS(run_module) READS(module_source) READS(group_module) READS(gathered) READS(group_place) \
+    READS(decoded) READS(run_module) READS(module_source) READS(group_module) READS(gathered) READS(group_place) \
     READS(tile_group) READS(tile_place) WRITES(cell_point)
 
 #define TILES_BUFFERS(MAKES, WRITES, READS) \

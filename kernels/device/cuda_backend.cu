@@ -23,8 +23,9 @@ enum {
 
 // Every graph has these, so that one made at start-up serves all passes that ask for no other.
 constexpr uint32_t USUAL_STAGES =
-    ((1U << STAGE_COUNT) - 1) & ~(1U << STAGE_COUNT_PAIRS | 1U << STAGE_COUNT_CONNECTIONS | 1U << STAGE_LEFTOVERS |
-                                  1U << STAGE_THIRD_HITS | 1U << STAGE_FOLLOW | 1U << STAGE_VERTICES);
+    ((1U << STAGE_COUNT) - 1) &
+    ~(1U << STAGE_DECODE | 1U << STAGE_COUNT_PAIRS | 1U << STAGE_COUNT_CONNECTIONS | 1U << STAGE_LEFTOVERS |
+      1U << STAGE_THIRD_HITS | 1U << STAGE_FOLLOW | 1U << STAGE_VERTICES);
 
 struct recorded_pass {
     pass shape;
@@ -147,9 +148,10 @@ static bool queue_prepare(backend_queue *queue, engine_error *error)
         !check(cudaEventCreateWithFlags(&queue->done, cudaEventBlockingSync | cudaEventDisableTiming), "make an event",
                error))
         return false;
-    for (uint32_t i = 0; i < 2 * queue->cuda->base.pass_events; i++) {
+    for (uint32_t i = 0; i < 4 * queue->cuda->base.pass_events; i++) {
         pass shape = {};
-        shape.event_count = i / 2 + 1;
+        shape.event_count = i / 4 + 1;
+        shape.stages[ENGINE_ROUND_FIRST] = i / 2 % 2 << STAGE_DECODE;
         shape.kind = i % 2 ? PASS_WIDE : PASS_USUAL;
         cudaGraphExec_t graph;
         if (!check(find_graph(queue, shape, &graph), "make a graph", error))

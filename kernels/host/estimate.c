@@ -50,6 +50,7 @@ void estimate_needs(struct job *job, const struct physics *physics)
     job->guess = (struct capacity){
         .runs = input->run_count,
         .cells = input->cell_count,
+        .dense_groups = input->dense ? divide_up(input->cell_count, DENSE_GROUP_CELLS) : 0,
         .points = input->cell_count + input->point_count,
         .modules = detector->module_count,
         .tiles = tile_count_for(input->cell_count, min_u32(input->run_count, detector->module_count)),

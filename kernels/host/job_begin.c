@@ -43,6 +43,24 @@ static bool check_columns(struct job *job, const struct engine_slot *slot, const
     return true;
 }
 
+// Its first word counts its cells. It may have any alignment.
+static bool check_dense(struct job *job, const struct engine_slot *slot)
+{
+    const struct engine_column given = job->event->dense;
+    if (given.length == 0)
+        return true;
+    struct dense_column column;
+    uint32_t max_cells = slot->engine->resources.max_cells;
+    if (given.length > UINT32_MAX ||
+        !column_is_in_slot(slot, (struct engine_column){given.data, given.length * sizeof(uint32_t)}, 1))
+        job_fail(job, ENGINE_BAD_EVENT, "the column dense is not in the slot's input buffer");
+    else if (dense_column_open(&column, given.data, (uint32_t)given.length) != DENSE_SOUND)
+        job_fail(job, ENGINE_BAD_EVENT, DENSE_COUNT_MESSAGE, column.words, column.cells);
+    else if (column.cells > max_cells)
+        job_fail(job, ENGINE_TOO_LARGE, "the event has %u cells, but max-cells is %u", column.cells, max_cells);
+    return job->pending;
+}
+
 static bool check_shape(struct job *job, const struct engine_slot *slot)
 {
     const struct engine_event *event = job->event;
@@ -51,16 +69,19 @@ static bool check_shape(struct job *job, const struct engine_slot *slot)
     const struct named_column exact[] = {EXACT_COLUMNS(NAMED_COLUMN)}, points[] = {POINT_COLUMNS(NAMED_COLUMN)};
 #define CHECK_GROUP(item, group) check_columns(job, slot, item, group, sizeof(group) / sizeof *(group))
     return CHECK_GROUP("run", runs) && CHECK_GROUP("cell", compact) && CHECK_GROUP("cell", exact) &&
-           CHECK_GROUP("space point", points);
+           CHECK_GROUP("space point", points) && check_dense(job, slot);
 }
 
 static bool check_form(struct job *job)
 {
     const struct engine_event *event = job->event;
     bool has_points = event->point_module.length > 0;
-    if (event->compact.length > 0 && event->channel0.length > 0)
+    size_t undense = event->compact.length + event->channel0.length;
+    if (event->dense.length > 0 && undense > 0)
+        job_fail(job, ENGINE_BAD_EVENT, "the event has cells in both the dense and another form");
+    else if (event->compact.length > 0 && event->channel0.length > 0)
         job_fail(job, ENGINE_BAD_EVENT, "the event has cells in both the compact and the exact form");
-    else if (has_points && event->run_module.length + event->compact.length + event->channel0.length > 0)
+    else if (has_points && event->run_module.length + event->dense.length + undense > 0)
         job_fail(job, ENGINE_BAD_EVENT, "the event has both cells and space points");
     else if (has_points && event->options->clusters_only)
         job_fail(job, ENGINE_BAD_EVENT, "clustering needs cells, but the event has space points");
@@ -69,9 +90,11 @@ static bool check_form(struct job *job)
 
 static struct event_input input_of(const struct engine_event *event)
 {
+    uint32_t dense_cells = event->dense.length > 0 ? dense_word_at(event->dense.data, 0) : 0;
 #define DATA_OF(name, ...) .name = event->name.length ? event->name.data : NULL,
     return (struct event_input){.run_count = (uint32_t)event->run_module.length,
-                                .cell_count = (uint32_t)(event->compact.length + event->channel0.length),
+                                .cell_count = (uint32_t)(event->compact.length + event->channel0.length) + dense_cells,
+                                .dense_words = (uint32_t)event->dense.length,
                                 .point_count = (uint32_t)event->point_module.length,
                                 EVENT_COLUMNS(DATA_OF)};
 }
@@ -134,7 +157,8 @@ void job_begin(struct job *job, struct engine_slot *slot, const struct engine_ev
         return;
     }
     if (!event->options->clusters_only && event->options->near_vertices > 0 && event->detector->on_host.field == 0) {
-        job_fail(job, ENGINE_BAD_OPTION, "near_vertices tells slow tracks from stiff ones, but the geometry has no field");
+        job_fail(job, ENGINE_BAD_OPTION,
+                 "near_vertices tells slow tracks from stiff ones, but the geometry has no field");
         return;
     }
     job->input = input_of(event);

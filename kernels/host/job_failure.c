@@ -33,6 +33,28 @@ static void fail_run_lengths(struct job *job)
              in_runs < given ? in_runs : given, in_runs < given ? "is in no run" : "is missing", in_runs, given);
 }
 
+static enum dense_fault decode_on_host(const struct event_input *input, uint32_t block, uint32_t *words)
+{
+    const struct dense_column column = {(const uint8_t *)input->dense, input->dense_words, input->cell_count};
+    return dense_block_decode(column, block, words);
+}
+
+static void fail_dense(struct job *job, uint32_t block)
+{
+    uint32_t words[DENSE_BLOCK_CELLS];
+    job_fail(job, ENGINE_BAD_EVENT, DENSE_BLOCK_MESSAGE, block,
+             dense_fault_text(decode_on_host(&job->input, block, words)));
+}
+
+static struct cell cell_on_host(const struct event_input *input, struct readout readout, uint32_t index)
+{
+    if (!input->dense)
+        return cell_read(input, readout, index);
+    uint32_t words[DENSE_BLOCK_CELLS] = {0};
+    decode_on_host(input, index / DENSE_BLOCK_CELLS, words);
+    return cell_read(&(struct event_input){.compact = words}, readout, index % DENSE_BLOCK_CELLS);
+}
+
 static void fail_cell(struct job *job, uint32_t index)
 {
     const struct event_input *input = &job->input;
@@ -42,7 +64,7 @@ static void fail_cell(struct job *job, uint32_t index)
         run++;
     uint64_t id = input->run_module[run];
     struct readout readout = detector->modules[module_index_of(detector, id)].readout;
-    struct cell cell = cell_read(input, readout, index);
+    struct cell cell = cell_on_host(input, readout, index);
 
     char cause[96];
     if (cell_is_inside(cell, readout))
@@ -80,6 +102,9 @@ void job_fail_by_verdict(struct job *job, const struct engine *engine)
     case FAILURE_UNKNOWN_MODULE:
         job_fail(job, ENGINE_BAD_EVENT, "cell %" PRIu64 " (run %u): module %" PRIu64 " is unknown",
                  cells_before_run(&job->input, index), index, job->input.run_module[index]);
+        break;
+    case FAILURE_DENSE:
+        fail_dense(job, index);
         break;
     case FAILURE_CELL:
         fail_cell(job, index);

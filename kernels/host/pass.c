@@ -70,7 +70,8 @@ static void describe(const struct engine_slot *slot, struct pass *pass, uint32_t
             place_column(slot, pass, job->trial_errors, event->detector.layer_count * sizeof *job->trial_errors);
     if (job->phase != JOB_CHEAP)
         pass->kind = PASS_COSTLY;
-    else if (job->input.point_count > 0 || job->input.cell_count > WIDE_PASS_CELLS || job->guess.edges > WIDE_PASS_EDGES)
+    else if (job->input.point_count > 0 || job->input.cell_count > WIDE_PASS_CELLS ||
+             job->guess.edges > WIDE_PASS_EDGES)
         pass->kind = PASS_WIDE;
 }
 
@@ -168,6 +169,8 @@ bool pass_run(struct engine_slot *slot, char *arena, struct job *const *jobs, ui
         struct event *event = &pass_entry_at(slot->input, i)->event;
         event->capacity = estimate_capacity(jobs[i], factor);
         share += plan_buffers(jobs[i], &event->capacity, share, &event->buffers);
+        if (event->input.dense)
+            event->input.compact = event->buffers.decoded->cell;
         describe_rounds(slot, &pass, i, jobs[i]);
     }
     PROFILE_RANGE_BEGIN("a pass");

@@ -48,10 +48,13 @@ uint32_t plan_stages(const struct job *job, enum engine_round round)
 {
     if (!has_round(job, round))
         return 0;
-    bool first = round == ENGINE_ROUND_FIRST, displaced = round == ENGINE_ROUND_DISPLACED, counting = job->phase == JOB_COUNTING;
+    bool first = round == ENGINE_ROUND_FIRST, displaced = round == ENGINE_ROUND_DISPLACED,
+         counting = job->phase == JOB_COUNTING;
     bool cells = first && job->input.point_count == 0, seeds = job->wants.seeds && !counting;
+    bool dense = cells && job->input.dense;
     bool last = counting || job->rounds >> round == 1;
-    bool vertices = seeds && !displaced && (job->wants.vertices || (first && has_round(job, ENGINE_ROUND_NEAR_VERTICES)));
+    bool vertices =
+        seeds && !displaced && (job->wants.vertices || (first && has_round(job, ENGINE_ROUND_NEAR_VERTICES)));
     uint32_t stages = 0;
 #define ADD_IF_IT_RUNS(id, function, scratch, when, ...) stages |= (uint32_t)(when) << STAGE_##id;
     STAGE_LIST(ADD_IF_IT_RUNS)

@@ -52,7 +52,8 @@ static bool worker_prepare(struct worker *worker, const struct driver_plan *plan
     worker->input = engine_slot_take_input(worker->slot, 0);
     for (size_t i = 0; i < worker->held; i++) {
         worker->events[i] = plan->blank;
-        if (!feed_cells(worker->slot, &plan->set->cells[set_index(worker, i)], plan->geometry, &worker->events[i]))
+        if (!(plan->dense ? feed_dense_cells : feed_cells)(worker->slot, &plan->set->cells[set_index(worker, i)],
+                                                           plan->geometry, &worker->events[i]))
             return !message_error("a slot cannot hold %zu events: raise input-mb", worker->held);
         worker->input_start[i + 1] = engine_slot_input_mark(worker->slot);
     }

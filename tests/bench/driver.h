@@ -11,6 +11,7 @@ struct driver_plan {
     const struct event_set *set;
     uint32_t threads, batch;
     bool staged; // also time the copy from ordinary memory to the slot's input
+    bool dense;  // in place of the compact form
     double seconds;
 };
 

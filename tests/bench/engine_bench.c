@@ -17,7 +17,7 @@ struct arguments {
     struct event_set_source source;
     uint64_t batch, threads, repeats, min_hits, near_vertices;
     double seconds, min_pt, max_d0;
-    bool alone, staged, stages, triplets, clusters, vertices;
+    bool alone, staged, dense, stages, triplets, clusters, vertices;
 };
 
 static bool parse(int argc, char **argv, struct arguments *given, int *status)
@@ -32,6 +32,7 @@ static bool parse(int argc, char **argv, struct arguments *given, int *status)
         {"noise", "FACTOR", "on a simulated event's noise", .number = &source->noise, .max = 1000},
         {"full-module", NULL, "light a whole module in the first event", .flag = &source->full_module},
         {"shuffled", NULL, "shuffle each module's cells", .flag = &source->shuffled},
+        {"dense", NULL, "give the cells in the dense form, not the compact one", .flag = &given->dense},
         {"triplets", NULL, "ask for triplets", .flag = &given->triplets},
         {"clusters", NULL, "ask for clusters only", .flag = &given->clusters},
         {"min-hits", "N", "of a seed", .integer = &given->min_hits, .min = 3, .max = 4},
@@ -146,6 +147,7 @@ static bool run(const struct arguments *given, struct event_set *set)
                                .blank = {.detector = detector, .options = &options},
                                .set = set,
                                .staged = given->staged,
+                               .dense = given->dense,
                                .seconds = given->seconds};
     bool done = detector ? measure(given, &plan) : !message_error("%s", error.message);
     engine_detector_destroy(detector);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kernels/error.h"
-#include "proto/cell_encoding.h"
+#include "proto/dense.h"
 #include "proto/module_table.h"
 
 bool feed_setting(struct engine_config *config, const char *setting, struct engine_error *error)
@@ -123,10 +123,9 @@ static bool load_runs(struct engine_slot *slot, const struct event_cells *cells,
     return true;
 }
 
-static bool load_compact(struct engine_slot *slot, const struct event_cells *cells, const Gbts__ModuleTable *table,
-                         struct engine_event *event)
+// `words` may be NULL, which fails.
+static bool make_words(const struct event_cells *cells, const Gbts__ModuleTable *table, uint32_t *words)
 {
-    uint32_t *words = feed_column(slot, &event->compact, NULL, cells->count, sizeof *words);
     struct compact_format format = {0};
     for (size_t i = 0; words && i < cells->count; i++) {
         if (i == 0 || cells->module[i] != cells->module[i - 1]) {
@@ -148,8 +147,26 @@ bool feed_cells(struct engine_slot *slot, const struct event_cells *cells, const
     if (!load_runs(slot, cells, event))
         return false;
     if (compact_for)
-        return load_compact(slot, cells, compact_for->modules, event);
+        return make_words(cells, compact_for->modules,
+                          feed_column(slot, &event->compact, NULL, cells->count, sizeof(uint32_t)));
     return feed_column(slot, &event->channel0, cells->channel0, cells->count, sizeof *cells->channel0) &&
            feed_column(slot, &event->channel1, cells->channel1, cells->count, sizeof *cells->channel1) &&
            feed_column(slot, &event->activation, cells->activation, cells->count, sizeof *cells->activation);
+}
+
+bool feed_dense_cells(struct engine_slot *slot, const struct event_cells *cells, const Gbts__Geometry *geometry,
+                      struct engine_event *event)
+{
+    *event = (struct engine_event){.detector = event->detector, .options = event->options};
+    Gbts__Event compact = {.n_compact = cells->count, .compact = calloc(cells->count + 1, sizeof(uint32_t))};
+    uint8_t *bytes = malloc(dense_most_bytes((uint32_t)cells->count));
+    bool fed = bytes && make_words(cells, geometry->modules, compact.compact) && load_runs(slot, cells, event);
+    compact.n_run_module = compact.n_run_length = event->run_module.length;
+    compact.run_module = (uint64_t *)event->run_module.data;
+    compact.run_length = (uint32_t *)event->run_length.data;
+    size_t size = fed ? dense_encode(geometry->modules, &compact, bytes) : 0;
+    fed = fed && feed_column(slot, &event->dense, bytes, size / sizeof(uint32_t), sizeof(uint32_t));
+    free(compact.compact);
+    free(bytes);
+    return fed;
 }

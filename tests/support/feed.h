@@ -28,5 +28,8 @@ void *feed_column(struct engine_slot *slot, struct engine_column *column, const 
 // compact_for is NULL for the exact form. False if the buffer is full, or a cell has no compact form.
 bool feed_cells(struct engine_slot *slot, const struct event_cells *cells, const Gbts__Geometry *compact_for,
                 struct engine_event *event);
+// The same for the dense form.
+bool feed_dense_cells(struct engine_slot *slot, const struct event_cells *cells, const Gbts__Geometry *geometry,
+                      struct engine_event *event);
 
 #endif

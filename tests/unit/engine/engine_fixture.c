@@ -139,7 +139,9 @@ static bool load(const struct engine_fixture *fixture, const struct input *input
     for (size_t i = 0; i < count; i++) {
         const struct input *input = &inputs[i];
         events[i] = (struct engine_event){.detector = fixture->detector, .options = &input->options};
-        if (input->cells &&
+        if (input->dense && !feed_dense_cells(fixture->slot, input->cells, fixture->geometry, &events[i]))
+            return false;
+        if (input->cells && !input->dense &&
             !feed_cells(fixture->slot, input->cells, input->compact ? fixture->geometry : NULL, &events[i]))
             return false;
         if (input->points && !load_points(fixture->slot, input->points, &events[i]))

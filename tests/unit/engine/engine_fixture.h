@@ -46,7 +46,7 @@ void engine_fixture_close(struct engine_fixture *fixture);
 struct input {
     const struct event_cells *cells;
     const struct points *points;
-    bool compact;
+    bool compact, dense; // the second goes before the first
     struct engine_options options;
 };
 

@@ -69,7 +69,9 @@ static void expect_same(const struct engine_fixture *fixture, struct input input
 {
     struct engine_result result = engine_fixture_result(fixture, input);
     EXPECT(snapshot_matches(expected, &result), "the result differs with %s (%s form)", what,
-           input.compact ? "compact" : "exact");
+           input.dense     ? "dense"
+           : input.compact ? "compact"
+                           : "exact");
 }
 
 // It frees the cells.
@@ -84,13 +86,17 @@ static void try_every_option(int back_end, struct setup setup, struct event_cell
         struct input input = {.cells = &cells, .compact = i % 2, .options = variant->options};
         input.options.near_vertices *= cpu.geometry->field != 0;
         struct snapshot *expected = expected_of(&cpu, input);
+        // The compact form's cells go once in the dense form, and twice as they are. The options take turns in which.
+        input.dense = input.compact && i / 2 % 3 == 2;
         expect_same(&fixture, input, expected, variant->name);
-        for (int fully = 0; fully < 2; fully++) {
+        for (size_t fully = 0; fully < 2; fully++) {
+            input.dense = false;
             feed_shuffle_cells(&cells, !fully, &random);
             if (input.options.with_cells) { // these are indices in the caller's order
                 free(expected);
                 expected = expected_of(&cpu, input);
             }
+            input.dense = input.compact && i / 2 % 3 == fully;
             expect_same(&fixture, input, expected, variant->name);
         }
         free(expected);
@@ -101,7 +107,7 @@ static void try_every_option(int back_end, struct setup setup, struct event_cell
     engine_fixture_close(&cpu);
 }
 
-START_TEST(every_option_in_both_forms_and_any_order)
+START_TEST(every_option_in_every_form_and_any_order)
 {
     try_every_option(_i, (struct setup){0}, sample_collisions(6, 1));
 }
@@ -190,8 +196,10 @@ START_TEST(a_batch_of_unlike_events)
         inputs[i] = (struct input){.cells = &cells[i], .compact = i % 2, .options = variants[i].options};
     }
     inputs[VARIANTS] = (struct input){.points = &cone};
-    for (size_t i = 0; i <= VARIANTS; i++)
+    for (size_t i = 0; i <= VARIANTS; i++) {
         expected[i] = expected_of(&cpu, inputs[i]);
+        inputs[i].dense = i % 4 == 1;
+    }
     // Each start gives the events other neighbours, and passes of other sizes.
     for (size_t first = 0; first < VARIANTS; first += 3) {
         engine_fixture_run(&fixture, inputs + first, VARIANTS + 1 - first, results + first);
@@ -215,6 +223,9 @@ START_TEST(an_event_of_200_collisions)
     struct event_cells cells = sample_collisions(200, 4);
     struct input input = {&cells, .compact = true, .options = {.with_covariance = true, .with_measurements = true}};
     struct snapshot *expected = expected_of(&cpu, input);
+    input.dense = true;
+    expect_same(&fixture, input, expected, "200 collisions");
+    input.dense = false;
     feed_shuffle_cells(&cells, true, &(struct random){4});
     expect_same(&fixture, input, expected, "200 collisions");
     free(expected);
@@ -380,7 +391,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("same bytes");
     TCase *group = test_case(suite, "options");
-    add_on_back_ends(group, every_option_in_both_forms_and_any_order);
+    add_on_back_ends(group, every_option_in_every_form_and_any_order);
     add_on_back_ends(group, every_option_in_a_worn_detector);
     add_on_back_ends(group, every_option_in_a_worn_detector_without_a_field);
     add_on_back_ends(group, every_option_in_a_field_map);
