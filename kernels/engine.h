@@ -6,6 +6,8 @@
 //     column = engine_slot_take_input(slot, bytes);   // fill it, for every column of every event
 //     engine_run(slot, events, count, results, &timing, &error);
 //
+// Columns that lie elsewhere already are given to the slot with engine_slot_take_event.
+//
 // Different slots run at the same time. Everything that takes no slot is safe from any thread.
 #ifndef GBTS_KERNELS_ENGINE_H
 #define GBTS_KERNELS_ENGINE_H
@@ -29,6 +31,7 @@ extern "C" {
 #define ENGINE_NO_VERTEX UINT32_MAX
 #define ENGINE_MAX_NEAR_VERTICES 16
 #define ENGINE_MAX_D0 100.0F
+#define ENGINE_FETCHED_BYTES 65536 // a smaller column is cheaper to copy than to fetch on its own
 
 struct engine_error {
     char message[ENGINE_MESSAGE_BYTES];
@@ -90,6 +93,8 @@ struct engine *engine_create(const struct engine_config *config, struct engine_e
 void engine_destroy(struct engine *engine);
 void engine_get_info(const struct engine *engine, struct engine_info *info);
 struct engine_slot *engine_get_slot(struct engine *engine, uint32_t index);
+// Memory that the device can fetch columns from. It lasts as long as the engine. Not while any slot is in use.
+void *engine_allocate_pinned(struct engine *engine, size_t bytes, struct engine_error *error);
 
 // The detector. proto/detector.proto explains the fields.
 
@@ -211,7 +216,7 @@ bool engine_options_check(const struct engine_options *options, struct engine_er
 
 // The lengths are given apart so that the engine, not each caller, checks that they agree.
 struct engine_column {
-    const void *data; // from engine_slot_take_input; may be NULL when the length is 0
+    const void *data; // in the slot, or see engine_slot_take_event; may be NULL when the length is 0
     size_t length;    // values, not bytes
 };
 
@@ -233,6 +238,7 @@ struct engine_event {
     const bool *stop;
     column_set spare_columns; // of seeds: filled too, but not counted in the result's form
     EVENT_COLUMNS(ENGINE_INPUT_COLUMN)
+    const void *places; // NULL, or set by engine_slot_take_event
 };
 
 enum engine_status {
@@ -305,6 +311,10 @@ const char *engine_stage_name(uint32_t stage);
 void engine_slot_reset(struct engine_slot *slot);
 // Memory that the device can copy from directly, aligned to 16 bytes. NULL when the slot's input buffer is full.
 void *engine_slot_take_input(struct engine_slot *slot, size_t bytes);
+// Takes input for an event whose columns lie anywhere else, at any alignment. Those in engine_allocate_pinned's memory
+// that have ENGINE_FETCHED_BYTES stay where they are, and must last through the event's runs. The others are copied
+// now. False when the buffer is full. The event is then spoilt.
+bool engine_slot_take_event(struct engine_slot *slot, struct engine_event *event);
 // Input is a stack: releasing to a mark gives back all that was taken after it.
 size_t engine_slot_input_mark(const struct engine_slot *slot);
 void engine_slot_release_input(struct engine_slot *slot, size_t mark);

@@ -13,6 +13,7 @@
 #include "server/config/check.h"
 #include "server/core/log.h"
 #include "server/transport/frame_heap.h"
+#include "server/transport/frame_pool.h"
 #include "server/transport/transport.h"
 
 enum {
@@ -192,7 +193,8 @@ static bool start(struct daemon *daemon, struct failure *failure)
     const struct settings *settings = daemon->settings;
     counters_init(&daemon->counters);
     daemon->engine = check_settings(settings, failure) ? create_engine(settings, failure) : NULL;
-    if (!daemon->engine || !failed_events_start(&daemon->failed_events, settings, &daemon->counters, failure))
+    if (!daemon->engine || !frame_pool_open(daemon->engine, settings, failure) ||
+        !failed_events_start(&daemon->failed_events, settings, &daemon->counters, failure))
         return false;
     struct core_setup setup = {
         .settings = settings,
@@ -293,6 +295,7 @@ static void clean_up(struct daemon *daemon)
     http_close(&daemon->http);
     transport_close(&daemon->transport);
     core_free(daemon->core);
+    frame_pool_close();
     engine_destroy(daemon->engine);
 }
 

@@ -34,9 +34,7 @@ int gbts_client_create(gbts_client **client)
     struct farm *farm = &made->farm;
     *made = (gbts_client){
         .process = getpid(),
-        .farm.settings = {.connections = 1,
-                          .io_threads = 1,
-                          .ping_ms = 1000,
+        .farm.settings = {.ping_ms = 1000,
                           .silence_ms = 10000,
                           .max_pending = 65536,
                           .reconnect_ms = 1000,

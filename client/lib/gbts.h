@@ -70,8 +70,8 @@ const char *gbts_version(void);
 // The client
 
 enum gbts_client_setting {
-    GBTS_CLIENT_CONNECTIONS = 1,  // to each server: 1 (default) to 64. More carry more bytes a second.
-    GBTS_CLIENT_IO_THREADS = 2,   // that move the bytes of all connections: 1 (default) to 64
+    GBTS_CLIENT_CONNECTIONS = 1,  // to each server: 1 to 64. By default one, and more under load if it offers them
+    GBTS_CLIENT_IO_THREADS = 2,   // that move the bytes: 1 to 64. By default one, and more for added connections
     GBTS_CLIENT_PING_MS = 3,      // between pings to each server; default 1,000
     GBTS_CLIENT_SILENCE_MS = 4,   // a server that sends nothing for this long after a ping is lost; default 10,000
     GBTS_CLIENT_MAX_PENDING = 5,  // requests submitted and not yet collected; default 65,536

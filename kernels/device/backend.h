@@ -29,14 +29,22 @@ enum pass_kind {
     PASS_COSTLY, // of one costly event
 };
 
+// Bytes of pinned memory that the device needs in its input buffer.
+struct transfer {
+    const char *from;
+    ptrdiff_t offset; // negative for the entries
+    size_t bytes;
+};
+
 // The events of one launch.
 struct pass {
     uint32_t event_count;
     uint32_t stages[ENGINE_ROUNDS]; // those that any event runs
     enum pass_kind kind;
-    bool is_uneven;                // the detector of some event is
-    bool gives_way;                // a costly pass must leave most of the device to cheap ones
-    size_t input_begin, input_end; // the part of the input buffer that they use
+    bool is_uneven; // the detector of some event is
+    bool gives_way; // a costly pass must leave most of the device to cheap ones
+    struct transfer *transfers;
+    uint32_t transfer_count;
 };
 
 // An event that takes no part in a round of the pass has no stages there.

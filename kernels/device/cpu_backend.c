@@ -122,6 +122,9 @@ static bool queue_run(struct backend_queue *queue, const struct pass *pass, stru
 {
     (void)error;
     struct cpu_backend *cpu = queue->cpu;
+    for (const struct transfer *each = pass->transfers; each < pass->transfers + pass->transfer_count; each++)
+        if (each->from != queue->input + each->offset)
+            memcpy(queue->input + each->offset, each->from, each->bytes);
     pthread_mutex_lock(&cpu->lock);
     *queue = (struct backend_queue){cpu, queue->input, pass, pass->event_count, 0, 0, cpu->offering};
     cpu->offering = queue;

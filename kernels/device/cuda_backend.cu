@@ -1,6 +1,6 @@
-// The CUDA back end. A queue is a stream with a graph for each size of pass and set of stages. A pass is one copy, one
-// replay, one wait.
-// Costly passes take turns in one further stream, whose blocks start only when no other is waiting.
+// The CUDA back end. A queue is a stream with a graph for each size of pass and set of stages. A pass is its copies,
+// one replay, one wait. Costly passes take turns in one further stream, whose blocks start only when no other is
+// waiting.
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,10 +15,6 @@ enum {
 // Spinning answers soonest, but takes a processor. With more passes than this in flight, a thread sleeps instead.
 enum {
     MAX_SPINNING = 2
-};
-// A gap this small between the entries and the input is cheaper to copy than to skip.
-enum {
-    MAX_COPIED_GAP = 64 << 10
 };
 
 // Every graph has these, so that one made at start-up serves all passes that ask for no other.
@@ -44,7 +40,7 @@ struct cuda_backend {
 
 struct backend_queue {
     cuda_backend *cuda;
-    char *host_input, *device_input;
+    char *device_input;
     cudaStream_t stream;
     cudaEvent_t done;
     recorded_pass *recorded;
@@ -160,7 +156,7 @@ static bool queue_prepare(backend_queue *queue, engine_error *error)
     return check(cudaStreamSynchronize(queue->stream), "upload a graph", error);
 }
 
-static backend_queue *queue_open(backend *base, char *host_input, char *device_input, engine_error *error)
+static backend_queue *queue_open(backend *base, char *, char *device_input, engine_error *error)
 {
     auto *queue = static_cast<backend_queue *>(calloc(1, sizeof(backend_queue)));
     if (!queue) {
@@ -168,7 +164,6 @@ static backend_queue *queue_open(backend *base, char *host_input, char *device_i
         return nullptr;
     }
     queue->cuda = reinterpret_cast<cuda_backend *>(base);
-    queue->host_input = host_input;
     queue->device_input = device_input;
     if (queue_prepare(queue, error))
         return queue;
@@ -176,12 +171,15 @@ static backend_queue *queue_open(backend *base, char *host_input, char *device_i
     return nullptr;
 }
 
-static bool copy_input(const backend_queue *queue, cudaStream_t stream, ptrdiff_t begin, ptrdiff_t end,
-                       engine_error *error)
+static bool copy_input(const backend_queue *queue, cudaStream_t stream, const pass *pass, engine_error *error)
 {
-    return check(cudaMemcpyAsync(queue->device_input + begin, queue->host_input + begin, end - begin,
-                                 cudaMemcpyHostToDevice, stream),
-                 "copy the input", error);
+    cudaError_t code = cudaSuccess;
+    for (uint32_t i = 0; i < pass->transfer_count && code == cudaSuccess; i++) {
+        const transfer &each = pass->transfers[i];
+        code =
+            cudaMemcpyAsync(queue->device_input + each.offset, each.from, each.bytes, cudaMemcpyHostToDevice, stream);
+    }
+    return check(code, "copy the input", error);
 }
 
 static cudaError_t sleep_until_done(const backend_queue *queue, cudaStream_t stream)
@@ -219,15 +217,7 @@ static bool queue_run(backend_queue *queue, const pass *pass, engine_error *erro
         return false;
     bool costly = pass->kind == PASS_COSTLY;
     cudaStream_t stream = costly ? queue->cuda->costly_stream : queue->stream;
-    uint32_t rounds = ENGINE_ROUNDS;
-    while (!pass->stages[rounds - 1])
-        rounds--;
-    ptrdiff_t entries = -static_cast<ptrdiff_t>(rounds * pass->event_count * sizeof(pass_entry));
-    bool copied = pass->input_begin <= MAX_COPIED_GAP
-                      ? copy_input(queue, stream, entries, pass->input_end, error)
-                      : copy_input(queue, stream, entries, 0, error) &&
-                            copy_input(queue, stream, pass->input_begin, pass->input_end, error);
-    return copied &&
+    return copy_input(queue, stream, pass, error) &&
            check(costly ? run_costly_pass(queue, pass) : run_usual_pass(queue, pass), "run the stages", error);
 }
 

@@ -2,11 +2,7 @@
 #include <stdlib.h>
 
 #include "kernels/error.h"
-#include "kernels/host/state.h"
-
-enum {
-    INPUT_ALIGNMENT = 16
-};
+#include "kernels/host/input.h"
 
 static size_t entry_bytes(const struct engine *engine)
 {
@@ -31,6 +27,9 @@ static bool slot_open(struct engine *engine, struct engine_slot *slot, struct en
 {
     struct backend *backend = engine->backend;
     slot->engine = engine;
+    slot->transfers = calloc(1 + (size_t)backend->pass_events * INPUT_TRANSFERS_PER_EVENT, sizeof *slot->transfers);
+    if (!slot->transfers)
+        return error_set(error, "out of memory");
     slot->input = allocate_input(engine, MEMORY_HOST, error);
     if (!slot->input)
         return false;
@@ -67,6 +66,7 @@ static void slot_close(const struct engine *engine, struct engine_slot *slot)
         backend->release(backend, MEMORY_HOST, slot->input - entry_bytes(engine));
     slot_forget_results(slot);
     free(slot->jobs);
+    free(slot->transfers);
 }
 
 static bool engine_open(struct engine *engine, const struct engine_config *config, backend_opener *open,
@@ -137,6 +137,11 @@ void engine_destroy(struct engine *engine)
     free(engine->slots);
     if (engine->large_arena)
         engine->backend->release(engine->backend, MEMORY_DEVICE, engine->large_arena);
+    for (struct pinned_range *range = engine->pinned, *next; range; range = next) {
+        next = range->next;
+        engine->backend->release(engine->backend, MEMORY_HOST, range->start);
+        free(range);
+    }
     pthread_mutex_destroy(&engine->large_arena_lock);
     if (engine->backend)
         engine->backend->close(engine->backend);
@@ -162,6 +167,21 @@ void engine_get_info(const struct engine *engine, struct engine_info *info)
 struct engine_slot *engine_get_slot(struct engine *engine, uint32_t index)
 {
     return index < engine->slot_count ? &engine->slots[index] : NULL;
+}
+
+void *engine_allocate_pinned(struct engine *engine, size_t bytes, struct engine_error *error)
+{
+    struct pinned_range *range = malloc(sizeof *range);
+    char *start = range ? allocate(engine, MEMORY_HOST, bytes, error) : NULL;
+    if (!range)
+        error_print(error, "out of memory");
+    if (!start) {
+        free(range);
+        return NULL;
+    }
+    *range = (struct pinned_range){engine->pinned, start, bytes};
+    engine->pinned = range;
+    return start;
 }
 
 void engine_timing_add(struct engine_timing *sum, const struct engine_timing *part, double weight)
@@ -209,24 +229,4 @@ void engine_slot_reset(struct engine_slot *slot)
 {
     slot_forget_results(slot);
     slot->input_used = 0;
-}
-
-void *engine_slot_take_input(struct engine_slot *slot, size_t bytes)
-{
-    if (bytes > slot->engine->input_bytes - slot->input_used)
-        return NULL;
-    void *memory = slot->input + slot->input_used;
-    slot->input_used += (bytes + INPUT_ALIGNMENT - 1) / INPUT_ALIGNMENT * INPUT_ALIGNMENT;
-    return memory;
-}
-
-size_t engine_slot_input_mark(const struct engine_slot *slot)
-{
-    return slot->input_used;
-}
-
-void engine_slot_release_input(struct engine_slot *slot, size_t mark)
-{
-    if (mark < slot->input_used)
-        slot->input_used = mark;
 }

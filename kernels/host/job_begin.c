@@ -1,13 +1,7 @@
 // What can be checked without reading a column.
 #include "kernels/host/calibration.h"
+#include "kernels/host/input.h"
 #include "kernels/host/job.h"
-
-static bool column_is_in_slot(const struct engine_slot *slot, struct engine_column column, size_t value_bytes)
-{
-    uintptr_t offset = (uintptr_t)column.data - (uintptr_t)slot->input;
-    return column.length == 0 || (offset <= slot->input_used && offset % value_bytes == 0 &&
-                                  column.length <= (slot->input_used - offset) / value_bytes);
-}
 
 // Columns that must all be as long as the first. An optional one may be empty instead.
 struct named_column {
@@ -35,7 +29,7 @@ static bool check_columns(struct job *job, const struct engine_slot *slot, const
         return false;
     }
     for (size_t i = 0; i < count; i++) {
-        if (!column_is_in_slot(slot, columns[i].column, columns[i].value_bytes)) {
+        if (!input_has_column(slot, job->event, columns[i].column, columns[i].value_bytes)) {
             job_fail(job, ENGINE_BAD_EVENT, "the column %s is not in the slot's input buffer", columns[i].name);
             return false;
         }
@@ -52,7 +46,7 @@ static bool check_dense(struct job *job, const struct engine_slot *slot)
     struct dense_column column;
     uint32_t max_cells = slot->engine->resources.max_cells;
     if (given.length > UINT32_MAX ||
-        !column_is_in_slot(slot, (struct engine_column){given.data, given.length * sizeof(uint32_t)}, 1))
+        !input_has_column(slot, job->event, (struct engine_column){given.data, given.length * sizeof(uint32_t)}, 1))
         job_fail(job, ENGINE_BAD_EVENT, "the column dense is not in the slot's input buffer");
     else if (dense_column_open(&column, given.data, (uint32_t)given.length) != DENSE_SOUND)
         job_fail(job, ENGINE_BAD_EVENT, DENSE_COUNT_MESSAGE, column.words, column.cells);
@@ -88,15 +82,15 @@ static bool check_form(struct job *job)
     return job->pending;
 }
 
-static struct event_input input_of(const struct engine_event *event)
+static struct event_input input_of(const struct engine_slot *slot, const struct engine_event *event)
 {
     uint32_t dense_cells = event->dense.length > 0 ? dense_word_at(event->dense.data, 0) : 0;
-#define DATA_OF(name, ...) .name = event->name.length ? event->name.data : NULL,
-    return (struct event_input){.run_count = (uint32_t)event->run_module.length,
+    struct event_input input = {.run_count = (uint32_t)event->run_module.length,
                                 .cell_count = (uint32_t)(event->compact.length + event->channel0.length) + dense_cells,
                                 .dense_words = (uint32_t)event->dense.length,
-                                .point_count = (uint32_t)event->point_module.length,
-                                EVENT_COLUMNS(DATA_OF)};
+                                .point_count = (uint32_t)event->point_module.length};
+    input_find_places(slot, event, &input);
+    return input;
 }
 
 // The host makes the lists of cells from their labels, and picks the measurements on seeds by the hits' sources.
@@ -161,7 +155,7 @@ void job_begin(struct job *job, struct engine_slot *slot, const struct engine_ev
                  "near_vertices tells slow tracks from stiff ones, but the geometry has no field");
         return;
     }
-    job->input = input_of(event);
+    job->input = input_of(slot, event);
     const struct engine_options *options = event->options;
     const struct result_wishes wishes =
         RESULT_WISHES(options, !options->clusters_only, options->seed_columns, options->measurement_columns);

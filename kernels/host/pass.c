@@ -3,6 +3,7 @@
 #include "kernels/device/clock.h"
 #include "kernels/device/profile_range.h"
 #include "kernels/host/estimate.h"
+#include "kernels/host/input.h"
 #include "kernels/host/plan.h"
 
 // The usual grids give each block about one share of an event of 300,000 cells and 150,000 edges.
@@ -24,24 +25,23 @@ uint64_t pass_work_limit(const struct job *job, const struct engine *engine)
                                                                                : engine->resources.max_work;
 }
 
-// The column's address on the device. The pass's part of the input grows to hold it.
-static const void *place_column(const struct engine_slot *slot, struct pass *pass, const void *column, size_t bytes)
+// The entries lie just before the input, so the first columns usually travel with them.
+static void begin_transfers(const struct engine_slot *slot, struct pass *pass)
 {
-    if (!column)
-        return NULL;
-    size_t begin = (size_t)((const char *)column - slot->input);
-    if (pass->input_end == 0 || begin < pass->input_begin)
-        pass->input_begin = begin;
-    if (begin + bytes > pass->input_end)
-        pass->input_end = begin + bytes;
-    return slot->device_input + begin;
+    size_t rounds = ENGINE_ROUNDS;
+    while (rounds > 1 && !pass->stages[rounds - 1])
+        rounds--;
+    size_t bytes = rounds * pass->event_count * sizeof(struct pass_entry);
+    pass->transfers = slot->transfers;
+    pass->transfers[0] = (struct transfer){slot->input - bytes, -(ptrdiff_t)bytes, bytes};
+    pass->transfer_count = 1;
 }
 
 static struct event_input place_input(const struct engine_slot *slot, struct pass *pass, const struct job *job)
 {
     struct event_input input = job->input;
-#define PLACE(name, type, optional) \
-    input.name = place_column(slot, pass, input.name, job->event->name.length * sizeof(type));
+#define PLACE(name, type, ...) \
+    input.name = input_transfer(slot, pass, input.name, job->event->name.data, job->event->name.length * sizeof(type));
     EVENT_COLUMNS(PLACE)
     return input;
 }
@@ -66,8 +66,8 @@ static void describe(const struct engine_slot *slot, struct pass *pass, uint32_t
     event->output = (struct event_output){slot->output, engine->output_bytes,
                                           &pass_entry_at(slot->device_input, 0)->output_used, &slot->tallies[index]};
     if (job->trial_errors)
-        event->detector.layer_errors =
-            place_column(slot, pass, job->trial_errors, event->detector.layer_count * sizeof *job->trial_errors);
+        event->detector.layer_errors = input_transfer(slot, pass, job->trial_errors, job->trial_errors,
+                                                      event->detector.layer_count * sizeof *job->trial_errors);
     if (job->phase != JOB_CHEAP)
         pass->kind = PASS_COSTLY;
     else if (job->input.point_count > 0 || job->input.cell_count > WIDE_PASS_CELLS ||
@@ -163,6 +163,7 @@ bool pass_run(struct engine_slot *slot, char *arena, struct job *const *jobs, ui
         for (enum engine_round round = 0; round < ENGINE_ROUNDS; round++)
             pass.stages[round] |= plan_stages(jobs[i], round);
     }
+    begin_transfers(slot, &pass);
     char *share = arena;
     for (uint32_t i = 0; i < count; i++) {
         describe(slot, &pass, i, jobs[i]);

@@ -4,6 +4,7 @@
 
 #include "kernels/error.h"
 #include "kernels/host/estimate.h"
+#include "kernels/host/input.h"
 #include "kernels/host/job.h"
 #include "kernels/host/pass.h"
 #include "kernels/host/plan.h"
@@ -110,6 +111,7 @@ static void read_verdict(struct engine_slot *slot, struct job *job)
     } else if (failure >= FAILURE_NODE_CAPACITY) {
         learn_needs(job, engine);
     } else {
+        input_fill_places(job);
         job_fail_by_verdict(job, engine);
     }
 }

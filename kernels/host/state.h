@@ -21,10 +21,10 @@ struct job {
     struct engine_result *result;
     bool pending;
     enum job_phase phase;
-    struct event_input input;                // with the host's addresses
+    struct event_input input;                // with the host's addresses: see input.h
     const struct layer_errors *trial_errors; // in the slot's input buffer, or NULL
     struct event_wants wants;
-    uint32_t rounds; // a bit for each
+    uint32_t rounds;            // a bit for each
     struct capacity guess;      // from its size
     struct capacity needed;     // what an earlier try showed that it needs; 0 where that is not known
     uint32_t uncounted_bridges; // the most that may come on top of the needed edges
@@ -43,11 +43,18 @@ struct kept_block {
     alignas(max_align_t) char bytes[];
 };
 
+struct pinned_range {
+    struct pinned_range *next;
+    char *start;
+    size_t bytes;
+};
+
 struct engine_slot {
     struct engine *engine;
     struct backend_queue *queue;
     char *input, *device_input; // each has the pass's entries before it
     size_t input_used;
+    struct transfer *transfers; // of a pass
     char *arena;
     char *output;
     size_t output_used;
@@ -70,6 +77,7 @@ struct engine {
     size_t large_arena_bytes;
     pthread_mutex_t large_arena_lock;
     _Atomic uint64_t large_passes;
+    struct pinned_range *pinned;
     uint32_t slot_count;
     struct engine_slot *slots;
     atomic_size_t device_bytes, arena_high_water;

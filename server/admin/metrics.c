@@ -135,5 +135,7 @@ void metrics_write(FILE *stream, const struct status *status)
     write_seeds(stream, status);
     write_gauge(stream, "process_start_time_seconds", (uint64_t)status->start_date,
                 "When the daemon started, in seconds since 1970.");
+    write_head(stream, "process_cpu_seconds_total", "counter", "Processor time of all threads, in the kernel too.");
+    fprintf(stream, "process_cpu_seconds_total %.6f\n", status->processor_seconds);
     write_resident_memory(stream);
 }

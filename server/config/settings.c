@@ -30,9 +30,15 @@ static const struct setting own_rows[] = {
     {"log-level", SETTING_CHOICE, FIELD(log_level), .choices = "error|warning|info|debug", .default_text = "info",
      .help = "The least urgent lines that are written to standard error."},
     {"io-threads", INTEGER(io_threads, 0, 64, 0),
-     .help = "Threads that move bytes over the sockets. 0: half the processors allowed, from 2 to 8."},
+     .help = "Threads that move bytes over the sockets. 0: one for each processor allowed, from 2 to 16."},
     {"max-connections", INTEGER(max_connections, 0, 1048576, 0),
      .help = "Most clients connected at once. The next is turned away. 0: as many as the limit on open files allows."},
+    {"client-connections", INTEGER(client_connections, 0, 8, 0),
+     .help = "Most connections that a busy libgbts client opens of its own accord. 0: 4 on CUDA, but 1 on the CPU or "
+             "with max-connections."},
+    {"pinned-mb", INTEGER(pinned_mb, 0, 65536, 0),
+     .help = "MiB of pinned memory for requests to arrive in. One that finds no room, or would take over an eighth, is "
+             "copied. 0: 256 on CUDA, 32 on the CPU."},
     {"read-ahead", INTEGER(read_ahead, 1, 4096, 64),
      .help = "Requests that are received from one connection before they are queued or refused. With max-connections, "
              "it bounds their memory."},

@@ -228,6 +228,7 @@ static struct status take_snapshot(struct core *core)
         .device_failed = core->stop.code == GBTS__CODE__DEVICE_FAULT,
         .start_date = core->start_date,
         .uptime_seconds = microseconds_between(core->start_time, uv_hrtime()) / 1e6,
+        .processor_seconds = (double)clock() / CLOCKS_PER_SEC,
         .counters = core->setup.counters,
         .seeds = core->monitor.reading,
         .ready = !is_stopping(core),

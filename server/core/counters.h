@@ -15,6 +15,7 @@
     X(refused_connections, "Connections that were turned away, at max-connections or for want of descriptors.") \
     X(dropped_connections, "Client connections that were dropped: a failed handshake, too large a frame, or no memory for one.") \
     X(dropped_requests, "Requests that were not computed, or not to the end, as their client had left.") \
+    X(copied_requests, "Requests of 64 KiB or more that found no room in pinned memory, and so must be copied there.") \
     X(saved_events, "Failed events that were written to disk.") \
     X(unsaved_events, "Failed events that should have been, and were not.")
 // clang-format on

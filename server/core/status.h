@@ -27,7 +27,7 @@
 // What the daemon tells its clients, and holds them to.
 struct service_terms {
     size_t max_frame_bytes;
-    uint32_t max_events, credit_window;
+    uint32_t max_events, credit_window, client_connections;
 };
 
 struct status {
@@ -38,7 +38,7 @@ struct status {
     struct service_terms terms;
     bool device_failed;
     time_t start_date;
-    double uptime_seconds;
+    double uptime_seconds, processor_seconds;
     const struct counters *counters;
     struct monitor_reading seeds;
 #define DECLARE_GAUGE(name, help) uint64_t name;

@@ -44,6 +44,7 @@ static void fill_hello(Gbts__Hello *hello, const struct status *status, bool wit
     hello->max_events = status->terms.max_events;
     hello->max_cells = status->engine.max_cells;
     hello->credit_window = status->terms.credit_window;
+    hello->client_connections = status->terms.client_connections;
     hello->features = (char *)features_all();
     hello->given_settings = (char *)status->given_settings;
     if (loaded_calibration(detector))
@@ -56,6 +57,8 @@ static void fill_status(Gbts__ServerStatus *message, const struct status *status
 {
     const struct counters *counters = status->counters;
     message->uptime_seconds = status->uptime_seconds;
+    message->processor_seconds = status->processor_seconds;
+    message->copied_requests = counters->copied_requests;
     message->clients = status->clients;
     message->requests = counters->requests;
     message->refused_requests = counters->refused_requests;

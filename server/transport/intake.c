@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "server/transport/frame_pool.h"
 #include "server/transport/request_header.h"
 
 struct message {
@@ -61,6 +62,8 @@ static void take_message(struct listener *listener, struct connections *connecti
         return;
     // The header is read even without the body, since a refusal needs the request's id.
     take_body(request, &message->body);
+    if (frame_pool_has_missed(request->body.data, request->body.size))
+        connections->counters->copied_requests++;
     request_read_header(request, zmq_msg_data(&message->header), zmq_msg_size(&message->header), message->frame_count,
                         terms);
     core_submit(core, request);

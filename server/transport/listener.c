@@ -13,16 +13,17 @@ enum {
     KEEPALIVE_IDLE_SECONDS = 60,
     KEEPALIVE_INTERVAL_SECONDS = 10,
     MIN_IO_THREADS = 2,
-    MAX_IO_THREADS = 8,
+    MAX_IO_THREADS = 16,
 };
 
+// A connection stays with one thread, and two busy ones that share a thread wait for each other. An idle one is free.
 static int choose_io_threads(const struct settings *settings)
 {
     if (settings->io_threads > 0)
         return (int)settings->io_threads;
     cpu_set_t allowed;
-    int half = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) / 2 : MAX_IO_THREADS;
-    return half < MIN_IO_THREADS ? MIN_IO_THREADS : half > MAX_IO_THREADS ? MAX_IO_THREADS : half;
+    int count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MAX_IO_THREADS;
+    return count < MIN_IO_THREADS ? MIN_IO_THREADS : count > MAX_IO_THREADS ? MAX_IO_THREADS : count;
 }
 
 static bool set_option(void *socket, int option, int value)

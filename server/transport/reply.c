@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zmq.h>
 
+#include "proto/in_place.h"
 #include "proto/protocol_version.h"
 #include "proto/support/escape.h"
 #include "server/core/clients.h"
@@ -22,7 +23,7 @@ enum {
 void reply_append_body(struct request *request, const Gbts__ReplyBody *part, bool is_last)
 {
     struct reply_body *body = request->outcome.body;
-    size_t before = body ? body->size : 0, size = before + gbts__reply_body__get_packed_size(part);
+    size_t before = body ? body->size : 0, size = in_place_write(&part->base, NULL, before);
     if (size > INT32_MAX) {
         request_refuse(
             request, GBTS__CODE__TOO_LARGE,
@@ -38,7 +39,7 @@ void reply_append_body(struct request *request, const Gbts__ReplyBody *part, boo
         }
         body->capacity = capacity;
     }
-    body->size = before + gbts__reply_body__pack(part, body->bytes + before);
+    body->size = in_place_write(&part->base, body->bytes, before);
     request->outcome.body = body;
     if (is_last)
         request->outcome.code = GBTS__CODE__OK;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/in_place.h"
 #include "server/transport/event_view.h"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it is one term of a sum.
@@ -64,20 +65,35 @@ static bool check_body(struct request *request, const Gbts__RequestBody *body)
     return true;
 }
 
+// NULL for a body that is not plain, or has more events than were announced.
+static const Gbts__RequestBody *read_in_place(const struct request *request, struct engine_slot *slot)
+{
+    size_t bytes = sizeof(Gbts__RequestBody) + request->event_count * (sizeof(Gbts__Event) + sizeof(void *));
+    struct in_place_space space = {engine_slot_take_input(slot, bytes), bytes, .takes_unaligned = true};
+    return space.next ? in_place_read(&gbts__request_body__descriptor, request->body.data, request->body.size, space)
+                      : NULL;
+}
+
 enum unpacking request_unpack_body(struct request *request, struct engine_slot *slot, struct engine_event *events,
                                    uint64_t *event_ids)
 {
     size_t mark = engine_slot_input_mark(slot);
     struct slot_allocator input = {slot, false};
-    ProtobufCAllocator allocator = {take_from_slot, free_nothing, &input};
-    const Gbts__RequestBody *body = gbts__request_body__unpack(&allocator, request->body.size, request->body.data);
-    if (input.full || !check_body(request, body)) {
+    const Gbts__RequestBody *body = read_in_place(request, slot);
+    bool is_in_place = body != NULL;
+    if (!is_in_place) {
         engine_slot_release_input(slot, mark);
-        return input.full ? UNPACK_INPUT_FULL : UNPACK_REFUSED;
+        ProtobufCAllocator allocator = {take_from_slot, free_nothing, &input};
+        body = gbts__request_body__unpack(&allocator, request->body.size, request->body.data);
     }
-    for (size_t i = 0; i < body->n_events; i++) {
+    bool is_good = !input.full && check_body(request, body);
+    for (size_t i = 0; is_good && !input.full && i < body->n_events; i++) {
         events[i] = event_for_engine(request, body->events[i]);
         event_ids[i] = body->events[i]->event_id;
+        input.full = is_in_place && !engine_slot_take_event(slot, &events[i]);
     }
-    return UNPACKED;
+    if (is_good && !input.full)
+        return UNPACKED;
+    engine_slot_release_input(slot, mark);
+    return input.full ? UNPACK_INPUT_FULL : UNPACK_REFUSED;
 }

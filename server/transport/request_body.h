@@ -1,4 +1,4 @@
-// Unpacks a request's body straight into a slot's input buffer: the only copy of the cells that the daemon makes.
+// Gives a request's events to a slot. Their columns may stay in the body, which must then last until they have run.
 #ifndef GBTS_SERVER_TRANSPORT_REQUEST_BODY_H
 #define GBTS_SERVER_TRANSPORT_REQUEST_BODY_H
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <zmq.h>
@@ -94,6 +95,7 @@ static bool keep_in_flight(struct exchange *exchange, void *socket)
         if (!receive_message(socket, &sent_at, exchange->reply_bytes))
             return false;
         double now = seconds_now();
+        exchange->samples.requests++;
         if (now >= exchange->end)
             in_flight--;
         else if (!send_message(socket, now, exchange->body, exchange->request_bytes))
@@ -153,12 +155,24 @@ static int run_senders(struct exchange *exchange)
     return error ? message_error("a client failed: %s", zmq_strerror(error)) : EXIT_DONE;
 }
 
+static double processor_seconds(int who)
+{
+    struct rusage usage;
+    getrusage(who, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+// Once the server has ended.
 static int write_report(struct exchange *exchange)
 {
     if (exchange->samples.count == 0)
         return message_error("no reply came during the rounds; try a longer --duration");
     struct report report = {0};
     figures_report(&report, &exchange->samples, &exchange->load, 1);
+    double requests = (double)exchange->samples.requests;
+    figures_report_processor(&report, "daemon_processor_us", processor_seconds(RUSAGE_CHILDREN), requests);
+    figures_report_processor(&report, "client_processor_us", processor_seconds(RUSAGE_SELF), requests);
     struct output output;
     output_open(&output, NULL);
     bool written = report_write(&report, output.file, exchange->as_json);

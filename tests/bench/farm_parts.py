@@ -14,13 +14,15 @@ from harness import (
     Failure,
     Length,
     Row,
+    add_figures,
     daemon,
     device_used_mb,
     output_of,
+    release_daemon,
 )
 
 FULL_LOAD = ("--clients", 8, "--in-flight", 4)
-LATENCY_LOADS = ((80, False), (80, True), (70, True), (60, True))  # per cent of the peak, and whether large events join
+LATENCY_LOAD = 0.8  # of the peak
 BURSTS = ((12_000, False), (20_000, True))  # cells of noise, and whether they pass max-work
 BURST_LOAD = 0.3  # of the peak: low enough that the host's processors add little to the latency
 OVERLOAD = 3
@@ -45,7 +47,7 @@ def is_level(samples: list[int]) -> bool:
 def load(bench: Bench, server: Daemon, label: str, length: Length, *flags: object, device: bool = False) -> Row:
     """Runs gbts-farm-load, and samples the daemon's memory while the load lasts. label is PART/NAME."""
     began = time.monotonic()
-    command = [bench.program("gbts-farm-load"), "--server", server.endpoint, "--geometry", bench.geometry]
+    command = [bench.program("gbts-farm-load"), "--server", server.endpoint, "--geometry", server.geometry]
     command += ["--rounds", length[0], "--duration", length[1], *flags]
     command += [] if "--warm-up" in flags else ["--warm-up", 0.5]
     host: list[int] = []
@@ -68,11 +70,6 @@ def load(bench: Bench, server: Daemon, label: str, length: Length, *flags: objec
     return bench.record(part, name, length, began, row)
 
 
-def add_figures(row: Row, **figures: object) -> None:
-    row.update(figures)
-    print(" " * 37, *(f"{key}={value}" for key, value in figures.items()), flush=True)
-
-
 def seconds(bench: Bench, full: float) -> Length:
     return (1, 2 if bench.quick else full)
 
@@ -86,21 +83,26 @@ def require_all_right(row: Row) -> None:
         raise Failure(f"{row['part']}: only {row['events_right']} of {row['events_sent']} events were served")
 
 
+def latency_at(bench: Bench, server: Daemon, name: str, rate: float, large: bool) -> None:
+    more = ["--large", 400 if bench.quick else 2000] if large else []
+    flags = ["--clients", 8, "--rate", rate, "--timeout", 10, *more, bench.event]
+    row = load(bench, server, f"latency/{name}{', large events' if large else ''}", seconds(bench, 5), *flags)
+    within = round(row["requests_prompt"] / row["requests_due"], 5)
+    add_figures(row, offered_per_second=round(rate), share_within_10_ms=within, slowest_ms=row["latency_max_ms"])
+    if large:
+        add_figures(row, large_cells=row["large"]["cells"], large_p50_ms=row["large"].get("latency_p50_ms"))
+        require_all_right({**row, **row["large"]})
+
+
 def part_latency(bench: Bench) -> None:
-    with daemon(bench) as server:
-        most = peak(bench, server, "latency/peak")["events_per_second"]
-        for share, large in bench.scan(list(LATENCY_LOADS), list(LATENCY_LOADS[:2])):
-            rate, name = share / 100 * most, f"{share}%, large events" if large else f"{share}%"
-            more = ["--large", 400 if bench.quick else 2000] if large else []
-            flags = ["--clients", 8, "--rate", rate, "--timeout", 10, *more, bench.event]
-            row = load(bench, server, f"latency/{name}", seconds(bench, 10), *flags)
-            within = round(row["requests_prompt"] / row["requests_due"], 5)
-            add_figures(
-                row, offered_per_second=round(rate), share_within_10_ms=within, slowest_ms=row["latency_max_ms"]
-            )
-            if more:
-                add_figures(row, large_cells=row["large"]["cells"], large_p50_ms=row["large"].get("latency_p50_ms"))
-                require_all_right({**row, **row["large"]})
+    with daemon(bench, geometry=bench.chip_geometry()) as server:
+        rate = LATENCY_LOAD * peak(bench, server, "latency/peak")["events_per_second"]
+        for large in bench.scan([False, True], [False]):
+            latency_at(bench, server, f"{LATENCY_LOAD:.0%}", rate, large)
+    if bench.options.release and not bench.quick:
+        with release_daemon(bench) as server:
+            rate = LATENCY_LOAD * peak(bench, server, "latency/peak, release")["events_per_second"]
+            latency_at(bench, server, f"{LATENCY_LOAD:.0%}, release", rate, large=False)
 
 
 def part_bursts(bench: Bench) -> None:
@@ -173,7 +175,7 @@ def part_soak(bench: Bench) -> None:
     passed = (level or bench.quick) and events <= row["events_sent"] == row["events_right"]
     add_figures(row, events_sent=row["events_sent"], events_right=row["events_right"], bad_events=row["bad_events"])
     for key in ("host_mb", "device_mb")[: 1 + on_card]:
-        print(" " * 37, key, row[key][:: 1 + len(row[key]) // 12])
+        print(" " * 39, key, row[key][:: 1 + len(row[key]) // 12])
     add_figures(row, memory_level=level, passed=passed)
     if not passed:
         raise Failure("soak: not every event was served in time, or memory did not level off")
@@ -187,7 +189,7 @@ def part_curve(bench: Bench) -> None:
     own = ["--key", keys / "client.secret", "--server-key", keys / "server.public"]
     rows = []
     for name, server_flags, client_flags in (("plain", [], []), ("CURVE", locks, own)):
-        with daemon(bench, *server_flags) as server:
+        with daemon(bench, *server_flags, geometry=bench.chip_geometry()) as server:
             service = [control, "bench", "--server", server.endpoint, *client_flags, *FULL_LOAD, bench.event]
             rows.append(bench.exchange(name, (1, 1) if bench.quick else (3, 0.7), *service, part="curve"))
     add_figures(rows[1], share_of_plain=round(rows[1]["events_per_second"] / rows[0]["events_per_second"], 3))

@@ -104,6 +104,12 @@ void figures_report(struct report *report, struct samples *samples, const struct
     report_number(report, "timed_events", (double)(samples->count * batch));
 }
 
+void figures_report_processor(struct report *report, const char *name, double seconds, double events)
+{
+    if (seconds > 0 && events > 0)
+        report_rounded(report, name, seconds / events * 1e6, 10);
+}
+
 void figures_report_server(struct report *report, struct samples *samples)
 {
     report_number(report, "busy_replies", (double)samples->busy);

@@ -22,7 +22,6 @@ struct load {
     const struct workload *workload;
     double start, end; // of the rounds
     atomic_bool failed;
-    atomic_size_t next_request;
     struct samples *samples;
 };
 
@@ -52,7 +51,7 @@ static bool send_next(struct sender *sender, double *sent_at)
     if (load->failed || *sent_at >= load->end)
         return false;
     const struct workload *workload = load->workload;
-    size_t number = load->next_request++ % workload->request_count;
+    size_t number = load->samples->requests++ % workload->request_count;
     int code = sender->request ? workload_fill(workload, number, sender->request) : GBTS_OK;
     if (code == GBTS_OK)
         code = gbts_submit(sender->client, sender->request ? sender->request : workload->requests[number],

@@ -57,6 +57,7 @@ struct samples {
     size_t count, capacity;
     struct sample *items;
     _Atomic size_t busy;                 // refusals as busy during the rounds
+    _Atomic size_t requests;             // all that were sent, in the warm-up too
     struct stage_sum stages[MAX_STAGES]; // up to the first without a name
 };
 

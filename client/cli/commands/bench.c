@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
+#include <time.h>
 
 #include "client/cli/bench/figures.h"
 #include "client/cli/bench/load.h"
@@ -16,6 +18,43 @@ struct bench {
     const char *packing;
     bool as_json;
 };
+
+// What the daemons, all together, and this program have done since their starts. An older daemon is left out.
+struct usage {
+    double daemon_seconds, events, copied_requests, own_seconds;
+};
+
+static double fact_or_zero(const gbts_reply *reply, const char *name)
+{
+    double value;
+    return gbts_fact_number(reply, name, &value) == GBTS_OK ? value : 0;
+}
+
+static struct usage usage_since(struct usage before, const struct session_options *session, gbts_client *client)
+{
+    struct usage usage = {-before.daemon_seconds, -before.events, -before.copied_requests,
+                          (double)clock() / CLOCKS_PER_SEC - before.own_seconds};
+    for (size_t server = 0; session_endpoint(session, server); server++) {
+        gbts_reply *reply = NULL;
+        if (gbts_server_state(client, server, NULL, 0) == GBTS_OK &&
+            gbts_status(client, server, milliseconds(session->connect_timeout), &reply) == GBTS_OK &&
+            fact_or_zero(reply, "processor_seconds") > 0) {
+            usage.daemon_seconds += fact_or_zero(reply, "processor_seconds");
+            usage.events += fact_or_zero(reply, "events");
+            usage.copied_requests += fact_or_zero(reply, "copied_requests");
+        }
+        gbts_reply_destroy(reply);
+    }
+    return usage;
+}
+
+static void report_usage(struct report *report, struct usage usage, double sent_events)
+{
+    figures_report_processor(report, "daemon_processor_us", usage.daemon_seconds, usage.events);
+    figures_report_processor(report, "client_processor_us", usage.own_seconds, sent_events);
+    if (usage.events > 0)
+        report_number(report, "copied_requests", usage.copied_requests);
+}
 
 // It is that of the first server that is up.
 static void report_back_end(struct report *report, const struct session_options *session, gbts_client *client)
@@ -36,7 +75,7 @@ static void report_method(struct report *report, const struct bench *bench, cons
     report_number(report, "cells_per_event", round((double)workload->cells / (double)workload->event_count));
     report_number(report, "seeds_per_event", round((double)workload->seeds / (double)workload->event_count));
     report_number(report, "clients", (double)bench->load.clients);
-    report_number(report, "connections", (double)bench->session.connections);
+    report_number(report, "connections", (double)MAX(bench->session.connections, 1));
     report_number(report, "in_flight", (double)bench->load.in_flight);
     report_number(report, "batch", (double)bench->workload.batch);
     report_text(report, "pack", bench->packing);
@@ -45,7 +84,7 @@ static void report_method(struct report *report, const struct bench *bench, cons
 }
 
 static int write_report(const struct bench *bench, gbts_client *client, const struct workload *workload,
-                        struct samples *samples)
+                        struct samples *samples, struct usage usage)
 {
     if (samples->count == 0)
         return message_error("no request was served during the rounds (%zu were refused as busy); try a longer "
@@ -54,6 +93,7 @@ static int write_report(const struct bench *bench, gbts_client *client, const st
     struct report report = {0};
     figures_report(&report, samples, &bench->load, bench->workload.batch);
     figures_report_server(&report, samples);
+    report_usage(&report, usage, (double)(samples->requests * bench->workload.batch));
     report_back_end(&report, &bench->session, client);
     report_method(&report, bench, workload);
     return report_print(&report, bench->as_json);
@@ -64,9 +104,10 @@ static int measure(const struct bench *bench, gbts_client *client, const struct 
     message_note("warming up for %g s, then timing %" PRIu64 " x %g s", bench->load.warm_up, bench->load.rounds,
                  bench->load.duration);
     struct samples samples = SAMPLES_EMPTY;
+    struct usage before = usage_since((struct usage){0}, &bench->session, client);
     int status = load_run(&bench->load, &bench->session, workload, &samples);
     if (status == EXIT_DONE)
-        status = write_report(bench, client, workload, &samples);
+        status = write_report(bench, client, workload, &samples, usage_since(before, &bench->session, client));
     samples_free(&samples);
     return status;
 }
@@ -117,8 +158,8 @@ int command_bench(int argc, char **argv)
     const struct command_option options[] = {
         SESSION_OPTIONS(bench.session),
         LOAD_OPTIONS(bench.load),
-        {"connections", "N", "connections of each client to each server", .integer = &bench.session.connections,
-         .min = 1, .max = 64},
+        {"connections", "N", "connections of each client to each server, in place of the library's choice",
+         .integer = &bench.session.connections, .min = 1, .max = 64},
         {"batch", "N", "events in a request", .integer = &bench.workload.batch, .min = 1, .max = 4096},
         {"keep-order", NULL, "send cells in their file's order, not sorted", .flag = &bench.workload.keep_order},
         {"pack", "once|words|cells", "once beforehand, or every request anew from ready words or from cells",

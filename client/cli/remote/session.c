@@ -42,8 +42,10 @@ static int set_keys(const struct session_options *options, gbts_client *client, 
 
 static int set_up(const struct session_options *options, gbts_client *client, char message[GBTS_MESSAGE_BYTES])
 {
-    int code = gbts_client_set(client, GBTS_CLIENT_CONNECTIONS, (int64_t)options->connections);
-    if (code == GBTS_OK)
+    int code = GBTS_OK;
+    if (options->connections)
+        code = gbts_client_set(client, GBTS_CLIENT_CONNECTIONS, (int64_t)options->connections);
+    if (code == GBTS_OK && options->connections)
         code = gbts_client_set(client, GBTS_CLIENT_IO_THREADS, (int64_t)options->connections);
     if (code == GBTS_OK && options->tries)
         code = gbts_client_set(client, GBTS_CLIENT_TRIES, (int64_t)options->tries);

@@ -12,10 +12,10 @@ struct session_options {
     const char *key, *server_key;
     uint64_t tries, busy_tries; // 0: the library's default
     double connect_timeout, timeout;
-    uint64_t connections; // to each server, each with an I/O thread of its own
+    uint64_t connections; // to each server, each with an I/O thread of its own. 0: as the library chooses
 };
 
-#define SESSION_DEFAULTS ((struct session_options){.connect_timeout = 5, .timeout = 60, .connections = 1})
+#define SESSION_DEFAULTS ((struct session_options){.connect_timeout = 5, .timeout = 60})
 
 // Rows for a command's table of options.
 // clang-format off

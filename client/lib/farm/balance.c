@@ -10,6 +10,8 @@ enum {
     QUEUE_AVERAGE_REPLIES = 8, // of the moving average of those waits
     FIRST_BUSY_MS = 2,
     LONGEST_BUSY_MS = 64,
+    REQUESTS_PER_LINK = 4,          // in flight, which keep its I/O threads busy
+    BULKY_REQUEST_BYTES = 64 << 10, // for smaller ones, those threads are not the limit
     RANK_DOWN = 4,
     PREFERENCE_NONE = 2 * RANK_DOWN,
 };
@@ -76,9 +78,16 @@ struct link *balance_choose_link(struct server *server, const struct submission 
     struct link *link = matching_link(server, submission);
     if (link)
         return link;
-    if (server->next_link == server->link_count)
+    if (server->next_link >= server->link_count)
         server->next_link = 0;
     return &server->links[server->next_link++];
+}
+
+bool balance_wants_link(const struct server *server, const struct submission *submission)
+{
+    return server->credit_used > REQUESTS_PER_LINK * server->link_count &&
+           server->link_count < MIN(server->link_capacity, server->offered_links) && !server->is_adding_link &&
+           !server->lost_added_link && buffer_size(submission->body) >= BULKY_REQUEST_BYTES;
 }
 
 // The lower, the better.

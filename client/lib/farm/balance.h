@@ -7,6 +7,8 @@
 // NULL when the submission must wait.
 struct server *balance_choose(struct server_list *servers, const struct submission *submission, int64_t now);
 struct link *balance_choose_link(struct server *server, const struct submission *submission);
+// Whether, with this one sent, the server should get one more connection.
+bool balance_wants_link(const struct server *server, const struct submission *submission);
 // Whether any submission could be sent now.
 bool balance_has_credit(const struct server_list *servers, int64_t now);
 // Whether a server that is up could take it, once it has credit.

@@ -109,7 +109,9 @@ static void send_to(struct dispatcher *dispatcher, struct server *server, struct
 
     struct connection *connection = &balance_choose_link(server, submission)->connection;
     server->send_error = connection_send(connection, submission->header, header_size, part_to_send(submission));
-    if (server->send_error || connection->socket_readable)
+    bool wants_link = balance_wants_link(server, submission);
+    server->is_adding_link |= wants_link;
+    if (server->send_error || wants_link || connection->socket_readable)
         eventfd_write(dispatcher->wake_fd, 1);
 }
 

@@ -1,5 +1,6 @@
 #include "client/lib/farm/farm.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -12,6 +13,7 @@ enum {
     FIRST_REOPEN_MS = 25,
     REPLIES_PER_TURN = 64, // so that one busy connection cannot keep the lock
     PING_BYTES = 32,
+    SOCKETS_PER_CONNECTION = 12, // it takes three, and closed ones linger for a moment
 };
 
 static void send_ping(struct farm *farm, struct server *server, struct link *link, int64_t now)
@@ -29,18 +31,51 @@ static void send_ping(struct farm *farm, struct server *server, struct link *lin
     link->quiet_since = now;
 }
 
-static struct connection_target target_of(const struct farm *farm, const struct server *server, unsigned link)
+unsigned farm_first_links(const struct farm *farm)
 {
-    size_t io_thread = (server->number * server->link_count + link) % farm->settings.io_threads;
-    return (struct connection_target){farm->context, server->endpoint, farm->has_keys ? &farm->keys : NULL,
-                                      (unsigned)io_thread, server->ipv6};
+    return (unsigned)MAX(farm->settings.connections, 1);
+}
+
+static struct connection_target target_of(const struct farm *farm, const struct server *server)
+{
+    return (struct connection_target){
+        .endpoint = server->endpoint, .keys = farm->has_keys ? &farm->keys : NULL, .ipv6 = server->ipv6};
+}
+
+// NULL, with errno set, if it cannot be made.
+static void *make_context(const struct farm *farm, const struct server *server, int io_threads)
+{
+    int sockets = (int)(farm->servers.count * server->link_capacity) * SOCKETS_PER_CONNECTION;
+    void *context = zmq_ctx_new();
+    if (context &&
+        (zmq_ctx_set(context, ZMQ_IO_THREADS, io_threads) || zmq_ctx_set(context, ZMQ_MAX_SOCKETS, sockets))) {
+        zmq_ctx_term(context);
+        errno = EMFILE;
+        return NULL;
+    }
+    return context;
+}
+
+// Returns 0 or an errno value.
+static int open_link(struct farm *farm, struct server *server, unsigned index)
+{
+    const struct client_settings *settings = &farm->settings;
+    size_t io_threads = (size_t)MAX(settings->io_threads, 1);
+    void **context = &farm->contexts[settings->connections || settings->io_threads ? 0 : index];
+    if (!*context)
+        *context = make_context(farm, server, (int)io_threads);
+    if (!*context)
+        return errno;
+    struct connection_target target = target_of(farm, server);
+    target.context = *context;
+    target.io_thread = (unsigned)((server->number * farm_first_links(farm) + index) % io_threads);
+    return connection_open(&server->links[index].connection, &target, ++farm->dispatcher.last_serial);
 }
 
 int farm_open_server(struct farm *farm, struct server *server)
 {
     for (unsigned i = 0; i < server->link_count; i++) {
-        struct connection_target target = target_of(farm, server, i);
-        int error = connection_open(&server->links[i].connection, &target, ++farm->dispatcher.last_serial);
+        int error = open_link(farm, server, i);
         if (error) {
             farm_close_server(farm, server);
             return error;
@@ -62,12 +97,13 @@ void farm_review(struct farm *farm)
 
 void farm_close_server(struct farm *farm, struct server *server)
 {
-    FOR_EACH_LINK(link, server) {
+    FOR_EACH_POSSIBLE_LINK(link, server) {
         connection_close(&link->connection);
         link->has_hello = false;
         link->ping_id = 0;
     }
-    server->open = server->answered = false;
+    server->link_count = farm_first_links(farm);
+    server->open = server->answered = server->is_adding_link = server->lost_added_link = false;
     server->send_error = 0;
     balance_forget(server);
     server->reopen_time =
@@ -164,7 +200,7 @@ static bool read_and_check(struct farm *farm, struct server *server, int64_t now
         if (!read_replies(farm, server, link, most, fault))
             return false;
     }
-    struct connection_target target = target_of(farm, server, 0);
+    struct connection_target target = target_of(farm, server);
     if (end)
         connection_explain(&target, end, fault);
     else if (server->send_error)
@@ -192,6 +228,47 @@ static void reopen(struct farm *farm, struct server *server)
     if (error)
         outcome_set(&server->state, GBTS_ERROR_SYSTEM, "cannot connect to %s: %s", server->endpoint,
                     zmq_strerror(error));
+}
+
+// Behind a load balancer, an added link may reach a daemon that would put the whole server out of use.
+static bool answers_as_first_link(const struct server *server, const struct link *link, struct frames *frames)
+{
+    int error;
+    Gbts__ReplyHeader *header = unpack_frame(&gbts__reply_header__descriptor, &frames->header, 0, &error);
+    if (!header)
+        return false;
+    struct versions versions = versions_of(header);
+    bool is_alike = frames->count == 2 && header->request_id == link->ping_id && header->code == GBTS__CODE__OK &&
+                    versions_equal(&versions, &server->links->versions);
+    unpack_free(header);
+    return is_alike;
+}
+
+// The server does without a link that fails before it has answered.
+static void add_link(struct farm *farm, struct server *server, int64_t now)
+{
+    struct link *link = &server->links[server->link_count];
+    struct connection *connection = &link->connection;
+    if (!connection->socket) {
+        *link = (struct link){0};
+        if (open_link(farm, server, server->link_count) == 0)
+            send_ping(farm, server, link, now);
+    }
+    bool is_good = connection->socket && connection_check(connection) == CONNECTION_ALIVE;
+    if (is_good) {
+        struct frames frames;
+        if (!connection->socket_readable || !connection_receive(connection, &frames))
+            return;
+        is_good = answers_as_first_link(server, link, &frames);
+        server->link_count += is_good;
+        if (is_good)
+            take_frames(farm, server, link, &frames, &(struct outcome){0});
+        frames_close(&frames);
+    }
+    if (!is_good)
+        connection_close(connection);
+    server->lost_added_link = !is_good;
+    server->is_adding_link = false;
 }
 
 // Returns when the next ping is due, or the next judgement on one.
@@ -226,6 +303,8 @@ int64_t farm_poll_server(struct farm *farm, struct server *server, int64_t now)
         reopen(farm, server);
     if (!server->open)
         return server->reopen_time;
+    if (server->is_adding_link)
+        add_link(farm, server, now);
     int64_t due = keep_pinging(farm, server, now);
     if (server->send_error)
         return now;

@@ -14,18 +14,21 @@ struct farm {
     struct client_settings settings;
     bool has_keys;
     struct connection_keys keys;
-    void *context;
 
     // It guards all that follows, and the sockets. Every function in this folder needs it, unless it says otherwise.
     pthread_mutex_t lock;
     pthread_cond_t server_changed;
     bool closed;
+    // ZeroMQ starts all of a context's threads at once. So each added link has another, made at its first use.
+    void *contexts[1 + MAX_ADDED_LINKS];
     struct server_list servers;
     struct hello_cache hellos;
     struct health health;
     struct dispatcher dispatcher;
 };
 
+// The links that a server starts with.
+unsigned farm_first_links(const struct farm *farm);
 // Returns 0 or an errno value.
 int farm_open_server(struct farm *farm, struct server *server);
 void farm_close_server(struct farm *farm, struct server *server);

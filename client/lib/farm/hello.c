@@ -34,6 +34,7 @@ static int take_body(struct hello_cache *cache, struct server *server, Gbts__Rep
                            server->endpoint, hello->fingerprint, cache->fingerprint);
     server->max_frame_bytes = hello->max_frame_bytes;
     server->max_events = hello->max_events;
+    server->offered_links = hello->client_connections;
     server->credit_window = hello->credit_window;
     if (hello->max_frame_bytes > cache->largest_frame_bytes)
         cache->largest_frame_bytes = hello->max_frame_bytes;

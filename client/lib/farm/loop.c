@@ -10,11 +10,13 @@
 
 #include "client/lib/farm/balance.h"
 #include "client/lib/farm/clock.h"
+#include "proto/support/count_of.h"
 #include "proto/support/port.h"
 
-enum {
-    SOCKETS_PER_CONNECTION = 12 // it takes three, and closed ones linger for a moment
-};
+static unsigned link_capacity(const struct farm *farm)
+{
+    return farm_first_links(farm) + (farm->settings.connections ? 0 : MAX_ADDED_LINKS);
+}
 
 // Returns when the next turn is due.
 static int64_t take_turn(struct farm *farm)
@@ -36,7 +38,7 @@ static void sleep_until(struct farm *farm, struct pollfd *watched, int64_t due)
     size_t count = 0;
     watched[count++] = (struct pollfd){.fd = farm->dispatcher.wake_fd, .events = POLLIN};
     FOR_EACH_SERVER(server, &farm->servers) {
-        FOR_EACH_LINK(link, server) {
+        FOR_EACH_POSSIBLE_LINK(link, server) {
             connection_watch(&link->connection, watched + count);
             count += CONNECTION_DESCRIPTORS;
             if (link->connection.socket_readable || link->connection.monitor_readable)
@@ -54,7 +56,7 @@ static void sleep_until(struct farm *farm, struct pollfd *watched, int64_t due)
 
     count = 1;
     FOR_EACH_SERVER(server, &farm->servers) {
-        FOR_EACH_LINK(link, server) {
+        FOR_EACH_POSSIBLE_LINK(link, server) {
             connection_note_poll(&link->connection, watched + count);
             count += CONNECTION_DESCRIPTORS;
         }
@@ -79,8 +81,9 @@ static int open_servers(struct farm *farm, struct outcome *outcome)
     FOR_EACH_SERVER(server, &farm->servers) {
         TAILQ_INIT(&server->inquiries);
         TAILQ_INIT(&server->sent);
-        server->link_count = (unsigned)farm->settings.connections;
-        server->links = calloc(server->link_count, sizeof *server->links);
+        server->link_count = farm_first_links(farm);
+        server->link_capacity = link_capacity(farm);
+        server->links = calloc(server->link_capacity, sizeof *server->links);
         if (!server->links)
             return outcome_set(outcome, GBTS_ERROR_NO_MEMORY, "out of memory");
         balance_forget(server);
@@ -97,13 +100,10 @@ static int open_servers(struct farm *farm, struct outcome *outcome)
 
 static int start(struct loop *loop, struct farm *farm, struct outcome *outcome)
 {
-    size_t connections = farm->servers.count * farm->settings.connections;
+    size_t connections = farm->servers.count * link_capacity(farm);
     *loop = (struct loop){farm, .watched = calloc(1 + connections * CONNECTION_DESCRIPTORS, sizeof *loop->watched)};
-    farm->context = zmq_ctx_new();
-    if (!loop->watched || !farm->context ||
-        zmq_ctx_set(farm->context, ZMQ_IO_THREADS, (int)farm->settings.io_threads) ||
-        zmq_ctx_set(farm->context, ZMQ_MAX_SOCKETS, (int)connections * SOCKETS_PER_CONNECTION))
-        return outcome_set(outcome, GBTS_ERROR_SYSTEM, "cannot start ZeroMQ: %s", zmq_strerror(errno));
+    if (!loop->watched)
+        return outcome_set(outcome, GBTS_ERROR_NO_MEMORY, "out of memory");
     if (open_servers(farm, outcome) != GBTS_OK)
         return outcome->code;
     int error = pthread_create(&loop->thread, NULL, run, loop);
@@ -119,8 +119,11 @@ static void release(struct loop *loop)
         free(server->links);
         server->links = NULL;
     }
-    while (farm->context && zmq_ctx_term(farm->context) != 0 && errno == EINTR)
-        continue;
+    for (size_t i = 0; i < COUNT_OF(farm->contexts); i++) {
+        while (farm->contexts[i] && zmq_ctx_term(farm->contexts[i]) != 0 && errno == EINTR)
+            continue;
+        farm->contexts[i] = NULL;
+    }
     free(loop->watched);
 }
 

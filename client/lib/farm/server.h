@@ -5,6 +5,10 @@
 #include "client/lib/farm/submission.h"
 #include "client/lib/link/connection.h"
 
+enum {
+    MAX_ADDED_LINKS = 7
+};
+
 // A connection, and what is known of the daemon at its end. Behind a load balancer, each may have another.
 struct link {
     struct connection connection;
@@ -25,7 +29,11 @@ struct server {
     char *endpoint;
     bool is_fallback;
     struct link *links;
-    unsigned link_count, next_link;
+    unsigned link_count, next_link; // of those in use
+    // Unless the caller has set their number, links are added under load, one at a time. They last until it is closed.
+    unsigned link_capacity, offered_links;
+    bool is_adding_link;  // the next one, which is used once it has answered
+    bool lost_added_link; // before it answered, so no other is tried
     bool open;
     bool ipv6;            // the family in which its name is looked up
     bool answered;        // on every link, since it was opened
@@ -57,6 +65,9 @@ struct server_list {
     for (struct server * (server) = (list)->items; (server) && (server) < (list)->items + (list)->count; (server)++)
 #define FOR_EACH_LINK(link, server) \
     for (struct link * (link) = (server)->links; (link) && (link) < (server)->links + (server)->link_count; (link)++)
+
+#define FOR_EACH_POSSIBLE_LINK(link, server) \
+    for (struct link * (link) = (server)->links; (link) && (link) < (server)->links + (server)->link_capacity; (link)++)
 
 static inline bool server_is_mismatched(const struct server *server)
 {

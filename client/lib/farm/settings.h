@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 struct client_settings {
-    int64_t connections, io_threads, ping_ms, silence_ms, max_pending, reconnect_ms, tries, busy_tries;
+    int64_t connections, io_threads; // 0: they follow the load
+    int64_t ping_ms, silence_ms, max_pending, reconnect_ms, tries, busy_tries;
 };
 
 #endif

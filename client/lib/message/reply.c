@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "proto/in_place.h"
+
 static struct expectation expect(const gbts_request *request)
 {
     const Gbts__Options *options = &request->options;
@@ -52,7 +54,9 @@ void gbts_reply_destroy(gbts_reply *reply)
     }
     free(reply->split);
     zmq_msg_close(&reply->frame);
-    unpack_free(reply->body);
+    if (!reply->in_place)
+        unpack_free(reply->body);
+    free(reply->in_place);
     free(reply->facts.items);
     free(reply);
 }
@@ -96,12 +100,31 @@ static int take_results(gbts_reply *reply)
     return GBTS_OK;
 }
 
+// That works for a large reply in which no event has failed, from a daemon that aligns its columns.
+static bool read_in_place(gbts_reply *reply)
+{
+    size_t each = sizeof(void *) + sizeof(Gbts__EventResult) + sizeof(Gbts__Counts) + sizeof(Gbts__Seeds) +
+                  sizeof(Gbts__Measurements) + sizeof(Gbts__Vertices);
+    size_t bytes = sizeof(Gbts__ReplyBody) + reply->result_count * each;
+    struct in_place_space space = {.next = malloc(bytes), .left = bytes};
+    if (space.next)
+        reply->body = in_place_read(&gbts__reply_body__descriptor, zmq_msg_data(&reply->frame),
+                                    zmq_msg_size(&reply->frame), space);
+    if (reply->body)
+        reply->in_place = space.next;
+    else
+        free(space.next);
+    return reply->body != NULL;
+}
+
 static int take_body(gbts_reply *reply)
 {
-    int error;
-    reply->body = unpack_frame(&gbts__reply_body__descriptor, &reply->frame, reply->result_count, &error);
-    zmq_msg_close(&reply->frame);
-    zmq_msg_init(&reply->frame);
+    int error = GBTS_OK;
+    if (!read_in_place(reply)) {
+        reply->body = unpack_frame(&gbts__reply_body__descriptor, &reply->frame, reply->result_count, &error);
+        zmq_msg_close(&reply->frame);
+        zmq_msg_init(&reply->frame);
+    }
     if (!reply->body)
         return outcome_set(&reply->outcome, error, "the reply's body cannot be unpacked");
     if (reply->call == GBTS__CALL__SEED || reply->call == GBTS__CALL__CLUSTER)

@@ -38,9 +38,10 @@ struct gbts_reply {
     size_t server, sent_bytes, received_bytes;
     Gbts__Versions versions;
     Gbts__Timing timing;
-    float beam_x, beam_y;  // the request's, until a server names the one that it used
-    zmq_msg_t frame;       // until it is opened
-    Gbts__ReplyBody *body; // from then on
+    float beam_x, beam_y; // the request's, until a server names the one that it used
+    zmq_msg_t frame;
+    Gbts__ReplyBody *body; // once it is opened
+    void *in_place;        // not NULL: the body's structs lie here, and its columns in the frame
 
     struct facts facts;
     size_t result_count;

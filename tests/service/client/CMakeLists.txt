@@ -16,7 +16,7 @@ add_dependencies(test_client_names gbtsd)
 
 gbts_add_wrapped_daemon(gbtsd_fragile fragile_engine.c)
 
-foreach(name test_client_failover test_client_versions)
+foreach(name test_client_failover test_client_versions test_client_links)
     gbts_add_test(${name} SOURCES ${name}.c LIBRARIES gbts_test_fixture)
     add_dependencies(${name} gbtsd gbtsd_fragile gbtsd_held gbtsctl)
 endforeach()

@@ -3,7 +3,7 @@ gbts_add_wrapped_daemon(gbtsd_held held_engine.c)
 add_library(gbts_test_daemon_fixture STATIC bare_socket.c peer.c daemon_fixture.c telescope.c)
 target_link_libraries(gbts_test_daemon_fixture PUBLIC gbts_test_support gbts_proto PkgConfig::ZMQ)
 
-foreach(topic connections memory calls refusals load lifecycle faults isolation sharing monitoring reload keys saving)
+foreach(topic connections memory frames calls refusals load lifecycle faults isolation sharing monitoring reload keys saving)
     gbts_add_test(test_daemon_${topic} SOURCES test_${topic}.c LIBRARIES gbts_test_daemon_fixture)
     add_dependencies(test_daemon_${topic} gbtsd gbtsd_held)
 endforeach()

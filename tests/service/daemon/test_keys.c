@@ -54,6 +54,18 @@ static struct daemon_fixture start(const char *endpoint)
     return fixture;
 }
 
+START_TEST(a_large_frame_is_decrypted_in_pinned_memory)
+{
+    struct daemon_fixture fixture = start("tcp://127.0.0.1:*");
+    peer_send_noise(fixture.peer, 2, 30000);
+    struct reply reply = peer_expect(fixture.peer, 2, GBTS__CODE__OK);
+    ck_assert_uint_eq(reply.body->results[0]->counts->clusters, 30000);
+    reply_free(reply);
+    ck_assert_uint_eq(peer_status(fixture.peer).copied_requests, 0);
+    daemon_fixture_stop(&fixture);
+}
+END_TEST
+
 START_TEST(an_unlisted_key_or_none_gets_nothing)
 {
     struct path local = scratch_endpoint("socket");
@@ -159,6 +171,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("daemon keys");
     TCase *group = test_case(suite, "keys");
     tcase_add_checked_fixture(group, make_keys, NULL);
+    tcase_add_test(group, a_large_frame_is_decrypted_in_pinned_memory);
     tcase_add_loop_test(group, an_unlisted_key_or_none_gets_nothing, 0, 2);
     tcase_add_test(group, a_reload_admits_a_new_key_and_shuts_out_a_connected_one);
     tcase_add_test(group, a_crowd_can_connect_at_once);

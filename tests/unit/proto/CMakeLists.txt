@@ -4,3 +4,4 @@ gbts_add_test(test_cell_encoding SOURCES test_cell_encoding.c LIBRARIES gbts_pro
 gbts_add_test(test_keys SOURCES test_keys.c LIBRARIES gbts_proto)
 gbts_add_test(test_event_file SOURCES test_event_file.c LIBRARIES gbts_proto)
 gbts_add_test(test_seed_monitor SOURCES test_seed_monitor.c LIBRARIES gbts_proto)
+gbts_add_test(test_in_place SOURCES test_in_place.c LIBRARIES gbts_proto)
