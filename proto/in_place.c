@@ -208,8 +208,9 @@ static size_t move_column(void *message, const ProtobufCFieldDescriptor *field, 
 static size_t move_children(void *message, const ProtobufCFieldDescriptor *field, uint8_t *bytes, size_t offset)
 {
     void **member = MEMBER(void *, message, field->offset), **children = is_repeated(field) ? *member : member;
-    size_t one = *member != NULL,
-           *count = is_repeated(field) ? MEMBER(size_t, message, field->quantifier_offset) : &one;
+    if (!*member)
+        return offset;
+    size_t one = 1, *count = is_repeated(field) ? MEMBER(size_t, message, field->quantifier_offset) : &one;
     for (size_t i = 0; i < *count; i++) {
         size_t start = after_prefix(field, offset, WIDEST_VALUE), end = in_place_write(children[i], bytes, start);
         write_prefix(field, bytes, offset, start, end);

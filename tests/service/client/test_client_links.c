@@ -97,6 +97,7 @@ START_TEST(a_restarted_daemon_gets_one_connection_and_then_more_again)
             send_at_once(daemon, client, request, 8);
         send_at_once(daemon, client, request, 8);
         fixture_kill(daemon);
+        test_daemon_stop(daemon);
         fixture_await_state(client, 0, GBTS_ERROR_NO_SERVER);
     }
     gbts_request_destroy(request);
