@@ -22,7 +22,7 @@ target_link_libraries(gbts_server
 # jemalloc is for the pool of frames alone. The system's libraries come before it, so that theirs stay malloc and new.
 target_link_libraries(gbts_server
     PRIVATE -Wl,--push-state,--no-as-needed,-l:libstdc++.so.6,-lc,--pop-state PkgConfig::JEMALLOC)
-set_source_files_properties(transport/malloc_hook.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-builtin")
+set_source_files_properties(transport/malloc_hook.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-builtin;-O2")
 if(SYSTEMD_FOUND)
     target_compile_definitions(gbts_server PRIVATE GBTS_HAVE_SYSTEMD)
     target_link_libraries(gbts_server PRIVATE PkgConfig::SYSTEMD)

@@ -1,4 +1,5 @@
-// These functions run before a sanitizer has started, so this file is built without one.
+// These functions run before a sanitizer has started, so this file is built without one. It is always optimised: only
+// through a tail call does ThreadSanitizer see that libzmq is the caller.
 #include "server/transport/malloc_hook.h"
 
 #include <dlfcn.h>

@@ -44,7 +44,8 @@ def part_socket(bench: Bench) -> None:
         for case in CASES:
             flags = [*case.load, *case.flags, bench.event]
             length = bench.socket if case.load != LONE else bench.beside
-            row = bench.exchange(case.name, length, bench.program("gbtsctl"), "bench", "--server", server.endpoint, *flags)
+            command = [bench.program("gbtsctl"), "bench", "--server", server.endpoint, *flags]
+            row = bench.exchange(case.name, length, *command)
             if not bare and bench.backend == "cuda":
                 add_figures(row, device_used_mb=device_used_mb())  # before the release takes its own
             key = (case.load, case.flags == MEASUREMENTS)
