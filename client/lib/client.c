@@ -46,13 +46,12 @@ int gbts_client_create(gbts_client **client)
         .farm.dispatcher = {.settings = &farm->settings,
                             .servers = &farm->servers,
                             .next_expiry = NEVER,
-                            .wake_fd = open_signal(),
                             .collect_fd = open_signal(),
                             .reply_ended = PTHREAD_COND_INITIALIZER},
     };
     TAILQ_INIT(&farm->dispatcher.waiting);
     STAILQ_INIT(&farm->dispatcher.ended);
-    if (farm->dispatcher.wake_fd < 0 || farm->dispatcher.collect_fd < 0) {
+    if (farm->dispatcher.collect_fd < 0) {
         gbts_client_destroy(made);
         return GBTS_ERROR_SYSTEM;
     }
@@ -145,7 +144,7 @@ static bool adopt(gbts_client *client)
 {
     if (client->process == getpid())
         return true;
-    if (!renew_signal(client->farm.dispatcher.wake_fd) || !renew_signal(client->farm.dispatcher.collect_fd))
+    if (!renew_signal(client->farm.dispatcher.collect_fd))
         return false;
     client->process = getpid();
     return true;
@@ -260,7 +259,7 @@ int gbts_server_accept(gbts_client *client, size_t server)
         code = GBTS_OK;
         health_accept(&farm->health, &farm->servers.items[server]);
         farm_review(farm);
-        eventfd_write(farm->dispatcher.wake_fd, 1);
+        dispatch_wake_thread(&farm->dispatcher);
     }
     pthread_mutex_unlock(&farm->lock);
     return code;
@@ -274,7 +273,8 @@ void gbts_disconnect(gbts_client *client)
     client->farm.closed = true;
     if (client->started)
         dispatch_close(&client->farm.dispatcher);
-    eventfd_write(client->farm.dispatcher.wake_fd, 1);
+    for (int watcher = 0; watcher < WATCHERS; watcher++)
+        watch_wake(&client->farm.dispatcher.watches[watcher]);
     eventfd_write(client->farm.dispatcher.collect_fd, 1);
     pthread_cond_broadcast(&client->farm.server_changed);
     pthread_cond_broadcast(&client->farm.dispatcher.reply_ended);
@@ -297,8 +297,6 @@ void gbts_client_destroy(gbts_client *client)
         free(server->endpoint);
     free(client->farm.servers.items);
     unpack_free(client->farm.hellos.first);
-    if (client->farm.dispatcher.wake_fd >= 0)
-        close(client->farm.dispatcher.wake_fd);
     if (client->farm.dispatcher.collect_fd >= 0)
         close(client->farm.dispatcher.collect_fd);
     pthread_cond_destroy(&client->farm.server_changed);

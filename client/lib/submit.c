@@ -85,7 +85,7 @@ static int submit(gbts_client *client, const struct call *call, gbts_reply **end
         dispatch_add(&client->farm.dispatcher, submission,
                      call->request ? NULL : &client->farm.servers.items[call->server]);
     while (code == GBTS_OK && ended && !waiter.ended)
-        pthread_cond_wait(&waiter.woken, &client->farm.lock);
+        loop_await(&client->farm, &waiter.woken, NEVER);
     pthread_mutex_unlock(&client->farm.lock);
     pthread_cond_destroy(&waiter.woken);
 
@@ -151,7 +151,7 @@ int gbts_collect(gbts_client *client, int timeout_ms, gbts_reply **reply)
     int64_t deadline = clock_deadline(timeout_ms);
     pthread_mutex_lock(&client->farm.lock);
     while (STAILQ_EMPTY(&client->farm.dispatcher.ended) && !client->farm.closed &&
-           clock_wait(&client->farm.dispatcher.reply_ended, &client->farm.lock, deadline))
+           loop_await(&client->farm, &client->farm.dispatcher.reply_ended, deadline))
         continue;
     *reply = take_ended(client);
     bool closed = client->farm.closed;

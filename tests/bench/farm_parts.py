@@ -47,8 +47,8 @@ def is_level(samples: list[int]) -> bool:
 def load(bench: Bench, server: Daemon, label: str, length: Length, *flags: object, device: bool = False) -> Row:
     """Runs gbts-farm-load, and samples the daemon's memory while the load lasts. label is PART/NAME."""
     began = time.monotonic()
-    command: list[object] = [bench.program("gbts-farm-load"), "--server", server.endpoint, "--geometry", server.geometry]
-    command += ["--rounds", length[0], "--duration", length[1], *flags]
+    command: list[object] = [bench.program("gbts-farm-load"), "--server", server.endpoint]
+    command += ["--geometry", server.geometry, "--rounds", length[0], "--duration", length[1], *flags]
     command += [] if "--warm-up" in flags else ["--warm-up", 0.5]
     host: list[int] = []
     card: list[int | None] = []

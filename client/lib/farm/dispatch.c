@@ -9,6 +9,18 @@
 #include "client/lib/farm/clock.h"
 #include "client/lib/farm/retry.h"
 
+void dispatch_wake_thread(const struct dispatcher *dispatcher)
+{
+    watch_wake(&dispatcher->watches[WATCHER_THREAD]);
+}
+
+static void wake_caller(const struct dispatcher *dispatcher, pthread_cond_t *condition)
+{
+    pthread_cond_signal(condition);
+    if (dispatcher->caller_on == condition)
+        watch_wake(&dispatcher->watches[WATCHER_CALLER]);
+}
+
 // Hands the reply to its caller. Every submission passes here exactly once.
 static void end(struct dispatcher *dispatcher, struct submission *submission)
 {
@@ -18,13 +30,13 @@ static void end(struct dispatcher *dispatcher, struct submission *submission)
     submission->body = NULL;
     if (submission->waiter) {
         submission->waiter->ended = true;
-        pthread_cond_signal(&submission->waiter->woken);
+        wake_caller(dispatcher, &submission->waiter->woken);
         return;
     }
     if (STAILQ_EMPTY(&dispatcher->ended))
         eventfd_write(dispatcher->collect_fd, 1);
     STAILQ_INSERT_TAIL(&dispatcher->ended, reply, link);
-    pthread_cond_signal(&dispatcher->reply_ended);
+    wake_caller(dispatcher, &dispatcher->reply_ended);
 }
 
 static void fail(struct dispatcher *dispatcher, struct submission *submission, const struct outcome *cause)
@@ -112,7 +124,7 @@ static void send_to(struct dispatcher *dispatcher, struct server *server, struct
     bool wants_link = balance_wants_link(server, submission);
     server->is_adding_link |= wants_link;
     if (server->send_error || wants_link || connection->socket_readable)
-        eventfd_write(dispatcher->wake_fd, 1);
+        dispatch_wake_thread(dispatcher);
 }
 
 void dispatch_run(struct dispatcher *dispatcher)
@@ -188,7 +200,7 @@ void dispatch_add(struct dispatcher *dispatcher, struct submission *submission, 
     TAILQ_INSERT_TAIL(server ? &server->inquiries : &dispatcher->waiting, submission, link);
     dispatcher->next_expiry = MIN(dispatcher->next_expiry, submission->deadline);
     if (dispatcher->next_expiry < dispatcher->wake_time)
-        eventfd_write(dispatcher->wake_fd, 1);
+        dispatch_wake_thread(dispatcher);
     dispatch_run(dispatcher);
 }
 

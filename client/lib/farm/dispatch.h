@@ -17,8 +17,9 @@ struct dispatcher {
     struct submission_list waiting;
     int64_t next_expiry; // no submission is due before this
 
-    int wake_fd;       // an eventfd that wakes the client's thread
-    int64_t wake_time; // which sleeps no longer than this
+    struct watch watches[WATCHERS];
+    int64_t wake_time;         // the client's thread sleeps no longer than this
+    pthread_cond_t *caller_on; // NULL, or what the caller that sleeps in its watch would else have waited for
 
     STAILQ_HEAD(, gbts_reply) ended; // for gbts_collect
     int collect_fd;                  // an eventfd that is readable while there are any
@@ -27,6 +28,8 @@ struct dispatcher {
 
 // Takes ownership of a submission. `server` is that of an inquiry, else NULL.
 void dispatch_add(struct dispatcher *dispatcher, struct submission *submission, struct server *server);
+// The client's thread takes a turn soon.
+void dispatch_wake_thread(const struct dispatcher *dispatcher);
 // Sends all that can be sent now.
 void dispatch_run(struct dispatcher *dispatcher);
 // Ends the waiting submissions that no server would take, after a server's hello.

@@ -38,8 +38,10 @@ unsigned farm_first_links(const struct farm *farm)
 
 static struct connection_target target_of(const struct farm *farm, const struct server *server)
 {
-    return (struct connection_target){
-        .endpoint = server->endpoint, .keys = farm->has_keys ? &farm->keys : NULL, .ipv6 = server->ipv6};
+    return (struct connection_target){.watches = farm->dispatcher.watches,
+                                      .endpoint = server->endpoint,
+                                      .keys = farm->has_keys ? &farm->keys : NULL,
+                                      .ipv6 = server->ipv6};
 }
 
 // NULL, with errno set, if it cannot be made.
@@ -105,6 +107,7 @@ void farm_close_server(struct farm *farm, struct server *server)
     server->link_count = farm_first_links(farm);
     server->open = server->answered = server->is_adding_link = server->lost_added_link = false;
     server->send_error = 0;
+    server->fault.code = GBTS_OK;
     balance_forget(server);
     server->reopen_time =
         clock_now() + clock_back_off(&server->reopen_ms, FIRST_REOPEN_MS, farm->settings.reconnect_ms);
@@ -134,19 +137,19 @@ static void try_other_family(struct server *server)
         server->reopen_time = 0;
 }
 
-// False when it cannot be told which request is answered.
-static bool take_frames(struct farm *farm, struct server *server, struct link *link, struct frames *frames,
-                        struct outcome *fault)
+// False unless it is a good reply to a request, since any other may change when the next turn is due.
+static bool take_frames(struct farm *farm, struct server *server, struct link *link, struct frames *frames)
 {
     int error;
     Gbts__ReplyHeader *header = unpack_frame(&gbts__reply_header__descriptor, &frames->header, 0, &error);
     if (!header || frames->count != 2 || header->request_id == 0) {
-        outcome_set(fault, header ? GBTS_ERROR_BAD_REPLY : error, "%s sent something that is not a reply%s%s",
+        outcome_set(&server->fault, header ? GBTS_ERROR_BAD_REPLY : error, "%s sent something that is not a reply%s%s",
                     server->endpoint, header && *header->message ? ": " : "", header ? header->message : "");
         unpack_free(header);
         return false;
     }
     link->quiet_since = clock_now();
+    bool is_usual = header->request_id != link->ping_id && header->code == GBTS__CODE__OK;
     if (header->request_id == link->ping_id) {
         link->ping_id = 0;
         link->ping_time = link->quiet_since + farm->settings.ping_ms;
@@ -159,21 +162,35 @@ static bool take_frames(struct farm *farm, struct server *server, struct link *l
         dispatch_take_reply(&farm->dispatcher, server, header, frames);
     }
     unpack_free(header);
-    return true;
+    return is_usual;
 }
 
-static bool read_replies(struct farm *farm, struct server *server, struct link *link, size_t most,
-                         struct outcome *fault)
+// Whether all were usual.
+static bool read_replies(struct farm *farm, struct server *server, struct link *link, size_t most)
 {
     struct frames frames;
     struct connection *connection = &link->connection;
-    for (size_t i = 0; i < most && connection->socket_readable && connection_receive(connection, &frames); i++) {
-        bool understood = take_frames(farm, server, link, &frames, fault);
+    bool are_usual = true;
+    for (size_t i = 0; i < most && server->fault.code == GBTS_OK && connection->socket_readable &&
+                       connection_receive(connection, &frames);
+         i++) {
+        are_usual &= take_frames(farm, server, link, &frames);
         frames_close(&frames);
-        if (!understood)
-            return false;
     }
-    return true;
+    return are_usual;
+}
+
+bool farm_read_server(struct farm *farm, struct server *server)
+{
+    if (!server->open)
+        return true;
+    bool is_settled = !server->is_adding_link || !server->links[server->link_count].connection.socket_readable;
+    FOR_EACH_LINK(link, server) {
+        if (link->connection.socket_readable)
+            is_settled &= read_replies(farm, server, link, REPLIES_PER_TURN) && !link->connection.socket_readable &&
+                          link->ping_time > 0 && server->state.code == GBTS_OK;
+    }
+    return is_settled;
 }
 
 // When the longest of the waits for a ping's reply began.
@@ -195,10 +212,13 @@ static bool read_and_check(struct farm *farm, struct server *server, int64_t now
         end = connection_check(&server->links[i].connection);
     FOR_EACH_LINK(link, server) {
         // A server that exits has often answered first, and those replies count.
-        link->connection.socket_readable |= end != CONNECTION_ALIVE;
-        size_t most = REPLIES_PER_TURN + (end ? server->credit_used : 0);
-        if (!read_replies(farm, server, link, most, fault))
-            return false;
+        // So does a ping's whose news has woken a caller that is then held up, as by a signal.
+        link->connection.socket_readable |= end != CONNECTION_ALIVE || server->overdue;
+        read_replies(farm, server, link, REPLIES_PER_TURN + (end ? server->credit_used : 0));
+    }
+    if (server->fault.code != GBTS_OK) {
+        *fault = server->fault;
+        return false;
     }
     struct connection_target target = target_of(farm, server);
     if (end)
@@ -262,7 +282,7 @@ static void add_link(struct farm *farm, struct server *server, int64_t now)
         is_good = answers_as_first_link(server, link, &frames);
         server->link_count += is_good;
         if (is_good)
-            take_frames(farm, server, link, &frames, &(struct outcome){0});
+            take_frames(farm, server, link, &frames);
         frames_close(&frames);
     }
     if (!is_good)

@@ -1,7 +1,8 @@
 // A client's servers: opened, pinged, dropped when a link breaks or falls silent, and opened again.
 //
-// A caller that finds credit sends from its own thread. The client's one thread receives, pings and keeps time, and
-// reads only headers: bodies are packed and unpacked by the callers, outside the lock.
+// A caller that finds credit sends from its own thread. The client's one thread pings and keeps time. It also receives,
+// unless a caller is waiting. Either reads only headers: bodies are packed and unpacked by the callers, outside the
+// lock.
 #ifndef GBTS_CLIENT_LIB_FARM_FARM_H
 #define GBTS_CLIENT_LIB_FARM_FARM_H
 
@@ -34,6 +35,8 @@ int farm_open_server(struct farm *farm, struct server *server);
 void farm_close_server(struct farm *farm, struct server *server);
 // Reads what has come, and pings, drops or reopens as time demands. Returns when it must next be called.
 int64_t farm_poll_server(struct farm *farm, struct server *server, int64_t now);
+// The same for a caller's thread, which only reads. False when the client's thread must take a turn.
+bool farm_read_server(struct farm *farm, struct server *server);
 // After any change of a server's state or versions.
 void farm_review(struct farm *farm);
 

@@ -1,11 +1,9 @@
 #include "client/lib/farm/loop.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
 #include <sys/param.h>
 
 #include "client/lib/farm/balance.h"
@@ -32,35 +30,33 @@ static int64_t take_turn(struct farm *farm)
     return MIN(due, farm->dispatcher.next_expiry);
 }
 
-static void sleep_until(struct farm *farm, struct pollfd *watched, int64_t due)
+static void sleep_until(struct farm *farm, int64_t due)
 {
     int64_t timeout = due - clock_now();
-    size_t count = 0;
-    watched[count++] = (struct pollfd){.fd = farm->dispatcher.wake_fd, .events = POLLIN};
-    FOR_EACH_SERVER(server, &farm->servers) {
-        FOR_EACH_POSSIBLE_LINK(link, server) {
-            connection_watch(&link->connection, watched + count);
-            count += CONNECTION_DESCRIPTORS;
-            if (link->connection.socket_readable || link->connection.monitor_readable)
+    FOR_EACH_SERVER(server, &farm->servers)
+        FOR_EACH_POSSIBLE_LINK(link, server)
+            if (link->connection.socket && (link->connection.socket_readable || link->connection.monitor_readable))
                 timeout = 0;
-        }
-    }
-
     farm->dispatcher.wake_time = due;
-    pthread_mutex_unlock(&farm->lock);
-    poll(watched, count, timeout > 0 ? (int)MIN(timeout, INT_MAX) : 0);
-    eventfd_t wakes;
-    if (watched[0].revents)
-        eventfd_read(farm->dispatcher.wake_fd, &wakes);
-    pthread_mutex_lock(&farm->lock);
+    watch_sleep(&farm->dispatcher.watches[WATCHER_THREAD], &farm->lock, timeout);
+}
 
-    count = 1;
-    FOR_EACH_SERVER(server, &farm->servers) {
-        FOR_EACH_POSSIBLE_LINK(link, server) {
-            connection_note_poll(&link->connection, watched + count);
-            count += CONNECTION_DESCRIPTORS;
-        }
-    }
+bool loop_await(struct farm *farm, pthread_cond_t *condition, int64_t deadline)
+{
+    struct dispatcher *dispatcher = &farm->dispatcher;
+    int64_t now = clock_now();
+    if (dispatcher->caller_on || now >= deadline)
+        return clock_wait(condition, &farm->lock, deadline);
+    dispatcher->caller_on = condition;
+    watch_sleep(&dispatcher->watches[WATCHER_CALLER], &farm->lock, deadline - now);
+    dispatcher->caller_on = NULL;
+    if (farm->closed)
+        return true;
+    FOR_EACH_SERVER(server, &farm->servers)
+        if (!farm_read_server(farm, server))
+            dispatch_wake_thread(dispatcher);
+    dispatch_run(dispatcher);
+    return true;
 }
 
 static void *run(void *argument)
@@ -69,7 +65,7 @@ static void *run(void *argument)
     struct farm *farm = loop->farm;
     pthread_mutex_lock(&farm->lock);
     while (!farm->closed)
-        sleep_until(farm, loop->watched, take_turn(farm));
+        sleep_until(farm, take_turn(farm));
     FOR_EACH_SERVER(server, &farm->servers)
         farm_close_server(farm, server);
     pthread_mutex_unlock(&farm->lock);
@@ -101,9 +97,12 @@ static int open_servers(struct farm *farm, struct outcome *outcome)
 static int start(struct loop *loop, struct farm *farm, struct outcome *outcome)
 {
     size_t connections = farm->servers.count * link_capacity(farm);
-    *loop = (struct loop){farm, .watched = calloc(1 + connections * CONNECTION_DESCRIPTORS, sizeof *loop->watched)};
-    if (!loop->watched)
-        return outcome_set(outcome, GBTS_ERROR_NO_MEMORY, "out of memory");
+    *loop = (struct loop){.farm = farm};
+    for (int watcher = 0; watcher < WATCHERS; watcher++) {
+        int error = watch_open(&farm->dispatcher.watches[watcher], connections * CONNECTION_DESCRIPTORS);
+        if (error)
+            return outcome_set(outcome, GBTS_ERROR_SYSTEM, "cannot watch the connections: %s", zmq_strerror(error));
+    }
     if (open_servers(farm, outcome) != GBTS_OK)
         return outcome->code;
     int error = pthread_create(&loop->thread, NULL, run, loop);
@@ -124,7 +123,8 @@ static void release(struct loop *loop)
             continue;
         farm->contexts[i] = NULL;
     }
-    free(loop->watched);
+    for (int watcher = 0; watcher < WATCHERS; watcher++)
+        watch_close(&farm->dispatcher.watches[watcher]);
 }
 
 // The thread inherits the mask, so that it never takes a signal that is meant for the program.

@@ -1,4 +1,4 @@
-// The client's thread, and the sockets that it polls.
+// The client's thread, and the callers that receive in its place.
 #ifndef GBTS_CLIENT_LIB_FARM_LOOP_H
 #define GBTS_CLIENT_LIB_FARM_LOOP_H
 
@@ -6,7 +6,6 @@
 
 struct loop {
     struct farm *farm;
-    struct pollfd *watched; // the dispatcher's wake_fd, then those of every link in turn
     pthread_t thread;
 };
 
@@ -14,5 +13,7 @@ struct loop {
 int loop_start(struct loop *loop, struct farm *farm, struct outcome *outcome);
 // Without the lock, once the farm is closed.
 void loop_join(struct loop *loop);
+// For a caller, in place of clock_wait. It receives meanwhile, unless another caller does.
+bool loop_await(struct farm *farm, pthread_cond_t *condition, int64_t deadline);
 
 #endif

@@ -39,6 +39,7 @@ struct server {
     bool answered;        // on every link, since it was opened
     bool overdue;         // a ping is late, though not yet by enough to drop the server
     int send_error;       // an errno value, for the client's thread to act on
+    struct outcome fault; // likewise, if its code is set: what it sent could not be read
     struct outcome state; // GBTS_OK: it may be given work
     int64_t reopen_time, reopen_ms;
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     // In effect never. With -1, ZeroMQ would throw away the replies that came just before a disconnection.
@@ -52,6 +53,15 @@ static bool start_monitor(struct connection *connection, void *context, uint64_t
            get_option(connection->monitor, ZMQ_FD, &connection->monitor_fd);
 }
 
+static bool start_watching(struct connection *connection, const struct watch *watches)
+{
+    connection->watches = watches;
+    for (int watcher = 0; watcher < WATCHERS; watcher++)
+        if (!watch_add(&watches[watcher], connection->socket_fd, &connection->socket_readable))
+            return false;
+    return watch_add(&watches[WATCHER_THREAD], connection->monitor_fd, &connection->monitor_readable);
+}
+
 int connection_open(struct connection *connection, const struct connection_target *target, uint64_t serial)
 {
     *connection = (struct connection){.socket_readable = true, .monitor_readable = true};
@@ -59,7 +69,7 @@ int connection_open(struct connection *connection, const struct connection_targe
     if (connection->socket && configure(connection->socket, target) &&
         (!target->keys || set_keys(connection->socket, target->keys)) &&
         start_monitor(connection, target->context, serial) &&
-        get_option(connection->socket, ZMQ_FD, &connection->socket_fd) &&
+        get_option(connection->socket, ZMQ_FD, &connection->socket_fd) && start_watching(connection, target->watches) &&
         zmq_connect(connection->socket, target->endpoint) == 0)
         return 0;
     int error = errno;
@@ -69,6 +79,10 @@ int connection_open(struct connection *connection, const struct connection_targe
 
 void connection_close(struct connection *connection)
 {
+    for (int watcher = 0; connection->watches && watcher < WATCHERS; watcher++) {
+        watch_remove(&connection->watches[watcher], connection->socket_fd);
+        watch_remove(&connection->watches[watcher], connection->monitor_fd);
+    }
     if (connection->socket) {
         // The monitor stops first: an I/O thread that reports to one without a reader would block.
         zmq_socket_monitor(connection->socket, NULL, 0);
@@ -138,7 +152,7 @@ bool connection_receive(struct connection *connection, struct frames *frames)
     // The frames of a message arrive together.
     frames->count = 1;
     for (bool more = zmq_msg_more(&frames->header); more; more = zmq_msg_more(&frames->body)) {
-        if (zmq_msg_recv(&frames->body, connection->socket, ZMQ_DONTWAIT) < 0)
+        if (TEMP_FAILURE_RETRY(zmq_msg_recv(&frames->body, connection->socket, ZMQ_DONTWAIT)) < 0)
             break;
         frames->count++;
     }
@@ -199,16 +213,4 @@ void connection_explain(const struct connection_target *target, enum connection_
                     target->keys ? "the server key that the client was given may be wrong" : "it may need keys");
     else
         outcome_set(fault, GBTS_ERROR_LOST, "%s closed the connection", endpoint);
-}
-
-void connection_watch(const struct connection *connection, struct pollfd watched[CONNECTION_DESCRIPTORS])
-{
-    watched[0] = (struct pollfd){.fd = connection->socket ? connection->socket_fd : -1, .events = POLLIN};
-    watched[1] = (struct pollfd){.fd = connection->socket ? connection->monitor_fd : -1, .events = POLLIN};
-}
-
-void connection_note_poll(struct connection *connection, const struct pollfd watched[CONNECTION_DESCRIPTORS])
-{
-    connection->socket_readable |= watched[0].revents != 0;
-    connection->monitor_readable |= watched[1].revents != 0;
 }

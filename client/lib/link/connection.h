@@ -2,10 +2,10 @@
 #ifndef GBTS_CLIENT_LIB_LINK_CONNECTION_H
 #define GBTS_CLIENT_LIB_LINK_CONNECTION_H
 
-#include <poll.h>
 #include <stdbool.h>
 #include <zmq.h>
 
+#include "client/lib/link/watch.h"
 #include "client/lib/message/buffer.h"
 #include "client/lib/message/outcome.h"
 #include "client/lib/message/unpack.h"
@@ -18,6 +18,7 @@ enum {
 struct connection {
     void *socket, *monitor;
     int socket_fd, monitor_fd;
+    const struct watch *watches; // by watcher; NULL until they have the descriptors
     // ZeroMQ's descriptors only signal a change, so each flag stays set until a read finds nothing.
     bool socket_readable, monitor_readable;
 };
@@ -30,6 +31,7 @@ struct connection_keys {
 // Where a connection goes, and how.
 struct connection_target {
     void *context;
+    const struct watch *watches; // by watcher
     const char *endpoint;
     const struct connection_keys *keys; // or NULL
     unsigned io_thread;
@@ -59,8 +61,5 @@ bool connection_receive(struct connection *connection, struct frames *frames);
 enum connection_end connection_check(struct connection *connection);
 // Puts an end into words.
 void connection_explain(const struct connection_target *target, enum connection_end end, struct outcome *fault);
-
-void connection_watch(const struct connection *connection, struct pollfd watched[CONNECTION_DESCRIPTORS]);
-void connection_note_poll(struct connection *connection, const struct pollfd watched[CONNECTION_DESCRIPTORS]);
 
 #endif
