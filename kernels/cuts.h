@@ -23,7 +23,6 @@ struct cuts {
     float scattering_per_curvature; // mm rad: the kink in phi in one radiation length, over the curvature
     float fieldless_scattering;     // rad: that kink at the pT floor if there is no field, and else 0
     float hit_variance;             // in pitches squared
-    float per_max_kink_chi2;
     float beam_x, beam_y, beam_spread;
     float widest_k, max_d0; // in any round, as all use the first one's nodes
     uint32_t near_vertices;

@@ -18,9 +18,11 @@
     X(COUNT_CONNECTIONS, count_connections, no_scratch, counting, "counting pairs of edges", 0, 2640, 128, 8) \
     X(LEFTOVERS, keep_leftovers, no_scratch, !first, "beginning a further round", 64, 256, 256, 8) \
     X(EDGES, find_edges, chunk, seeds, "finding edges", 576, 2640, 128, 10) \
-    X(OFFERS, offer_bridges, extension_list, seeds && first, "extending edges", 768, 3168, 128, 8) \
-    X(BRIDGES, build_bridges, no_scratch, seeds && first, "building bridges", 512, 2112, 128, 10) \
-    X(CONNECTIONS, connect_edges, no_scratch, seeds && !displaced, "connecting edges", 1280, 3168, 128, 10) \
+    X(SLOPES, find_slopes, no_scratch, seeds, "measuring edges", 640, 4224, 128, 16) \
+    X(OFFERS, offer_bridges, no_scratch, seeds && first, "extending edges", 528, 4224, 64, 16) \
+    X(BRIDGES, build_bridges, no_scratch, seeds && first, "building bridges", 512, 2112, 128, 12) \
+    X(SIEVE, sieve_edges, no_scratch, seeds && !displaced, "sieving edges", 640, 4224, 128, 16) \
+    X(CONNECTIONS, connect_edges, no_scratch, seeds && !displaced, "connecting edges", 896, 3168, 64, 20) \
     X(CHAINS, choose_chains, no_scratch, seeds && !displaced, "choosing chains", 640, 2640, 64, 24) \
     X(THIRD_HITS, find_third_hits, no_scratch, displaced, "finding third hits", 1024, 3168, 128, 8) \
     X(FOLLOW, follow_edges, no_scratch, displaced, "following tracks inward", 528, 2112, 32, 20) \

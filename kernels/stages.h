@@ -15,6 +15,7 @@
 #include "kernels/seed/leftovers.h"
 #include "kernels/seed/nodes.h"
 #include "kernels/seed/output.h"
+#include "kernels/seed/slopes.h"
 #include "kernels/seed/tracks.h"
 #include "kernels/seed/work_count.h"
 

@@ -60,6 +60,7 @@ struct tally { // NOLINT(clang-analyzer-optin.performance.Padding)
     // These three, like nodes, go on counting past their buffer's end, so that a second run knows how large to make
     // it.
     alignas(128) uint64_t edges;
+    alignas(128) uint32_t extensions, hopeful_edges;
     alignas(128) uint32_t neighbour_lists;
     alignas(128) uint32_t tracks;
     uint32_t large_tiles, undecided, accepted;

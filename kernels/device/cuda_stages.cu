@@ -16,40 +16,39 @@ constexpr int MOST_LANES = 1536, MOST_BLOCKS = 16;
 #endif
 template <int lanes, int wanted> constexpr int resident_blocks = std::min({wanted, MOST_LANES / lanes, MOST_BLOCKS});
 
-// The later rounds' cuts would cost the first round registers, so its kernels are compiled without them. Of the
-// stages that this concerns, two run in later rounds too, with more registers and so fewer blocks.
-template <enum stage stage> constexpr bool has_later_kernel = stage == STAGE_EDGES || stage == STAGE_TRACKS;
+// Later rounds and uneven detectors would cost some stages registers even where they are not used. So those have a
+// plain kernel, which is compiled without them, and a general one with fewer blocks on a multiprocessor.
 template <enum stage stage>
-constexpr bool has_first_kernel = has_later_kernel<stage> || stage < STAGE_LEFTOVERS || stage == STAGE_BRIDGES;
-// Likewise, these have kernels without the code for uneven detectors.
+constexpr bool knows_rounds = stage == STAGE_EDGES || stage == STAGE_BRIDGES || stage == STAGE_TRACKS;
 template <enum stage stage>
-constexpr bool has_uneven_kernel = stage == STAGE_CONNECTIONS || stage == STAGE_TRACKS || stage == STAGE_OUTPUT;
+constexpr bool knows_uneven =
+    stage == STAGE_SIEVE || stage == STAGE_CONNECTIONS || stage == STAGE_TRACKS || stage == STAGE_OUTPUT;
 
-#define DEFINE_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident)                         \
-    template <bool is_later, bool is_uneven>                                                                        \
-    static __global__ void __launch_bounds__(lanes,                                                                 \
-                                             (resident_blocks < lanes, is_later ? (resident)*4 / 5 : (resident) >)) \
-        function##_kernel(const pass_entry *__restrict__ first)                                                     \
-    {                                                                                                               \
-        __builtin_assume(blockDim.x == (lanes));                                                                    \
-        __shared__ struct scratch_type scratch;                                                                     \
-        const struct event *event = &(first - blockIdx.y)->event;                                                   \
-        if (has_first_kernel<STAGE_##id> && !is_later)                                                              \
-            __builtin_assume(event->round == ENGINE_ROUND_FIRST);                                                   \
-        if (!stage_begins(event, STAGE_##id))                                                                       \
-            return;                                                                                                 \
-        if (has_uneven_kernel<STAGE_##id> && !is_uneven) {                                                          \
-            __builtin_assume(event->detector.field_map.points == nullptr);                                          \
-            __builtin_assume(!event->detector.has_mixed_pitches);                                                   \
-        }                                                                                                           \
-        function(event, &scratch);                                                                                  \
+#define DEFINE_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident)                           \
+    template <bool is_general>                                                                                        \
+    static __global__ void __launch_bounds__(lanes,                                                                   \
+                                             (resident_blocks < lanes, is_general ? (resident)*4 / 5 : (resident) >)) \
+        function##_kernel(const pass_entry *__restrict__ first)                                                       \
+    {                                                                                                                 \
+        __builtin_assume(blockDim.x == (lanes));                                                                      \
+        __shared__ struct scratch_type scratch;                                                                       \
+        const struct event *event = &(first - blockIdx.y)->event;                                                     \
+        if (!stage_begins(event, STAGE_##id))                                                                         \
+            return;                                                                                                   \
+        if (!is_general && knows_rounds<STAGE_##id>)                                                                  \
+            __builtin_assume(event->round == ENGINE_ROUND_FIRST);                                                     \
+        if (!is_general && knows_uneven<STAGE_##id>) {                                                                \
+            __builtin_assume(event->detector.field_map.points == nullptr);                                            \
+            __builtin_assume(!event->detector.has_mixed_pitches);                                                     \
+        }                                                                                                             \
+        function(event, &scratch);                                                                                    \
     }
 STAGE_LIST(DEFINE_KERNEL)
 
-#define KERNEL_FOR(id, function, is_later) \
-    (is_uneven ? function##_kernel<is_later, has_uneven_kernel<STAGE_##id>> : function##_kernel<is_later, false>)
-#define KERNEL_OF(id, function) \
-    (is_later ? KERNEL_FOR(id, function, has_later_kernel<STAGE_##id>) : KERNEL_FOR(id, function, false))
+#define KERNEL_OF(id, function)                                                         \
+    ((is_later && knows_rounds<STAGE_##id>) || (is_uneven && knows_uneven<STAGE_##id>)  \
+         ? function##_kernel < knows_rounds<STAGE_##id> || knows_uneven < STAGE_##id >> \
+         : function##_kernel<false>)
 
 static void launch_round(cudaStream_t stream, const pass_entry *first, bool is_later, bool is_uneven,
                          uint32_t event_count, bool is_wide, uint32_t stages, uint32_t most_blocks)
@@ -76,9 +75,8 @@ cudaError_t cuda_load_stages()
     cudaFuncAttributes attributes;
 #define LOAD_KERNEL(id, function, ...) cudaFuncGetAttributes(&attributes, KERNEL_OF(id, function));
     for (bool is_later : {false, true}) {
-        for (bool is_uneven : {false, true}) {
-            STAGE_LIST(LOAD_KERNEL)
-        }
+        bool is_uneven = is_later;
+        STAGE_LIST(LOAD_KERNEL)
     }
     return cudaGetLastError();
 }

@@ -40,9 +40,10 @@
 #define FOR_EACH_GRID_ITEM(item, count)                                               \
     for (uint32_t item = block_index() * lane_count() + lane_index(); item < (count); \
          item += block_count() * lane_count())
-// FOR_EACH_LANE_ITEM, for items whose work differs so much that the lanes would else not meet again.
-#define FOR_EACH_UNEVEN_ITEM(item, count)                                                                   \
-    for (uint32_t item = lane_index(); item - lane_index() < (count); lanes_rejoin(), item += lane_count()) \
+// The same, for items whose work differs so much that the lanes would else not meet again.
+#define FOR_EACH_UNEVEN_GRID_ITEM(item, count)                                                       \
+    for (uint32_t item = block_index() * lane_count() + lane_index(); item - lane_index() < (count); \
+         lanes_rejoin(), item += block_count() * lane_count())                                       \
         if (item < (count))
 // NOLINTEND(bugprone-macro-parentheses)
 

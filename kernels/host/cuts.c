@@ -127,7 +127,6 @@ void cuts_make(struct cuts *cuts, const struct physics *physics, const struct de
     cuts->fieldless_scattering = field != 0 ? 0 : SCATTERING_MOMENTUM / cuts->physics.min_pt;
     cuts->scattering_per_curvature = SCATTERING_MOMENTUM * fabsf(cuts->q_over_pt_per_curvature);
     cuts->hit_variance = square(physics->hit_error_scale) / 12;
-    cuts->per_max_kink_chi2 = 1 / physics->max_kink_chi2;
     cuts->beam_x = options->beam_x;
     cuts->beam_y = options->beam_y;
     cuts->beam_spread = options->trial ? options->trial->beam_spread : detector->beam_spread;

@@ -5,13 +5,16 @@
 
 // A guess is this many times the usual need.
 #define GUESS_MARGIN 2.0
-// The weight of one event in the edge density, and the most that one may count as.
-#define LEARNING_RATE 0.125
+// The edge density rises at once, and falls by this share of the way with each event. No event counts as more than the
+// second figure.
+#define FORGETTING_RATE (1.0 / 32)
 #define MAX_EDGE_DENSITY 64.0
 
 // A cheap event's budget: a floor, and so many steps for each edge that is usual at its size.
 #define MIN_BUDGET 4e6
 #define BUDGET_PER_USUAL_EDGE 128
+// The edge density up to which that is enough.
+#define BUDGETED_DENSITY 4
 
 // What each item costs, in pairs of nodes tried.
 enum {
@@ -59,22 +62,29 @@ void estimate_needs(struct job *job, const struct physics *physics)
     };
     if (!job->wants.seeds)
         return;
-    double usual = usual_edges(job, physics), edges = GUESS_MARGIN * job->event->detector->edge_density * usual;
+    double usual = usual_edges(job, physics), density = job->event->detector->edge_density;
+    double edges = GUESS_MARGIN * density * usual;
     job->guess.bins = detector->bin_count;
     job->guess.peaks = job->wants.vertices || job_has_later_rounds(job) ? MAX_PEAKS : 0;
     job->guess.nodes = whole(1024 + GUESS_MARGIN * size_in_cells(job) / CELLS_PER_POINT);
     job->guess.edges = whole(edges);
     job->guess.neighbour_lists = whole(1024 + edges / 4);
     job->guess.tracks = whole(1024 + fmin(edges, size_in_cells(job)) / 16);
-    job->budget = (uint64_t)(MIN_BUDGET + BUDGET_PER_USUAL_EDGE * usual) * count_bits(job->rounds);
+    job->budget = (uint64_t)(MIN_BUDGET + BUDGET_PER_USUAL_EDGE * usual * fmax(density / BUDGETED_DENSITY, 1)) *
+                  count_bits(job->rounds);
 }
 
 void estimate_learn(const struct job *job, const struct physics *physics)
 {
+    // A burst of noise has far more work for each edge than collisions have, and must not raise the others' budget.
+    const struct tally *tally = &job->tally;
+    for (uint32_t stage = 0; stage < STAGE_COUNT && job->phase != JOB_CHEAP; stage++)
+        if (tally->work[stage] > BUDGET_PER_USUAL_EDGE / BUDGETED_DENSITY * tally_most_edges(tally))
+            return;
     // Updates from two slots at once may lose one, which does no harm.
     _Atomic float *density = &((struct engine_detector *)job->event->detector)->edge_density;
-    double seen = fmin(fmax((double)tally_most_edges(&job->tally) / usual_edges(job, physics), 1), MAX_EDGE_DENSITY);
-    *density = (float)((1 - LEARNING_RATE) * *density + LEARNING_RATE * seen);
+    double seen = fmin(fmax((double)tally_most_edges(tally) / usual_edges(job, physics), 1), MAX_EDGE_DENSITY);
+    *density = (float)fmax(seen, (1 - FORGETTING_RATE) * *density + FORGETTING_RATE * seen);
 }
 
 void estimate_from_edges(struct job *job)
@@ -120,7 +130,7 @@ uint64_t estimate_work(const struct job *job, const struct capacity *capacity, u
     if (job->phase == JOB_COUNTING)
         return work + (tally->edges > 0 ? tally->work[STAGE_COUNT_PAIRS] + tally->edges : 0);
     for (uint32_t stage = 0; stage < STAGE_COUNT; stage++)
-        work += at_most(tally->work[stage], max_work) * (stage == STAGE_CONNECTIONS ? CONNECTION_WORK : 1);
+        work += at_most(tally->work[stage], max_work) * (stage == STAGE_SIEVE ? CONNECTION_WORK : 1);
     return work + EDGE_WORK * (tally->earlier_edges + at_most(tally->edges, capacity->edges)) +
            TRACK_WORK * at_most(tally->tracks, capacity->tracks);
 }

@@ -75,7 +75,7 @@ static void begin_counting(struct job *job)
 
 static void take_output(struct engine_slot *slot, struct job *job)
 {
-    if (job->wants.seeds && job->phase == JOB_CHEAP)
+    if (job->wants.seeds)
         estimate_learn(job, &slot->engine->physics);
     job->pending = false;
     job->output = slot->output + job->tally.output_offset;

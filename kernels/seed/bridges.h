@@ -6,18 +6,17 @@
 
 #include "kernels/seed/connections.h"
 #include "kernels/seed/edges.h"
+#include "kernels/seed/slopes.h"
 
 enum {
     // Among more nodes than this, one in line means nothing. It keeps the work linear in the edges.
     MAX_BRIDGE_WINDOW = 256,
-    EDGE_CHUNK = 256,
     MISFIT_STEPS = (1 << (32 - NODE_BITS)) - 2,
 };
 
-// A track that pays for a hole has little to spend on anything else. So its kink may take only a share of
-// max-kink-chi2, and its slope must keep off the rims of the range that a cluster's shape allows.
+// A track that pays for a hole has little to spend on anything else, so its kink may take only this share of
+// max-kink-chi2.
 #define BRIDGE_KINK_SHARE 0.5F
-#define BRIDGE_SHAPE_RIM 0.2F
 
 // An edge's line beyond one of its ends. Distances are in r, away from the edge.
 struct extension {
@@ -132,11 +131,6 @@ KERNEL_FN void extension_search(const struct event *event, const struct extensio
     }
 }
 
-KERNEL_FN struct span bridge_links_of(const struct event *event, uint32_t end, bool inward)
-{
-    return event->detector.bridge_links[2 * (size_t)event->buffers.node_bin[end] + inward];
-}
-
 KERNEL_FN void edge_extend(const struct event *event, uint32_t edge, bool inward, uint32_t *debt)
 {
     uint32_t end = inward ? event->buffers.edge_inner[edge] : event->buffers.edges[edge].outer;
@@ -150,52 +144,14 @@ KERNEL_FN void edge_extend(const struct event *event, uint32_t edge, bool inward
     }
 }
 
-KERNEL_FN bool slope_suits_shape(const struct event *event, float slope, uint32_t node)
+KERNEL_FN void offer_bridges(const struct event *event, NO_SCRATCH)
 {
-    const struct tau_row shape = tau_range_unpack(event->buffers.nodes[node].tau_range);
-    float rim = BRIDGE_SHAPE_RIM * (shape.max - shape.min);
-    bool is_open = shape.max >= event->cuts.physics.max_tau;
-    return is_open || ((shape.min == 0 || slope >= shape.min + rim) && slope <= shape.max - rim);
-}
-
-// Few edges are extended, so a block lists them first. An entry is the edge's place in the chunk, above a bit for
-// inward.
-struct extension_list {
-    uint32_t count;
-    uint16_t entry[2 * EDGE_CHUNK];
-};
-
-KERNEL_FN void extensions_list(const struct event *event, struct extension_list *list, uint32_t first, uint32_t count)
-{
-    FOR_EACH_LANE_ITEM(i, count) {
-        const struct edge edge = event->buffers.edges[first + i];
-        uint32_t inner = event->buffers.edge_inner[first + i];
-        const struct span outward = bridge_links_of(event, edge.outer, false),
-                          inward = bridge_links_of(event, inner, true);
-        if ((outward.begin == outward.end && inward.begin == inward.end) ||
-            !slope_suits_shape(event, fabsf(edge.tau), inner) || !slope_suits_shape(event, fabsf(edge.tau), edge.outer))
-            continue;
-        if (outward.begin < outward.end)
-            list->entry[atomic_add_u32(&list->count, 1)] = (uint16_t)(2 * i);
-        if (inward.begin < inward.end)
-            list->entry[atomic_add_u32(&list->count, 1)] = (uint16_t)(2 * i + 1);
-    }
-    block_barrier(); // the list is complete
-}
-
-KERNEL_FN void offer_bridges(const struct event *event, struct extension_list *list)
-{
-    uint32_t debt = 0, edge_count = (uint32_t)event->tally->edges;
-    FOR_EACH_BLOCK_ITEM(chunk, divide_up(edge_count, EDGE_CHUNK)) {
-        uint32_t first = chunk * EDGE_CHUNK;
-        if (lane_index() == 0)
-            list->count = 0;
-        block_barrier(); // the list is empty
-        extensions_list(event, list, first, min_u32(edge_count - first, EDGE_CHUNK));
-        uint32_t listed = stop_is_asked(event->stop) ? 0 : list->count;
-        FOR_EACH_UNEVEN_ITEM(i, listed)
-            edge_extend(event, first + list->entry[i] / 2, list->entry[i] % 2, &debt);
-        block_barrier(); // the list may be overwritten
+    uint32_t debt = 0, count = event->tally->extensions;
+    FOR_EACH_UNEVEN_GRID_ITEM(entry, count) {
+        uint32_t listed = event->buffers.extensions[entry];
+        NOT_UNROLLED
+        for (uint32_t ways = stop_is_asked(event->stop) ? 0 : listed % 4; ways; ways &= ways - 1)
+            edge_extend(event, listed / 4, nth_bit(ways, 0), &debt);
     }
     work_settle(event, STAGE_OFFERS, debt);
 }
@@ -216,8 +172,8 @@ KERNEL_FN uint32_t bridges_choose(const struct event *event, uint32_t node, cons
             is_good &= (offers->least[before] & NODE_MASK) != outer;
         chosen |= (uint32_t)is_good << i;
     }
-    for (uint32_t ordinal = 0; chosen && ordinal < outgoing.edge_count; ordinal++) {
-        uint32_t outer = event->buffers.edges[outgoing.first_edge + ordinal].outer;
+    for (uint32_t ordinal = 0, count = chosen ? outgoing.edge_count : 0; ordinal < count; ordinal++) {
+        uint32_t outer = event->buffers.edge_outer[outgoing.first_edge + ordinal];
         for (uint32_t i = 0; i < MAX_BRIDGES; i++)
             chosen &= ~((uint32_t)((offers->least[i] & NODE_MASK) == outer) << i);
     }
@@ -238,9 +194,11 @@ KERNEL_FN void build_bridges(const struct event *event, NO_SCRATCH)
             continue;
         buffers->node_edges[node].first_bridge = edge;
         buffers->node_edges[node].bridge_count = count_bits(chosen);
-        for (; chosen; chosen &= chosen - 1)
-            edge_store(buffers, edge++, inner.node, node,
+        for (; chosen; chosen &= chosen - 1, edge++) {
+            buffers->edge_inner[edge] = node;
+            edge_store(buffers, edge, inner.node, node,
                        buffers->bridge_offers[node].least[nth_bit(chosen, 0)] & NODE_MASK);
+        }
     }
 }
 

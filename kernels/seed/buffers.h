@@ -25,6 +25,7 @@ enum {
     BRIDGE_BIN_BITS = 16, // of a link for bridges
     BRIDGE_BIN_MASK = (1 << BRIDGE_BIN_BITS) - 1,
     BRIDGE_SECTOR_SHIFT = 28,
+    TAU_GROUP = 4,
     MAX_NEIGHBOURS = 4,
     MAX_LEVEL = 15,
     MAX_HITS = MAX_LEVEL + 1,
@@ -52,6 +53,7 @@ struct bin {
     float r_max, z_min, z_max;
     uint32_t first_node, end_node;
     float per_r_max;
+    uint32_t most_k, most_per_dr; // the bits of the largest sizes among the edges that start in it
     struct bin_middle middle;
 };
 
@@ -103,6 +105,11 @@ struct edge {
     alignas(16) float tau;
     float k, per_dr;
     uint32_t outer;
+};
+
+// The edges' slopes once more, so that one load gets several.
+struct tau_group {
+    alignas(16) float tau[TAU_GROUP];
 };
 
 // An edge's outward neighbours, best first.
@@ -209,21 +216,35 @@ struct peak {
 #define EDGES_BUFFERS(MAKES, WRITES, READS) \
     PAIR_BUFFERS(READS) \
     MAKES(node_edges, struct node_edges, most->nodes) \
-    /* Those of a node lie together and in a fixed order. The nodes' stretches are in order of arrival. */ \
-    MAKES(edges, struct edge, most->edges) \
+    MAKES(bridge_offers, struct bridge_offers, most->nodes) \
+    /* By edge. Those of a node lie together and in a fixed order. The nodes' stretches are in order of arrival. */ \
     MAKES(edge_inner, uint32_t, most->edges) \
-    MAKES(bridge_offers, struct bridge_offers, most->nodes)
+    MAKES(edge_outer, uint32_t, most->edges)
+
+#define SLOPES_BUFFERS(MAKES, WRITES, READS) \
+    READS(nodes) READS(node_bin) READS(edge_inner) READS(edge_outer) WRITES(bins) \
+    MAKES(edges, struct edge, most->edges) \
+    MAKES(edge_taus, struct tau_group, most->edges / TAU_GROUP + 1) \
+    /* In order of arrival: an edge, above a bit for inward and one for outward. */ \
+    MAKES(extensions, uint32_t, most->edges)
 
 #define OFFERS_BUFFERS(MAKES, WRITES, READS) \
-    PAIR_BUFFERS(READS) READS(node_edges) READS(edges) READS(edge_inner) WRITES(bridge_offers)
+    PAIR_BUFFERS(READS) READS(node_edges) READS(edges) READS(edge_inner) READS(extensions) WRITES(bridge_offers)
 
 #define BRIDGES_BUFFERS(MAKES, WRITES, READS) \
-    READS(nodes) READS(node_bin) READS(bridge_offers) WRITES(node_edges) WRITES(edges) WRITES(edge_inner)
+    READS(nodes) READS(node_bin) READS(bridge_offers) WRITES(node_edges) WRITES(edges) WRITES(edge_inner) \
+    READS(edge_outer) WRITES(edge_taus) WRITES(bins)
 
-#define CONNECTIONS_BUFFERS(MAKES, WRITES, READS) \
-    READS(hits) READS(node_edges) READS(edges) READS(edge_inner) \
+#define SIEVE_BUFFERS(MAKES, WRITES, READS) \
+    READS(bins) READS(node_bin) READS(node_edges) READS(edges) READS(edge_taus) \
     /* By edge: see chain_word.h. */ \
     MAKES(chain, uint64_t, most->edges) \
+    /* In order of arrival. */ \
+    MAKES(hopeful_edges, uint32_t, most->edges)
+
+#define CONNECTIONS_BUFFERS(MAKES, WRITES, READS) \
+    READS(node_edges) READS(edges) READS(edge_inner) READS(edge_taus) READS(hits) READS(hopeful_edges) \
+    READS(bins) READS(node_bin) WRITES(chain) \
     /* One for each edge that has neighbours, in order of arrival. */ \
     MAKES(neighbour_lists, struct neighbour_list, most->neighbour_lists)
 

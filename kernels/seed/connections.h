@@ -13,7 +13,6 @@ struct kink_model {
     struct edge edge;
     float r;
     float per_secant_squared;   // turns a difference in tau, squared, into one in eta
-    float least_variance;       // likewise, into the least variance at which it passes
     float scattering;           // the variance, over k squared
     float fieldless_scattering; // the variance without a field, for a slow track
     float error_across, error_along;
@@ -30,7 +29,6 @@ KERNEL_FN struct kink_model kink_model_at(const struct event *event, struct edge
         edge,
         outgoing.r,
         per_secant_squared,
-        per_secant_squared * event->cuts.per_max_kink_chi2,
         material * square(2 * event->cuts.scattering_per_curvature),
         material * square(event->cuts.fieldless_scattering) * (MAX_FIELDLESS_FACTOR / 4),
         2 * (hit_variance * square(layer->pitch_across) + square(errors.across)),
@@ -69,11 +67,40 @@ KERNEL_FN float kink_leverage(const struct kink_model *model, struct edge next)
     return square(model->edge.per_dr) + (model->edge.per_dr + next.per_dr) * next.per_dr;
 }
 
-// Nearly all pairs of edges fail on their kink in eta alone, which takes no division.
-KERNEL_FN bool kink_may_pass(const struct kink_model *model, struct edge next)
+// No next edge connects if its tau differs by more. Nearly all pairs of edges fail on this alone.
+KERNEL_FN float widest_kink(const struct event *event, const struct kink_model *model)
 {
-    return square(next.tau - model->edge.tau) * model->least_variance <=
-           kink_scattering(model, next) + model->error_along * kink_leverage(model, next);
+    const struct bin *bin = &event->buffers.bins[event->buffers.node_bin[model->edge.outer]];
+    const struct edge worst = {0, float_from_bits(bin->most_k), float_from_bits(bin->most_per_dr), 0};
+    float variance = kink_scattering(model, worst) + model->error_along * kink_leverage(model, worst);
+    if (detector_is_uneven(&event->detector))
+        return FLT_MAX;
+    return sqrtf(1.001F * event->cuts.physics.max_kink_chi2 * (1 + square(model->edge.tau)) * variance);
+}
+
+enum {
+    MAX_TAU_SPAN = WORD_BITS - TAU_GROUP
+};
+
+// A bit for each of from 1 to MAX_TAU_SPAN edges.
+KERNEL_FN uint32_t taus_near(const struct event *event, uint32_t first, uint32_t count, float tau, float width)
+{
+    uint32_t near = 0;
+    NOT_UNROLLED
+    for (uint32_t index = divide_up(first + count, TAU_GROUP); index-- > first / TAU_GROUP;) {
+        const struct tau_group group = event->buffers.edge_taus[index];
+        near <<= TAU_GROUP;
+        for (uint32_t i = 0; i < TAU_GROUP; i++)
+            near |= (uint32_t)(fabsf(group.tau[i] - tau) <= width) << i;
+    }
+    return near >> first % TAU_GROUP & ((1U << count) - 1);
+}
+
+// How many of the node's edges from that one on lie together, as far as taus_near takes them.
+KERNEL_FN uint32_t edges_together(struct node_edges outgoing, uint32_t ordinal)
+{
+    return min_u32((ordinal < outgoing.edge_count ? outgoing.edge_count : node_edge_count(outgoing)) - ordinal,
+                   MAX_TAU_SPAN);
 }
 
 KERNEL_FN float kink_chi2(const struct cuts *cuts, const struct kink_model *model, struct edge next)
@@ -137,46 +164,72 @@ KERNEL_FN uint64_t neighbours_store(const struct event *event, uint32_t edge, st
     return chain_pack(unknown);
 }
 
-KERNEL_FN void connect_edge(const struct event *event, uint32_t index, uint32_t *debt)
+KERNEL_FN bool edge_is_hopeful(const struct event *event, struct edge edge, uint32_t *debt)
+{
+    const struct node_edges outgoing = event->buffers.node_edges[edge.outer];
+    if (node_edge_count(outgoing) == 0 || !work_borrow(event, STAGE_SIEVE, debt, outgoing.edge_count))
+        return false;
+    const struct kink_model model = kink_model_at(event, edge, outgoing);
+    float width = widest_kink(event, &model);
+    uint32_t near = 0;
+    for (uint32_t ordinal = 0, count; !near && ordinal < node_edge_count(outgoing); ordinal += count) {
+        count = edges_together(outgoing, ordinal);
+        near = taus_near(event, node_edge_at(outgoing, ordinal), count, edge.tau, width);
+    }
+    return near;
+}
+
+// Most edges have no neighbour. Listing the others first keeps all lanes busy while the kinks are worked out.
+KERNEL_FN void sieve_edges(const struct event *event, NO_SCRATCH)
+{
+    uint32_t debt = 0, edge_count = (uint32_t)event->tally->edges;
+    FOR_EACH_UNEVEN_GRID_ITEM(edge, edge_count) {
+        event->buffers.chain[edge] = CHAIN_END;
+        if (edge_is_hopeful(event, event->buffers.edges[edge], &debt))
+            event->buffers.hopeful_edges[atomic_next(&event->tally->hopeful_edges)] = edge;
+    }
+    work_settle(event, STAGE_SIEVE, debt);
+}
+
+KERNEL_FN void connect_edge(const struct event *event, uint32_t index)
 {
     const struct physics *physics = &event->cuts.physics;
     const struct edge *edges = event->buffers.edges;
     const struct node_edges outgoing = event->buffers.node_edges[edges[index].outer];
-    uint32_t best[MAX_NEIGHBOURS] = {0}, found = 0, count = node_edge_count(outgoing);
-    if (count > 0 && work_borrow(event, STAGE_CONNECTIONS, debt, outgoing.edge_count)) {
-        const struct kink_model model = kink_model_at(event, edges[index], outgoing);
-        bool is_uneven = detector_is_uneven(&event->detector);
-        struct edge_ends ends = {{0, 0}, {0, 0}, 0};
-        if (is_uneven)
-            ends = edge_ends_of(event, index);
-        for (uint32_t first = 0; first < count; first += WORD_BITS) {
-            uint32_t likely = 0;
-            NOT_UNROLLED
-            for (uint32_t ordinal = min_u32(count, first + WORD_BITS); ordinal-- > first;)
-                likely = 2 * likely + (is_uneven || kink_may_pass(&model, edges[node_edge_at(outgoing, ordinal)]));
-            for (; likely; likely &= likely - 1) {
-                uint32_t ordinal = first + nth_bit(likely, 0);
-                const struct edge next = edges[node_edge_at(outgoing, ordinal)];
-                const struct kink_model own = is_uneven ? kink_model_for(event, model, &ends, next) : model;
-                float chi2 = kink_chi2(&event->cuts, &own, next);
-                if (!(chi2 <= physics->max_kink_chi2))
-                    continue;
-                connection_offer(best, quality_steps(physics->hit_reward - 0.5F * chi2) << 16 | ordinal);
-                found++;
-            }
+    const struct kink_model model = kink_model_at(event, edges[index], outgoing);
+    float width = widest_kink(event, &model);
+    bool is_uneven = detector_is_uneven(&event->detector);
+    struct edge_ends ends = {{0, 0}, {0, 0}, 0};
+    if (is_uneven)
+        ends = edge_ends_of(event, index);
+    uint32_t best[MAX_NEIGHBOURS] = {0}, found = 0;
+    for (uint32_t ordinal = 0, count; ordinal < node_edge_count(outgoing); ordinal += count) {
+        uint32_t first = node_edge_at(outgoing, ordinal);
+        count = edges_together(outgoing, ordinal);
+        for (uint32_t near = taus_near(event, first, count, model.edge.tau, width); near; near &= near - 1) {
+            const struct edge next = edges[first + nth_bit(near, 0)];
+            const struct kink_model own = is_uneven ? kink_model_for(event, model, &ends, next) : model;
+            float chi2 = kink_chi2(&event->cuts, &own, next);
+            if (!(chi2 <= physics->max_kink_chi2))
+                continue;
+            connection_offer(best,
+                             quality_steps(physics->hit_reward - 0.5F * chi2) << 16 | (ordinal + nth_bit(near, 0)));
+            found++;
         }
     }
-    event->buffers.chain[index] = found ? neighbours_store(event, index, outgoing, best) : CHAIN_END;
+    if (found)
+        event->buffers.chain[index] = neighbours_store(event, index, outgoing, best);
     if (found > MAX_NEIGHBOURS)
         atomic_next(&event->tally->counts.neighbour_cap_hits);
 }
 
+// The sieve has charged the work.
 KERNEL_FN void connect_edges(const struct event *event, NO_SCRATCH)
 {
-    uint32_t debt = 0, edge_count = (uint32_t)event->tally->edges;
-    FOR_EACH_GRID_ITEM(edge, edge_count)
-        connect_edge(event, edge, &debt);
-    work_settle(event, STAGE_CONNECTIONS, debt);
+    uint32_t count = event->tally->hopeful_edges;
+    FOR_EACH_UNEVEN_GRID_ITEM(entry, count)
+        if (!stop_is_asked(event->stop))
+            connect_edge(event, event->buffers.hopeful_edges[entry]);
 }
 
 #endif

@@ -1,17 +1,12 @@
-// Finds the edges. Nodes differ widely in how much they have to try, so a block takes a chunk of them through three
-// steps, and deals the work out afresh for each:
+// Finds the pairs of nodes that are edges. Nodes differ widely in how much they have to try, so a block takes a chunk
+// of them through two steps, and deals the work out afresh for each:
 //
 //     a lane for each node      which linked bins can it reach? Each is a search
 //     a lane for each search    which nodes in its window pass? A bit for each
-//     a lane for each bit       the edge, with its divisions
 #ifndef GBTS_KERNELS_SEED_EDGES_H
 #define GBTS_KERNELS_SEED_EDGES_H
 
 #include "kernels/seed/search.h"
-
-enum {
-    MAX_LISTED_PAIRS = 1024
-};
 
 // A block's scratch.
 struct chunk {
@@ -23,7 +18,6 @@ struct chunk {
     // when its edges have their places.
     uint32_t target[MAX_SEARCHES], passed[MAX_SEARCHES], first_pair[MAX_SEARCHES + 1];
     uint32_t first_edge;
-    uint16_t listed[MAX_LISTED_PAIRS]; // a search above a bit of its `passed`, or UINT16_MAX if that is empty
 };
 
 KERNEL_FN void chunk_count_searches(const struct event *event, struct chunk *chunk, uint32_t first_node, uint32_t size)
@@ -59,20 +53,9 @@ KERNEL_FN void chunk_list_searches(const struct event *event, struct chunk *chun
     block_barrier(); // the searches are listed
 }
 
-KERNEL_FN void edge_store(const struct buffers *buffers, uint32_t index, struct node inner, uint32_t inner_index,
-                          uint32_t outer_index)
-{
-    const struct node outer = buffers->nodes[outer_index];
-    float dr = outer.r - inner.r, per_dr = 1 / dr, k = azimuth_radians(outer.phi - inner.phi) * per_dr;
-    // The slope is taken along the chord, which for a slow track is longer than dr.
-    float per_chord = per_dr / sqrtf(1 + k * k * inner.r * outer.r);
-    struct edge edge = {(outer.z - inner.z) * per_chord, k, per_dr, outer_index};
-    buffers->edges[index] = edge;
-    buffers->edge_inner[index] = inner_index;
-}
-
 // Returns the number of pairs.
-KERNEL_FN uint32_t chunk_search(const struct event *event, struct chunk *chunk, uint32_t first_node, uint32_t search, uint32_t *debt)
+KERNEL_FN uint32_t chunk_search(const struct event *event, struct chunk *chunk, uint32_t first_node, uint32_t search,
+                                uint32_t *debt)
 {
     uint32_t target = chunk->target[search], node = first_node + (target >> NODE_BITS), count = 0;
     const struct inner_node inner = chunk->inner[target >> NODE_BITS];
@@ -118,55 +101,31 @@ KERNEL_FN void chunk_store_node_edges(const struct event *event, const struct ch
     }
 }
 
-// Stores the edges of the searches that found some, but could not note them in one word.
-KERNEL_FN void chunk_search_again(const struct event *event, const struct chunk *chunk, uint32_t first_node,
-                                  uint32_t search_count)
+// Returns the next edge's index.
+KERNEL_FN uint32_t partners_store(const struct buffers *buffers, uint32_t edge, uint32_t inner,
+                                  struct partners partners)
 {
-    FOR_EACH_LANE_ITEM(search, search_count) {
-        if (chunk->passed[search] != 0 || chunk->first_pair[search + 1] == chunk->first_pair[search])
-            continue;
-        uint32_t i = chunk->target[search] >> NODE_BITS, edge = chunk->first_edge + chunk->first_pair[search];
-        const struct inner_node *inner = &chunk->inner[i];
-        struct window window = window_in_bin(event, inner, chunk->target[search] & NODE_MASK);
-        while (window.begin < window.end) {
-            const struct partners partners = window_take_partners(event, inner, first_node + i, &window);
-            for (uint32_t bits = partners.bits; bits; bits &= bits - 1)
-                edge_store(&event->buffers, edge++, inner->node, first_node + i, partners.first + nth_bit(bits, 0));
-        }
+    NOT_UNROLLED
+    for (uint32_t bits = partners.bits; bits; bits &= bits - 1, edge++) {
+        buffers->edge_inner[edge] = inner;
+        buffers->edge_outer[edge] = partners.first + nth_bit(bits, 0);
     }
+    return edge;
 }
 
-// Lists the pairs that have these places.
-KERNEL_FN void chunk_list_pairs(struct chunk *chunk, uint32_t search_count, struct span places)
-{
-    FOR_EACH_LANE_ITEM(search, search_count) {
-        uint32_t end = min_u32(chunk->first_pair[search + 1], places.end);
-        uint32_t pair = max_u32(chunk->first_pair[search], places.begin), bits = chunk->passed[search];
-        for (uint32_t before = chunk->first_pair[search]; pair < end && bits && before < pair; before++)
-            bits &= bits - 1;
-        for (; pair < end; pair++, bits &= bits - 1)
-            chunk->listed[pair - places.begin] = bits ? (uint16_t)(search * WORD_BITS + nth_bit(bits, 0)) : UINT16_MAX;
-    }
-    block_barrier(); // the pairs are listed
-}
-
-KERNEL_FN void chunk_store_edges(const struct event *event, struct chunk *chunk, uint32_t first_node,
+KERNEL_FN void chunk_store_edges(const struct event *event, const struct chunk *chunk, uint32_t first_node,
                                  uint32_t search_count)
 {
-    uint32_t pair_count = chunk->first_pair[search_count];
-    for (uint32_t first = 0; first < pair_count; first += MAX_LISTED_PAIRS) {
-        const struct span places = {first, min_u32(first + MAX_LISTED_PAIRS, pair_count)};
-        if (first > 0)
-            block_barrier(); // the list may be overwritten
-        chunk_list_pairs(chunk, search_count, places);
-        FOR_EACH_LANE_ITEM(place, places.end - first) {
-            uint32_t listed = chunk->listed[place];
-            if (listed == UINT16_MAX)
-                continue;
-            uint32_t target = chunk->target[listed / WORD_BITS], i = target >> NODE_BITS;
-            edge_store(&event->buffers, chunk->first_edge + first + place, chunk->inner[i].node, first_node + i,
-                       (target & NODE_MASK) + listed % WORD_BITS);
-        }
+    FOR_EACH_LANE_ITEM(search, search_count) {
+        uint32_t i = chunk->target[search] >> NODE_BITS, edge = chunk->first_edge + chunk->first_pair[search];
+        const struct partners noted = {chunk->target[search] & NODE_MASK, chunk->passed[search]};
+        partners_store(&event->buffers, edge, first_node + i, noted);
+        if (noted.bits != 0 || chunk->first_pair[search + 1] == chunk->first_pair[search])
+            continue;
+        const struct inner_node *inner = &chunk->inner[i];
+        for (struct window window = window_in_bin(event, inner, noted.first); window.begin < window.end;)
+            edge = partners_store(&event->buffers, edge, first_node + i,
+                                  window_take_partners(event, inner, first_node + i, &window));
     }
 }
 
@@ -183,10 +142,8 @@ KERNEL_FN void chunk_find_edges(const struct event *event, struct chunk *chunk, 
         chunk->first_edge = edges_claim(event, STAGE_EDGES, pair_count);
     block_barrier(); // the edges have their places
     chunk_store_node_edges(event, chunk, first_node, nodes);
-    if (chunk->first_edge != NONE) {
-        chunk_search_again(event, chunk, first_node, search_count);
+    if (chunk->first_edge != NONE)
         chunk_store_edges(event, chunk, first_node, search_count);
-    }
     block_barrier(); // the scratch may be overwritten
 }
 

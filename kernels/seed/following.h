@@ -28,7 +28,7 @@ KERNEL_FN void edge_find_third_hits(const struct event *event, uint32_t edge, ui
 KERNEL_FN void find_third_hits(const struct event *event, NO_SCRATCH)
 {
     uint32_t debt = 0, edge_count = (uint32_t)event->tally->edges;
-    FOR_EACH_GRID_ITEM(edge, edge_count)
+    FOR_EACH_UNEVEN_GRID_ITEM(edge, edge_count)
         if (!stop_is_asked(event->stop))
             edge_find_third_hits(event, edge, &debt);
     work_settle(event, STAGE_THIRD_HITS, debt);
@@ -84,7 +84,7 @@ KERNEL_FN void follow_edge(const struct event *event, const struct neighbour_lis
 KERNEL_FN void follow_edges(const struct event *event, NO_SCRATCH)
 {
     uint32_t debt = 0, count = event->tally->neighbour_lists;
-    FOR_EACH_GRID_ITEM(index, count)
+    FOR_EACH_UNEVEN_GRID_ITEM(index, count)
         if (!stop_is_asked(event->stop))
             follow_edge(event, &event->buffers.neighbour_lists[index], &debt);
     work_settle(event, STAGE_FOLLOW, debt);

@@ -14,7 +14,7 @@ KERNEL_FN void tally_begin_round(struct tally *tally)
     tally->most_edges = tally_most_edges(tally);
     tally->most_lists = tally_most_lists(tally);
     tally->earlier_tracks = tally->tracks;
-    tally->edges = tally->neighbour_lists = tally->undecided = 0;
+    tally->edges = tally->hopeful_edges = tally->neighbour_lists = tally->undecided = 0;
     for (uint32_t stage = 0; stage < STAGE_COUNT; stage++)
         tally->blocks_done[stage] = 0;
 }

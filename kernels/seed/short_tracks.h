@@ -38,6 +38,20 @@ struct ray {
     float first_r;
 };
 
+// A bit for each of up to WORD_BITS layers from that one on. It needs no division, and errs on the side of yes.
+KERNEL_FN uint32_t layers_met(const struct event *event, const struct ray *ray, uint32_t first)
+{
+    uint32_t met = 0;
+    for (uint32_t index = min_u32(first + WORD_BITS, event->detector.layer_count); index-- > first;) {
+        const struct layer *layer = &event->detector.layers[index];
+        // The heights of its two ends above the track.
+        float slope = layer->normal_r + layer->normal_z * ray->tau;
+        float middle = layer->depth * (layer->normal_z - ray->tau * layer->normal_r) - ray->z0;
+        met = 2 * met + ((middle + layer->along_min * slope) * (middle + layer->along_max * slope) < 0);
+    }
+    return met;
+}
+
 // The radius at which the track crosses a live part of the layer, or 0.
 KERNEL_FN float live_crossing(const struct event *event, const struct ray *ray, uint32_t index)
 {
@@ -64,13 +78,15 @@ KERNEL_FN float holes_chi2(const struct event *event, const struct track *track)
     const struct ray ray = {track->parameters.z0, (buffers->hits[track->node[last]].z - first.z) / (last_r - first_r),
                             0.5F * track->parameters.curvature, first, first_r};
     bool stopped = false;
-    for (uint32_t layer = 0; layer < event->detector.layer_count; layer++) {
-        bool has_hit = false;
+    for (uint32_t word = 0; word < event->detector.layer_count; word += WORD_BITS) {
+        uint32_t missed = layers_met(event, &ray, word);
         for (uint32_t i = 0; i < most_short_hits(event); i++)
-            has_hit |= layer == layer_hit[i];
-        float r = has_hit ? 0 : live_crossing(event, &ray, layer);
-        holes += r > 0 && r < last_r;
-        stopped |= r >= last_r;
+            missed &= layer_hit[i] - word < WORD_BITS ? ~(1U << (layer_hit[i] - word)) : UINT32_MAX;
+        for (; missed; missed &= missed - 1) {
+            float r = live_crossing(event, &ray, word + nth_bit(missed, 0));
+            holes += r > 0 && r < last_r;
+            stopped |= r >= last_r;
+        }
     }
     // A particle that has stopped misses all further layers, so those count as one.
     float chi2 = event->cuts.physics.hole_chi2 * (float)holes + (stopped ? event->cuts.physics.stop_chi2 : 0);

@@ -41,7 +41,7 @@ static void expect_exact_counts(int back_end, struct setup setup, struct event_c
         {{.cells = &cells, .options.min_pt = 700}, "counting pairs of nodes"},
         {{.cells = &cells, .options = {.min_hits = 3, .min_pt = 700}}, "counting pairs of nodes"},
         {{.points = &three_layers}, "counting pairs of edges"},
-        {{.points = &cone}, "connecting edges"},
+        {{.points = &cone}, "sieving edges"},
         {{.points = &three_layers, .options = {.region_count = 1, .regions = {{0.3F, 0.31F, -1, 1, -1, 1}}}},
          "counting pairs"},
     };
