@@ -25,7 +25,7 @@ COMMON_FN struct pass_entry *pass_entry_at(char *input, uint32_t index)
 
 enum pass_kind {
     PASS_USUAL,
-    PASS_WIDE,   // it has a large event, or space points
+    PASS_WIDE,   // it has a large event
     PASS_COSTLY, // of one costly event
 };
 

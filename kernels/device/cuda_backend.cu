@@ -16,15 +16,20 @@ enum {
 enum {
     MAX_SPINNING = 2
 };
+// With this many passes in flight the device is busy, and the next takes the next smaller grids.
+enum {
+    BUSY_PASSES = 6
+};
 
 // Every graph has these, so that one made at start-up serves all passes that ask for no other.
 constexpr uint32_t USUAL_STAGES =
     ((1U << STAGE_COUNT) - 1) &
-    ~(1U << STAGE_DECODE | 1U << STAGE_COUNT_PAIRS | 1U << STAGE_COUNT_CONNECTIONS | 1U << STAGE_LEFTOVERS |
-      1U << STAGE_THIRD_HITS | 1U << STAGE_FOLLOW | 1U << STAGE_VERTICES);
+    ~(1U << STAGE_DECODE | 1U << STAGE_POINTS | 1U << STAGE_COUNT_PAIRS | 1U << STAGE_COUNT_CONNECTIONS |
+      1U << STAGE_LEFTOVERS | 1U << STAGE_THIRD_HITS | 1U << STAGE_FOLLOW | 1U << STAGE_VERTICES);
 
 struct recorded_pass {
     pass shape;
+    grid_size size;
     cudaGraphExec_t graph;
     recorded_pass *next;
 };
@@ -94,7 +99,8 @@ static cudaError_t record(const backend_queue *queue, recorded_pass *recorded)
     if (code != cudaSuccess)
         return code;
     cudaGraph_t graph = nullptr;
-    cudaError_t launched = cuda_launch_stages(queue->stream, queue->device_input, &recorded->shape, UINT32_MAX);
+    cudaError_t launched =
+        cuda_launch_stages(queue->stream, queue->device_input, &recorded->shape, recorded->size, UINT32_MAX);
     code = cudaStreamEndCapture(queue->stream, &graph);
     code = launched != cudaSuccess ? launched : code;
     code = code == cudaSuccess ? cudaGraphInstantiate(&recorded->graph, graph) : code;
@@ -104,11 +110,11 @@ static cudaError_t record(const backend_queue *queue, recorded_pass *recorded)
 }
 
 // It is made at its first use. There are only some hundreds of shapes, and a farm's requests have a few of them.
-static cudaError_t find_graph(backend_queue *queue, pass shape, cudaGraphExec_t *graph)
+static cudaError_t find_graph(backend_queue *queue, pass shape, grid_size size, cudaGraphExec_t *graph)
 {
     shape.stages[ENGINE_ROUND_FIRST] |= USUAL_STAGES;
     recorded_pass **link = &queue->recorded;
-    while (*link && ((*link)->shape.event_count != shape.event_count || (*link)->shape.kind != shape.kind ||
+    while (*link && ((*link)->shape.event_count != shape.event_count || (*link)->size != size ||
                      (*link)->shape.is_uneven != shape.is_uneven ||
                      memcmp((*link)->shape.stages, shape.stages, sizeof shape.stages) != 0))
         link = &(*link)->next;
@@ -117,6 +123,7 @@ static cudaError_t find_graph(backend_queue *queue, pass shape, cudaGraphExec_t 
         if (!(*link = static_cast<recorded_pass *>(calloc(1, sizeof(recorded_pass)))))
             return cudaErrorMemoryAllocation;
         (*link)->shape = shape;
+        (*link)->size = size;
         code = record(queue, *link);
     }
     *graph = (*link)->graph;
@@ -148,9 +155,8 @@ static bool queue_prepare(backend_queue *queue, engine_error *error)
         pass shape = {};
         shape.event_count = i / 4 + 1;
         shape.stages[ENGINE_ROUND_FIRST] = i / 2 % 2 << STAGE_DECODE;
-        shape.kind = i % 2 ? PASS_WIDE : PASS_USUAL;
         cudaGraphExec_t graph;
-        if (!check(find_graph(queue, shape, &graph), "make a graph", error))
+        if (!check(find_graph(queue, shape, i % 2 ? GRID_NARROW : GRID_USUAL, &graph), "make a graph", error))
             return false;
     }
     return check(cudaStreamSynchronize(queue->stream), "upload a graph", error);
@@ -190,14 +196,13 @@ static cudaError_t sleep_until_done(const backend_queue *queue, cudaStream_t str
 
 static cudaError_t run_usual_pass(backend_queue *queue, const pass *pass)
 {
+    uint32_t *in_flight = &queue->cuda->in_flight, others = __atomic_fetch_add(in_flight, 1, __ATOMIC_RELAXED);
+    auto size = static_cast<grid_size>((pass->kind == PASS_WIDE ? GRID_WIDE : GRID_USUAL) - (others >= BUSY_PASSES));
     cudaGraphExec_t graph;
-    cudaError_t code = find_graph(queue, *pass, &graph);
+    cudaError_t code = find_graph(queue, *pass, size, &graph);
     code = code == cudaSuccess ? cudaGraphLaunch(graph, queue->stream) : code;
-    if (code != cudaSuccess)
-        return code;
-    uint32_t *in_flight = &queue->cuda->in_flight;
-    bool spins = __atomic_add_fetch(in_flight, 1, __ATOMIC_RELAXED) <= MAX_SPINNING;
-    code = spins ? cudaStreamSynchronize(queue->stream) : sleep_until_done(queue, queue->stream);
+    if (code == cudaSuccess)
+        code = others < MAX_SPINNING ? cudaStreamSynchronize(queue->stream) : sleep_until_done(queue, queue->stream);
     __atomic_sub_fetch(in_flight, 1, __ATOMIC_RELAXED);
     return code;
 }
@@ -207,7 +212,8 @@ static cudaError_t run_costly_pass(const backend_queue *queue, const pass *pass)
 {
     // Priority is not enough: a block cannot be interrupted, and some stages need a multiprocessor to themselves.
     uint32_t most_blocks = pass->gives_way ? divide_up(3 * queue->cuda->multiprocessors, 4) : UINT32_MAX;
-    cudaError_t code = cuda_launch_stages(queue->cuda->costly_stream, queue->device_input, pass, most_blocks);
+    cudaError_t code =
+        cuda_launch_stages(queue->cuda->costly_stream, queue->device_input, pass, GRID_WIDE, most_blocks);
     return code == cudaSuccess ? sleep_until_done(queue, queue->cuda->costly_stream) : code;
 }
 

@@ -24,7 +24,7 @@ template <enum stage stage>
 constexpr bool knows_uneven =
     stage == STAGE_SIEVE || stage == STAGE_CONNECTIONS || stage == STAGE_TRACKS || stage == STAGE_OUTPUT;
 
-#define DEFINE_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident)                           \
+#define DEFINE_KERNEL(id, function, scratch_type, when, name, narrow, usual, wide, lanes, resident)                   \
     template <bool is_general>                                                                                        \
     static __global__ void __launch_bounds__(lanes,                                                                   \
                                              (resident_blocks < lanes, is_general ? (resident)*4 / 5 : (resident) >)) \
@@ -51,22 +51,27 @@ STAGE_LIST(DEFINE_KERNEL)
          : function##_kernel<false>)
 
 static void launch_round(cudaStream_t stream, const pass_entry *first, bool is_later, bool is_uneven,
-                         uint32_t event_count, bool is_wide, uint32_t stages, uint32_t most_blocks)
+                         uint32_t event_count, grid_size size, uint32_t stages, uint32_t most_blocks)
 {
     // These ranges are open while a graph is recorded, not while it is replayed.
-#define LAUNCH_KERNEL(id, function, scratch_type, when, name, usual, wide, lanes, resident)                         \
-    PROFILE_RANGE_BEGIN(name);                                                                                      \
-    if (uint32_t blocks = min_u32(is_wide ? (wide) : (usual), most_blocks); blocks > 0 && stages >> STAGE_##id & 1) \
-        KERNEL_OF(id, function)<<<dim3(blocks, event_count), lanes, 0, stream>>>(first);                            \
+#define LAUNCH_KERNEL(id, function, scratch_type, when, name, narrow, usual, wide, lanes, resident) \
+    PROFILE_RANGE_BEGIN(name);                                                                      \
+    if (uint32_t blocks = min_u32(size == GRID_NARROW  ? (narrow)                                   \
+                                  : size == GRID_USUAL ? (usual)                                    \
+                                                       : (wide),                                    \
+                                  most_blocks);                                                     \
+        stages >> STAGE_##id & 1)                                                                   \
+        KERNEL_OF(id, function)<<<dim3(blocks, event_count), lanes, 0, stream>>>(first);            \
     PROFILE_RANGE_END();
     STAGE_LIST(LAUNCH_KERNEL)
 }
 
-cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const pass *pass, uint32_t most_blocks)
+cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const pass *pass, grid_size size,
+                               uint32_t most_blocks)
 {
     for (uint32_t round = 0; round < ENGINE_ROUNDS; round++)
         launch_round(stream, pass_entry_at(device_input, round * pass->event_count), round > 0, pass->is_uneven,
-                     pass->event_count, pass->kind != PASS_USUAL, pass->stages[round], most_blocks);
+                     pass->event_count, size, pass->stages[round], most_blocks);
     return cudaGetLastError();
 }
 

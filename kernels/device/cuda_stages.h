@@ -5,8 +5,17 @@
 
 #include "kernels/device/backend.h"
 
+// An event ends soonest with a lane for each item. But a block is slow to start, so a device that has other events to
+// work on gets more done with fewer blocks. Each size is for an event several times as large as the one before.
+enum grid_size {
+    GRID_NARROW,
+    GRID_USUAL,
+    GRID_WIDE,
+};
+
 // Launches each round's stages, for the entries that lie before device_input.
-cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const struct pass *pass, uint32_t most_blocks);
+cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const struct pass *pass, grid_size size,
+                               uint32_t most_blocks);
 // CUDA would else load a kernel at its first launch, and hold up all others meanwhile.
 cudaError_t cuda_load_stages();
 

@@ -3,12 +3,14 @@
 // Cells to a cluster, as pixel detectors have them.
 #define CELLS_PER_POINT 4
 
-// A guess is this many times the usual need.
-#define GUESS_MARGIN 2.0
-// The edge density rises at once, and falls by this share of the way with each event. No event counts as more than the
-// second figure.
+// A guess is this many times what the densest of the last events needed for its size. A small margin lets more events
+// share an arena.
+#define GUESS_MARGIN 1.3
+// With one event, a density at most doubles, or else falls by this share of the way.
 #define FORGETTING_RATE (1.0 / 32)
-#define MAX_EDGE_DENSITY 64.0
+#define MAX_DENSITY 64.0
+// An event for which fewer items are usual says little of the others, and counts for less.
+#define TELLING_COUNT 16384.0
 
 // A cheap event's budget: a floor, and so many steps for each edge that is usual at its size.
 #define MIN_BUDGET 4e6
@@ -29,6 +31,11 @@ enum {
 static double size_in_cells(const struct job *job)
 {
     return job->input.cell_count + (double)CELLS_PER_POINT * job->input.point_count;
+}
+
+static double usual_nodes(const struct job *job)
+{
+    return 1 + size_in_cells(job) / CELLS_PER_POINT;
 }
 
 // As TrackML's detector has them: real edges grow with the hits, chance ones with their square, and both as the floor
@@ -66,12 +73,21 @@ void estimate_needs(struct job *job, const struct physics *physics)
     double edges = GUESS_MARGIN * density * usual;
     job->guess.bins = detector->bin_count;
     job->guess.peaks = job->wants.vertices || job_has_later_rounds(job) ? MAX_PEAKS : 0;
-    job->guess.nodes = whole(1024 + GUESS_MARGIN * size_in_cells(job) / CELLS_PER_POINT);
+    job->guess.nodes = whole(1024 + GUESS_MARGIN * job->event->detector->node_density * usual_nodes(job));
     job->guess.edges = whole(edges);
-    job->guess.neighbour_lists = whole(1024 + edges / 4);
-    job->guess.tracks = whole(1024 + fmin(edges, size_in_cells(job)) / 16);
+    job->guess.neighbour_lists = whole(1024 + fmin(edges / 3, job->guess.nodes + edges / 16));
+    job->guess.tracks = whole(1024 + fmin(edges, 2 * size_in_cells(job)) / 12);
     job->budget = (uint64_t)(MIN_BUDGET + BUDGET_PER_USUAL_EDGE * usual * fmax(density / BUDGETED_DENSITY, 1)) *
                   count_bits(job->rounds);
+}
+
+// Updates from two slots at once may lose one, which does no harm.
+static void learn_density(_Atomic float *density, double count, double usual)
+{
+    double before = *density, seen = fmin(count / fmax(usual, TELLING_COUNT), fmin(2 * before, MAX_DENSITY));
+    double fallen =
+        before - FORGETTING_RATE * fmin(usual / TELLING_COUNT, 1) * fmax(before - fmax(count / usual, 1), 0);
+    *density = (float)fmax(seen, fallen);
 }
 
 void estimate_learn(const struct job *job, const struct physics *physics)
@@ -81,10 +97,9 @@ void estimate_learn(const struct job *job, const struct physics *physics)
     for (uint32_t stage = 0; stage < STAGE_COUNT && job->phase != JOB_CHEAP; stage++)
         if (tally->work[stage] > BUDGET_PER_USUAL_EDGE / BUDGETED_DENSITY * tally_most_edges(tally))
             return;
-    // Updates from two slots at once may lose one, which does no harm.
-    _Atomic float *density = &((struct engine_detector *)job->event->detector)->edge_density;
-    double seen = fmin(fmax((double)tally_most_edges(tally) / usual_edges(job, physics), 1), MAX_EDGE_DENSITY);
-    *density = (float)fmax(seen, (1 - FORGETTING_RATE) * *density + FORGETTING_RATE * seen);
+    struct engine_detector *detector = (struct engine_detector *)job->event->detector;
+    learn_density(&detector->node_density, tally->nodes, usual_nodes(job));
+    learn_density(&detector->edge_density, (double)tally_most_edges(tally), usual_edges(job, physics));
 }
 
 void estimate_from_edges(struct job *job)

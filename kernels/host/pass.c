@@ -9,7 +9,7 @@
 // The usual grids give each block about one share of an event of 300,000 cells and 150,000 edges.
 enum {
     WIDE_PASS_CELLS = 400000,
-    WIDE_PASS_EDGES = 1000000, // guessed, with a margin
+    WIDE_PASS_EDGES = 700000, // guessed, with a margin
 };
 // A lane's debt is this share of the limit, so that all the lanes of a grid together cannot pass it by much.
 enum {
@@ -70,8 +70,7 @@ static void describe(const struct engine_slot *slot, struct pass *pass, uint32_t
                                                       event->detector.layer_count * sizeof *job->trial_errors);
     if (job->phase != JOB_CHEAP)
         pass->kind = PASS_COSTLY;
-    else if (job->input.point_count > 0 || job->input.cell_count > WIDE_PASS_CELLS ||
-             job->guess.edges > WIDE_PASS_EDGES)
+    else if (job->guess.points > WIDE_PASS_CELLS || job->guess.edges > WIDE_PASS_EDGES)
         pass->kind = PASS_WIDE;
 }
 

@@ -14,7 +14,7 @@
 #define MAX_CAPACITY_FACTOR 8.0
 #define MIN_CAPACITY_FACTOR 1e-3
 // With less than this, an event would most likely run out.
-#define LIKELY_CAPACITY_FACTOR 0.6
+#define LIKELY_CAPACITY_FACTOR 0.8
 
 struct run {
     struct engine_slot *slot;

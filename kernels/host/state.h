@@ -91,7 +91,7 @@ struct engine_detector {
     char *host_memory, *device_memory;
     struct link_tables links; // on the device, they follow the other tables
     size_t bytes;
-    _Atomic float edge_density; // see plan_learn
+    _Atomic float node_density, edge_density; // see estimate_learn
 };
 
 typedef struct backend *backend_opener(const struct resources *resources, struct engine_error *error);
