@@ -1,5 +1,6 @@
-// The connections that a busy client adds of its own accord.
+// The connections that a busy client adds of its own accord, and callers that receive on them.
 #include <signal.h>
+#include <time.h>
 
 #include "tests/service/client/fixture.h"
 
@@ -105,11 +106,40 @@ START_TEST(a_restarted_daemon_gets_one_connection_and_then_more_again)
 }
 END_TEST
 
+static void ignore(int number)
+{
+    (void)number;
+}
+
+// The client's own thread blocks signals, but a caller that receives in its place does not.
+START_TEST(signals_do_not_disturb_a_waiting_caller)
+{
+    gbts_client *client = connect_with_one_try(fixture.daemon, 0);
+    gbts_request *request = make_request(client, false);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ignore}, NULL);
+    timer_t timer;
+    struct sigevent signal = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1};
+    ck_assert_int_eq(timer_create(CLOCK_MONOTONIC, &signal, &timer), 0);
+    timer_settime(timer, 0, &(struct itimerspec){{0, 100000}, {0, 100000}}, NULL);
+    int code = GBTS_OK;
+    for (int i = 0; i < 500 && code == GBTS_OK; i++) {
+        gbts_reply *reply;
+        code = gbts_call(client, request, PATIENT_MS, &reply);
+        gbts_reply_destroy(reply);
+    }
+    timer_delete(timer);
+    ASSERT_OK(code);
+    gbts_request_destroy(request);
+    gbts_client_destroy(client);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("client links");
     TCase *group = fixture_case(suite, "links");
     tcase_add_loop_test(group, connections_follow_the_load_within_what_is_offered, 0, sizeof cases / sizeof *cases);
     tcase_add_test(group, a_restarted_daemon_gets_one_connection_and_then_more_again);
+    tcase_add_test(group, signals_do_not_disturb_a_waiting_caller);
     return suite;
 }
