@@ -2,12 +2,15 @@
 
 #include <endian.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "proto/support/vectors.h"
+
 enum {
-    WORD_BITS = 32
+    WORD_BITS = 32,
+    VECTOR_CELLS = 8,
+    INFINITY_BITS = 0x7f800000,
 };
 
 struct compact_format compact_format_of(const Gbts__ModuleDesign *design)
@@ -21,6 +24,7 @@ struct compact_format compact_format_of(const Gbts__ModuleDesign *design)
         .shift1 = shift1,
         .max_code = (uint32_t)((UINT64_C(1) << shift0) - 1),
         .scale = design->activation_scale,
+        .saturates = design->saturates,
     };
 }
 
@@ -30,6 +34,12 @@ static double steps_of(const struct compact_format *format, float activation)
     return (double)activation / format->scale + 0.5;
 }
 
+bool compact_is_beyond_scale(const struct compact_format *format, float activation)
+{
+    return steps_of(format, activation) >= format->max_code + 1.0;
+}
+
+// As if the format did not saturate.
 static enum cell_fault find_fault(const struct compact_format *format, struct cell cell)
 {
     if (cell.channel0 >= format->channels0)
@@ -38,7 +48,7 @@ static enum cell_fault find_fault(const struct compact_format *format, struct ce
         return CELL_BAD_CHANNEL1;
     if (!isfinite(cell.activation) || cell.activation < 0)
         return CELL_BAD_ACTIVATION;
-    return steps_of(format, cell.activation) >= format->max_code + 1.0 ? CELL_BEYOND_SCALE : CELL_FITS;
+    return compact_is_beyond_scale(format, cell.activation) ? CELL_BEYOND_SCALE : CELL_FITS;
 }
 
 // Of a cell that fits. It has no branch, so that a loop over it becomes vector code.
@@ -55,7 +65,10 @@ enum cell_fault compact_encode(const struct compact_format *format, struct cell 
     enum cell_fault fault = find_fault(format, cell);
     if (fault == CELL_FITS)
         *word = word_of(format, cell);
-    return fault;
+    if (fault != CELL_BEYOND_SCALE || !format->saturates)
+        return fault;
+    *word = word_of(format, (struct cell){cell.channel0, cell.channel1, 0}) | format->max_code;
+    return CELL_FITS;
 }
 
 // True only if all fit. By their bits, floats without a sign are ordered as numbers, and all others come after them.
@@ -75,22 +88,77 @@ static bool largest_fits(const struct compact_format *format, size_t count, cons
     return !signbit(largest.activation) && find_fault(format, largest) == CELL_FITS;
 }
 
-size_t compact_encode_run(struct compact_format format, size_t count, const uint32_t *channel0,
-                          const uint32_t *channel1, const float *activation, uint8_t *restrict out,
-                          enum cell_fault *fault)
+static void store_word(uint8_t *out, size_t index, uint32_t word)
 {
-    size_t fitting = largest_fits(&format, count, channel0, channel1, activation) ? count : 0;
-    *fault = CELL_FITS;
-    for (; fitting < count; fitting++) {
-        *fault = find_fault(&format, (struct cell){channel0[fitting], channel1[fitting], activation[fitting]});
-        if (*fault != CELL_FITS)
+    word = htole32(word);
+    memcpy(out + index * sizeof word, &word, sizeof word);
+}
+
+#ifdef WITH_VECTORS
+#define LOAD(values) _mm256_loadu_si256((const __m256i *)(values))
+
+WITH_VECTORS static __m128i codes_of_four(const float *activation, __m256d scale, __m256d most)
+{
+    return _mm256_cvttpd_epi32(_mm256_min_pd(_mm256_cvtps_pd(_mm_loadu_ps(activation)) / scale + 0.5, most));
+}
+
+// False if some cell may not fit. It takes at least a vector of cells, and codes well within a signed integer.
+WITH_VECTORS static bool encode_with_vectors(const struct compact_format *format, size_t count,
+                                             const uint32_t *channel0, const uint32_t *channel1,
+                                             const float *activation, uint8_t *restrict out, size_t *saturated)
+{
+    const __m256d scale = _mm256_set1_pd(format->scale), beyond = _mm256_set1_pd(format->max_code + 1.0);
+    const __m256i max_code = ALL_LANES(format->max_code), shift0 = ALL_LANES(format->shift0);
+    const __m256i shift1 = ALL_LANES(format->shift1);
+    __m256i largest0 = ALL_LANES(format->channels0 - 1), largest1 = ALL_LANES(format->channels1 - 1);
+    __m256i largest_bits = ALL_LANES(INFINITY_BITS - 1);
+    size_t clamped = 0;
+    for (size_t done = 0; done < count; done += VECTOR_CELLS) {
+        // The last vector overlaps the one before.
+        size_t i = done < count - VECTOR_CELLS ? done : count - VECTOR_CELLS;
+        __m256i low = LOAD(channel0 + i), high = LOAD(channel1 + i), bits = LOAD(activation + i);
+        largest0 = _mm256_max_epu32(largest0, low);
+        largest1 = _mm256_max_epu32(largest1, high);
+        largest_bits = _mm256_max_epu32(largest_bits, bits);
+        __m256i code = _mm256_set_m128i(codes_of_four(activation + i + 4, scale, beyond),
+                                        codes_of_four(activation + i, scale, beyond));
+        clamped += (size_t)__builtin_popcount(LANE_SIGNS(_mm256_cmpgt_epi32(code, max_code)) >> (done - i));
+        __m256 is_on = _mm256_cmp_ps(_mm256_castsi256_ps(bits), _mm256_setzero_ps(), _CMP_GT_OQ);
+        code = _mm256_max_epi32(_mm256_min_epi32(code, max_code), _mm256_srli_epi32(_mm256_castps_si256(is_on), 31));
+        _mm256_storeu_si256((__m256i *)(out + i * sizeof(uint32_t)),
+                            _mm256_sllv_epi32(high, shift1) | _mm256_sllv_epi32(low, shift0) | code);
+    }
+    __m256i raised = (largest0 ^ ALL_LANES(format->channels0 - 1)) | (largest1 ^ ALL_LANES(format->channels1 - 1)) |
+                     (largest_bits ^ ALL_LANES(INFINITY_BITS - 1));
+    *saturated = clamped;
+    return _mm256_testz_si256(raised, raised) && (format->saturates || clamped == 0);
+}
+#endif
+
+struct run_outcome compact_encode_run(const struct compact_format *format, size_t count, const uint32_t *channel0,
+                                      const uint32_t *channel1, const float *activation, uint8_t *restrict out)
+{
+#ifdef WITH_VECTORS
+    size_t saturated;
+    if (count >= VECTOR_CELLS && format->max_code < INT32_MAX && vectors_are_usable() &&
+        encode_with_vectors(format, count, channel0, channel1, activation, out, &saturated))
+        return (struct run_outcome){count, saturated, CELL_FITS};
+#endif
+    if (largest_fits(format, count, channel0, channel1, activation)) {
+        for (size_t i = 0; i < count; i++)
+            store_word(out, i, word_of(format, (struct cell){channel0[i], channel1[i], activation[i]}));
+        return (struct run_outcome){count, 0, CELL_FITS};
+    }
+    struct run_outcome run = {0, 0, CELL_FITS};
+    for (size_t i = 0; i < count; i++, run.encoded++) {
+        uint32_t word;
+        run.fault = compact_encode(format, (struct cell){channel0[i], channel1[i], activation[i]}, &word);
+        if (run.fault != CELL_FITS)
             break;
+        store_word(out, i, word);
+        run.saturated += compact_is_beyond_scale(format, activation[i]);
     }
-    for (size_t i = 0; i < fitting; i++) {
-        uint32_t word = htole32(word_of(&format, (struct cell){channel0[i], channel1[i], activation[i]}));
-        memcpy(out + i * sizeof word, &word, sizeof word);
-    }
-    return fitting;
+    return run;
 }
 
 void compact_explain(const struct compact_format *format, enum cell_fault fault, char *text, size_t size)

@@ -13,7 +13,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are copied as t
 enum {
     WORD_BYTES = 4,
     ENTRY_BYTES = DENSE_ENTRY_WORDS * WORD_BYTES,
-    OVERRUN_BYTES = 8, // that write_pairs may write past its last word
+    OVERRUN_BYTES = 8, // that end_bits may write past its last word
 };
 
 // How a block's words become values, and what their steps are held against.
@@ -34,7 +34,7 @@ static uint32_t bit_length(uint32_t bits)
 }
 
 // Keeps only the bits that some word uses.
-static struct packing choose_packing(const struct compact_format *format, uint32_t used)
+INLINED struct packing choose_packing(const struct compact_format *format, uint32_t used)
 {
     uint32_t codes = used & dense_ones(format->shift0);
     const uint32_t shifts[] = {codes ? (uint32_t)__builtin_ctz(codes) : 0, format->shift0, format->shift1, 32};
@@ -62,21 +62,44 @@ INLINED uint32_t used_bits(const uint32_t *words, size_t count)
     return used;
 }
 
-// It has no branch but the loop's. Returns the end of the last word.
-INLINED uint8_t *write_pairs(const struct pairs *pairs, size_t count, uint8_t *out)
+// To need no branch at the end of a 64-bit word, it never clears the bits that it has written. It notes the XOR of all
+// words up to each, and a word is then the difference of two such notes.
+struct bit_writer {
+    uint64_t all, position; // the first word stays 0
+    uint64_t *through;
+};
+
+enum {
+    MOST_NOTES = 1 + DENSE_BLOCK_CELLS / 2 + 1
+};
+
+INLINED struct bit_writer begin_bits(uint64_t through[MOST_NOTES])
 {
-    uint64_t pending = 0, position = 0, place = 0;
+    through[0] = 0;
+    return (struct bit_writer){0, 64, through};
+}
+
+INLINED void write_group(struct bit_writer *writer, const struct pairs *pairs, size_t first_cell)
+{
 #pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) {
-        pending |= pairs->value[i] << position % 64;
-        memcpy(out + place * sizeof pending, &pending, sizeof pending);
-        uint64_t beyond = pairs->value[i] >> 1 >> ~position % 64;
-        position += pairs->bits[i];
-        pending = position / 64 != place ? beyond : pending;
-        place = position / 64;
+    for (size_t i = 0; i < DENSE_GROUP_CELLS / 2; i++) {
+        uint64_t value = pairs->value[first_cell / 2 + i], position = writer->position;
+        writer->through[position / 64] = writer->all ^ value << position % 64;
+        writer->all ^= value << position % 64 | value >> -position % 64;
+        writer->position += pairs->bits[first_cell / 2 + i];
     }
-    memcpy(out + place * sizeof pending, &pending, sizeof pending);
-    return out + (position + 31) / 32 * WORD_BYTES;
+}
+
+// Returns the end of the last 32-bit word.
+INLINED uint8_t *end_bits(struct bit_writer writer, uint8_t *out)
+{
+    writer.through[writer.position / 64] = writer.all;
+    for (size_t i = 0; i < writer.position / 64; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): no pair is longer than a word.
+        uint64_t word = writer.through[i + 1] ^ writer.through[i];
+        memcpy(out + i * sizeof word, &word, sizeof word);
+    }
+    return out + (writer.position - 64 + 31) / 32 * WORD_BYTES;
 }
 
 static void make_fields(struct packing packing, const uint32_t *words, size_t count, uint8_t *tags_out,
@@ -117,37 +140,42 @@ static uint8_t *write_block(const struct compact_format *format, const uint32_t 
     struct pairs pairs;
     *packing = choose_packing(format, used_bits(words, count));
     make_fields(*packing, words, count, out, &pairs);
-    return write_pairs(&pairs, count / 2, out + count / DENSE_GROUP_CELLS * WORD_BYTES);
+    uint64_t notes[MOST_NOTES];
+    struct bit_writer writer = begin_bits(notes);
+    for (size_t first = 0; first < count; first += DENSE_GROUP_CELLS)
+        write_group(&writer, &pairs, first);
+    return end_bits(writer, out + count / DENSE_GROUP_CELLS * WORD_BYTES);
 }
 
 #ifdef WITH_VECTORS
-#define ALL(value) _mm256_set1_epi32((int)(value))
-#define SIGNS(vector) ((uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(vector)))
-
-WITH_VECTORS INLINED void make_fields_with_vectors(struct packing packing, const uint32_t *words, size_t count,
-                                                   uint8_t *tags_out, struct pairs *pairs)
+WITH_VECTORS INLINED uint8_t *write_fields_with_vectors(struct packing packing, const uint32_t *words, size_t count,
+                                                        uint8_t *tags_out, struct pairs *pairs)
 {
+    uint64_t notes[MOST_NOTES];
+    struct bit_writer writer = begin_bits(notes);
     const __m256i low_half = _mm256_set1_epi64x(UINT32_MAX);
     __m256i earlier = _mm256_setzero_si256();
     for (size_t first = 0; first < count; first += DENSE_GROUP_CELLS, tags_out += WORD_BYTES) {
+        __builtin_prefetch(words + first + DENSE_BLOCK_CELLS); // the next block, if there is one
         uint32_t inverted_tags = 0;
 #pragma GCC unroll 2
         for (size_t i = 0; i < DENSE_GROUP_CELLS; i += 8) {
             __m256i word = _mm256_loadu_si256((const __m256i *)(words + first + i));
-#define PART(part) (_mm256_srlv_epi32(word, ALL(packing.drop[part])) & ALL(packing.mask[part]))
+#define PART(part) (_mm256_srlv_epi32(word, ALL_LANES(packing.drop[part])) & ALL_LANES(packing.mask[part]))
             __m256i channels = PART(DENSE_CHANNEL0) | PART(DENSE_CHANNEL1);
             __m256i before = _mm256_alignr_epi8(channels, _mm256_permute2x128_si256(earlier, channels, 0x21), 12);
             earlier = channels;
-            __m256i step =
-                _mm256_sub_epi32(channels, before) & ALL(packing.mask[DENSE_CHANNEL0] | packing.mask[DENSE_CHANNEL1]);
-            __m256i is_usual = _mm256_cmpeq_epi32(step, ALL(packing.next_channel0)) |
-                               _mm256_cmpeq_epi32(step, ALL(packing.next_channel1));
-            __m256i is_short = _mm256_cmpeq_epi32(step & ALL(packing.mask[DENSE_CHANNEL1]), _mm256_setzero_si256());
-            inverted_tags |= (SIGNS(is_usual) | SIGNS(is_short) << DENSE_GROUP_CELLS) << i;
+            __m256i step = _mm256_sub_epi32(channels, before) &
+                           ALL_LANES(packing.mask[DENSE_CHANNEL0] | packing.mask[DENSE_CHANNEL1]);
+            __m256i is_usual = _mm256_cmpeq_epi32(step, ALL_LANES(packing.next_channel0)) |
+                               _mm256_cmpeq_epi32(step, ALL_LANES(packing.next_channel1));
+            __m256i is_short =
+                _mm256_cmpeq_epi32(step & ALL_LANES(packing.mask[DENSE_CHANNEL1]), _mm256_setzero_si256());
+            inverted_tags |= (LANE_SIGNS(is_usual) | LANE_SIGNS(is_short) << DENSE_GROUP_CELLS) << i;
             __m256i field = PART(DENSE_CODE) | (~is_usual & step);
-            __m256i step_bits =
-                _mm256_add_epi32(ALL(packing.bits[DENSE_CHANNEL0]), ~is_short & ALL(packing.bits[DENSE_CHANNEL1]));
-            __m256i bits = _mm256_add_epi32(ALL(packing.bits[DENSE_CODE]), ~is_usual & step_bits);
+            __m256i step_bits = _mm256_add_epi32(ALL_LANES(packing.bits[DENSE_CHANNEL0]),
+                                                 ~is_short & ALL_LANES(packing.bits[DENSE_CHANNEL1]));
+            __m256i bits = _mm256_add_epi32(ALL_LANES(packing.bits[DENSE_CODE]), ~is_usual & step_bits);
             __m256i low_bits = bits & low_half;
             _mm256_storeu_si256((__m256i *)&pairs->value[(first + i) / 2],
                                 (field & low_half) | _mm256_sllv_epi64(_mm256_srli_epi64(field, 32), low_bits));
@@ -155,7 +183,12 @@ WITH_VECTORS INLINED void make_fields_with_vectors(struct packing packing, const
         }
         uint32_t tags = ~inverted_tags;
         memcpy(tags_out, &tags, sizeof tags);
+        // The integer units write one group while the vector units make the next.
+        if (first > 0)
+            write_group(&writer, pairs, first - DENSE_GROUP_CELLS);
     }
+    write_group(&writer, pairs, count - DENSE_GROUP_CELLS);
+    return end_bits(writer, tags_out);
 }
 
 WITH_VECTORS static uint8_t *write_block_with_vectors(const struct compact_format *format, const uint32_t *words,
@@ -168,8 +201,7 @@ WITH_VECTORS static uint8_t *write_block_with_vectors(const struct compact_forma
     uint32_t used[8];
     memcpy(used, &some, sizeof used);
     *packing = choose_packing(format, used_bits(used, 8));
-    make_fields_with_vectors(*packing, words, count, out, &pairs);
-    return write_pairs(&pairs, count / 2, out + count / DENSE_GROUP_CELLS * WORD_BYTES);
+    return write_fields_with_vectors(*packing, words, count, out, &pairs);
 }
 #else
 #define write_block_with_vectors write_block

@@ -16,7 +16,8 @@
     X(vertices, options->with_vertices) \
     X(near_vertices, options->near_vertices) \
     X(max_d0, options->max_d0) \
-    X(columns, has_chosen_columns(options))
+    X(columns, has_chosen_columns(options)) \
+    X(dense, false) /* never needed: other daemons get the compact form */
 // clang-format on
 
 static inline bool has_chosen_columns(const Gbts__Options *options)
@@ -27,6 +28,12 @@ static inline bool has_chosen_columns(const Gbts__Options *options)
 
 // A set of features, with a bit for each that this build knows.
 typedef uint32_t feature_set;
+
+#define FEATURE_INDEX(name, ...) FEATURE_INDEX_##name,
+enum {
+    FEATURES(FEATURE_INDEX)
+};
+#define FEATURE(name) ((feature_set)1 << FEATURE_INDEX_##name)
 
 // The hello's text for all of them.
 const char *features_all(void);

@@ -9,5 +9,5 @@ add_library(gbts_remote STATIC ${sources})
 target_link_libraries(gbts_remote PUBLIC gbts gbts_console gbts_results Threads::Threads)
 
 file(GLOB sources CONFIGURE_DEPENDS calibrate/*.c commands/*.c)
-add_executable(gbtsctl main.c ${sources})
+add_executable(gbtsctl main.c geometry_summary.c ${sources})
 target_link_libraries(gbtsctl PRIVATE gbts_remote gbts_calibration gbts_learning gbts_show gbts_simulator gbts_validation)

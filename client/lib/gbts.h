@@ -125,6 +125,7 @@ enum gbts_module_property {
     GBTS_MODULE_CHANNEL0_BITS = 4, // of a compact word: from the top, channel1, channel0, and a code in the bits left
     GBTS_MODULE_CHANNEL1_BITS = 5,
     GBTS_MODULE_ACTIVATION_SCALE = 6, // activation = code * scale
+    GBTS_MODULE_SATURATES = 7,        // 1: an activation beyond the largest code gets that code. 0: it fails its event
 };
 
 // GBTS_ERROR_ARGUMENT for a module that is not in the table.
@@ -172,7 +173,7 @@ enum gbts_trial_part {
 
 enum gbts_cell_form {
     GBTS_EXACT = 1,   // 12 bytes a cell
-    GBTS_COMPACT = 2, // 4 bytes a cell. Activations are rounded to the module's scale, but never to 0.
+    GBTS_COMPACT = 2, // at most 4 bytes a cell. Activations are rounded to the module's scale, but never to 0.
 };
 
 // The client must be connected, and must outlive the adding of events. The caller owns the request.
@@ -210,7 +211,7 @@ int gbts_request_add_compact(gbts_request *request, uint64_t event_id, size_t ru
 // Space points, for GBTS_SEED. Without `width`, which may be NULL, no cut on a cluster's shape is made.
 int gbts_request_add_points(gbts_request *request, uint64_t event_id, size_t point_count, const uint64_t *module,
                             const float *x, const float *y, const float *z, const float *width);
-// A packed Event of service.proto, such as one from an event file. It goes as it is, but for its id.
+// A packed Event of service.proto, such as one from an event file. Its cells or points go as they are.
 int gbts_request_add_packed(gbts_request *request, uint64_t event_id, const void *bytes, size_t size);
 
 // Calls. A time-out, which must not be 0, runs from the call and includes every try, and any wait for a server.
@@ -296,6 +297,7 @@ enum gbts_count {
     GBTS_COUNT_STRAY_POINTS = 16,       // space points over 10 mm from their module: other units, or another detector
     GBTS_COUNT_JOINED_CLUSTERS = 17,    // clusters that became part of a larger one's node
     GBTS_COUNT_VERTICES = 18,           // in this result
+    GBTS_COUNT_SATURATED_CELLS = 19,    // that gbts_request_add_cells lowered to their largest code
 };
 
 enum gbts_float_column {

@@ -30,6 +30,7 @@ int gbts_module_get(const gbts_client *client, uint64_t module, enum gbts_module
         [GBTS_MODULE_LAYER] = table->layer[index],           [GBTS_MODULE_CHANNELS0] = design->axis0->channels,
         [GBTS_MODULE_CHANNELS1] = design->axis1->channels,   [GBTS_MODULE_CHANNEL0_BITS] = design->channel0_bits,
         [GBTS_MODULE_CHANNEL1_BITS] = design->channel1_bits, [GBTS_MODULE_ACTIVATION_SCALE] = design->activation_scale,
+        [GBTS_MODULE_SATURATES] = design->saturates != 0,
     };
     if (property < GBTS_MODULE_LAYER || (size_t)property >= sizeof values / sizeof *values)
         return GBTS_ERROR_ARGUMENT;

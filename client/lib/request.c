@@ -18,6 +18,7 @@ int gbts_request_create(gbts_client *client, enum gbts_task task, gbts_request *
         return GBTS_ERROR_NO_MEMORY;
     const struct hello_cache *hellos = &client->farm.hellos;
     made->table = hellos->table;
+    made->servers_take_dense = &hellos->all_take_dense;
     made->fingerprint = hellos->fingerprint;
     uint64_t largest_frame = atomic_load(&hellos->largest_frame_bytes);
     made->max_frame_bytes = largest_frame < INT32_MAX ? largest_frame : INT32_MAX; // protobuf's own limit
@@ -36,6 +37,7 @@ void gbts_request_clear(gbts_request *request)
         free(request->events[i].message);
     request->event_count = 0;
     request->packed_count = 0;
+    request->compact_size = 0;
     buffer_clear(&request->body);
 }
 

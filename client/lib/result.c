@@ -26,6 +26,7 @@ const char *gbts_count_name(enum gbts_count count)
                                         [GBTS_COUNT_HITS] = "hits",
                                         [GBTS_COUNT_MEASUREMENTS] = "measurements",
                                         [GBTS_COUNT_VERTICES] = "vertices",
+                                        [GBTS_COUNT_SATURATED_CELLS] = "saturated_cells",
                                         COUNTERS(NAME)};
     return (size_t)count < COUNT_OF(names) ? names[count] : NULL;
 }
@@ -37,6 +38,7 @@ size_t gbts_result_count(const gbts_result *result, enum gbts_count count)
                              [GBTS_COUNT_HITS] = result->lengths.hits,
                              [GBTS_COUNT_MEASUREMENTS] = result->lengths.measurements,
                              [GBTS_COUNT_VERTICES] = result->lengths.vertices,
+                             [GBTS_COUNT_SATURATED_CELLS] = result->code == GBTS_OK ? result->event.saturated_cells : 0,
                              COUNTERS(COUNTER)};
     return (size_t)count < COUNT_OF(counts) ? counts[count] : 0;
 }

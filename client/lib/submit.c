@@ -51,6 +51,7 @@ static struct submission *make_submission(const struct call *call)
     submission->features = call->request ? features_needed(header.options) : 0;
     submission->event_count = header.event_count;
     submission->body = call->request ? buffer_retain(call->request->body) : NULL;
+    submission->compact_size = call->request ? call->request->compact_size : 0;
     return submission;
 }
 

@@ -12,6 +12,7 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "proto/dense.h"
 #include "proto/event_file.h"
 #include "proto/support/escape.h"
 #include "server/core/log.h"
@@ -189,6 +190,28 @@ static bool enqueue_copy(struct failed_events *saver, const Gbts__EventFile *fil
     return true;
 }
 
+// A dense event is saved in the compact form, which every release reads. One that has none stays as it is.
+static bool enqueue_as_compact(struct failed_events *saver, const Gbts__EventFile *file)
+{
+    Gbts__Event *event = file->events[0];
+    struct dense_column column;
+    struct failure failure;
+    if (event->n_dense == 0 || event->n_compact > 0 || !dense_open(&column, event->dense, event->n_dense, &failure))
+        return enqueue_copy(saver, file);
+    size_t size = ((size_t)column.cells + 1) * sizeof *event->compact;
+    if (size > MAX_WAITING_BYTES || !reserve_memory(saver, size))
+        return false;
+    event->compact = malloc(size);
+    if (event->compact && dense_decode(column, event->compact, &failure)) {
+        event->n_compact = column.cells;
+        event->n_dense = 0;
+    }
+    bool is_enqueued = event->compact && enqueue_copy(saver, file);
+    free(event->compact);
+    release_memory(saver, size);
+    return is_enqueued;
+}
+
 void failed_events_keep(void *context, const struct request *request, const struct engine_event *event,
                         uint64_t event_id, const char *cause)
 {
@@ -207,7 +230,7 @@ void failed_events_keep(void *context, const struct request *request, const stru
     file.n_events = 1;
     file.events = events;
     file.versions = &versions;
-    saver->counters->unsaved_events += !enqueue_copy(saver, &file);
+    saver->counters->unsaved_events += !enqueue_as_compact(saver, &file);
 }
 
 bool failed_events_start(struct failed_events **saver, const struct settings *settings, struct counters *counters,

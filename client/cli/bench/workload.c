@@ -136,7 +136,9 @@ bool workload_confirms(const struct workload *workload, const gbts_result *resul
 {
     const gbts_result *reference = gbts_reply_event(workload->references[gbts_result_event_id(result)], 0);
     for (enum gbts_count count = GBTS_COUNT_SEEDS; gbts_count_name(count); count++)
-        if (gbts_result_count(result, count) != gbts_result_count(reference, count))
+        // Ready words have saturated before the library sees them.
+        if (count != GBTS_COUNT_SATURATED_CELLS &&
+            gbts_result_count(result, count) != gbts_result_count(reference, count))
             return false;
     struct event_result columns = event_result_of(result), expected = event_result_of(reference);
     return event_results_equal(&columns, &expected);

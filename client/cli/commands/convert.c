@@ -135,6 +135,9 @@ static void convert_event(struct conversion *conversion, size_t number)
     struct failure failure;
     if (event_load(name, conversion->modules, &data, &failure) && store(conversion, number, &data, &failure)) {
         event_tell_caveats(name, number, data.caveats, &conversion->told);
+        if (conversion->compact)
+            event_tell_saturation(name, number, event_cells_count_saturated(&data.cells, conversion->modules),
+                                  &conversion->told);
         conversion->cells += data.cells.count;
         conversion->points += data.points.count;
     } else {

@@ -9,8 +9,8 @@
 
 static bool find_format(const void *client, uint64_t module, struct compact_format *format)
 {
-    double values[GBTS_MODULE_ACTIVATION_SCALE + 1];
-    for (enum gbts_module_property i = GBTS_MODULE_CHANNELS0; i <= GBTS_MODULE_ACTIVATION_SCALE; i++)
+    double values[GBTS_MODULE_SATURATES + 1];
+    for (enum gbts_module_property i = GBTS_MODULE_CHANNELS0; i <= GBTS_MODULE_SATURATES; i++)
         if (gbts_module_get(client, module, i, &values[i]) != GBTS_OK)
             return false;
     *format = compact_format_of(&(Gbts__ModuleDesign){
@@ -19,6 +19,7 @@ static bool find_format(const void *client, uint64_t module, struct compact_form
         .channel0_bits = (uint32_t)values[GBTS_MODULE_CHANNEL0_BITS],
         .channel1_bits = (uint32_t)values[GBTS_MODULE_CHANNEL1_BITS],
         .activation_scale = (float)values[GBTS_MODULE_ACTIVATION_SCALE],
+        .saturates = values[GBTS_MODULE_SATURATES] != 0,
     });
     return true;
 }
@@ -153,6 +154,15 @@ void event_tell_caveats(const char *name, size_t number, unsigned caveats, unsig
     *told |= caveats;
 }
 
+void event_tell_saturation(const char *name, size_t number, size_t cells, unsigned *told)
+{
+    if (cells == 0 || *told & CAVEAT_SATURATED)
+        return;
+    message_note("event %zu (%s), and maybe later ones: %zu of its cells saturate at the geometry's --max-activation",
+                 number, name, cells);
+    *told |= CAVEAT_SATURATED;
+}
+
 static void tell_versions(const struct event_input *input, const gbts_reply *reply, struct event_notes *notes)
 {
     static const struct {
@@ -184,6 +194,8 @@ void event_input_tell(const struct event_input *input, const gbts_client *client
     if (gbts_result_count(result, GBTS_COUNT_STRAY_POINTS))
         caveats |= CAVEAT_STRAY;
     event_tell_caveats(input->name, input->number, caveats, &notes->caveats);
+    event_tell_saturation(input->name, input->number, gbts_result_count(result, GBTS_COUNT_SATURATED_CELLS),
+                          &notes->caveats);
     tell_versions(input, reply, notes);
 }
 

@@ -33,6 +33,7 @@ void event_report_failure(const struct event_input *input, int code, const char 
 
 // Writes a note on each of the caveats that is not yet in *told, and adds them to it.
 void event_tell_caveats(const char *name, size_t number, unsigned caveats, unsigned *told);
+void event_tell_saturation(const char *name, size_t number, size_t cells, unsigned *told);
 
 // What a run has told its user so far. All zero at its start.
 struct event_notes {

@@ -32,7 +32,7 @@ static bool has_credit(const struct server *server, int64_t now)
 
 bool balance_fits(const struct server *server, const struct submission *submission)
 {
-    return buffer_size(submission->body) <= server->max_frame_bytes &&
+    return submission->compact_size <= server->max_frame_bytes &&
            submission->header_size + HEADER_TAIL_BYTES <= server->max_frame_bytes &&
            submission->event_count <= server->max_events &&
            !(submission->features && server_lacks(server, submission->features));

@@ -8,6 +8,7 @@
 #include "client/lib/farm/balance.h"
 #include "client/lib/farm/clock.h"
 #include "client/lib/farm/retry.h"
+#include "client/lib/message/framing.h"
 
 void dispatch_wake_thread(const struct dispatcher *dispatcher)
 {
@@ -108,6 +109,27 @@ static struct slice part_to_send(const struct submission *submission)
     return (struct slice){submission->body, event->offset, event->size};
 }
 
+// For a server that does not take the dense form. False when memory runs out.
+static bool make_compact(struct submission *submission)
+{
+    if (buffer_size(submission->body) == submission->compact_size)
+        return true;
+    struct buffer *body = NULL;
+    if (!buffer_reserve(&body, submission->compact_size))
+        return false;
+    for (size_t i = 0; i < submission->reply->result_count; i++) {
+        struct event_record *event = &submission->reply->results[i].event;
+        if (event->code != GBTS_OK)
+            continue;
+        framing_copy_as_compact(event, submission->body->bytes + event->offset, body->bytes + body->size);
+        event->offset = body->size;
+        body->size += event->size;
+    }
+    buffer_release(submission->body);
+    submission->body = body;
+    return true;
+}
+
 static void send_to(struct dispatcher *dispatcher, struct server *server, struct submission *submission, int64_t now)
 {
     submission->id = ++dispatcher->last_serial;
@@ -146,6 +168,13 @@ void dispatch_run(struct dispatcher *dispatcher)
         struct server *server = balance_choose(dispatcher->servers, submission, now);
         if (!server)
             continue;
+        if (server_lacks(server, FEATURE(dense)) && !make_compact(submission)) {
+            struct outcome cause;
+            outcome_set(&cause, GBTS_ERROR_NO_MEMORY, "%s needs the compact form, and there is no memory for that",
+                        server->endpoint);
+            fail_unsent(dispatcher, &dispatcher->waiting, submission, &cause);
+            continue;
+        }
         TAILQ_REMOVE(&dispatcher->waiting, submission, link);
         send_to(dispatcher, server, submission, now);
     }
@@ -172,7 +201,7 @@ static bool no_server_can_take(const struct dispatcher *dispatcher, const struct
         outcome_set(cause, GBTS_ERROR_TOO_LARGE,
                     "the request has %" PRIu32 " events in %zu bytes, and %s takes at most %" PRIu32
                     " events in %" PRIu64 " bytes: send fewer events at once",
-                    submission->event_count, buffer_size(submission->body), known->endpoint, known->max_events,
+                    submission->event_count, submission->compact_size, known->endpoint, known->max_events,
                     known->max_frame_bytes);
     else if (mismatched)
         *cause = mismatched->state;

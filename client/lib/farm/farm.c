@@ -89,10 +89,23 @@ int farm_open_server(struct farm *farm, struct server *server)
     return 0;
 }
 
+// Turning dense events back takes time under the lock, so none are made while an older daemon is at work.
+static void choose_cell_form(struct farm *farm)
+{
+    bool any_is_up = false, all_take_dense = true;
+    FOR_EACH_SERVER(server, &farm->servers) {
+        any_is_up |= server->state.code == GBTS_OK;
+        all_take_dense &= server->state.code != GBTS_OK || !server_lacks(server, FEATURE(dense));
+    }
+    if (any_is_up)
+        farm->hellos.all_take_dense = all_take_dense;
+}
+
 void farm_review(struct farm *farm)
 {
     if (!farm->closed)
         health_review(&farm->health);
+    choose_cell_form(farm);
     dispatch_review(&farm->dispatcher);
     pthread_cond_broadcast(&farm->server_changed);
 }

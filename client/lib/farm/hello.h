@@ -10,6 +10,7 @@ struct hello_cache {
     const Gbts__ModuleTable *table;
     uint64_t fingerprint;
     atomic_uint_least64_t largest_frame_bytes, most_cells;
+    atomic_bool all_take_dense; // of the daemons that may be given work
 };
 
 // Sets the server's limits and the link's features from the reply to a ping, and takes the module table if the cache

@@ -30,6 +30,7 @@ struct submission {
     feature_set features;           // that it needs
     uint64_t refused_by, failed_on; // sets of servers: see server_bit
     struct buffer *body;            // kept until the end, so that it could be sent elsewhere
+    size_t compact_size;            // above the body's if that has dense events
     size_t header_size;
     uint8_t header[]; // without the fields that each sending sets, and with HEADER_TAIL_BYTES to spare for them
 };

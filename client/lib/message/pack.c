@@ -1,7 +1,7 @@
 // Packs events straight from the caller's columns into a request's body.
 //
 // A RequestBody is its events one after another, each under a tag and a length, and a message's fields may come in any
-// order. So an event is appended without touching the others, and compact words are encoded where they will be sent.
+// order. So an event is appended without touching the others, and its cells are encoded where they will be sent.
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,17 +9,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "client/lib/message/request.h"
+#include "client/lib/message/cell_column.h"
+#include "client/lib/message/framing.h"
 #include "client/lib/message/unpack.h"
-#include "proto/cell_encoding.h"
 #include "proto/columns.h"
-#include "proto/module_table.h"
 
 enum {
-    BODY_FIELD_EVENTS = 1,
-    EVENT_FIELD_COMPACT = 4,
-    MAX_PREFIX_BYTES = 11, // a tag and a length
-    FIRST_RUNS = 1024,
     COMPACT_CELL_BYTES = 4,
     EXACT_CELL_BYTES = 12,
     RUN_BYTES = 12,
@@ -29,13 +24,6 @@ enum {
 
 // Points the event at the caller's column of that name, which has `count` values or is NULL.
 #define BORROW(name, type, ...) event.name = (type *)(name), event.n_##name = (name) ? count : 0;
-
-// The caller's columns.
-struct cells {
-    const uint64_t *module;
-    const uint32_t *channel0, *channel1;
-    const float *activation;
-};
 
 static bool append_record(gbts_request *request, struct event_record event)
 {
@@ -52,13 +40,14 @@ static bool append_record(gbts_request *request, struct event_record event)
 }
 
 // Takes in the bytes that were written past the body's end.
-static int record_packed(gbts_request *request, struct event_record event, size_t bytes)
+static int record_packed(gbts_request *request, struct event_record event, size_t bytes, size_t compact_bytes)
 {
     event.offset = request->body->size;
     event.size = bytes;
     if (!append_record(request, event))
         return GBTS_ERROR_NO_MEMORY;
     request->body->size += bytes;
+    request->compact_size += compact_bytes;
     request->packed_count++;
     return GBTS_OK;
 }
@@ -77,16 +66,6 @@ __attribute__((format(printf, 4, 5))) static int record_failed(gbts_request *req
         return GBTS_OK;
     free(event.message);
     return GBTS_ERROR_NO_MEMORY;
-}
-
-static size_t write_prefix(uint8_t *out, unsigned field, size_t length)
-{
-    size_t size = 0;
-    out[size++] = (uint8_t)(field << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
-    for (; length >= 0x80; length >>= 7)
-        out[size++] = (uint8_t)(length | 0x80);
-    out[size++] = (uint8_t)length;
-    return size;
 }
 
 // How many cells are sure to fit if they are grouped by module, and so form at most one run for each module.
@@ -125,88 +104,58 @@ static bool may_fit(const gbts_request *request, size_t values)
     return values <= request->max_frame_bytes / sizeof(uint32_t);
 }
 
-// False, with the event's fate in *code, at the first cell that has no compact form.
-static bool encode_cells(gbts_request *request, struct event_record record, const Gbts__Event *event,
-                         const struct cells *cells, uint8_t *out, int *code)
+static int refuse_cell(gbts_request *request, struct event_record record, const struct cells *cells)
 {
-    const Gbts__ModuleTable *table = request->table;
-    char cause[128] = "";
-    size_t i = 0;
-    for (size_t run = 0; run < event->n_run_module; run++) {
-        size_t module = module_table_find(table, event->run_module[run]);
-        if (module == MODULE_NOT_FOUND)
-            break;
-        struct compact_format format = compact_format_of(table->designs[table->design[module]]);
-        enum cell_fault fault;
-        i += compact_encode_run(format, event->run_length[run], cells->channel0 + i, cells->channel1 + i,
-                                cells->activation + i, out + i * sizeof(uint32_t), &fault);
-        if (fault != CELL_FITS) {
-            compact_explain(&format, fault, cause, sizeof cause);
-            break;
-        }
-    }
-    if (i == record.inputs)
-        return true;
-    *code = record_failed(request, record, GBTS_ERROR_BAD_EVENT,
-                          "cell %zu (module %" PRIu64 ", channels %" PRIu32 " and %" PRIu32 ", activation %g): %s", i,
-                          cells->module[i], cells->channel0[i], cells->channel1[i], cells->activation[i],
-                          *cause ? cause : "the module is unknown");
-    return false;
+    size_t i = cells->encoded;
+    return record_failed(request, record, GBTS_ERROR_BAD_EVENT,
+                         "cell %zu (module %" PRIu64 ", channels %" PRIu32 " and %" PRIu32 ", activation %g): %s", i,
+                         cells->module[i], cells->channel0[i], cells->channel1[i], cells->activation[i], cells->cause);
 }
 
-// `to_encode`, unless it is NULL, becomes the event's compact column.
-static int append_event(gbts_request *request, struct event_record record, Gbts__Event *event,
-                        const struct cells *to_encode)
+// Returns its bytes, or 0 after a bad cell. It is dense if that is allowed, and is the smaller.
+static size_t write_column(const Gbts__ModuleTable *table, const Gbts__Event *event, struct cells *cells, uint8_t *out,
+                           bool *is_dense)
 {
-    uint8_t prefix[MAX_PREFIX_BYTES], words_prefix[MAX_PREFIX_BYTES];
+    size_t compact_size = (cells ? cells->count : event->n_compact) * sizeof(uint32_t);
+    if (*is_dense) {
+        size_t size = cells ? cell_column_dense(cells, table, event, out) : dense_encode(table, event, out);
+        if (size < compact_size)
+            return size;
+    }
+    *is_dense = false;
+    if (cells)
+        return cell_column_compact(cells, table, event, out);
+    memcpy(out, event->compact, compact_size);
+    return compact_size;
+}
+
+// `to_encode`, unless it is NULL, stands for the event's compact column. Limits go by the compact form, so that any
+// server can be given the event.
+static int append_event(gbts_request *request, struct event_record record, Gbts__Event *event, struct cells *to_encode)
+{
     event->event_id = record.id;
-    size_t words_size = to_encode ? record.inputs * sizeof(uint32_t) : 0;
-    size_t words_prefix_size = words_size ? write_prefix(words_prefix, EVENT_FIELD_COMPACT, words_size) : 0;
-    size_t event_size = gbts__event__get_packed_size(event) + words_prefix_size + words_size;
-    size_t prefix_size = write_prefix(prefix, BODY_FIELD_EVENTS, event_size);
-    if (prefix_size + event_size > request->max_frame_bytes)
+    Gbts__Event fields = *event;
+    fields.n_compact = 0;
+    record.fields_size = gbts__event__get_packed_size(&fields);
+    size_t words = to_encode ? to_encode->count : event->n_compact, column_size = 0;
+    const struct framing framing = framing_for(record.fields_size, words);
+    if (framing.compact_size > request->max_frame_bytes)
         return refuse_as_too_large(request, record, event->n_run_module);
 
-    uint8_t *out = buffer_reserve(&request->body, prefix_size + event_size);
+    record.is_dense = words > 0 && words == record.inputs && event->n_dense == 0 && *request->servers_take_dense;
+    uint8_t *out =
+        buffer_reserve(&request->body, record.is_dense ? framing.column_offset + dense_most_bytes((uint32_t)words)
+                                                       : framing.compact_size);
     if (!out)
         return GBTS_ERROR_NO_MEMORY;
-    out = mempcpy(out, prefix, prefix_size);
-    out += gbts__event__pack(event, out);
-    out = mempcpy(out, words_prefix, words_prefix_size);
-    int code;
-    if (to_encode && !encode_cells(request, record, event, to_encode, out, &code))
-        return code;
-    return record_packed(request, record, prefix_size + event_size);
-}
-
-static bool reserve_runs(Gbts__Event *event, size_t capacity)
-{
-    uint64_t *modules = reallocarray(event->run_module, capacity, sizeof *modules);
-    if (modules)
-        event->run_module = modules;
-    uint32_t *lengths = reallocarray(event->run_length, capacity, sizeof *lengths);
-    if (lengths)
-        event->run_length = lengths;
-    return modules && lengths;
-}
-
-// One pass over the modules, the largest column. The caller frees run_module and run_length, also after a failure.
-static bool find_runs(Gbts__Event *event, const uint64_t *module, size_t count)
-{
-    size_t runs = 0, capacity = 0;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && module[end] == module[first])
-            end++;
-        if (runs == capacity) {
-            capacity = 2 * capacity + FIRST_RUNS;
-            if (!reserve_runs(event, capacity))
-                return false;
-        }
-        event->run_module[runs] = module[first];
-        event->run_length[runs++] = (uint32_t)(end - first);
-    }
-    event->n_run_module = event->n_run_length = runs;
-    return true;
+    gbts__event__pack(&fields, out + framing.fields_offset);
+    if (words > 0)
+        column_size = write_column(request->table, event, to_encode, out + framing.column_offset, &record.is_dense);
+    if (to_encode && to_encode->encoded < words)
+        return refuse_cell(request, record, to_encode);
+    record.saturated_cells = to_encode ? to_encode->saturated : 0;
+    return record_packed(request, record, framing_write(framing, record.is_dense, column_size, out),
+                         framing.compact_size);
 }
 
 int gbts_request_add_cells(gbts_request *request, uint64_t event_id, enum gbts_cell_form form, size_t count,
@@ -223,9 +172,9 @@ int gbts_request_add_cells(gbts_request *request, uint64_t event_id, enum gbts_c
     if (form == GBTS_EXACT) {
         EXACT_COLUMNS(BORROW)
     }
-    struct cells cells = {module, channel0, channel1, activation};
+    struct cells cells = {count, module, channel0, channel1, activation, .encoded = 0};
     int code = GBTS_ERROR_NO_MEMORY;
-    if (find_runs(&event, module, count))
+    if (cell_column_find_runs(&cells, &event))
         code = append_event(request, record, &event, form == GBTS_COMPACT ? &cells : NULL);
     free(event.run_module);
     free(event.run_length);
@@ -263,6 +212,27 @@ int gbts_request_add_points(gbts_request *request, uint64_t event_id, size_t cou
     return append_event(request, record, &event, NULL);
 }
 
+// It goes by way of the compact form, as any other event does that a server of any age may be given.
+static int append_dense_event(gbts_request *request, struct event_record record, Gbts__Event event)
+{
+    struct dense_column column;
+    struct failure failure;
+    if (!dense_open(&column, event.dense, event.n_dense, &failure))
+        return record_failed(request, record, GBTS_ERROR_BAD_EVENT, "%s", failure.message);
+    record.inputs = event.n_compact = column.cells;
+    event.n_dense = 0;
+    if (!may_fit(request, column.cells))
+        return refuse_as_too_large(request, record, SIZE_MAX);
+    event.compact = calloc(event.n_compact + 1, sizeof *event.compact);
+    if (!event.compact)
+        return GBTS_ERROR_NO_MEMORY;
+    int code = dense_decode(column, event.compact, &failure)
+                   ? append_event(request, record, &event, NULL)
+                   : record_failed(request, record, GBTS_ERROR_BAD_EVENT, "%s", failure.message);
+    free(event.compact);
+    return code;
+}
+
 int gbts_request_add_packed(gbts_request *request, uint64_t event_id, const void *bytes, size_t size)
 {
     if ((size && !bytes) || size > INT32_MAX)
@@ -276,7 +246,8 @@ int gbts_request_add_packed(gbts_request *request, uint64_t event_id, const void
         .inputs = event->n_point_module + event->n_compact + event->n_channel0,
         .is_points = event->n_point_module > 0,
     };
-    code = append_event(request, record, event, NULL);
+    code = event->n_dense > 0 && record.inputs == 0 ? append_dense_event(request, record, *event)
+                                                    : append_event(request, record, event, NULL);
     unpack_free(event);
     return code;
 }

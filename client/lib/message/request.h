@@ -18,13 +18,16 @@ struct event_record {
     uint64_t id;
     size_t inputs;       // cells or space points
     size_t offset, size; // of its bytes in the body
-    bool is_points;
+    size_t fields_size;  // see framing.h
+    size_t saturated_cells;
+    bool is_points, is_dense;
     int code;      // not GBTS_OK: the event could not be packed, and is not in the body
     char *message; // why, then
 };
 
 struct gbts_request {
-    const Gbts__ModuleTable *table; // the client's
+    const Gbts__ModuleTable *table;        // the client's
+    const atomic_bool *servers_take_dense; // likewise
     uint64_t fingerprint;
     uint64_t max_frame_bytes; // the largest that any server took when the request was made
     uint64_t max_cells;       // likewise
@@ -42,6 +45,7 @@ struct gbts_request {
     size_t event_count, event_capacity;
     uint32_t packed_count; // the events in the body
     struct buffer *body;   // a packed RequestBody
+    size_t compact_size;   // the body's, were none of its events dense
 };
 
 #endif

@@ -43,6 +43,7 @@ class Modules:
     channel0_bits: NDArray[np.int64]  # of a compact word: from the top, channel1, channel0, and a code in the bits left
     channel1_bits: NDArray[np.int64]
     activation_scale: NDArray[np.float32]  # activation = code * scale
+    saturates: NDArray[np.int64]  # 1: an activation beyond the largest code gets that code. 0: it fails its event
 
     def __len__(self) -> int:
         return len(self.id)

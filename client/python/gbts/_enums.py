@@ -59,6 +59,7 @@ class ModuleProperty(IntEnum):
     CHANNEL0_BITS = 4
     CHANNEL1_BITS = 5
     ACTIVATION_SCALE = 6
+    SATURATES = 7
 
 
 class Task(IntEnum):

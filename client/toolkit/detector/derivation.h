@@ -10,6 +10,9 @@
 #define MIN_FIELD 0.1F
 #define MAX_FIELD 20.0F
 
+// Beyond these a float cannot tell codes apart.
+#define MAX_CODE_BITS 24
+
 static inline bool field_is_too_weak(double field)
 {
     return field != 0 && fabsf((float)field) < MIN_FIELD;
@@ -24,6 +27,7 @@ struct derivation {
     double eta_bin_width;  // about
     double material;       // radiation lengths of a layer
     double max_activation; // what the compact form must be able to hold
+    uint64_t charge_bits;  // of a code that saturates at max_activation; 0: all that the channels leave
     uint64_t min_layers;   // a link jumps a layer where the track keeps this many without it
 };
 

@@ -1,6 +1,7 @@
 // The module table: designs with their compact form, and the modules by rising id.
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "client/toolkit/detector/derive_steps.h"
 #include "client/toolkit/files/array.h"
@@ -8,7 +9,7 @@
 #include "proto/module_table.h"
 
 enum {
-    MAX_CODE_BITS = 24 // beyond them a float cannot tell codes apart
+    MAX_CHANNEL_BITS = 16
 };
 
 static Gbts__Axis *create_axis(const struct sensor_axis *source)
@@ -67,6 +68,21 @@ static bool add_design(const struct sensor *sensor, const struct derivation *set
     design->channel1_bits = channel_bits(design->axis1->channels);
     design->activation_scale =
         activation_scale(32 - design->channel0_bits - design->channel1_bits, settings->max_activation);
+    return true;
+}
+
+// The channels take all the bits that the charge does not, so that every reader of compact words has the width right.
+static bool narrow_code(Gbts__ModuleDesign *design, const struct derivation *settings, struct failure *failure)
+{
+    uint32_t charge_bits = (uint32_t)settings->charge_bits;
+    uint32_t code_bits = 32 - design->channel0_bits - design->channel1_bits;
+    if (charge_bits > code_bits)
+        return FAILED(failure, "a module of %u by %u channels leaves %u bits for the charge, and not %u",
+                      design->axis0->channels, design->axis1->channels, code_bits, charge_bits);
+    design->channel1_bits = MIN(design->channel1_bits + code_bits - charge_bits, MAX_CHANNEL_BITS);
+    design->channel0_bits = 32 - charge_bits - design->channel1_bits;
+    design->activation_scale = (float)(settings->max_activation / (ldexp(1, (int)charge_bits) - 1));
+    design->saturates = true;
     return true;
 }
 
@@ -156,5 +172,8 @@ bool derive_modules(const struct module_list *list, const struct derivation *set
     place_modules(list, settings, geometry);
     if (!add_designs(list, settings, geometry->modules))
         return FAILED(failure, OUT_OF_MEMORY);
+    for (size_t i = 0; settings->charge_bits && i < geometry->modules->n_designs; i++)
+        if (!narrow_code(geometry->modules->designs[i], settings, failure))
+            return false;
     return module_table_check(geometry->modules, failure);
 }

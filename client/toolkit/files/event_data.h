@@ -42,6 +42,7 @@ enum event_caveat {
     CAVEAT_NONE_ON = 1 << 4,       // no cell passed its threshold
     CAVEAT_BEYOND_MODULE = 1 << 5, // a cell that was left out lies beyond its module's channels
     CAVEAT_STRAY = 1 << 6,         // see GBTS_COUNT_STRAY_POINTS
+    CAVEAT_SATURATED = 1 << 7,     // see GBTS_COUNT_SATURATED_CELLS
 };
 
 // One of three things: cells, space points, or a file of events to send again as they were saved.

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "client/toolkit/files/module_id.h"
 #include "proto/module_table.h"
@@ -74,7 +75,7 @@ bool event_cells_round_coarsely(const struct event_cells *cells, const struct mo
     }
     struct compact_format format;
     return differ && lookup->find(lookup->context, cells->module[largest], &format) &&
-           cells->activation[largest] < FEWEST_STEPS * format.scale;
+           cells->activation[largest] < (float)MIN(FEWEST_STEPS, format.max_code / 2) * format.scale;
 }
 
 static bool fail_as_unknown(const struct module_lookup *lookup, const char *item, size_t index, uint64_t module,
@@ -112,6 +113,16 @@ bool event_cells_encode(const struct event_cells *cells, const struct module_loo
                       i, cells->module[i], cell.channel0, cell.channel1, cell.activation, cause);
     }
     return true;
+}
+
+size_t event_cells_count_saturated(const struct event_cells *cells, const struct module_lookup *lookup)
+{
+    struct compact_format format = {0};
+    struct failure failure;
+    size_t count = 0;
+    for (size_t i = 0; i < cells->count && follow_format(cells, i, lookup, &format, &failure); i++)
+        count += format.saturates && compact_is_beyond_scale(&format, cells->activation[i]);
+    return count;
 }
 
 bool event_cells_decode(struct event_cells *cells, const struct module_lookup *lookup, const uint32_t *words,

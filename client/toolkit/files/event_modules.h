@@ -34,6 +34,8 @@ void module_lookup_hint(const struct module_lookup *lookup, uint64_t module, cha
 // Whether the activations differ, and are all so small that the compact form loses most of that.
 bool event_cells_round_coarsely(const struct event_cells *cells, const struct module_lookup *lookup);
 
+size_t event_cells_count_saturated(const struct event_cells *cells, const struct module_lookup *lookup);
+
 // Fails on the first cell that a daemon would refuse. Unless `words` is NULL it gets the compact form, a word a cell.
 bool event_cells_encode(const struct event_cells *cells, const struct module_lookup *lookup, uint32_t *words,
                         struct failure *failure);

@@ -21,4 +21,9 @@ struct learning_summary {
     size_t mirrored_layers, width_tables;
 };
 
+static inline bool learning_changes_links(const struct learning *learning)
+{
+    return learning->prunes_links || learning->learns_links;
+}
+
 #endif

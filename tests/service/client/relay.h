@@ -21,6 +21,12 @@ enum relay_action {
     RELAY_NO_BODY,
 };
 
+// How many cells it has in the dense form.
+static inline size_t dense_cells_of(const Gbts__Event *event)
+{
+    return event->n_dense > 0 ? event->dense[0] : 0;
+}
+
 // It runs in the relay's thread.
 typedef enum relay_action relay_hook(struct exchange *exchange);
 

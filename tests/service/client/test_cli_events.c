@@ -104,11 +104,11 @@ static enum relay_action inspect(struct exchange *exchange)
     const Gbts__Options *options = exchange->request_header->options;
     const Gbts__Event *event = exchange->request->events[0];
     if (exchange->number == 0) {
-        ck_assert(event->n_activation == fixture_seeding_cells(0) && event->n_compact == 0);
+        ck_assert(event->n_activation == fixture_seeding_cells(0) && event->n_compact + event->n_dense == 0);
         ck_assert(!options->triplets && !options->min_hits && !options->with_measurements && options->min_pt == 0);
         return RELAY_PASS;
     }
-    ck_assert(event->n_compact == fixture_seeding_cells(0) && event->n_activation == 0);
+    ck_assert(dense_cells_of(event) == fixture_seeding_cells(0) && event->n_activation == 0);
     ck_assert(options->triplets && options->min_hits == 3 && options->min_pt == 1500 && options->with_measurements);
     ck_assert(options->beam_x == -0.25F && options->beam_y == 0.5F && options->n_regions == 2);
     const Gbts__Region *region = options->regions[1];

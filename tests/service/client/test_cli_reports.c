@@ -174,7 +174,7 @@ END_TEST
 
 static enum relay_action change_one_bit_late(struct exchange *exchange)
 {
-    ck_assert_uint_eq(exchange->request->events[0]->n_compact, fixture_seeding_cells(0));
+    ck_assert_uint_eq(dense_cells_of(exchange->request->events[0]), fixture_seeding_cells(0));
     float *z = exchange->body->results[0]->seeds->hit_z;
     if (exchange->number == 5)
         *z = nextafterf(*z, INFINITY);

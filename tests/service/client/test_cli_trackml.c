@@ -61,7 +61,7 @@ static size_t cells_sent;
 
 static enum relay_action count_cells(struct exchange *exchange)
 {
-    cells_sent += exchange->request->events[0]->n_compact;
+    cells_sent += dense_cells_of(exchange->request->events[0]);
     return RELAY_PASS;
 }
 
