@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "proto/cell_encoding.h"
+#include "proto/dense.h"
 #include "proto/protocol_version.h"
 #include "server/transport/request_body.h"
 #include "server/transport/request_header.h"
@@ -126,7 +126,7 @@ static void seed_calls(Gbts__Event **events, size_t count)
 
 #define SET(event, column, values) ((event).column = (values), (event).n_##column = sizeof(values) / sizeof *(values))
 
-// Two tracks close together in each of the three forms, so that mutations make seeds that compete for hits.
+// Two tracks close together in each form, so that mutations make seeds that compete for hits.
 static void seed_events(void)
 {
     const Gbts__ModuleTable *table = detector->geometry->modules;
@@ -150,10 +150,14 @@ static void seed_events(void)
     SET(points, point_module, point_modules), SET(points, point_width, width);
     SET(points, point_x, x), SET(points, point_y, y), SET(points, point_z, z);
     exact.event_id = 1, compact.event_id = 2, points.event_id = 3;
-    Gbts__Event *events[] = {&exact, &compact, &points};
-    for (size_t i = 0; i < 3; i++)
+    Gbts__Event dense = compact, *events[] = {&exact, &compact, &points, &dense};
+    REQUIRE((dense.dense = malloc(dense_most_bytes(2 * HITS))));
+    dense.n_dense = dense_encode(table, &compact, (uint8_t *)dense.dense) / sizeof *dense.dense;
+    dense.n_compact = 0;
+    for (size_t i = 0; i < 4; i++)
         seed_calls(events + i, 1);
     seed_calls(events, 3);
+    free(dense.dense);
 }
 
 void fuzz_prepare(void)

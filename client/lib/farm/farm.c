@@ -92,13 +92,14 @@ int farm_open_server(struct farm *farm, struct server *server)
 // Turning dense events back takes time under the lock, so none are made while an older daemon is at work.
 static void choose_cell_form(struct farm *farm)
 {
-    bool any_is_up = false, all_take_dense = true;
+    bool any_is_up[2] = {false, false}, all_take_dense[2] = {true, true}; // of the main servers, and of the fallbacks
     FOR_EACH_SERVER(server, &farm->servers) {
-        any_is_up |= server->state.code == GBTS_OK;
-        all_take_dense &= server->state.code != GBTS_OK || !server_lacks(server, FEATURE(dense));
+        bool is_up = server->state.code == GBTS_OK;
+        any_is_up[server->is_fallback] |= is_up;
+        all_take_dense[server->is_fallback] &= !is_up || !server_lacks(server, FEATURE(dense));
     }
-    if (any_is_up)
-        farm->hellos.all_take_dense = all_take_dense;
+    if (any_is_up[0] || any_is_up[1])
+        farm->hellos.all_take_dense = all_take_dense[any_is_up[0] ? 0 : 1];
 }
 
 void farm_review(struct farm *farm)

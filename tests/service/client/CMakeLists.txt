@@ -5,7 +5,7 @@ target_link_libraries(gbts_test_fixture
 # The label picks the tests that follow GBTS_TEST_BACKEND.
 foreach(name test_client_events test_client_delivery test_client_replies test_cli_events test_cli_reports
              test_cli_trackml test_cli_keys test_cli_replay test_cli_inputs test_client_trials test_cli_losses
-             test_cli_calibrate test_client_columns test_cli_tables test_cli_rounds)
+             test_cli_calibrate test_client_columns test_cli_tables test_cli_rounds test_client_dense)
     gbts_add_test(${name} SOURCES ${name}.c LIBRARIES gbts_test_fixture)
     add_dependencies(${name} gbtsd gbtsctl)
     set_tests_properties(${name} PROPERTIES LABELS client)

@@ -138,8 +138,9 @@ START_TEST(bench_sends_the_same_however_it_packs)
                       0);
         double bytes = json_number_at(bench, "request_bytes");
         first_bytes = i == 0 ? bytes : first_bytes;
-        ck_assert_double_gt(bytes, 4 * (double)(fixture_seeding_cells(0) + fixture_seeding_cells(1)));
-        ck_assert_double_eq_tol(bytes, first_bytes, 8); // the header's deadline varies
+        double cells = (double)(fixture_seeding_cells(0) + fixture_seeding_cells(1));
+        ck_assert(bytes > 2 * cells && bytes < 4 * cells); // dense
+        ck_assert_double_eq_tol(bytes, first_bytes, 8);    // the header's deadline varies
         ck_assert_ptr_null(json_object_get(bench, "stage_finding_edges_mean_ms"));
         json_decref(bench);
     }

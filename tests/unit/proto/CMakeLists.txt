@@ -1,6 +1,7 @@
 gbts_add_test(test_stored_file SOURCES test_stored_file.c LIBRARIES gbts_proto)
 gbts_add_test(test_escape SOURCES test_escape.c LIBRARIES gbts_proto)
 gbts_add_test(test_cell_encoding SOURCES test_cell_encoding.c LIBRARIES gbts_proto)
+gbts_add_test(test_dense SOURCES test_dense.c naive_dense.c LIBRARIES gbts_proto)
 gbts_add_test(test_keys SOURCES test_keys.c LIBRARIES gbts_proto)
 gbts_add_test(test_event_file SOURCES test_event_file.c LIBRARIES gbts_proto)
 gbts_add_test(test_seed_monitor SOURCES test_seed_monitor.c LIBRARIES gbts_proto)
