@@ -114,13 +114,14 @@ DENSE_FN enum dense_fault dense_block_open(struct dense_block *block, struct den
     uint32_t begin = index > 0 ? dense_word_at(entry - DENSE_ENTRY_WORDS * sizeof(uint32_t), 0) : 1;
     uint32_t end = dense_word_at(entry, 0);
     bool has_parts = dense_take_parts(block, entry + sizeof(uint32_t), entry + 2 * sizeof(uint32_t));
-    if (begin < 1 || end < begin || end - begin < block->groups || end > directory || (is_last && end < directory))
-        return DENSE_BAD_END;
+    bool is_placed =
+        begin >= 1 && end >= begin && end - begin >= block->groups && (is_last ? end == directory : end <= directory);
+    begin = is_placed ? begin : 1;
     uint32_t misalignment = (uint32_t)((uintptr_t)column.bytes % sizeof(uint32_t));
     block->words = (const dense_word *)(column.bytes + ((size_t)begin * sizeof(uint32_t) - misalignment));
     block->skew = 8 * misalignment;
     block->field_words = end - begin - block->groups;
-    return has_parts ? DENSE_SOUND : DENSE_BAD_PARTS;
+    return !is_placed ? DENSE_BAD_END : has_parts ? DENSE_SOUND : DENSE_BAD_PARTS;
 }
 
 // The 32 bits from `position` on, which counts from block->words.
@@ -157,18 +158,19 @@ DENSE_FN uint32_t dense_tags_of_long_steps(uint32_t tags)
 DENSE_FN uint32_t dense_group_read(const struct dense_block *block, uint32_t tags, uint32_t offset,
                                    struct dense_group *group)
 {
-    const uint32_t code = block->mask[DENSE_CODE], near = code | block->mask[DENSE_CHANNEL0];
-    const uint32_t far = near | block->mask[DENSE_CHANNEL1];
-    const uint32_t code_bits = block->bits[DENSE_CODE], near_bits = code_bits + block->bits[DENSE_CHANNEL0];
-    const uint32_t far_bits = near_bits + block->bits[DENSE_CHANNEL1];
+    const uint32_t code = block->mask[DENSE_CODE], code_bits = block->bits[DENSE_CODE];
+    const uint32_t short_bits = code_bits + block->bits[DENSE_CHANNEL0];
+    const uint32_t long_bits = short_bits + block->bits[DENSE_CHANNEL1];
+    const uint32_t next_channel0 = dense_power(code_bits), next_channel1 = dense_power(short_bits);
     uint32_t position = block->skew + 32 * block->groups + offset, sum = 0;
     for (int i = 0; i < DENSE_GROUP_CELLS; i++) {
-        bool has_step = tags >> i & 1, is_long = tags >> (DENSE_GROUP_CELLS + i) & 1;
-        uint32_t field = dense_bits_at(block, position), mask = is_long ? far : near;
-        uint32_t usual = (field & code) + 1 + (is_long ? near : code), bits = is_long ? far_bits : near_bits;
-        group->cell[i] = sum + (has_step ? field & mask : usual);
+        // As bools, these would cost the GPU more instructions.
+        uint32_t has_step = tags & 1U << i, is_long = tags & 1U << (DENSE_GROUP_CELLS + i);
+        uint32_t bits = has_step ? (is_long ? long_bits : short_bits) : code_bits;
+        uint32_t usual_step = has_step ? 0 : is_long ? next_channel1 : next_channel0;
+        group->cell[i] = sum + usual_step + (dense_bits_at(block, position) & ~(uint32_t)(UINT64_MAX << bits));
         sum = group->cell[i] & ~code;
-        position += has_step ? bits : code_bits;
+        position += bits;
     }
     return sum;
 }
