@@ -18,3 +18,7 @@ if(PYTHON3)
     add_test(NAME test_bench_plot COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_plot ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
     set_tests_properties(test_bench_plot PROPERTIES LABELS pip SKIP_RETURN_CODE 77)
 endif()
+
+# The library exports only its public functions, so this takes its objects.
+add_executable(gbts-encode-bench encode_bench.c $<TARGET_OBJECTS:gbts>)
+target_link_libraries(gbts-encode-bench PRIVATE gbts_bench_support PkgConfig::ZMQ Threads::Threads)

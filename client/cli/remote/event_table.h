@@ -24,7 +24,7 @@ struct event_table {
     {"overwrite", NULL, "let --format acts replace files that are in the folder", .flag = &(table).overwrite}, \
     {"position-errors", NULL, "also get the variances of each measurement's position; ACTS's files then hold those", \
      .flag = &(table).request.position_errors}, \
-    {"compact", NULL, "send 4 bytes a cell, with rounded activations", .flag = &(table).compact}
+    {"compact", NULL, "send at most 4 bytes a cell, with rounded activations", .flag = &(table).compact}
 // clang-format on
 
 // Parses the command line into *table, which the syntax's options point into, and runs. Returns the exit status.

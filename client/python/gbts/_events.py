@@ -30,7 +30,7 @@ class Event(ABC):
 
 
 class Cells(Event):
-    """A value a cell in each column. `compact` sends 4 bytes a cell in place of 12, with rounded activations."""
+    """A value a cell in each column. `compact` sends at most 4 bytes a cell, not 12, with rounded activations."""
 
     def __init__(
         self,

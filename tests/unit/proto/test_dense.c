@@ -57,6 +57,8 @@ static size_t encode(const struct compact_format *format, size_t count, size_t m
 
 static bool decode(size_t length, size_t misalignment, uint32_t *out)
 {
+    if (length == 0)
+        return false;
     uint8_t *bytes = malloc(misalignment + length * sizeof *column);
     ck_assert(bytes);
     struct dense_column opened;
