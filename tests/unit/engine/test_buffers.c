@@ -50,7 +50,7 @@ static void run_every_stage(stage_runner *runner)
         {.cells = &cells, .options.clusters_only = true},
         {.cells = &cells, .options = {.with_vertices = true, .near_vertices = 2, .min_pt = 400, .max_d0 = 20}},
         {.cells = &cells, .options = {.with_all_measurements = true, .with_vertices = true}},
-        {.cells = &cells, .options.max_d0 = 5},
+        {.cells = &cells, .dense = true, .options.max_d0 = 5},
         {.points = &cone}};
     for (size_t i = 0; i < 2 * COUNT_OF(inputs); i++) {
         struct engine_event event;
