@@ -192,8 +192,7 @@ KERNEL_FN void build_bridges(const struct event *event, NO_SCRATCH)
         uint32_t edge = chosen ? edges_claim(event, STAGE_BRIDGES, count_bits(chosen)) : NONE;
         if (edge == NONE)
             continue;
-        buffers->node_edges[node].first_bridge = edge;
-        buffers->node_edges[node].bridge_count = count_bits(chosen);
+        buffers->node_edges[node].bridges = edge << BRIDGE_COUNT_BITS | count_bits(chosen);
         for (; chosen; chosen &= chosen - 1, edge++) {
             buffers->edge_inner[edge] = node;
             edge_store(buffers, edge, inner.node, node,

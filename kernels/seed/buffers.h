@@ -20,8 +20,9 @@ enum {
     NODE_BITS = 25,
     EDGE_BITS = 28,
     ORDINAL_BITS = 13,
-    WORD_BITS = 32,       // tests are noted a bit each
-    MAX_BRIDGES = 4,      // from one node
+    WORD_BITS = 32,  // tests are noted a bit each
+    MAX_BRIDGES = 4, // from one node
+    BRIDGE_COUNT_BITS = 3,
     BRIDGE_BIN_BITS = 16, // of a link for bridges
     BRIDGE_BIN_MASK = (1 << BRIDGE_BIN_BITS) - 1,
     BRIDGE_SECTOR_SHIFT = 28,
@@ -74,26 +75,31 @@ struct hit {
 // The edges that start at a node, and what else connecting reads of it. Its bridges lie apart, and count last.
 struct node_edges {
     alignas(16) uint32_t first_edge;
-    uint32_t first_bridge;
-    uint32_t edge_count : 15, bridge_count : 3, layer : 14;
+    uint32_t bridges; // the first, above BRIDGE_COUNT_BITS with their number
+    uint16_t edge_count, layer;
     float r;
 };
 
 COMMON_FN uint32_t node_edge_count(struct node_edges outgoing)
 {
-    return (uint32_t)outgoing.edge_count + outgoing.bridge_count;
+    return outgoing.edge_count + outgoing.bridges % (1 << BRIDGE_COUNT_BITS);
+}
+
+// What is added to a bridge's ordinal to give its index.
+COMMON_FN uint32_t node_bridge_offset(struct node_edges outgoing)
+{
+    return (outgoing.bridges >> BRIDGE_COUNT_BITS) - outgoing.edge_count;
 }
 
 COMMON_FN uint32_t node_edge_at(struct node_edges outgoing, uint32_t ordinal)
 {
-    return ordinal +
-           (ordinal < outgoing.edge_count ? outgoing.first_edge : outgoing.first_bridge - outgoing.edge_count);
+    return ordinal + (ordinal < outgoing.edge_count ? outgoing.first_edge : node_bridge_offset(outgoing));
 }
 
 COMMON_FN uint32_t node_edge_ordinal(struct node_edges outgoing, uint32_t edge)
 {
-    return edge - (edge - outgoing.first_edge < outgoing.edge_count ? outgoing.first_edge
-                                                                    : outgoing.first_bridge - outgoing.edge_count);
+    return edge -
+           (edge - outgoing.first_edge < outgoing.edge_count ? outgoing.first_edge : node_bridge_offset(outgoing));
 }
 
 // Each is the bridge's misfit above its outer node, or NONE.

@@ -167,10 +167,10 @@ KERNEL_FN uint64_t neighbours_store(const struct event *event, uint32_t edge, st
 KERNEL_FN bool edge_is_hopeful(const struct event *event, struct edge edge, uint32_t *debt)
 {
     const struct node_edges outgoing = event->buffers.node_edges[edge.outer];
-    if (node_edge_count(outgoing) == 0 || !work_borrow(event, STAGE_SIEVE, debt, outgoing.edge_count))
-        return false;
     const struct kink_model model = kink_model_at(event, edge, outgoing);
-    float width = widest_kink(event, &model);
+    float width = widest_kink(event, &model); // before any branch, so that its loads overlap
+    if (!work_borrow(event, STAGE_SIEVE, debt, outgoing.edge_count))
+        return false;
     uint32_t near = 0;
     for (uint32_t ordinal = 0, count; !near && ordinal < node_edge_count(outgoing); ordinal += count) {
         count = edges_together(outgoing, ordinal);

@@ -63,12 +63,17 @@ enum kinship {
     TWINS       // one particle
 };
 
+KERNEL_FN bool tracks_are_close(const struct event *event, const struct survivor *a, const struct survivor *b)
+{
+    float phi = azimuth_radians(a->parameters.phi - b->parameters.phi), eta = a->parameters.eta - b->parameters.eta;
+    return max_float(fabsf(phi), fabsf(eta)) <= event->cuts.physics.merge_angle && a->track != b->track;
+}
+
+// For two that are close.
 KERNEL_FN enum kinship tracks_kinship(const struct event *event, const struct survivor *a, const struct survivor *b)
 {
     const struct physics *physics = &event->cuts.physics;
     float phi = azimuth_radians(a->parameters.phi - b->parameters.phi), eta = a->parameters.eta - b->parameters.eta;
-    if (fabsf(phi) > physics->merge_angle || fabsf(eta) > physics->merge_angle || a->track == b->track)
-        return STRANGERS;
     const struct track *one = &event->buffers.tracks[a->track], *other = &event->buffers.tracks[b->track];
     const struct covariance *first = &one->covariance, *second = &other->covariance;
     float z0_chi2 = square(a->parameters.z0 - b->parameters.z0) / (first->z0 + second->z0);
@@ -102,16 +107,24 @@ KERNEL_FN void survivor_place(const struct event *event, uint32_t index, uint32_
         return;
 
     bool stays = regions_hold_track(&event->cuts, self.parameters), in_jet = false;
-    for (uint32_t step = begin; step < end; step++) {
-        const struct survivor *other = &buffers->bucketed[step < count ? step : step - count];
-        uint32_t other_angle = survivor_angle(other);
-        bool better = other->rank > self.rank;
-        if ((other_angle ^ angle) >> SURVIVOR_BUCKET_SHIFT == 0)
-            place += other_angle != angle ? other_angle < angle : better;
-        enum kinship kinship = tracks_kinship(event, &self, other);
-        stays &= !(better && kinship == TWINS);
-        // A later round leaves the seeds of an earlier one as they are.
-        in_jet |= kinship == NEIGHBOURS && other->rank >> ROUND_SHIFT >= self.rank >> ROUND_SHIFT;
+    for (; begin < end; begin += WORD_BITS) {
+        // Few are close. Noting them first lets the lanes look at theirs together.
+        uint32_t close = 0;
+        for (uint32_t step = min_u32(end, begin + WORD_BITS); step-- > begin;) {
+            const struct survivor other = buffers->bucketed[step < count ? step : step - count];
+            uint32_t other_angle = survivor_angle(&other);
+            if ((other_angle ^ angle) >> SURVIVOR_BUCKET_SHIFT == 0)
+                place += other_angle != angle ? other_angle < angle : other.rank > self.rank;
+            close = 2 * close + tracks_are_close(event, &self, &other);
+        }
+        for (; close; close &= close - 1) {
+            uint32_t step = begin + nth_bit(close, 0);
+            const struct survivor *other = &buffers->bucketed[step < count ? step : step - count];
+            enum kinship kinship = tracks_kinship(event, &self, other);
+            stays &= !(other->rank > self.rank && kinship == TWINS);
+            // A later round leaves the seeds of an earlier one as they are.
+            in_jet |= kinship == NEIGHBOURS && other->rank >> ROUND_SHIFT >= self.rank >> ROUND_SHIFT;
+        }
     }
     struct placed_survivor placed = {self.track, {0, 0}};
     if (stays) {

@@ -91,7 +91,7 @@ KERNEL_FN void chunk_store_node_edges(const struct event *event, const struct ch
         uint32_t node = first_node + nodes.begin + i, first = chunk->first_pair[first_search[i] - first_search[0]];
         uint32_t count = chunk->first_pair[first_search[i + 1] - first_search[0]] - first;
         uint32_t layer = event->detector.bin_layer[event->buffers.node_bin[node]];
-        const struct node_edges outgoing = {chunk->first_edge + first,           0, count, 0, layer,
+        const struct node_edges outgoing = {chunk->first_edge + first, 0, (uint16_t)count, (uint16_t)layer,
                                             chunk->inner[nodes.begin + i].node.r};
         const struct bridge_offers none = {{NONE, NONE, NONE, NONE}};
         event->buffers.node_edges[node] = outgoing;

@@ -62,22 +62,23 @@ KERNEL_FN bool pair_passes(struct pair_cuts cuts, const struct inner_node *inner
            (dz <= inner->to_beam.max * dr) & (rise >= least * dr) & (rise <= most * dr);
 }
 
-// The signed slopes that both the cluster's shape and the length of the beam spot allow.
+// The signed slopes that both the cluster's shape and the length of the beam spot allow. Most nodes have one range.
 struct slopes {
-    struct tau_row forward, backward;
+    uint32_t count;
+    struct tau_row first, second;
 };
 
 KERNEL_FN struct slopes allowed_slopes(const struct inner_node *inner)
 {
     const struct tau_row to_beam = inner->to_beam, shape = tau_range_unpack(inner->node.tau_range);
-    struct slopes slopes = {{max_float(to_beam.min, shape.min), min_float(to_beam.max, shape.max)},
-                            {max_float(to_beam.min, -shape.max), min_float(to_beam.max, -shape.min)}};
+    bool is_whole = shape.min == 0;
+    const struct tau_row forward = {max_float(to_beam.min, is_whole ? -shape.max : shape.min),
+                                    min_float(to_beam.max, shape.max)};
+    const struct tau_row backward = {max_float(to_beam.min, -shape.max), min_float(to_beam.max, -shape.min)};
+    bool goes_forward = forward.min <= forward.max + REACH_SLACK;
+    bool goes_backward = !is_whole && backward.min <= backward.max + REACH_SLACK;
+    struct slopes slopes = {(uint32_t)goes_forward + goes_backward, goes_forward ? forward : backward, backward};
     return slopes;
-}
-
-KERNEL_FN bool slopes_exist(struct tau_row slopes)
-{
-    return slopes.min <= slopes.max + REACH_SLACK;
 }
 
 #ifndef LANE_HAS_VECTORS
@@ -87,31 +88,22 @@ KERNEL_FN uint32_t pairs_passing(struct pair_cuts cuts, const struct inner_node 
 {
     uint32_t passed = 0;
     NOT_UNROLLED
-    for (uint32_t i = 0; i < count; i++)
-        passed |= (uint32_t)pair_passes(cuts, inner, nodes[i]) << i;
+    for (const struct node *outer = nodes + count; count > 0; count--)
+        passed = 2 * passed + pair_passes(cuts, inner, *--outer);
     return passed;
 }
 
-// Whether a line with one of these slopes can meet the box.
-KERNEL_FN bool slopes_meet(struct tau_row slopes, float dr_min, float dr_max, float dz_min, float dz_max)
-{
-    return slopes_exist(slopes) & (min_float(slopes.min * dr_min, slopes.min * dr_max) <= dz_max + REACH_SLACK) &
-           (max_float(slopes.max * dr_min, slopes.max * dr_max) >= dz_min - REACH_SLACK);
-}
-
-// A bit for each of up to WORD_BITS listed bins.
-KERNEL_FN uint32_t bins_reached(struct pair_cuts cuts, const struct inner_node *inner, const struct bin *bins,
+// A bit for each of up to WORD_BITS listed bins, whose box a line from the node with one of these slopes can meet.
+KERNEL_FN uint32_t bins_reached(struct pair_cuts cuts, struct node node, struct tau_row slopes, const struct bin *bins,
                                 const uint32_t *listed, uint32_t count)
 {
-    const struct slopes slopes = allowed_slopes(inner);
     uint32_t reached = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const struct bin *bin = &bins[listed[i]];
-        float dr_min = max_float(bin->r_min - inner->node.r, cuts.min_dr), dr_max = bin->r_max - inner->node.r;
-        float dz_min = bin->z_min - inner->node.z, dz_max = bin->z_max - inner->node.z;
-        bool meets = slopes_meet(slopes.forward, dr_min, dr_max, dz_min, dz_max) |
-                     slopes_meet(slopes.backward, dr_min, dr_max, dz_min, dz_max);
-        reached |= (uint32_t)(meets & (dr_max >= dr_min)) << i;
+    while (count > 0) {
+        const struct bin *bin = &bins[listed[--count]];
+        float dr_min = max_float(bin->r_min - node.r, cuts.min_dr), dr_max = bin->r_max - node.r;
+        float bottom = bin->z_min - (node.z + REACH_SLACK), top = bin->z_max - (node.z - REACH_SLACK);
+        reached = 2 * reached + ((dr_max >= dr_min) & ((slopes.min * dr_min <= top) | (slopes.min * dr_max <= top)) &
+                                 ((slopes.max * dr_min >= bottom) | (slopes.max * dr_max >= bottom)));
     }
     return reached;
 }

@@ -74,33 +74,23 @@ static inline uint32_t pairs_passing(struct pair_cuts cuts, const struct inner_n
     return lowest_bits(passed, count);
 }
 
-static inline masks slopes_meet_four(struct tau_row slopes, floats dr_min, floats dr_max, floats dz_min, floats dz_max)
+static inline uint32_t bins_reached(struct pair_cuts cuts, struct node node, struct tau_row slopes,
+                                    const struct bin *bins, const uint32_t *listed, uint32_t count)
 {
-    floats top = dz_max + REACH_SLACK, bottom = dz_min - REACH_SLACK;
-    return ((slopes.min * dr_min <= top) | (slopes.min * dr_max <= top)) &
-           ((slopes.max * dr_min >= bottom) | (slopes.max * dr_max >= bottom));
-}
-
-static inline uint32_t bins_reached(struct pair_cuts cuts, const struct inner_node *inner, const struct bin *bins,
-                                    const uint32_t *listed, uint32_t count)
-{
-    const struct slopes slopes = allowed_slopes(inner);
-    const words first_bits = {1, 2, 4, 8};
-    words forward = {0}, backward = {0}, bit = first_bits;
+    words reached = {0}, bit = {1, 2, 4, 8};
     for (uint32_t i = 0, last = count - 1; i < count; i += 4, bit <<= 4) {
         const struct columns four =
             columns_of(&bins[listed[i]], &bins[listed[min_u32(i + 1, last)]], &bins[listed[min_u32(i + 2, last)]],
                        &bins[listed[min_u32(i + 3, last)]]);
-        floats dr_min = four.field[0] - inner->node.r, dr_max = four.field[1] - inner->node.r;
-        floats dz_min = four.field[2] - inner->node.z, dz_max = four.field[3] - inner->node.z;
+        floats dr_min = four.field[0] - node.r, dr_max = four.field[1] - node.r;
+        floats bottom = four.field[2] - (node.z + REACH_SLACK), top = four.field[3] - (node.z - REACH_SLACK);
         masks far = dr_min > cuts.min_dr;
         dr_min = (floats)(((masks)dr_min & far) | (~far & (int32_t)float_bits(cuts.min_dr)));
-        words beyond = (words)(dr_max >= dr_min) & bit;
-        forward |= (words)slopes_meet_four(slopes.forward, dr_min, dr_max, dz_min, dz_max) & beyond;
-        backward |= (words)slopes_meet_four(slopes.backward, dr_min, dr_max, dz_min, dz_max) & beyond;
+        masks meets = (dr_max >= dr_min) & ((slopes.min * dr_min <= top) | (slopes.min * dr_max <= top)) &
+                      ((slopes.max * dr_min >= bottom) | (slopes.max * dr_max >= bottom));
+        reached |= (words)meets & bit;
     }
-    return lowest_bits(
-        (forward & (0U - slopes_exist(slopes.forward))) | (backward & (0U - slopes_exist(slopes.backward))), count);
+    return lowest_bits(reached, count);
 }
 
 #endif

@@ -26,8 +26,13 @@ KERNEL_FN struct span links_of(const struct event *event, const struct inner_nod
 // A bit for each of the first WORD_BITS links.
 KERNEL_FN uint32_t links_reached(const struct event *event, const struct inner_node *inner, struct span links)
 {
-    return bins_reached(pair_cuts_of(event), inner, event->buffers.bins, event->detector.link_outer + links.begin,
-                        min_u32(links.end - links.begin, WORD_BITS));
+    const struct slopes slopes = allowed_slopes(inner);
+    uint32_t reached = 0;
+    NOT_UNROLLED
+    for (uint32_t i = 0; i < slopes.count; i++)
+        reached |= bins_reached(pair_cuts_of(event), inner->node, i ? slopes.second : slopes.first, event->buffers.bins,
+                                event->detector.link_outer + links.begin, min_u32(links.end - links.begin, WORD_BITS));
+    return reached;
 }
 
 // The nodes of a bin to try. A window across phi = 0 runs off the bin's end, and goes on at its start.
