@@ -24,6 +24,15 @@ template <enum stage stage>
 constexpr bool knows_uneven =
     stage == STAGE_SIEVE || stage == STAGE_CONNECTIONS || stage == STAGE_TRACKS || stage == STAGE_OUTPUT;
 
+// On Hopper, nvcc would else work a shared address out again in every loop, from a special register that is slow to
+// read.
+template <typename T> KERNEL_FN T *in_register(T *shared)
+{
+    auto address = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
+    asm("" : "+r"(address));
+    return static_cast<T *>(__cvta_shared_to_generic(address));
+}
+
 #define DEFINE_KERNEL(id, function, scratch_type, when, name, narrow, usual, wide, lanes, resident)                   \
     template <bool is_general>                                                                                        \
     static __global__ void __launch_bounds__(lanes,                                                                   \
@@ -41,7 +50,7 @@ constexpr bool knows_uneven =
             __builtin_assume(event->detector.field_map.points == nullptr);                                            \
             __builtin_assume(!event->detector.has_mixed_pitches);                                                     \
         }                                                                                                             \
-        function(event, &scratch);                                                                                    \
+        function(event, in_register(&scratch));                                                                       \
     }
 STAGE_LIST(DEFINE_KERNEL)
 
