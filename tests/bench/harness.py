@@ -115,6 +115,8 @@ class Bench:
             output_of(control, "simulate", "--geometry", self.geometry, "--collisions", 200, "-o", self.work)
             self.event = str(self.work / "event000000000")
         self.backend = self.options.backend or ("cpu" if device_used_mb() is None else "cuda")
+        if self.backend == "cpu":  # a short round might end before its first reply
+            self.socket = self.beside = (self.socket[0], 1.5)
 
     def record(self, part: str, name: str, length: Length, began: float, row: Row) -> Row:
         row = {"part": part, "name": name, "repeats": length[0], "seconds": length[1], **row}
