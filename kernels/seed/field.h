@@ -8,6 +8,11 @@
 // Of the field at the origin. A weaker one says nothing of a track's momentum, and is taken for this.
 #define WEAKEST_FIELD 0.1F
 
+KERNEL_FN float not_too_weak(float field)
+{
+    return field < 0 ? min_float(field, -WEAKEST_FIELD) : max_float(field, WEAKEST_FIELD);
+}
+
 KERNEL_FN struct field_point field_between(struct field_point a, struct field_point b, float share)
 {
     struct field_point point = {a.br + share * (b.br - a.br), a.bz + share * (b.bz - a.bz),

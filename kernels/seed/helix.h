@@ -120,8 +120,7 @@ KERNEL_FN float field_of_helix(const struct event *event, const struct helix *he
     float at_middle = deflection_at(event, helix, beam_path, to_middle).offset;
     float before = (at_middle - deflection_at(event, helix, beam_path, 0).offset) / to_middle;
     float after = (deflection_at(event, helix, beam_path, to_last).offset - at_middle) / (to_last - to_middle);
-    float field = 1 + 2 * (after - before) / to_last;
-    return field < 0 ? min_float(field, -WEAKEST_FIELD) : max_float(field, WEAKEST_FIELD);
+    return not_too_weak(1 + 2 * (after - before) / to_last);
 }
 
 #endif

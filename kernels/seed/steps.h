@@ -46,6 +46,14 @@ KERNEL_FN struct hit_variances hit_variances_in(const struct event *event, uint3
     return variances;
 }
 
+// How a map bends a track that goes outward there with that slope, as a share of what the field at the origin does.
+KERNEL_FN float bending_at(const struct event *event, float x, float y, float z, float tau)
+{
+    const struct field_point field =
+        field_at(&event->detector.field_map, length_of(x + event->cuts.beam_x, y + event->cuts.beam_y), z);
+    return not_too_weak(field.bz - tau * field.br);
+}
+
 // `last` is the outermost hit. With two hits, that is `next`.
 KERNEL_FN struct lead lead_of(const struct event *event, uint32_t end, uint32_t next, uint32_t last, bool has_two_hits)
 {
@@ -53,9 +61,15 @@ KERNEL_FN struct lead lead_of(const struct event *event, uint32_t end, uint32_t 
     const struct hit inner = buffers->hits[end], middle = buffers->hits[next], outer = buffers->hits[last];
     float x = middle.x - inner.x, y = middle.y - inner.y, chord = length_of(x, y), per_chord = 1 / chord;
     float curvature = !has_two_hits && event->detector.field != 0 ? curvature_through(inner, middle, outer) : 0;
+    float tau = (middle.z - inner.z) * per_chord, bending = 1;
+    if (event->detector.field_map.points) {
+        // Three hits have the curvature of their middle. That of the next step's three is near the end.
+        bending = bending_at(event, inner.x, inner.y, inner.z, tau);
+        curvature *= bending / bending_at(event, (inner.x + middle.x + outer.x) / 3, (inner.y + middle.y + outer.y) / 3,
+                                          (inner.z + middle.z + outer.z) / 3, tau);
+    }
     float sine = clamp_float(0.5F * curvature * chord, -1, 1), cosine = sqrtf(1 - sine * sine);
     float out_x = (x * cosine + y * sine) * per_chord, out_y = (y * cosine - x * sine) * per_chord;
-    float tau = (middle.z - inner.z) * per_chord;
     uint32_t index = buffers->node_edges[end].layer;
     const struct layer *layer = &event->detector.layers[index];
     float facing = fabsf(layer->normal_r * (inner.x * x + inner.y * y) * per_chord / buffers->node_edges[end].r +
@@ -78,7 +92,7 @@ KERNEL_FN struct lead lead_of(const struct event *event, uint32_t end, uint32_t 
         hit_variances_in(event, index, tau),
         hit_variances_in(event, buffers->node_edges[next].layer, tau),
         hit_variances_in(event, buffers->node_edges[last].layer, tau),
-        material * square(event->cuts.scattering_per_curvature),
+        material * square(event->cuts.scattering_per_curvature / bending),
         material * square(event->cuts.fieldless_scattering),
     };
     return lead;

@@ -59,6 +59,19 @@ START_TEST(displaced_tracks_are_followed_over_any_layer_that_is_off)
 }
 END_TEST
 
+// From their last hit to their first, the field bends these tracks more and more.
+START_TEST(displaced_tracks_are_followed_through_a_field_map)
+{
+    Gbts__Geometry geometry = *sample_geometry_with_strips();
+    sample_add_map(&geometry);
+    struct volley volley = volley_fire(&geometry, (struct aim){1000, 3000, 2, 2.4, .x = 15});
+    const struct setup setup = {.geometry = &geometry};
+    ck_assert_uint_ge(volley_outcome_with(&volley, _i, setup, (struct engine_options){.max_d0 = 30}).found,
+                      0.9 * PARTICLES);
+    volley_free(&volley);
+}
+END_TEST
+
 START_TEST(a_region_keeps_its_displaced_tracks)
 {
     struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){0});
@@ -246,6 +259,7 @@ Suite *test_suite(void)
     TCase *group = test_case(suite, "rounds");
     add_on_back_ends(group, tracks_that_miss_the_beam_are_found_up_to_max_d0);
     add_on_cpu_and_cuda(group, displaced_tracks_are_followed_over_any_layer_that_is_off);
+    add_on_cpu_and_cuda(group, displaced_tracks_are_followed_through_a_field_map);
     add_on_cpu_and_cuda(group, a_region_keeps_its_displaced_tracks);
     add_on_cpu_and_cuda(group, later_rounds_only_add_seeds);
     add_on_back_ends(group, vertices_come_hardest_first_and_slow_tracks_only_from_the_first_ones);

@@ -1,6 +1,7 @@
 // Each edge of the displaced round is followed inward, with every node tried at every step.
 #include <string.h>
 
+#include "client/toolkit/detector/field.h"
 #include "tests/unit/engine/reference/reference.h"
 
 #define MARGIN 0.03 // of a chi2
@@ -55,6 +56,19 @@ static double extrapolation_variance(const struct trial *trial, const struct tra
     return sum;
 }
 
+// At the middle of that many hits, for a track that goes straight outward, as a share of that at the origin.
+static double bending_amid(const struct trial *trial, const struct traced_node *const *hits, int count, double tau)
+{
+    if (!trial->geometry->field_map)
+        return 1;
+    struct vector at = {trial->options.beam_x, trial->options.beam_y, 0};
+    for (int i = 0; i < count; i++)
+        at = (struct vector){at.x + hits[i]->x / count, at.y + hits[i]->y / count, at.z + hits[i]->z / count};
+    const struct vector field = field_of_geometry(trial->geometry, (struct vector){vector_radius(at), 0, at.z});
+    double share = (field.z - tau * field.x) / trial->geometry->field;
+    return copysign(fmax(fabs(share), 0.1), share);
+}
+
 static double step_chi2(const struct trial *trial, const struct hit_list *hits, const struct traced_node *node)
 {
     const struct traced_node *nodes = trial->trace.nodes, *end = &nodes[hits->node[hits->count - 1]];
@@ -63,14 +77,16 @@ static double step_chi2(const struct trial *trial, const struct hit_list *hits, 
     bool is_bent = hits->count > 2 && trial->geometry->field != 0;
     double chord = distance(end, next), step = distance(end, node), tau = (next->z - end->z) / chord;
     double most = 2 * max_edge_k(trial), seen = curvature_of(node, end, next);
-    double curvature = is_bent ? curvature_of(end, next, last) : fmax(fmin(seen, most), -most);
+    double bending = bending_amid(trial, known, 1, tau);
+    double curvature = is_bent ? curvature_of(end, next, last) * bending / bending_amid(trial, known, 3, tau)
+                               : fmax(fmin(seen, most), -most);
     if (cos(direction(node, end) - direction(end, next)) <= 0 || cos(direction(node, end) - node->phi) <= 0)
         return INFINITY;
 
     const struct layer_outline *layer = outline_of(trial, end->module);
     double facing = fabs(layer->along_z * cos(direction(end, next) - end->phi) - layer->along_r * tau);
     double material = errors_of(trial, end->module).material * fmin(hypot(1, tau) / facing, 20);
-    double kink = kink_variance(trial, fmin(fabs(curvature), most), material) * step * step;
+    double kink = kink_variance(trial, fmin(fabs(curvature), most) / fabs(bending), material) * step * step;
     const double paths[] = {0, chord, chord + distance(next, last)};
     double across = variance_of(trial, node, tau, false) + kink * (1 + is_bent * pow((step + chord) / paths[2], 2)) +
                     extrapolation_variance(trial, known, paths, 2 + is_bent, -step, tau, false);
