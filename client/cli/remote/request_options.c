@@ -45,7 +45,7 @@ struct result_wishes request_options_wishes(const struct request_options *option
         .covariance = options->covariance,
         .residuals = options->residuals,
         .vertices = options->vertices,
-        .rounds = options->near_vertices || options->max_d0 != 0,
+        .rounds = options->near_vertices || (float)options->max_d0 != 0, // as it is sent
         .measurements = options->measurements,
         .all_measurements = options->all_measurements,
         .cells = options->cells,

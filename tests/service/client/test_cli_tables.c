@@ -114,6 +114,7 @@ START_TEST(what_cannot_be_written_is_refused_by_name)
     ASSERT_CONTAINS(RUN(1, "seed", "--vertices", scratch("no/file").text, EVENT).err, "cannot write");
     ASSERT_CONTAINS(RUN(1, "seed", "--all-measurements", "/dev/full", EVENT).err, "No space left");
     ASSERT_CONTAINS(RUN(2, "seed", "--max-d0", "200", EVENT).err, "max_d0 is 200, but must be from 0 to 100 mm");
+    ck_assert(!strstr(RUN(0, "seed", "--max-d0", "1e-50", EVENT).out, "round"));
     ASSERT_CONTAINS(RUN(2, "seed", "--near-vertices", "17", EVENT).err, "near_vertices is 17");
 }
 
