@@ -182,6 +182,24 @@ static char delimiter_of_numbers(const struct lines *lines)
     return has_digit ? ' ' : 0;
 }
 
+// Names with units make no header, so the line that holds them is passed over as a title.
+static void warn_of_other_unit(const struct table *table)
+{
+    static const char *const units[] = {"m", "cm", "G", "kG", "mT", "gauss", "kgauss", "kilogauss"};
+    const char *text = table->lines.text, *end = text + table->lines.length;
+    for (; text < end; text++) {
+        for (size_t i = 0; (*text == '[' || *text == '(') && i < COUNT_OF(units); i++) {
+            size_t length = strlen(units[i]);
+            if ((size_t)(end - text) > length + 1 && strncasecmp(text + 1, units[i], length) == 0 &&
+                text[length + 1] == (*text == '[' ? ']' : ')')) {
+                toolkit_warn("%s: line %zu names the unit %s, but the numbers are taken for mm and tesla", table->path,
+                             table->lines.number, units[i]);
+                return;
+            }
+        }
+    }
+}
+
 static bool do_without_header(struct table *table, const struct table_layout *layout, char delimiter)
 {
     table_begin_row(table, delimiter);
@@ -203,6 +221,8 @@ bool table_find_header(struct table *table, const struct table_layout *layouts, 
         for (size_t i = 0; i < count; i++)
             if (try_layout(table, &layouts[i], &search, &attempt))
                 return accept_header(table, &attempt, search.data_line);
+        if (table->may_be_bare)
+            warn_of_other_unit(table);
     }
     return fail_without_header(table, &search);
 }

@@ -78,6 +78,8 @@ static const struct {
     {"0 0 0 2\n100 0 0 2\n0 900 0 2\n100 900 0 2\n", "reaches r = 100 and z = -900 to 900, but the seeding layers", 1},
     {"0 0 2 0\n400 0 2 0\n0 900 2 0\n400 900 2 0\n", "Bz is 0 at the origin", 1},
     {"0 0 0 20\n400 0 0 20\n0 900 0 20\n400 900 0 20\n", "is it in kilogauss?", 0},
+    {"r[mm] z[mm] Br[kG] Bz[kG]\n0 0 0 5\n400 0 0 5\n0 900 0 5\n400 900 0 5\n", "line 1 names the unit kG", 0},
+    {"% Coil\n% r (cm), z (cm), Br, Bz\n" FIRST_THREE "400 900 0 2\n", "line 2 names the unit cm", 0},
     {"0 0 0 2\n400 0 0 2\n0 900 0 1.5\n400 900 -0.2 1.5\n", "check the sign and the unit of Br", 0},
 };
 
