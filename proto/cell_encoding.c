@@ -11,6 +11,7 @@ enum {
     WORD_BITS = 32,
     VECTOR_CELLS = 8,
     INFINITY_BITS = 0x7f800000,
+    MOST_GUESSED_CODE = 1 << 14, // larger ones would too often be in doubt
 };
 
 struct compact_format compact_format_of(const Gbts__ModuleDesign *design)
@@ -102,6 +103,31 @@ WITH_VECTORS static __m128i codes_of_four(const float *activation, __m256d scale
     return _mm256_cvttpd_epi32(_mm256_min_pd(_mm256_cvtps_pd(_mm_loadu_ps(activation)) / scale + 0.5, most));
 }
 
+// Dividing is slow. Products with a factor a little under and a little over the inverse nearly always give the same
+// code, which is then the quotient's too: the margin is wider than the rounding of floats.
+struct inverse_scale {
+    bool is_usable;
+    __m256 under, over, most;
+};
+
+WITH_VECTORS static inline struct inverse_scale invert_scale(const struct compact_format *format)
+{
+    const double margin = 0x1p-20;
+    if (format->max_code > MOST_GUESSED_CODE || format->scale < 0x1p-100 || format->scale > 0x1p100)
+        return (struct inverse_scale){.is_usable = false};
+    double inverse = 1.0 / format->scale;
+    return (struct inverse_scale){true, _mm256_set1_ps((float)(inverse * (1 - margin))),
+                                  _mm256_set1_ps((float)(inverse * (1 + margin))),
+                                  _mm256_set1_ps((float)format->max_code + 1)};
+}
+
+WITH_VECTORS static inline bool guess_codes(const struct inverse_scale *inverse, __m256 activation, __m256i *codes)
+{
+    *codes = _mm256_cvttps_epi32(_mm256_min_ps(activation * inverse->under + 0.5F, inverse->most));
+    __m256i differing = *codes ^ _mm256_cvttps_epi32(_mm256_min_ps(activation * inverse->over + 0.5F, inverse->most));
+    return _mm256_testz_si256(differing, differing);
+}
+
 // False if some cell may not fit. It takes at least a vector of cells, and codes well within a signed integer.
 WITH_VECTORS static bool encode_with_vectors(const struct compact_format *format, size_t count,
                                              const uint32_t *channel0, const uint32_t *channel1,
@@ -112,6 +138,7 @@ WITH_VECTORS static bool encode_with_vectors(const struct compact_format *format
     const __m256i shift1 = ALL_LANES(format->shift1);
     __m256i largest0 = ALL_LANES(format->channels0 - 1), largest1 = ALL_LANES(format->channels1 - 1);
     __m256i largest_bits = ALL_LANES(INFINITY_BITS - 1);
+    const struct inverse_scale inverse = invert_scale(format);
     size_t clamped = 0;
     for (size_t done = 0; done < count; done += VECTOR_CELLS) {
         // The last vector overlaps the one before.
@@ -120,8 +147,10 @@ WITH_VECTORS static bool encode_with_vectors(const struct compact_format *format
         largest0 = _mm256_max_epu32(largest0, low);
         largest1 = _mm256_max_epu32(largest1, high);
         largest_bits = _mm256_max_epu32(largest_bits, bits);
-        __m256i code = _mm256_set_m128i(codes_of_four(activation + i + 4, scale, beyond),
-                                        codes_of_four(activation + i, scale, beyond));
+        __m256i code;
+        if (!inverse.is_usable || !guess_codes(&inverse, _mm256_castsi256_ps(bits), &code))
+            code = _mm256_set_m128i(codes_of_four(activation + i + 4, scale, beyond),
+                                    codes_of_four(activation + i, scale, beyond));
         clamped += (size_t)__builtin_popcount(LANE_SIGNS(_mm256_cmpgt_epi32(code, max_code)) >> (done - i));
         __m256 is_on = _mm256_cmp_ps(_mm256_castsi256_ps(bits), _mm256_setzero_ps(), _CMP_GT_OQ);
         code = _mm256_max_epi32(_mm256_min_epi32(code, max_code), _mm256_srli_epi32(_mm256_castps_si256(is_on), 31));

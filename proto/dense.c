@@ -149,14 +149,15 @@ static uint8_t *write_block(const struct compact_format *format, const uint32_t 
 
 #ifdef WITH_VECTORS
 WITH_VECTORS INLINED uint8_t *write_fields_with_vectors(struct packing packing, const uint32_t *words, size_t count,
-                                                        uint8_t *tags_out, struct pairs *pairs)
+                                                        uint8_t *tags_out, struct pairs *pairs, const uintptr_t *ahead)
 {
     uint64_t notes[MOST_NOTES];
     struct bit_writer writer = begin_bits(notes);
     const __m256i low_half = _mm256_set1_epi64x(UINT32_MAX);
     __m256i earlier = _mm256_setzero_si256();
     for (size_t first = 0; first < count; first += DENSE_GROUP_CELLS, tags_out += WORD_BYTES) {
-        __builtin_prefetch(words + first + DENSE_BLOCK_CELLS); // the next block, if there is one
+        for (size_t i = 0; i < DENSE_STREAMS_AHEAD; i++)
+            FETCH_AHEAD(ahead[i] + first * WORD_BYTES);
         uint32_t inverted_tags = 0;
 #pragma GCC unroll 2
         for (size_t i = 0; i < DENSE_GROUP_CELLS; i += 8) {
@@ -192,7 +193,8 @@ WITH_VECTORS INLINED uint8_t *write_fields_with_vectors(struct packing packing, 
 }
 
 WITH_VECTORS static uint8_t *write_block_with_vectors(const struct compact_format *format, const uint32_t *words,
-                                                      size_t count, uint8_t *out, struct packing *packing)
+                                                      size_t count, uint8_t *out, struct packing *packing,
+                                                      const uintptr_t *ahead)
 {
     alignas(32) struct pairs pairs;
     __m256i some = _mm256_setzero_si256();
@@ -201,10 +203,11 @@ WITH_VECTORS static uint8_t *write_block_with_vectors(const struct compact_forma
     uint32_t used[8];
     memcpy(used, &some, sizeof used);
     *packing = choose_packing(format, used_bits(used, 8));
-    return write_fields_with_vectors(*packing, words, count, out, &pairs);
+    return write_fields_with_vectors(*packing, words, count, out, &pairs, ahead);
 }
 #else
-#define write_block_with_vectors write_block
+#define write_block_with_vectors(format, words, count, out, packing, ahead) \
+    write_block(format, words, count, out, packing)
 #endif
 
 static size_t directory_bytes(uint32_t cells)
@@ -221,7 +224,7 @@ size_t dense_most_bytes(uint32_t cells)
 struct dense_writer dense_begin(uint32_t cells, uint8_t *out)
 {
     uint8_t *directory = out + dense_most_bytes(cells) - directory_bytes(cells);
-    return (struct dense_writer){out, mempcpy(out, &cells, sizeof cells), directory, directory};
+    return (struct dense_writer){out, mempcpy(out, &cells, sizeof cells), directory, directory, {0}};
 }
 
 void dense_add_block(struct dense_writer *writer, const struct compact_format *format, const uint32_t *words,
@@ -235,8 +238,9 @@ void dense_add_block(struct dense_writer *writer, const struct compact_format *f
         words = filled;
     }
     struct packing packing;
-    writer->next =
-        (vectors_are_usable() ? write_block_with_vectors : write_block)(format, words, count, writer->next, &packing);
+    writer->next = vectors_are_usable()
+                       ? write_block_with_vectors(format, words, count, writer->next, &packing, writer->ahead)
+                       : write_block(format, words, count, writer->next, &packing);
     uint32_t end = (uint32_t)((size_t)(writer->next - writer->column) / WORD_BYTES);
     writer->next_entry = mempcpy(writer->next_entry, &end, sizeof end);
     writer->next_entry = mempcpy(writer->next_entry, packing.shift, sizeof packing.shift);
@@ -262,6 +266,8 @@ size_t dense_encode(const Gbts__ModuleTable *table, const Gbts__Event *event, ui
         size_t module = run > 0 ? module_table_find(table, event->run_module[run - 1]) : MODULE_NOT_FOUND;
         const struct compact_format format =
             compact_format_of(table->designs[module == MODULE_NOT_FOUND ? 0 : table->design[module]]);
+        for (size_t i = 0; i < DENSE_STREAMS_AHEAD; i++)
+            writer.ahead[i] = (uintptr_t)(event->compact + first) + sizeof(uint32_t[DENSE_BLOCK_CELLS]);
         dense_add_block(&writer, &format, event->compact + first,
                         (uint32_t)MIN(event->n_compact - first, DENSE_BLOCK_CELLS));
     }

@@ -7,9 +7,16 @@
 #include "proto/support/dense_block.h"
 #include "proto/support/failure.h"
 
+enum {
+    DENSE_STREAMS_AHEAD = 4
+};
+
 struct dense_writer {
     uint8_t *column, *next;
     uint8_t *directory, *next_entry; // beyond all that the blocks may take, until the end
+    // The caller may name stretches of memory, each as large as a block of words, that it will read next. They are
+    // fetched while a block is packed. They need not exist.
+    uintptr_t ahead[DENSE_STREAMS_AHEAD];
 };
 
 // The space that writing so many cells takes.

@@ -22,11 +22,15 @@ target_link_libraries(gbts_server
 # jemalloc is for the pool of frames alone. The system's libraries come before it, so that theirs stay malloc and new.
 target_link_libraries(gbts_server
     PRIVATE -Wl,--push-state,--no-as-needed,-l:libstdc++.so.6,-lc,--pop-state PkgConfig::JEMALLOC)
-set_source_files_properties(transport/malloc_hook.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-builtin;-O2")
+set_source_files_properties(transport/malloc_hook.c transport/wait_hook.c
+    PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-builtin;-O2")
 if(SYSTEMD_FOUND)
     target_compile_definitions(gbts_server PRIVATE GBTS_HAVE_SYSTEMD)
     target_link_libraries(gbts_server PRIVATE PkgConfig::SYSTEMD)
 endif()
+
+# Only the libraries call it, so nothing else would take it out of the archive.
+target_link_options(gbts_server INTERFACE LINKER:--undefined=gbts_wait_hook)
 
 add_executable(gbtsd main.c)
 target_link_libraries(gbtsd PRIVATE gbts_server)

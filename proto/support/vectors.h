@@ -13,6 +13,9 @@
 #define LANE_SIGNS(vector) ((uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(vector)))
 #endif
 
+// Into the second cache. The address is a number, as it may lie past the end of its array.
+#define FETCH_AHEAD(address) __builtin_prefetch((const void *)(address), 0, 2) // NOLINT(performance-no-int-to-ptr)
+
 bool vectors_are_usable(void);
 // For tests.
 void vectors_forbid(bool forbidden);

@@ -39,6 +39,9 @@ static const struct setting own_rows[] = {
     {"pinned-mb", INTEGER(pinned_mb, 0, 65536, 0),
      .help = "MiB of pinned memory for requests to arrive in. One that finds no room, or would take over an eighth, is "
              "copied. 0: 256 on CUDA, 32 on the CPU."},
+    {"spin-us", INTEGER(spin_us, 0, 1000000, 0),
+     .help = "While requests come one at a time, up to three threads spin for this long after each, which shortens the "
+             "round trip. 0: 2,000 on CUDA with 8 or more processors, else never. 1: in effect never."},
     {"read-ahead", INTEGER(read_ahead, 1, 4096, 64),
      .help = "Requests that are received from one connection before they are queued or refused. With max-connections, "
              "it bounds their memory."},

@@ -39,7 +39,7 @@ struct settings {
     uint32_t failed_events_mb;
     uint32_t backend;   // enum backend_choice
     uint32_t log_level; // enum log_level
-    uint32_t io_threads, max_connections, client_connections, read_ahead, pinned_mb;
+    uint32_t io_threads, max_connections, client_connections, read_ahead, pinned_mb, spin_us;
     uint32_t max_events, credit_window;
     uint32_t queue_mb, unread_mb, merge_mb;
     uint32_t client_slots;

@@ -1,10 +1,12 @@
 #include "server/core/core.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <uv.h>
 
+#include "server/core/awake.h"
 #include "server/core/log.h"
 
 enum {
@@ -12,6 +14,8 @@ enum {
     MAX_UNREAD_REPLIES = 65536,
     // Replies are on their way to the best of readers.
     UNREAD_BYTES_ALWAYS_ALLOWED = 1 << 20,
+    USUAL_SPIN_US = 2000,
+    SPINNING_PROCESSORS = 8,
 };
 
 struct core {
@@ -57,6 +61,17 @@ static struct scheduler_limits choose_limits(const struct settings *settings, st
     };
 }
 
+// On the CPU, or with few processors, spinning would take them from the work.
+static uint32_t choose_spin_time(const struct settings *settings, struct engine *engine)
+{
+    struct engine_info info;
+    engine_get_info(engine, &info);
+    cpu_set_t allowed;
+    bool pays = info.backend == ENGINE_BACKEND_CUDA && sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+                CPU_COUNT(&allowed) >= SPINNING_PROCESSORS;
+    return settings->spin_us || !pays ? settings->spin_us : USUAL_SPIN_US;
+}
+
 struct core *core_start(struct core_setup setup, struct failure *failure)
 {
     const struct settings *settings = setup.settings;
@@ -67,6 +82,7 @@ struct core *core_start(struct core_setup setup, struct failure *failure)
         return NULL;
     }
     core->setup = setup;
+    awake_set_time(choose_spin_time(settings, setup.engine));
     core->settings_version = engine_physics_hash(&settings->engine);
     name_given_settings(&settings->engine, core->given_settings, sizeof core->given_settings);
     core->start_time = uv_hrtime();
@@ -249,6 +265,12 @@ struct status core_get_status(struct core *core)
     return take_snapshot(core);
 }
 
+static void note_admitted(const struct core *core)
+{
+    const struct request *first = LIST_FIRST(&core->admitted);
+    awake_note_requests(first && LIST_NEXT(first, admitted_link));
+}
+
 // True when the request has been queued. Otherwise it has its outcome.
 static bool admit(struct core *core, struct request *request)
 {
@@ -267,6 +289,7 @@ static bool admit(struct core *core, struct request *request)
         return false;
     request->client->unanswered++;
     LIST_INSERT_HEAD(&core->admitted, request, admitted_link);
+    note_admitted(core);
     return true;
 }
 
@@ -298,6 +321,7 @@ void core_reply_to_finished(struct core *core)
         if (request->outcome.code == GBTS__CODE__DEVICE_FAULT)
             stop_for_fault(core, request->outcome.message);
         LIST_REMOVE(request, admitted_link);
+        note_admitted(core);
         request->client->unanswered--;
         if (!core->abandoned)
             reply(core, request, &request->outcome);

@@ -10,6 +10,8 @@
 #include <sys/param.h>
 #include <uv.h>
 
+#include "server/core/awake.h"
+
 enum {
     MEMORY_MS = 10000,           // for how long a second client is remembered
     HEAVY_EVENT_BYTES = 4 << 20, // from about here, an event waits for the shared arena while it holds its slot
@@ -100,6 +102,11 @@ static struct sleeper *take_sleeper(struct scheduler *scheduler)
     return sleeper;
 }
 
+static bool takes_post(void *semaphore)
+{
+    return sem_trywait(semaphore) == 0;
+}
+
 // Lets go of the lock meanwhile.
 static void sleep_until_woken(struct scheduler *scheduler)
 {
@@ -107,8 +114,9 @@ static void sleep_until_woken(struct scheduler *scheduler)
     sem_init(&sleeper.woken, 0, 0);
     scheduler->sleepers = &sleeper;
     pthread_mutex_unlock(&scheduler->lock);
-    while (sem_wait(&sleeper.woken) != 0)
-        continue;
+    if (!awake_spin(takes_post, &sleeper.woken, &(int){-1}))
+        while (sem_wait(&sleeper.woken) != 0)
+            continue;
     sem_destroy(&sleeper.woken);
     pthread_mutex_lock(&scheduler->lock);
     scheduler->waking--;

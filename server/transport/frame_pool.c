@@ -7,6 +7,7 @@
 #include <sys/types.h>
 #include <unistd.h>
 
+#include "server/core/awake.h"
 #include "server/transport/malloc_hook.h"
 
 #if __has_include(<sanitizer/asan_interface.h>)
@@ -31,6 +32,7 @@ static int flags;
 
 static void *take(size_t bytes)
 {
+    awake_renew();
     void *block = mallocx(bytes, flags);
     if (block)
         ASAN_UNPOISON_MEMORY_REGION(block, bytes);

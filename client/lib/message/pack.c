@@ -118,8 +118,8 @@ static size_t write_column(const Gbts__ModuleTable *table, const Gbts__Event *ev
 {
     size_t compact_size = (cells ? cells->count : event->n_compact) * sizeof(uint32_t);
     if (*is_dense) {
-        size_t size = cells ? cell_column_dense(cells, table, event, out) : dense_encode(table, event, out);
-        if (size < compact_size)
+        size_t size = cells ? cells->dense_size : dense_encode(table, event, out);
+        if (size > 0 && size < compact_size)
             return size;
     }
     *is_dense = false;
@@ -148,6 +148,8 @@ static int append_event(gbts_request *request, struct event_record record, Gbts_
                                                        : framing.compact_size);
     if (!out)
         return GBTS_ERROR_NO_MEMORY;
+    if (to_encode && record.is_dense)
+        memmove(out + framing.column_offset, out, to_encode->dense_size);
     gbts__event__pack(&fields, out + framing.fields_offset);
     if (words > 0)
         column_size = write_column(request->table, event, to_encode, out + framing.column_offset, &record.is_dense);
@@ -156,6 +158,16 @@ static int append_event(gbts_request *request, struct event_record record, Gbts_
     record.saturated_cells = to_encode ? to_encode->saturated : 0;
     return record_packed(request, record, framing_write(framing, record.is_dense, column_size, out),
                          framing.compact_size);
+}
+
+// Its place depends on the runs, which are found on the way, so it is moved there afterwards. A failure shows again
+// when the compact form is written in its stead.
+static void write_dense_early(gbts_request *request, struct cells *cells, Gbts__Event *event)
+{
+    size_t likely_fields = MIN(cells->count, request->table->n_id) * RUN_BYTES + EVENT_OVERHEAD_BYTES;
+    uint8_t *out = buffer_reserve(&request->body, likely_fields + dense_most_bytes((uint32_t)cells->count));
+    if (out)
+        cells->dense_size = cell_column_dense(cells, request->table, event, out);
 }
 
 int gbts_request_add_cells(gbts_request *request, uint64_t event_id, enum gbts_cell_form form, size_t count,
@@ -173,6 +185,8 @@ int gbts_request_add_cells(gbts_request *request, uint64_t event_id, enum gbts_c
         EXACT_COLUMNS(BORROW)
     }
     struct cells cells = {count, module, channel0, channel1, activation, .encoded = 0};
+    if (form == GBTS_COMPACT && count > 0 && *request->servers_take_dense)
+        write_dense_early(request, &cells, &event);
     int code = GBTS_ERROR_NO_MEMORY;
     if (cell_column_find_runs(&cells, &event))
         code = append_event(request, record, &event, form == GBTS_COMPACT ? &cells : NULL);

@@ -5,6 +5,7 @@
 
 #include "client/lib/message/reply.h"
 #include "client/toolkit/files/array.h"
+#include "proto/in_place.h"
 #include "proto/protocol_version.h"
 #include "tests/bench/farm/connection.h"
 
@@ -92,9 +93,9 @@ static bool bare_await(void *connection, double seconds, size_t *tag)
 
 static bool has_bytes_of(zmq_msg_t *frame, const Gbts__ReplyBody *reference)
 {
-    size_t size = gbts__reply_body__get_packed_size(reference);
+    size_t size = in_place_write(&reference->base, NULL, 0);
     uint8_t *bytes = size == zmq_msg_size(frame) ? malloc(size) : NULL;
-    bool same = bytes && memcmp(bytes, zmq_msg_data(frame), gbts__reply_body__pack(reference, bytes)) == 0;
+    bool same = bytes && memcmp(bytes, zmq_msg_data(frame), in_place_write(&reference->base, bytes, 0)) == 0;
     free(bytes);
     return same;
 }
