@@ -50,7 +50,8 @@ static void expect_large(struct peer *peer)
 // An empty event with an id takes 11 bytes, which moves all that follows to another alignment.
 START_TEST(columns_may_lie_at_any_alignment)
 {
-    struct daemon_fixture fixture = daemon_fixture_start(NULL);
+    // As on a GPU, the daemon's threads spin between these requests.
+    struct daemon_fixture fixture = daemon_fixture_start(DAEMON_ARGUMENTS("--spin-us", "2000"));
     Gbts__Event empty = GBTS__EVENT__INIT;
     empty.event_id = 1;
     for (unsigned shift = 0; shift < ALIGNMENTS; shift++) {

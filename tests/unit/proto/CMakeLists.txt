@@ -6,3 +6,5 @@ gbts_add_test(test_keys SOURCES test_keys.c LIBRARIES gbts_proto)
 gbts_add_test(test_event_file SOURCES test_event_file.c LIBRARIES gbts_proto)
 gbts_add_test(test_seed_monitor SOURCES test_seed_monitor.c LIBRARIES gbts_proto)
 gbts_add_test(test_in_place SOURCES test_in_place.c LIBRARIES gbts_proto)
+gbts_add_test(test_cell_column SOURCES test_cell_column.c ${PROJECT_SOURCE_DIR}/client/lib/message/cell_column.c
+    LIBRARIES gbts_proto)

@@ -75,10 +75,32 @@ START_TEST(a_run_is_encoded_as_its_cells_are_up_to_the_first_fault)
 }
 END_TEST
 
+// There a product with the scale's inverse could round the other way.
+START_TEST(charges_half_way_between_two_codes_get_the_quotients_code)
+{
+    struct random random = {2};
+    const uint32_t channels[8] = {0};
+    for (size_t i = 0; i < 100000; i++) {
+        struct compact_format format = {
+            .channels0 = 1, .channels1 = 1, .shift0 = 14, .shift1 = 23, .max_code = (1 << 14) - 1};
+        format.scale = (float)ldexp(1 + random_share(&random), (int)(random_bits(&random) % 220) - 110);
+        uint32_t code = (uint32_t)(random_bits(&random) % format.max_code) >> random_bits(&random) % 14, bits, words[8];
+        float activation[8] = {(float)((code + 0.5) * format.scale)};
+        memcpy(&bits, activation, sizeof bits);
+        bits += (uint32_t)(i % 41) - 20;
+        memcpy(activation, &bits, sizeof bits);
+        compact_encode_run(&format, 8, channels, channels, activation, (uint8_t *)words);
+        if (le32toh(words[0]) != expected_word(&format, (struct cell){0, 0, activation[0]}))
+            ck_abort_msg("%a at a scale of %a", activation[0], format.scale);
+    }
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("cell encoding");
     tcase_add_loop_test(test_case(suite, "runs"), a_run_is_encoded_as_its_cells_are_up_to_the_first_fault, 0,
                         2 * COUNT_OF(formats));
+    tcase_add_test(test_case(suite, "ties"), charges_half_way_between_two_codes_get_the_quotients_code);
     return suite;
 }

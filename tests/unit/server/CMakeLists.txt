@@ -2,3 +2,4 @@ gbts_add_test(test_server_settings SOURCES test_settings.c LIBRARIES gbts_server
 gbts_add_test(test_server_listener SOURCES test_listener.c LIBRARIES gbts_server)
 gbts_add_test(test_server_log SOURCES test_log.c LIBRARIES gbts_server)
 gbts_add_test(test_server_scheduler SOURCES test_scheduler.c LIBRARIES gbts_server)
+gbts_add_test(test_server_awake SOURCES test_awake.c LIBRARIES gbts_server)
