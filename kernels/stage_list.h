@@ -13,7 +13,7 @@
     X(LARGE_TILES, cluster_large_tiles, large_tile_scratch, cells, "clustering crowded modules", 2, 4, 132, 512, 2) \
     X(JOIN, join_clusters, no_scratch, cells && (seeds || counting), "joining clusters", 352, 352, 1320, 64, 16) \
     X(POINTS, take_points, no_scratch, first && !cells, "reading space points", 64, 256, 256, 256, 4) \
-    X(NODES, order_nodes, node_scratch, first && (seeds || counting), "ordering nodes", 256, 256, 256, 128, 10) \
+    X(NODES, order_nodes, node_scratch, first && (seeds || counting), "ordering nodes", 256, 256, 256, 128, 12) \
     X(COUNT_PAIRS, count_pairs, no_scratch, counting, "counting pairs of nodes", 256, 512, 1024, 128, 8) \
     X(COUNT_CONNECTIONS, count_connections, no_scratch, counting, "counting pairs of edges", 660, 1320, 2640, 128, 8) \
     X(LEFTOVERS, keep_leftovers, no_scratch, !first, "beginning a further round", 32, 64, 256, 256, 8) \

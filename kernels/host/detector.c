@@ -50,8 +50,7 @@ struct engine_detector *engine_detector_create(struct engine *engine, const stru
         return NULL;
     }
     detector->engine = engine;
-    atomic_init(&detector->node_density, 2);
-    atomic_init(&detector->edge_density, 2);
+    detector->densities = (struct densities){2, 2, 2, 2};
     if (detector_build(detector, geometry, conditions, error))
         return detector;
     engine_detector_destroy(detector);

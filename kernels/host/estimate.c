@@ -2,6 +2,9 @@
 
 // Cells to a cluster, as pixel detectors have them.
 #define CELLS_PER_POINT 4
+// Edges to a list of neighbours and to a candidate, as TrackML has them.
+#define EDGES_PER_LIST 5.0
+#define EDGES_PER_TRACK 32.0
 
 // A guess is this many times what the densest of the last events needed for its size. A small margin lets more events
 // share an arena.
@@ -69,16 +72,17 @@ void estimate_needs(struct job *job, const struct physics *physics)
     };
     if (!job->wants.seeds)
         return;
-    double usual = usual_edges(job, physics), density = job->event->detector->edge_density;
-    double edges = GUESS_MARGIN * density * usual;
+    const struct densities *densities = &job->event->detector->densities;
+    double usual = usual_edges(job, physics), room = GUESS_MARGIN * usual;
     job->guess.bins = detector->bin_count;
     job->guess.peaks = job->wants.vertices || job_has_later_rounds(job) ? MAX_PEAKS : 0;
-    job->guess.nodes = whole(1024 + GUESS_MARGIN * job->event->detector->node_density * usual_nodes(job));
-    job->guess.edges = whole(edges);
-    job->guess.neighbour_lists = whole(1024 + fmin(edges / 3, job->guess.nodes + edges / 16));
-    job->guess.tracks = whole(1024 + fmin(edges, 2 * size_in_cells(job)) / 12);
-    job->budget = (uint64_t)(MIN_BUDGET + BUDGET_PER_USUAL_EDGE * usual * fmax(density / BUDGETED_DENSITY, 1)) *
-                  count_bits(job->rounds);
+    job->guess.nodes = whole(1024 + GUESS_MARGIN * densities->nodes * usual_nodes(job));
+    job->guess.edges = whole(room * densities->edges);
+    job->guess.neighbour_lists = whole(1024 + room * densities->lists / EDGES_PER_LIST);
+    job->guess.tracks = whole(1024 + room * densities->tracks / EDGES_PER_TRACK);
+    job->budget =
+        (uint64_t)(MIN_BUDGET + BUDGET_PER_USUAL_EDGE * usual * fmax((double)densities->edges / BUDGETED_DENSITY, 1)) *
+        count_bits(job->rounds);
 }
 
 // Updates from two slots at once may lose one, which does no harm.
@@ -97,15 +101,18 @@ void estimate_learn(const struct job *job, const struct physics *physics)
     for (uint32_t stage = 0; stage < STAGE_COUNT && job->phase != JOB_CHEAP; stage++)
         if (tally->work[stage] > BUDGET_PER_USUAL_EDGE / BUDGETED_DENSITY * tally_most_edges(tally))
             return;
-    struct engine_detector *detector = (struct engine_detector *)job->event->detector;
-    learn_density(&detector->node_density, tally->nodes, usual_nodes(job));
-    learn_density(&detector->edge_density, (double)tally_most_edges(tally), usual_edges(job, physics));
+    struct densities *densities = &((struct engine_detector *)job->event->detector)->densities;
+    double usual = usual_edges(job, physics);
+    learn_density(&densities->nodes, tally->nodes, usual_nodes(job));
+    learn_density(&densities->edges, (double)tally_most_edges(tally), usual);
+    learn_density(&densities->lists, EDGES_PER_LIST * tally_most_lists(tally), usual);
+    learn_density(&densities->tracks, EDGES_PER_TRACK * tally->tracks, usual);
 }
 
 void estimate_from_edges(struct job *job)
 {
-    job->guess.neighbour_lists = max_u32(job->guess.neighbour_lists, job->needed.edges / 4);
-    job->guess.tracks = max_u32(job->guess.tracks, job->needed.edges / 32);
+    job->guess.neighbour_lists = max_u32(job->guess.neighbour_lists, (uint32_t)(job->needed.edges / EDGES_PER_LIST));
+    job->guess.tracks = max_u32(job->guess.tracks, (uint32_t)(job->needed.edges / EDGES_PER_TRACK));
 }
 
 // What one round is known to need says nothing of the next.

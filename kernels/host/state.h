@@ -85,13 +85,18 @@ struct engine {
     _Atomic uint64_t cheap_served_ns; // when the last pass began that served a cheap event
 };
 
+// How many times the usual number of each item a detector's last events had: see estimate_learn.
+struct densities {
+    _Atomic float nodes, edges, lists, tracks;
+};
+
 struct engine_detector {
     struct engine *engine;
     struct detector on_host, on_device; // the same tables
     char *host_memory, *device_memory;
     struct link_tables links; // on the device, they follow the other tables
     size_t bytes;
-    _Atomic float node_density, edge_density; // see estimate_learn
+    struct densities densities;
 };
 
 typedef struct backend *backend_opener(const struct resources *resources, struct engine_error *error);

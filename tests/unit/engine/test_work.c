@@ -1,6 +1,7 @@
 // Work is counted before it is done, is billed, and can be stopped.
 #include <stdio.h>
 
+#include "client/toolkit/detector/builtin.h"
 #include "kernels/host/state.h"
 #include "tests/unit/engine/mixed_batch.h"
 #include "tests/unit/engine/wear.h"
@@ -90,6 +91,36 @@ START_TEST(a_costly_event_is_served_unless_only_cheap_ones_are_wanted)
     free(served);
     points_free(&cone);
     mixed_batch_close(&mixed);
+}
+END_TEST
+
+// In 3 T, `inclined` has 13 times the edges that TrackML's detector would have, and its first events count as costly.
+START_TEST(a_dense_detector_is_learned_but_a_burst_is_not)
+{
+    struct failure failure;
+    Gbts__Geometry *geometry = builtin_geometry(BUILTIN_INCLINED, &failure);
+    EXPECT(geometry, "%s", failure.message);
+    struct engine_fixture fixture = engine_fixture_open(ON_CPU, (struct setup){"arena-mb=128", geometry, NULL});
+    struct event_cells cells[] = {sample_collisions_in(geometry, sample_simulation(170, 1)),
+                                  sample_collisions_in(geometry, sample_simulation(180, 2))};
+    const struct input inputs[] = {{&cells[0], .options.min_pt = 800}, {&cells[1], .options.min_pt = 800}};
+    ck_assert_int_eq(run_with(&fixture, &inputs[0], ENGINE_CHEAP_ONLY).status, ENGINE_COSTLY);
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(run_with(&fixture, &inputs[0], ENGINE_KNOWN_COSTLY).status, ENGINE_OK);
+    uint64_t reruns = engine_fixture_reruns(&fixture);
+    ck_assert_int_eq(run_with(&fixture, &inputs[1], ENGINE_CHEAP_ONLY).status, ENGINE_OK);
+    ck_assert_uint_eq(engine_fixture_reruns(&fixture), reruns);
+    engine_fixture_close(&fixture);
+    event_cells_free(&cells[0]);
+    event_cells_free(&cells[1]);
+    gbts__geometry__free_unpacked(geometry, NULL);
+
+    fixture = engine_fixture_open(ON_CPU, (struct setup){.settings = "arena-mb=64"});
+    struct points burst = sample_cone(200, 0.02, 3);
+    ck_assert_int_eq(run_with(&fixture, &(struct input){.points = &burst}, ENGINE_KNOWN_COSTLY).status, ENGINE_OK);
+    ck_assert(fixture.detector->densities.edges == 2);
+    points_free(&burst);
+    engine_fixture_close(&fixture);
 }
 END_TEST
 
@@ -183,6 +214,7 @@ Suite *test_suite(void)
     add_on_back_ends(group, counting_gives_the_very_steps_that_the_stages_take);
     add_on_back_ends(group, a_costly_event_is_served_unless_only_cheap_ones_are_wanted);
     add_on_cpu_and_cuda(group, a_refusal_costs_less_than_ten_usual_events);
+    tcase_add_test(group, a_dense_detector_is_learned_but_a_burst_is_not);
     add_on_back_ends(group, a_stopped_event_does_not_start);
     tcase_add_test(group, on_the_cpu_an_event_stops_within_any_stage);
     return suite;
