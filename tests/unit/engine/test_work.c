@@ -94,16 +94,16 @@ START_TEST(a_costly_event_is_served_unless_only_cheap_ones_are_wanted)
 }
 END_TEST
 
-// In 3 T, `inclined` has 13 times the edges that TrackML's detector would have, and its first events count as costly.
+// In 3 T, `inclined` has ten times the edges that TrackML's detector would have, and its first events count as costly.
 START_TEST(a_dense_detector_is_learned_but_a_burst_is_not)
 {
     struct failure failure;
     Gbts__Geometry *geometry = builtin_geometry(BUILTIN_INCLINED, &failure);
     EXPECT(geometry, "%s", failure.message);
     struct engine_fixture fixture = engine_fixture_open(ON_CPU, (struct setup){"arena-mb=128", geometry, NULL});
-    struct event_cells cells[] = {sample_collisions_in(geometry, sample_simulation(170, 1)),
-                                  sample_collisions_in(geometry, sample_simulation(180, 2))};
-    const struct input inputs[] = {{&cells[0], .options.min_pt = 800}, {&cells[1], .options.min_pt = 800}};
+    struct event_cells cells[] = {sample_collisions_in(geometry, sample_simulation(240, 1)),
+                                  sample_collisions_in(geometry, sample_simulation(250, 2))};
+    const struct input inputs[] = {{.cells = &cells[0]}, {.cells = &cells[1]}};
     ck_assert_int_eq(run_with(&fixture, &inputs[0], ENGINE_CHEAP_ONLY).status, ENGINE_COSTLY);
     for (int i = 0; i < 3; i++)
         ck_assert_int_eq(run_with(&fixture, &inputs[0], ENGINE_KNOWN_COSTLY).status, ENGINE_OK);
