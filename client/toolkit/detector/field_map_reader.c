@@ -242,7 +242,8 @@ bool field_map_suits(const Gbts__Geometry *geometry, const char *name, struct fa
 {
     const Gbts__FieldMap *map = geometry->field_map;
     if (!field_map_agrees(map, geometry->field))
-        return FAILED(failure, "%s: its field map has %g T at the origin, but the field is given as %g", name, field_map_centre(map), geometry->field);
+        return FAILED(failure, "%s: its field map has %g T at the origin, but the field is given as %g", name,
+                      field_map_centre(map), geometry->field);
     struct range r = {0, 0}, z = {0, 0};
     for (size_t i = 0; i < geometry->modules->n_id; i++) {
         const struct plane plane = module_plane(geometry, i);

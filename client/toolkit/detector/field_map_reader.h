@@ -14,8 +14,8 @@ float field_map_centre(const Gbts__FieldMap *map);
 bool field_map_agrees(const Gbts__FieldMap *map, double field);
 // The geometry takes the map over, in place of its field. It warns if that was another, as the links stay.
 void field_map_install(Gbts__Geometry *geometry, Gbts__FieldMap *map);
-// Whether the geometry's map agrees with its field, and covers its seeding layers. It warns of one that no magnet could give there, under that
-// name.
+// Whether the geometry's map agrees with its field, and covers its seeding layers. It warns of one that no magnet could
+// give there, under that name.
 bool field_map_suits(const Gbts__Geometry *geometry, const char *name, struct failure *failure);
 
 #endif
