@@ -17,27 +17,9 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 TRACKML_EVENT = "event000021000"
-SHOWN = (
-    "events_per_second",
-    "call_median_us",
-    "call_p99_us",
-    "latency_p50_ms",
-    "latency_p99_ms",
-    "latency_p999_ms",
-)
-SHOWN_TOO = (
-    "queue_p50_ms",
-    "copy_p50_ms",
-    "compute_p50_ms",
-    "daemon_processor_us",
-    "arena_high_water_mb",
-)
-CHIP_FLAGS = (
-    "--charge-bits",
-    4,
-    "--max-activation",
-    0.45,
-)  # as the chips of the next detectors give their charges
+SHOWN = ("events_per_second", "call_median_us", "call_p99_us", "latency_p50_ms", "latency_p99_ms", "latency_p999_ms")
+SHOWN_TOO = ("queue_p50_ms", "copy_p50_ms", "compute_p50_ms", "daemon_processor_us", "arena_high_water_mb")
+CHIP_FLAGS = ("--charge-bits", 4, "--max-activation", 0.45)  # as the chips of the next detectors give their charges
 
 Row = dict[str, Any]
 Length = tuple[int, float]  # how many measurements, and the seconds of each
@@ -49,27 +31,16 @@ class Failure(Exception):
 
 def output_of(*command: object) -> str:
     words = [str(word) for word in command]
-    done = subprocess.run(
-        words, capture_output=True, text=True, errors="replace", check=False
-    )
+    done = subprocess.run(words, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode != 0:
-        raise Failure(
-            f"{shlex.join(words)} ended with status {done.returncode}: {done.stderr.strip()}"
-        )
+        raise Failure(f"{shlex.join(words)} ended with status {done.returncode}: {done.stderr.strip()}")
     return done.stdout
 
 
 def device_used_mb() -> int | None:
     """On the first card, by all programs."""
     try:
-        return int(
-            output_of(
-                "nvidia-smi",
-                "--id=0",
-                "--query-gpu=memory.used",
-                "--format=csv,noheader,nounits",
-            )
-        )
+        return int(output_of("nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"))
     except (OSError, Failure, ValueError):
         return None
 
@@ -92,10 +63,7 @@ class Bench:
     work: Path
     backend: str = "cpu"
     event: str = ""
-    detector: tuple[object, ...] = (
-        "--builtin",
-        "small",
-    )  # as gbtsctl geometry takes it
+    detector: tuple[object, ...] = ("--builtin", "small")  # as gbtsctl geometry takes it
     rows: list[Row] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
@@ -110,9 +78,7 @@ class Bench:
 
     def program(self, name: str) -> str:
         folder = self.options.programs
-        path = shutil.which(
-            name, path=folder or f"{ROOT / 'build/bin'}:{os.environ.get('PATH', '')}"
-        )
+        path = shutil.which(name, path=folder or f"{ROOT / 'build/bin'}:{os.environ.get('PATH', '')}")
         if not path:
             raise Failure(f"{name} is not in {folder or 'build/bin or on the PATH'}")
         return path
@@ -131,11 +97,7 @@ class Bench:
 
     def chip_geometry(self) -> Path:
         """The flags suit TrackML's charges alone."""
-        return self.make_geometry(
-            self.program("gbtsctl"),
-            "chip.gbts",
-            *(CHIP_FLAGS if self.options.data else ()),
-        )
+        return self.make_geometry(self.program("gbtsctl"), "chip.gbts", *(CHIP_FLAGS if self.options.data else ()))
 
     def prepare(self) -> None:
         control = self.program("gbtsctl")
@@ -150,43 +112,17 @@ class Bench:
             self.event = str(folder / TRACKML_EVENT)
         else:
             self.make_geometry(control, self.geometry.name)
-            output_of(
-                control,
-                "simulate",
-                "--geometry",
-                self.geometry,
-                "--collisions",
-                200,
-                "-o",
-                self.work,
-            )
+            output_of(control, "simulate", "--geometry", self.geometry, "--collisions", 200, "-o", self.work)
             self.event = str(self.work / "event000000000")
-        self.backend = self.options.backend or (
-            "cpu" if device_used_mb() is None else "cuda"
-        )
+        self.backend = self.options.backend or ("cpu" if device_used_mb() is None else "cuda")
         if self.backend == "cpu":  # a short round might end before its first reply
             self.socket = self.beside = (self.socket[0], 1.5)
 
-    def record(
-        self, part: str, name: str, length: Length, began: float, row: Row
-    ) -> Row:
-        row = {
-            "part": part,
-            "name": name,
-            "repeats": length[0],
-            "seconds": length[1],
-            **row,
-        }
+    def record(self, part: str, name: str, length: Length, began: float, row: Row) -> Row:
+        row = {"part": part, "name": name, "repeats": length[0], "seconds": length[1], **row}
         self.rows.append(row)
-        figures = " ".join(
-            f"{key}={row[key]:g}"
-            for key in SHOWN + SHOWN_TOO
-            if row.get(key) is not None
-        )
-        print(
-            f"{part:10} {name:28} {figures} ({time.monotonic() - began:.1f} s)",
-            flush=True,
-        )
+        figures = " ".join(f"{key}={row[key]:g}" for key in SHOWN + SHOWN_TOO if row.get(key) is not None)
+        print(f"{part:10} {name:28} {figures} ({time.monotonic() - began:.1f} s)", flush=True)
         return row
 
     def engine(
@@ -202,75 +138,33 @@ class Bench:
         """A failure is noted, and costs no other measurement."""
         began = time.monotonic()
         backend = "cpu" if cpu else self.backend
-        command = [
-            self.program("gbts-engine-bench"),
-            "--geometry",
-            geometry or self.geometry,
-            "--backend",
-            backend,
-        ]
+        command = [self.program("gbts-engine-bench"), "--geometry", geometry or self.geometry, "--backend", backend]
         try:
-            text = output_of(
-                *command,
-                "--stages",
-                "--repeats",
-                length[0],
-                "--seconds",
-                length[1],
-                *flags,
-            )
+            text = output_of(*command, "--stages", "--repeats", length[0], "--seconds", length[1], *flags)
         except Failure as failure:
             self.fail(failure)
             return
-        row: Row = {
-            key: float(value) for key, value in re.findall(r"(\w+)=([\d.]+)", text)
-        }
+        row: Row = {key: float(value) for key, value in re.findall(r"(\w+)=([\d.]+)", text)}
         row["events_per_second"] = row.pop("events_per_s")
-        row["stage_us"] = {
-            stage: float(us)
-            for us, stage in re.findall(r"^ *([\d.]+) us +(.+)$", text, re.MULTILINE)
-        }
+        row["stage_us"] = {stage: float(us) for us, stage in re.findall(r"^ *([\d.]+) us +(.+)$", text, re.MULTILINE)}
         self.record(part, name, length, began, {**row, **facts})
 
     def usage(self, server: Daemon) -> tuple[float, int]:
         """The seconds of processor time and the events so far, also of a daemon that does not report the former."""
-        ticks = (
-            Path(f"/proc/{server.pid}/stat")
-            .read_text()
-            .rpartition(")")[2]
-            .split()[11:13]
-        )
-        status = json.loads(
-            output_of(
-                self.program("gbtsctl"), "status", "--json", "--server", server.endpoint
-            )
-        )
+        ticks = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        status = json.loads(output_of(self.program("gbtsctl"), "status", "--json", "--server", server.endpoint))
         return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), status["events"]
 
     def exchange(
-        self,
-        name: str,
-        length: Length,
-        *command: object,
-        part: str = "socket",
-        watched: Daemon | None = None,
+        self, name: str, length: Length, *command: object, part: str = "socket", watched: Daemon | None = None
     ) -> Row:
         began = time.monotonic()
-        rounds = [
-            "--rounds",
-            length[0],
-            "--duration",
-            length[1],
-            "--warm-up",
-            max(0.2, length[1] / 6),
-        ]
+        rounds = ["--rounds", length[0], "--duration", length[1], "--warm-up", max(0.2, length[1] / 6)]
         before = self.usage(watched) if watched else (0, 0)
         row = json.loads(output_of(*command, *rounds, "--json"))
         if watched:
             seconds, events = self.usage(watched)
-            row["daemon_processor_us"] = round(
-                (seconds - before[0]) / (events - before[1]) * 1e6
-            )
+            row["daemon_processor_us"] = round((seconds - before[0]) / (events - before[1]) * 1e6)
         return self.record(part, name, length, began, row)
 
     def fail(self, failure: Exception) -> None:
@@ -291,9 +185,7 @@ def serving(log: Path, program: object, *flags: object) -> Iterator[Daemon]:
                 if process.poll() is not None:
                     raise Failure(f"gbtsd did not start: {log.read_text().strip()}")
                 time.sleep(0.02)
-            yield Daemon(
-                ready[1], process.pid, command[command.index("--geometry") + 1]
-            )
+            yield Daemon(ready[1], process.pid, command[command.index("--geometry") + 1])
         finally:
             process.terminate()
 
