@@ -13,6 +13,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are copied as t
 enum {
     WORD_BYTES = 4,
     ENTRY_BYTES = DENSE_ENTRY_WORDS * WORD_BYTES,
+    OUTPUT_AHEAD_BYTES = DENSE_BLOCK_CELLS * WORD_BYTES,
     OVERRUN_BYTES = 8, // that end_bits may write past its last word
 };
 
@@ -158,6 +159,8 @@ WITH_VECTORS INLINED uint8_t *write_fields_with_vectors(struct packing packing, 
     for (size_t first = 0; first < count; first += DENSE_GROUP_CELLS, tags_out += WORD_BYTES) {
         for (size_t i = 0; i < DENSE_STREAMS_AHEAD; i++)
             FETCH_AHEAD(ahead[i] + first * WORD_BYTES);
+        // The place of a later block. Another core has mostly read it last, to send it.
+        __builtin_prefetch(tags_out + first * WORD_BYTES / 2 + OUTPUT_AHEAD_BYTES, 1);
         uint32_t inverted_tags = 0;
 #pragma GCC unroll 2
         for (size_t i = 0; i < DENSE_GROUP_CELLS; i += 8) {

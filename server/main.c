@@ -6,10 +6,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "proto/support/descriptor_table.h"
 #include "server/config/check.h"
 #include "server/core/log.h"
 #include "server/daemon.h"
 #include "server/transport/frame_heap.h"
+
+enum {
+    EXPECTED_DESCRIPTORS = 8000
+};
 
 // Every client takes a descriptor or two, and the usual soft limit is 1,024.
 static void allow_many_clients(void)
@@ -20,6 +25,7 @@ static void allow_many_clients(void)
     limit.rlim_cur = limit.rlim_max;
     if (setrlimit(RLIMIT_NOFILE, &limit) != 0)
         log_line(LOG_WARNING, "cannot raise the limit on open files: %s", strerror(errno));
+    descriptor_table_reserve(EXPECTED_DESCRIPTORS);
 }
 
 // Otherwise a socket could get the number of a closed stream, and the log would be written into it.

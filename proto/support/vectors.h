@@ -7,7 +7,7 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 // Marks a function that may be called only if vectors_are_usable.
-#define WITH_VECTORS __attribute__((target("avx2,bmi,bmi2")))
+#define WITH_VECTORS __attribute__((target("avx2,bmi,bmi2,prfchw")))
 // Both are of eight lanes of 32 bits.
 #define ALL_LANES(value) _mm256_set1_epi32((int)(value))
 #define LANE_SIGNS(vector) ((uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(vector)))

@@ -9,7 +9,12 @@
 #include "client/lib/farm/balance.h"
 #include "client/lib/farm/clock.h"
 #include "proto/support/count_of.h"
+#include "proto/support/descriptor_table.h"
 #include "proto/support/port.h"
+
+enum {
+    DESCRIPTORS_PER_LINK = 10 // with a context of its own
+};
 
 static unsigned link_capacity(const struct farm *farm)
 {
@@ -98,6 +103,9 @@ static int start(struct loop *loop, struct farm *farm, struct outcome *outcome)
 {
     size_t connections = farm->servers.count * link_capacity(farm);
     *loop = (struct loop){.farm = farm};
+    // Links are added under load, when a stall would delay requests.
+    if (!farm->settings.connections)
+        descriptor_table_reserve((int)connections * DESCRIPTORS_PER_LINK);
     for (int watcher = 0; watcher < WATCHERS; watcher++) {
         int error = watch_open(&farm->dispatcher.watches[watcher], connections * CONNECTION_DESCRIPTORS);
         if (error)

@@ -13,7 +13,7 @@ struct cells {
 
     size_t scanned, run_capacity; // in the search for runs
     size_t encoded, saturated;
-    size_t dense_size; // of the column that lies just past the body's end, or 0
+    size_t dense_size; // of the column that already lies in its place, or 0
     char cause[128];   // why the next cell was not encoded
 };
 

@@ -12,36 +12,25 @@ enum {
     VARINT_MORE = 0x80,
 };
 
-static size_t prefix_size(size_t length)
-{
-    size_t size = 2;
-    while (length >>= VARINT_BITS)
-        size++;
-    return size;
-}
-
 // Protobuf lets a length have more bytes than it needs.
-static void write_prefix(uint8_t *out, size_t size, unsigned field, size_t length)
+static void write_prefix(uint8_t *out, unsigned field, size_t length)
 {
     out[0] = (uint8_t)(field << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
-    for (size_t i = 1; i < size; i++, length >>= VARINT_BITS)
-        out[i] = (uint8_t)(length % VARINT_MORE | (i + 1 < size ? VARINT_MORE : 0));
+    for (size_t i = 1; i < FRAMING_PREFIX_BYTES; i++, length >>= VARINT_BITS)
+        out[i] = (uint8_t)(length % VARINT_MORE | (i + 1 < FRAMING_PREFIX_BYTES ? VARINT_MORE : 0));
 }
 
-struct framing framing_for(size_t fields_size, size_t words)
+size_t framing_fields_offset(size_t column_size)
 {
-    size_t column_size = words * sizeof(uint32_t), before_column = fields_size + (words ? prefix_size(column_size) : 0);
-    size_t prefix = prefix_size(before_column + column_size);
-    return (struct framing){prefix, fields_size, prefix + before_column, prefix + before_column + column_size};
+    return column_size > 0 ? FRAMING_COLUMN_OFFSET + column_size : FRAMING_PREFIX_BYTES;
 }
 
-size_t framing_write(struct framing framing, bool is_dense, size_t column_size, uint8_t *event)
+size_t framing_write(bool is_dense, size_t column_size, size_t fields_size, uint8_t *event)
 {
-    size_t size = framing.column_offset + column_size, fields_end = framing.fields_offset + framing.fields_size;
-    write_prefix(event, framing.fields_offset, BODY_FIELD_EVENTS, size - framing.fields_offset);
+    size_t size = framing_fields_offset(column_size) + fields_size;
+    write_prefix(event, BODY_FIELD_EVENTS, size - FRAMING_PREFIX_BYTES);
     if (column_size > 0)
-        write_prefix(event + fields_end, framing.column_offset - fields_end,
-                     is_dense ? EVENT_FIELD_DENSE : EVENT_FIELD_COMPACT, column_size);
+        write_prefix(event + FRAMING_PREFIX_BYTES, is_dense ? EVENT_FIELD_DENSE : EVENT_FIELD_COMPACT, column_size);
     return size;
 }
 
@@ -51,12 +40,13 @@ void framing_copy_as_compact(struct event_record *record, const uint8_t *event, 
         memcpy(out, event, record->size);
         return;
     }
-    struct framing framing = framing_for(record->fields_size, record->inputs);
+    size_t fields_offset = record->size - record->fields_size, compact_size = record->inputs * sizeof(uint32_t);
     // The library wrote the column, so it is sound.
-    struct dense_column column = {event + framing.column_offset,
-                                  (uint32_t)((record->size - framing.column_offset) / sizeof(uint32_t)),
+    struct dense_column column = {event + FRAMING_COLUMN_OFFSET,
+                                  (uint32_t)((fields_offset - FRAMING_COLUMN_OFFSET) / sizeof(uint32_t)),
                                   (uint32_t)record->inputs};
-    dense_decode(column, mempcpy(out, event, framing.column_offset), &(struct failure){0});
-    record->size = framing_write(framing, false, record->inputs * sizeof(uint32_t), out);
+    dense_decode(column, out + FRAMING_COLUMN_OFFSET, &(struct failure){0});
+    memcpy(out + framing_fields_offset(compact_size), event + fields_offset, record->fields_size);
+    record->size = framing_write(false, compact_size, record->fields_size, out);
     record->is_dense = false;
 }

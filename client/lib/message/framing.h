@@ -4,16 +4,16 @@
 
 #include "client/lib/message/request.h"
 
-// An event lies as: a prefix, its other fields, and then a prefix and its compact or dense column, if it has one.
-// Prefixes take the bytes that the compact form needs, so either column starts at the same place.
-struct framing {
-    size_t fields_offset, fields_size, column_offset;
-    size_t compact_size; // of it all
+// An event lies as: a prefix, a prefix and its compact or dense column if it has one, and then its other fields. A
+// prefix has a fixed size, so the column can be written before anything else is known.
+enum {
+    FRAMING_PREFIX_BYTES = 6,
+    FRAMING_COLUMN_OFFSET = 2 * FRAMING_PREFIX_BYTES,
 };
 
-struct framing framing_for(size_t fields_size, size_t words);
+size_t framing_fields_offset(size_t column_size);
 // Writes the prefixes, and returns the event's size.
-size_t framing_write(struct framing framing, bool is_dense, size_t column_size, uint8_t *event);
+size_t framing_write(bool is_dense, size_t column_size, size_t fields_size, uint8_t *event);
 
 // Copies an event to `out`, in the compact form if it is dense, and makes its record say so. The offset is the
 // caller's.

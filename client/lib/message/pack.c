@@ -138,36 +138,34 @@ static int append_event(gbts_request *request, struct event_record record, Gbts_
     fields.n_compact = 0;
     record.fields_size = gbts__event__get_packed_size(&fields);
     size_t words = to_encode ? to_encode->count : event->n_compact, column_size = 0;
-    const struct framing framing = framing_for(record.fields_size, words);
-    if (framing.compact_size > request->max_frame_bytes)
+    size_t compact_size = framing_fields_offset(words * sizeof(uint32_t)) + record.fields_size;
+    if (compact_size > request->max_frame_bytes)
         return refuse_as_too_large(request, record, event->n_run_module);
 
     record.is_dense = words > 0 && words == record.inputs && event->n_dense == 0 && *request->servers_take_dense;
-    uint8_t *out =
-        buffer_reserve(&request->body, record.is_dense ? framing.column_offset + dense_most_bytes((uint32_t)words)
-                                                       : framing.compact_size);
+    size_t most =
+        record.is_dense ? framing_fields_offset(dense_most_bytes((uint32_t)words)) + record.fields_size : compact_size;
+    uint8_t *out = buffer_reserve(&request->body, most);
     if (!out)
         return GBTS_ERROR_NO_MEMORY;
-    if (to_encode && record.is_dense)
-        memmove(out + framing.column_offset, out, to_encode->dense_size);
-    gbts__event__pack(&fields, out + framing.fields_offset);
     if (words > 0)
-        column_size = write_column(request->table, event, to_encode, out + framing.column_offset, &record.is_dense);
+        column_size = write_column(request->table, event, to_encode, out + FRAMING_COLUMN_OFFSET, &record.is_dense);
     if (to_encode && to_encode->encoded < words)
         return refuse_cell(request, record, to_encode);
     record.saturated_cells = to_encode ? to_encode->saturated : 0;
-    return record_packed(request, record, framing_write(framing, record.is_dense, column_size, out),
-                         framing.compact_size);
+    gbts__event__pack(&fields, out + framing_fields_offset(column_size));
+    return record_packed(request, record, framing_write(record.is_dense, column_size, record.fields_size, out),
+                         compact_size);
 }
 
-// Its place depends on the runs, which are found on the way, so it is moved there afterwards. A failure shows again
-// when the compact form is written in its stead.
+// It comes before all else, as it finds the runs on its way. A failure shows again when
+// the compact form is written in its stead.
 static void write_dense_early(gbts_request *request, struct cells *cells, Gbts__Event *event)
 {
     size_t likely_fields = MIN(cells->count, request->table->n_id) * RUN_BYTES + EVENT_OVERHEAD_BYTES;
     uint8_t *out = buffer_reserve(&request->body, likely_fields + dense_most_bytes((uint32_t)cells->count));
     if (out)
-        cells->dense_size = cell_column_dense(cells, request->table, event, out);
+        cells->dense_size = cell_column_dense(cells, request->table, event, out + FRAMING_COLUMN_OFFSET);
 }
 
 int gbts_request_add_cells(gbts_request *request, uint64_t event_id, enum gbts_cell_form form, size_t count,
