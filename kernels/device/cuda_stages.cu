@@ -33,18 +33,6 @@ template <typename T> KERNEL_FN T *in_register(T *shared)
     return static_cast<T *>(__cvta_shared_to_generic(address));
 }
 
-// A stage reads its descriptor a field at a time, and would wait for each in turn.
-template <int lanes> KERNEL_FN void prefetch_entry(const pass_entry *entry)
-{
-    constexpr uint32_t sector = 32, bytes = offsetof(event, cuts.regions);
-    for (uint32_t first = 0; first < bytes; first += lanes * sector)
-        if (first + threadIdx.x * sector < bytes)
-            prefetch(reinterpret_cast<const char *>(&entry->event) + first + threadIdx.x * sector);
-    // Most stages start with one of the counts that lie at the start of the tally's first lines.
-    if (threadIdx.x < offsetof(tally, work) / alignof(tally))
-        prefetch(reinterpret_cast<const char *>(&entry->tally) + threadIdx.x * alignof(tally));
-}
-
 #define DEFINE_KERNEL(id, function, scratch_type, when, name, narrow, usual, wide, lanes, resident)                   \
     template <bool is_general>                                                                                        \
     static __global__ void __launch_bounds__(lanes,                                                                   \
@@ -54,7 +42,6 @@ template <int lanes> KERNEL_FN void prefetch_entry(const pass_entry *entry)
         __builtin_assume(blockDim.x == (lanes));                                                                      \
         __shared__ struct scratch_type scratch;                                                                       \
         const struct event *event = &(first - blockIdx.y)->event;                                                     \
-        prefetch_entry<lanes>(first - blockIdx.y);                                                                    \
         if (!stage_begins(event, STAGE_##id))                                                                         \
             return;                                                                                                   \
         if (!is_general && knows_rounds<STAGE_##id>)                                                                  \

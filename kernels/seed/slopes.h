@@ -12,7 +12,8 @@ KERNEL_FN float edge_store(const struct buffers *buffers, uint32_t index, struct
 {
     const struct node outer = buffers->nodes[outer_index];
     struct bin *bin = &buffers->bins[buffers->node_bin[inner_index]];
-    uint32_t most_k = atomic_read_u32(&bin->most_k), most_per_dr = atomic_read_u32(&bin->most_per_dr);
+    // These may be out of date, which costs only a needless atomic. Fresh reads would all queue for the same few words.
+    uint32_t most_k = bin->most_k, most_per_dr = bin->most_per_dr;
     float dr = outer.r - inner.r, per_dr = 1 / dr, k = azimuth_radians(outer.phi - inner.phi) * per_dr;
     // The slope is taken along the chord, which for a slow track is longer than dr.
     float per_chord = per_dr / sqrtf(1 + k * k * inner.r * outer.r);
