@@ -4,8 +4,8 @@
 
 // clang-format off
 // X(ID, function, its scratch struct, when it runs, what it does, CUDA's grid). Its buffers are ID_BUFFERS.
-// The grid is: blocks an event in each of the three sizes of enum grid_size, lanes a block, and blocks a multiprocessor.
-// Any other gives the same result.
+// The grid is: blocks an event on a busy device, on an idle one, and there in a wide or a costly pass; lanes a block; and
+// blocks a multiprocessor. Any other gives the same result.
 #define STAGE_LIST(X) \
     X(RUNS, group_runs, no_scratch, first, "grouping runs", 4, 8, 32, 512, 3) \
     X(DECODE, decode_cells, no_scratch, dense, "decoding cells", 176, 352, 1320, 64, 16) \
@@ -18,10 +18,10 @@
     X(COUNT_CONNECTIONS, count_connections, no_scratch, counting, "counting pairs of edges", 660, 1320, 2640, 128, 8) \
     X(LEFTOVERS, keep_leftovers, no_scratch, !first, "beginning a further round", 32, 64, 256, 256, 8) \
     X(EDGES, find_edges, chunk, seeds, "finding edges", 512, 640, 2640, 128, 9) \
-    X(SLOPES, find_slopes, no_scratch, seeds, "measuring edges", 106, 640, 4224, 128, 16) \
+    X(SLOPES, find_slopes, no_scratch, seeds, "measuring edges", 106, 640, 2112, 128, 16) \
     X(OFFERS, offer_bridges, no_scratch, seeds && first, "extending edges", 264, 1056, 4224, 64, 16) \
     X(BRIDGES, build_bridges, no_scratch, seeds && first, "building bridges", 88, 512, 2112, 128, 12) \
-    X(SIEVE, sieve_edges, no_scratch, seeds && !displaced, "sieving edges", 160, 640, 4224, 128, 16) \
+    X(SIEVE, sieve_edges, no_scratch, seeds && !displaced, "sieving edges", 160, 1280, 2112, 128, 16) \
     X(CONNECTIONS, connect_edges, no_scratch, seeds && !displaced, "connecting edges", 264, 1056, 3168, 64, 20) \
     X(CHAINS, choose_chains, no_scratch, seeds && !displaced, "choosing chains", 264, 640, 2640, 64, 24) \
     X(THIRD_HITS, find_third_hits, no_scratch, displaced, "finding third hits", 512, 1024, 3168, 128, 8) \

@@ -93,8 +93,6 @@ KERNEL_FN uint8_t join_later_pieces(const struct event *event, const struct poin
 {
     const struct point point = points[cluster];
     const struct module *module = &event->detector.modules[point.traits.module];
-    prefetch(module->axis_u);
-    prefetch(module->mean_pitch);
     if (module->layer == NONE)
         return 0;
     int32_t reach = 1 + (module->readout.has_masks ? MAX_JOINED_GAP : join_dark_gap(event, module));

@@ -33,15 +33,10 @@ KERNEL_FN struct tile tile_open(const struct event *event, uint32_t index, struc
     const struct tile tile = {index, buffers->tile_place[index], tile_size(event, index), groups, cells};
     uint32_t first_group = buffers->tile_group[index], count = buffers->tile_group[index + 1] - first_group;
     bool regrouped = event->tally->regrouped;
-    if (event->input.compact && !regrouped)
-        FOR_EACH_LANE_ITEM(sector, divide_up(min_u32(tile.cell_count, TILE_CAPACITY), 8))
-            prefetch(event->input.compact + tile.first_place + 8 * sector);
     FOR_EACH_LANE_ITEM(i, count) {
         uint32_t group = first_group + i, place = buffers->group_place[group];
         uint32_t module = (regrouped ? buffers->group_module : buffers->run_module)[group];
         const struct readout readout = event->detector.modules[module].readout;
-        prefetch(event->detector.modules[module].axis_u);
-        prefetch(event->detector.modules[module].mean_pitch);
         uint32_t size = buffers->group_place[group + 1] - place;
         struct tile_group opened = {readout,
                                     place - tile.first_place,

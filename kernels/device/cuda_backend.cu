@@ -16,7 +16,7 @@ enum {
 enum {
     MAX_SPINNING = 2
 };
-// With this many passes in flight the device is busy, and the next takes the next smaller grids.
+// With this many passes in flight the device is busy, and the next takes smaller grids.
 enum {
     BUSY_PASSES = 6
 };
@@ -156,7 +156,7 @@ static bool queue_prepare(backend_queue *queue, engine_error *error)
         shape.event_count = i / 4 + 1;
         shape.stages[ENGINE_ROUND_FIRST] = i / 2 % 2 << STAGE_DECODE;
         cudaGraphExec_t graph;
-        if (!check(find_graph(queue, shape, i % 2 ? GRID_NARROW : GRID_USUAL, &graph), "make a graph", error))
+        if (!check(find_graph(queue, shape, i % 2 ? GRID_BUSY : GRID_USUAL, &graph), "make a graph", error))
             return false;
     }
     return check(cudaStreamSynchronize(queue->stream), "upload a graph", error);
@@ -197,7 +197,9 @@ static cudaError_t sleep_until_done(const backend_queue *queue, cudaStream_t str
 static cudaError_t run_usual_pass(backend_queue *queue, const pass *pass)
 {
     uint32_t *in_flight = &queue->cuda->in_flight, others = __atomic_fetch_add(in_flight, 1, __ATOMIC_RELAXED);
-    auto size = static_cast<grid_size>((pass->kind == PASS_WIDE ? GRID_WIDE : GRID_USUAL) - (others >= BUSY_PASSES));
+    bool is_wide = pass->kind == PASS_WIDE;
+    grid_size size =
+        others >= BUSY_PASSES ? (is_wide ? GRID_BUSY_WIDE : GRID_BUSY) : (is_wide ? GRID_WIDE : GRID_USUAL);
     cudaGraphExec_t graph;
     cudaError_t code = find_graph(queue, *pass, size, &graph);
     code = code == cudaSuccess ? cudaGraphLaunch(graph, queue->stream) : code;

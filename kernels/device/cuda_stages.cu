@@ -33,7 +33,7 @@ template <typename T> KERNEL_FN T *in_register(T *shared)
     return static_cast<T *>(__cvta_shared_to_generic(address));
 }
 
-#define DEFINE_KERNEL(id, function, scratch_type, when, name, narrow, usual, wide, lanes, resident)                   \
+#define DEFINE_KERNEL(id, function, scratch_type, when, name, busy, usual, wide, lanes, resident)                     \
     template <bool is_general>                                                                                        \
     static __global__ void __launch_bounds__(lanes,                                                                   \
                                              (resident_blocks < lanes, is_general ? (resident)*4 / 5 : (resident) >)) \
@@ -59,18 +59,20 @@ STAGE_LIST(DEFINE_KERNEL)
          ? function##_kernel < knows_rounds<STAGE_##id> || knows_uneven < STAGE_##id >> \
          : function##_kernel<false>)
 
+static uint32_t blocks_of(grid_size size, uint32_t busy, uint32_t usual, uint32_t wide)
+{
+    const uint32_t by_size[] = {busy, 2 * busy, usual, wide};
+    return by_size[size];
+}
+
 static void launch_round(cudaStream_t stream, const pass_entry *first, bool is_later, bool is_uneven,
                          uint32_t event_count, grid_size size, uint32_t stages, uint32_t most_blocks)
 {
     // These ranges are open while a graph is recorded, not while it is replayed.
-#define LAUNCH_KERNEL(id, function, scratch_type, when, name, narrow, usual, wide, lanes, resident) \
-    PROFILE_RANGE_BEGIN(name);                                                                      \
-    if (uint32_t blocks = min_u32(size == GRID_NARROW  ? (narrow)                                   \
-                                  : size == GRID_USUAL ? (usual)                                    \
-                                                       : (wide),                                    \
-                                  most_blocks);                                                     \
-        stages >> STAGE_##id & 1)                                                                   \
-        KERNEL_OF(id, function)<<<dim3(blocks, event_count), lanes, 0, stream>>>(first);            \
+#define LAUNCH_KERNEL(id, function, scratch_type, when, name, busy, usual, wide, lanes, resident)             \
+    PROFILE_RANGE_BEGIN(name);                                                                                \
+    if (uint32_t blocks = min_u32(blocks_of(size, busy, usual, wide), most_blocks); stages >> STAGE_##id & 1) \
+        KERNEL_OF(id, function)<<<dim3(blocks, event_count), lanes, 0, stream>>>(first);                      \
     PROFILE_RANGE_END();
     STAGE_LIST(LAUNCH_KERNEL)
 }

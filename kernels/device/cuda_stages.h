@@ -6,9 +6,10 @@
 #include "kernels/device/backend.h"
 
 // An event ends soonest with a lane for each item. But a block is slow to start, so a device that has other events to
-// work on gets more done with fewer blocks. Each size is for an event several times as large as the one before.
+// work on gets more done with fewer blocks.
 enum grid_size {
-    GRID_NARROW,
+    GRID_BUSY,
+    GRID_BUSY_WIDE,
     GRID_USUAL,
     GRID_WIDE,
 };

@@ -14,7 +14,6 @@
 //   atomic_next                       adds 1, for a counter that many lanes want; not for block-shared memory
 //   NOT_UNROLLED                      a hint that keeps the lanes of a warp on the same instructions
 //   lanes_rejoin                      a hint, for every lane to call, that lanes which have parted go on together
-//   prefetch                          a hint of a load to come
 //   batch_atomic_add                  on a word that several events share
 //   stop_is_asked                     whether the host has given the event up. Lanes may get different answers
 //   clock_ns                          for timing only
@@ -94,11 +93,6 @@ KERNEL_FN uint32_t block_scan_counts(uint32_t *values, uint32_t count)
 
 KERNEL_FN void lanes_rejoin(void)
 {
-}
-
-KERNEL_FN void prefetch(const void *address)
-{
-    __builtin_prefetch(address);
 }
 
 KERNEL_FN uint32_t atomic_next(uint32_t *counter)

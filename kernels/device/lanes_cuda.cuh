@@ -173,12 +173,6 @@ KERNEL_FN void atomic_write_u64(uint64_t *word, uint64_t value)
     *static_cast<volatile uint64_t *>(word) = value;
 }
 
-// For global memory only.
-KERNEL_FN void prefetch(const void *address)
-{
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
-}
-
 // A pass is short, and the flag is far away.
 KERNEL_FN bool stop_is_asked(const bool *)
 {

@@ -54,7 +54,7 @@ struct bin {
     float r_max, z_min, z_max;
     uint32_t first_node, end_node;
     float per_r_max;
-    uint32_t most_k, most_per_dr; // the bits of the largest sizes among the edges that start in it
+    uint32_t most_k, most_per_dr; // the bits of bounds on the sizes of those, for the edges that start in it
     struct bin_middle middle;
 };
 

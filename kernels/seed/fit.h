@@ -277,21 +277,6 @@ KERNEL_FN struct fit_outcome fit_with_scattering(const struct event *event, cons
     return outcome;
 }
 
-// The fit takes one hit at a time, and would wait for each in turn.
-KERNEL_FN void fit_prefetch(const struct event *event, const struct track *track)
-{
-    for (uint32_t i = 0; i < track->hit_count; i++) {
-        prefetch(&event->buffers.hits[track->node[i]]);
-        prefetch(&event->buffers.hit_length[track->node[i]]);
-    }
-    for (uint32_t i = 0; i < track->hit_count; i++) {
-        const struct module *module = &event->detector.modules[event->buffers.hits[track->node[i]].traits.module];
-        prefetch(&module->layer);
-        prefetch(module->axis_u);
-        prefetch(module->mean_pitch);
-    }
-}
-
 KERNEL_FN float log_of_ratio(double ratio)
 {
     return natural_log(clamp_float((float)ratio, 1e-30F, 1e30F));

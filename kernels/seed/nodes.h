@@ -106,7 +106,8 @@ KERNEL_FN void bin_store(const struct event *event, uint32_t index, uint32_t fir
     float z_min = -float_from_order(box[2]), z_max = float_from_order(box[3]);
     const struct bin_middle middle = {0.5F * (r_min + r_max), 0.5F * (z_min + z_max), 0.5F * (r_max - r_min),
                                       0.5F * (z_max - z_min) + REACH_SLACK};
-    const struct bin bin = {r_min, r_max, z_min, z_max, first_node, first_node + size, 1 / r_max, 0, 0, middle};
+    const struct bin bin = {
+        r_min, r_max, z_min, z_max, first_node, first_node + size, 1 / r_max, float_bits(event->cuts.max_k), 0, middle};
     event->buffers.bins[index] = bin;
     if (index + 1 == event->detector.bin_count)
         event->buffers.bucket[(index + 1) * PHI_BUCKETS] = event->tally->nodes = bin.end_node;

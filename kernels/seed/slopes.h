@@ -6,24 +6,27 @@
 #include "kernels/seed/shape.h"
 #include "kernels/verdict.h"
 
+// Thousands of lanes want the same word, and the later each looks, the fewer need change it.
+KERNEL_FN void raise_to(uint32_t *most, float size)
+{
+    if (float_bits(size) > atomic_read_u32(most))
+        atomic_max_u32(most, float_bits(size));
+}
+
 // Returns its tau.
 KERNEL_FN float edge_store(const struct buffers *buffers, uint32_t index, struct node inner, uint32_t inner_index,
                            uint32_t outer_index)
 {
     const struct node outer = buffers->nodes[outer_index];
-    struct bin *bin = &buffers->bins[buffers->node_bin[inner_index]];
-    // These may be out of date, which costs only a needless atomic. Fresh reads would all queue for the same few words.
-    uint32_t most_k = bin->most_k, most_per_dr = bin->most_per_dr;
     float dr = outer.r - inner.r, per_dr = 1 / dr, k = azimuth_radians(outer.phi - inner.phi) * per_dr;
     // The slope is taken along the chord, which for a slow track is longer than dr.
     float per_chord = per_dr / sqrtf(1 + k * k * inner.r * outer.r);
     struct edge edge = {(outer.z - inner.z) * per_chord, k, per_dr, outer_index};
     buffers->edges[index] = edge;
     buffers->edge_taus[index / TAU_GROUP].tau[index % TAU_GROUP] = edge.tau;
-    if (float_bits(fabsf(k)) > most_k)
-        atomic_max_u32(&bin->most_k, float_bits(fabsf(k)));
-    if (float_bits(per_dr) > most_per_dr)
-        atomic_max_u32(&bin->most_per_dr, float_bits(per_dr));
+    struct bin *bin = &buffers->bins[buffers->node_bin[inner_index]];
+    raise_to(&bin->most_k, fabsf(k));
+    raise_to(&bin->most_per_dr, per_dr);
     return edge.tau;
 }
 

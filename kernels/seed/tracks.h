@@ -55,7 +55,6 @@ KERNEL_FN void track_make(const struct event *event, uint32_t index)
         is_listed ? track->hit_count : chain_list_nodes(buffers, chain_rank, track->node);
     track->vertex = NONE;
     track->round = event->round;
-    fit_prefetch(event, track);
     float quality;
     for (bool may_retry = event->cuts.min_hits == 3 && !is_listed;; may_retry = false) {
         quality = track_judge(event, track);
