@@ -197,18 +197,18 @@ struct engine_region {
 
 // All zero asks for seeds with the defaults.
 struct engine_options {
+    column_set seed_columns, measurement_columns; // 0: the usual ones
     bool clusters_only;
     bool triplets;
     bool with_covariance, with_measurements, with_cells, with_residuals, with_position_errors;
     bool with_all_measurements, with_vertices;
-    column_set seed_columns, measurement_columns; // 0: the usual ones
     uint32_t min_hits, near_vertices;
     float min_pt, max_d0;
     float beam_x, beam_y;
-    // NULL, or in place of the conditions' calibration. Each event then takes 16 bytes of input for each layer.
-    const struct engine_calibration *trial;
     uint32_t region_count;
     struct engine_region regions[ENGINE_MAX_REGIONS];
+    // NULL, or in place of the conditions' calibration. Each event then takes 16 bytes of input for each layer.
+    const struct engine_calibration *trial;
 };
 
 // Names the option that is out of range. engine_run makes the same check for each event.

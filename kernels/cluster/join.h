@@ -86,6 +86,21 @@ KERNEL_FN bool pieces_are_in_line(const struct event *event, const struct point 
            least_path <= longest_path(event, module, &frame);
 }
 
+// The first cluster from that one on that lies within reach of the point's box, or else `end`.
+KERNEL_FN uint32_t next_piece_near(const struct point *points, const struct point *point, int32_t reach, uint32_t other,
+                                   uint32_t end)
+{
+    NOT_UNROLLED
+    for (; other < end; other++) {
+        const struct cell_box box = points[other].box;
+        if (points[other].traits.module != point->traits.module || box.low[1] > point->box.high[1] + reach)
+            return end;
+        if (box.low[0] <= point->box.high[0] + reach && point->box.low[0] <= box.high[0] + reach)
+            return other;
+    }
+    return end;
+}
+
 // Offers the cluster as the earlier piece to each later one in line with it. Returns how many clusters further on the
 // last of them is, or 0.
 KERNEL_FN uint8_t join_later_pieces(const struct event *event, const struct point *points, uint32_t cluster,
@@ -96,13 +111,10 @@ KERNEL_FN uint8_t join_later_pieces(const struct event *event, const struct poin
     if (module->layer == NONE)
         return 0;
     int32_t reach = 1 + (module->readout.has_masks ? MAX_JOINED_GAP : join_dark_gap(event, module));
-    uint32_t last = cluster;
-    for (uint32_t other = cluster + 1; other < min_u32(cluster_count, cluster + MAX_PIECES_APART); other++) {
-        const struct cell_box box = points[other].box;
-        if (points[other].traits.module != point.traits.module || box.low[1] > point.box.high[1] + reach)
-            break;
-        if (box.low[0] <= point.box.high[0] + reach && point.box.low[0] <= box.high[0] + reach &&
-            pieces_are_in_line(event, &point, box)) {
+    uint32_t last = cluster, end = min_u32(cluster_count, cluster + MAX_PIECES_APART);
+    // Few are near. Seeking them in a loop of its own lets the lanes look at theirs together.
+    for (uint32_t other = cluster; (other = next_piece_near(points, &point, reach, other + 1, end)) < end;) {
+        if (pieces_are_in_line(event, &point, points[other].box)) {
             atomic_min_u32(&earlier[other], cluster);
             last = other;
         }

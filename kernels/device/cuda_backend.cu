@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <initializer_list>
+
 #include "kernels/device/cuda_stages.h"
 #include "kernels/error.h"
 
@@ -16,10 +18,6 @@ enum {
 enum {
     MAX_SPINNING = 2
 };
-// With this many passes in flight the device is busy, and the next takes smaller grids.
-enum {
-    BUSY_PASSES = 6
-};
 
 // Every graph has these, so that one made at start-up serves all passes that ask for no other.
 constexpr uint32_t USUAL_STAGES =
@@ -29,7 +27,7 @@ constexpr uint32_t USUAL_STAGES =
 
 struct recorded_pass {
     pass shape;
-    grid_size size;
+    device_load load;
     cudaGraphExec_t graph;
     recorded_pass *next;
 };
@@ -40,6 +38,7 @@ struct cuda_backend {
     cudaStream_t upload_stream, costly_stream;
     int high_priority;
     uint32_t multiprocessors;
+    held_blocks held;
     uint32_t in_flight; // atomic
 };
 
@@ -99,8 +98,8 @@ static cudaError_t record(const backend_queue *queue, recorded_pass *recorded)
     if (code != cudaSuccess)
         return code;
     cudaGraph_t graph = nullptr;
-    cudaError_t launched =
-        cuda_launch_stages(queue->stream, queue->device_input, &recorded->shape, recorded->size, UINT32_MAX);
+    cudaError_t launched = cuda_launch_stages(queue->stream, queue->device_input, &recorded->shape, recorded->load,
+                                              &queue->cuda->held, UINT32_MAX);
     code = cudaStreamEndCapture(queue->stream, &graph);
     code = launched != cudaSuccess ? launched : code;
     code = code == cudaSuccess ? cudaGraphInstantiate(&recorded->graph, graph) : code;
@@ -110,12 +109,12 @@ static cudaError_t record(const backend_queue *queue, recorded_pass *recorded)
 }
 
 // It is made at its first use. There are only some hundreds of shapes, and a farm's requests have a few of them.
-static cudaError_t find_graph(backend_queue *queue, pass shape, grid_size size, cudaGraphExec_t *graph)
+static cudaError_t find_graph(backend_queue *queue, pass shape, device_load load, cudaGraphExec_t *graph)
 {
     shape.stages[ENGINE_ROUND_FIRST] |= USUAL_STAGES;
     recorded_pass **link = &queue->recorded;
-    while (*link && ((*link)->shape.event_count != shape.event_count || (*link)->size != size ||
-                     (*link)->shape.is_uneven != shape.is_uneven ||
+    while (*link && ((*link)->shape.event_count != shape.event_count || (*link)->load != load ||
+                     (*link)->shape.kind != shape.kind || (*link)->shape.is_uneven != shape.is_uneven ||
                      memcmp((*link)->shape.stages, shape.stages, sizeof shape.stages) != 0))
         link = &(*link)->next;
     cudaError_t code = cudaSuccess;
@@ -123,7 +122,7 @@ static cudaError_t find_graph(backend_queue *queue, pass shape, grid_size size, 
         if (!(*link = static_cast<recorded_pass *>(calloc(1, sizeof(recorded_pass)))))
             return cudaErrorMemoryAllocation;
         (*link)->shape = shape;
-        (*link)->size = size;
+        (*link)->load = load;
         code = record(queue, *link);
     }
     *graph = (*link)->graph;
@@ -151,13 +150,14 @@ static bool queue_prepare(backend_queue *queue, engine_error *error)
         !check(cudaEventCreateWithFlags(&queue->done, cudaEventBlockingSync | cudaEventDisableTiming), "make an event",
                error))
         return false;
-    for (uint32_t i = 0; i < 4 * queue->cuda->base.pass_events; i++) {
+    for (uint32_t i = 0; i < 2 * queue->cuda->base.pass_events; i++) {
         pass shape = {};
-        shape.event_count = i / 4 + 1;
-        shape.stages[ENGINE_ROUND_FIRST] = i / 2 % 2 << STAGE_DECODE;
+        shape.event_count = i / 2 + 1;
+        shape.stages[ENGINE_ROUND_FIRST] = i % 2 << STAGE_DECODE;
         cudaGraphExec_t graph;
-        if (!check(find_graph(queue, shape, i % 2 ? GRID_BUSY : GRID_USUAL, &graph), "make a graph", error))
-            return false;
+        for (uint32_t others : {0, 1, int{BUSY_PASSES}})
+            if (!check(find_graph(queue, shape, load_for(&shape, others), &graph), "make a graph", error))
+                return false;
     }
     return check(cudaStreamSynchronize(queue->stream), "upload a graph", error);
 }
@@ -197,11 +197,8 @@ static cudaError_t sleep_until_done(const backend_queue *queue, cudaStream_t str
 static cudaError_t run_usual_pass(backend_queue *queue, const pass *pass)
 {
     uint32_t *in_flight = &queue->cuda->in_flight, others = __atomic_fetch_add(in_flight, 1, __ATOMIC_RELAXED);
-    bool is_wide = pass->kind == PASS_WIDE;
-    grid_size size =
-        others >= BUSY_PASSES ? (is_wide ? GRID_BUSY_WIDE : GRID_BUSY) : (is_wide ? GRID_WIDE : GRID_USUAL);
     cudaGraphExec_t graph;
-    cudaError_t code = find_graph(queue, *pass, size, &graph);
+    cudaError_t code = find_graph(queue, *pass, load_for(pass, others), &graph);
     code = code == cudaSuccess ? cudaGraphLaunch(graph, queue->stream) : code;
     if (code == cudaSuccess)
         code = others < MAX_SPINNING ? cudaStreamSynchronize(queue->stream) : sleep_until_done(queue, queue->stream);
@@ -214,8 +211,8 @@ static cudaError_t run_costly_pass(const backend_queue *queue, const pass *pass)
 {
     // Priority is not enough: a block cannot be interrupted, and some stages need a multiprocessor to themselves.
     uint32_t most_blocks = pass->gives_way ? divide_up(3 * queue->cuda->multiprocessors, 4) : UINT32_MAX;
-    cudaError_t code =
-        cuda_launch_stages(queue->cuda->costly_stream, queue->device_input, pass, GRID_WIDE, most_blocks);
+    cudaError_t code = cuda_launch_stages(queue->cuda->costly_stream, queue->device_input, pass, LOAD_LIGHT,
+                                          &queue->cuda->held, most_blocks);
     return code == cudaSuccess ? sleep_until_done(queue, queue->cuda->costly_stream) : code;
 }
 
@@ -253,7 +250,7 @@ static bool open_device(cuda_backend *cuda, engine_error *error)
     snprintf(cuda->base.device, sizeof cuda->base.device, "%.127s", properties.name);
     cuda->multiprocessors = properties.multiProcessorCount;
     int low = 0;
-    return check(cuda_load_stages(), "load the kernels", error) &&
+    return check(cuda_load_stages(cuda->multiprocessors, &cuda->held), "load the kernels", error) &&
            check(cudaDeviceGetStreamPriorityRange(&low, &cuda->high_priority), "describe the device", error) &&
            make_stream(&cuda->upload_stream, low, error) && make_stream(&cuda->costly_stream, low, error);
 }

@@ -6,15 +6,30 @@
 #include "kernels/device/profile_range.h"
 #include "kernels/stages.h"
 
-// What a multiprocessor holds at once. The list of stages is written for the largest.
+// What a multiprocessor of the architecture being compiled holds at once.
 #if __CUDA_ARCH__ == 750
-constexpr int MOST_LANES = 1024, MOST_BLOCKS = 16;
-#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ / 100 == 9 || __CUDA_ARCH__ / 100 == 10
-constexpr int MOST_LANES = 2048, MOST_BLOCKS = 32;
+constexpr int MOST_LANES = 1024, MOST_BLOCKS = 16, SHARED_KB = 64;
+#elif __CUDA_ARCH__ == 800
+constexpr int MOST_LANES = 2048, MOST_BLOCKS = 32, SHARED_KB = 164;
+#elif __CUDA_ARCH__ / 100 == 9 || __CUDA_ARCH__ / 100 == 10
+constexpr int MOST_LANES = 2048, MOST_BLOCKS = 32, SHARED_KB = 228;
 #else
-constexpr int MOST_LANES = 1536, MOST_BLOCKS = 16;
+constexpr int MOST_LANES = 1536, MOST_BLOCKS = 16, SHARED_KB = 100;
 #endif
-template <int lanes, int wanted> constexpr int resident_blocks = std::min({wanted, MOST_LANES / lanes, MOST_BLOCKS});
+// Besides its scratch, a block needs what the driver reserves and what the scans take.
+constexpr int BLOCK_OVERHEAD_KB = 2;
+
+constexpr stage_grid GRIDS[] = {STAGE_LIST(STAGE_GRID)};
+
+// A launch bound that asks for more blocks than fit would spill registers for nothing.
+constexpr int blocks_that_fit(stage_grid grid, int lanes, size_t scratch_bytes, bool is_general)
+{
+    int wanted = static_cast<int>(grid.resident * grid.lanes) / std::max<int>(lanes, grid.lanes);
+    int by_memory = SHARED_KB / (static_cast<int>(scratch_bytes >> 10) + BLOCK_OVERHEAD_KB);
+    return std::max(std::min({is_general ? wanted * 4 / 5 : wanted, MOST_LANES / lanes, MOST_BLOCKS, by_memory}), 1);
+}
+template <enum stage stage, int lanes, typename Scratch, bool is_general>
+constexpr int resident_blocks = blocks_that_fit(GRIDS[stage], lanes, sizeof(Scratch), is_general);
 
 // Later rounds and uneven detectors would cost some stages registers even where they are not used. So those have a
 // plain kernel, which is compiled without them, and a general one with fewer blocks on a multiprocessor.
@@ -33,66 +48,79 @@ template <typename T> KERNEL_FN T *in_register(T *shared)
     return static_cast<T *>(__cvta_shared_to_generic(address));
 }
 
-#define DEFINE_KERNEL(id, function, scratch_type, when, name, busy, usual, wide, lanes, resident)                     \
-    template <bool is_general>                                                                                        \
-    static __global__ void __launch_bounds__(lanes,                                                                   \
-                                             (resident_blocks < lanes, is_general ? (resident)*4 / 5 : (resident) >)) \
-        function##_kernel(const pass_entry *__restrict__ first)                                                       \
-    {                                                                                                                 \
-        __builtin_assume(blockDim.x == (lanes));                                                                      \
-        __shared__ struct scratch_type scratch;                                                                       \
-        const struct event *event = &(first - blockIdx.y)->event;                                                     \
-        if (!stage_begins(event, STAGE_##id))                                                                         \
-            return;                                                                                                   \
-        if (!is_general && knows_rounds<STAGE_##id>)                                                                  \
-            __builtin_assume(event->round == ENGINE_ROUND_FIRST);                                                     \
-        if (!is_general && knows_uneven<STAGE_##id>) {                                                                \
-            __builtin_assume(event->detector.field_map.points == nullptr);                                            \
-            __builtin_assume(!event->detector.has_mixed_pitches);                                                     \
-        }                                                                                                             \
-        function(event, in_register(&scratch));                                                                       \
+#define DEFINE_KERNEL(id, function, scratch_type, ...)                                                              \
+    template <bool is_general, int lanes>                                                                           \
+    static __global__ void __launch_bounds__(lanes,                                                                 \
+                                             (resident_blocks<STAGE_##id, lanes, struct scratch_type, is_general>)) \
+        function##_kernel(const pass_entry *__restrict__ first)                                                     \
+    {                                                                                                               \
+        __builtin_assume(blockDim.x == lanes);                                                                      \
+        __shared__ struct scratch_type scratch;                                                                     \
+        const struct event *event = &(first - blockIdx.y)->event;                                                   \
+        if (!stage_begins(event, STAGE_##id))                                                                       \
+            return;                                                                                                 \
+        if (!is_general && knows_rounds<STAGE_##id>)                                                                \
+            __builtin_assume(event->round == ENGINE_ROUND_FIRST);                                                   \
+        if (!is_general && knows_uneven<STAGE_##id>) {                                                              \
+            __builtin_assume(event->detector.field_map.points == nullptr);                                          \
+            __builtin_assume(!event->detector.has_mixed_pitches);                                                   \
+        }                                                                                                           \
+        function(event, in_register(&scratch));                                                                     \
     }
 STAGE_LIST(DEFINE_KERNEL)
 
-#define KERNEL_OF(id, function)                                                         \
-    ((is_later && knows_rounds<STAGE_##id>) || (is_uneven && knows_uneven<STAGE_##id>)  \
-         ? function##_kernel < knows_rounds<STAGE_##id> || knows_uneven < STAGE_##id >> \
-         : function##_kernel<false>)
+struct stage_kernels {
+    const char *name;
+    bool knows_rounds, knows_uneven;
+    void (*of[2][2])(const pass_entry *); // by whether it is the general one, and whether for a lone event
+};
 
-static uint32_t blocks_of(grid_size size, uint32_t busy, uint32_t usual, uint32_t wide)
+#define KERNEL_PAIR(id, function, is_general)                           \
+    {                                                                   \
+        function##_kernel<is_general, GRIDS[STAGE_##id].lanes>,         \
+            function##_kernel<is_general, GRIDS[STAGE_##id].lone_lanes> \
+    }
+#define KERNELS_OF(id, function, scratch_type, when, name, ...) \
+    {name,                                                      \
+     knows_rounds<STAGE_##id>,                                  \
+     knows_uneven<STAGE_##id>,                                  \
+     {KERNEL_PAIR(id, function, false),                         \
+      KERNEL_PAIR(id, function, (knows_rounds<STAGE_##id> || knows_uneven<STAGE_##id>))}},
+static const stage_kernels KERNELS[] = {STAGE_LIST(KERNELS_OF)};
+
+cudaError_t cuda_load_stages(uint32_t multiprocessors, held_blocks *held)
 {
-    const uint32_t by_size[] = {busy, 2 * busy, usual, wide};
-    return by_size[size];
+    for (uint32_t stage = 0; stage < STAGE_COUNT; stage++) {
+        cudaFuncAttributes attributes;
+        for (const auto &pair : KERNELS[stage].of)
+            for (auto *kernel : pair)
+                if (cudaError_t code = cudaFuncGetAttributes(&attributes, reinterpret_cast<const void *>(kernel)))
+                    return code;
+        int blocks = 0;
+        if (cudaError_t code = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, KERNELS[stage].of[0][0],
+                                                                             static_cast<int>(GRIDS[stage].lanes), 0))
+            return code;
+        held->of[stage] = multiprocessors * min_u32(blocks, GRIDS[stage].resident);
+    }
+    return cudaSuccess;
 }
 
-static void launch_round(cudaStream_t stream, const pass_entry *first, bool is_later, bool is_uneven,
-                         uint32_t event_count, grid_size size, uint32_t stages, uint32_t most_blocks)
+cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const pass *pass, device_load load,
+                               const held_blocks *held, uint32_t most_blocks)
 {
-    // These ranges are open while a graph is recorded, not while it is replayed.
-#define LAUNCH_KERNEL(id, function, scratch_type, when, name, busy, usual, wide, lanes, resident)             \
-    PROFILE_RANGE_BEGIN(name);                                                                                \
-    if (uint32_t blocks = min_u32(blocks_of(size, busy, usual, wide), most_blocks); stages >> STAGE_##id & 1) \
-        KERNEL_OF(id, function)<<<dim3(blocks, event_count), lanes, 0, stream>>>(first);                      \
-    PROFILE_RANGE_END();
-    STAGE_LIST(LAUNCH_KERNEL)
-}
-
-cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const pass *pass, grid_size size,
-                               uint32_t most_blocks)
-{
-    for (uint32_t round = 0; round < ENGINE_ROUNDS; round++)
-        launch_round(stream, pass_entry_at(device_input, round * pass->event_count), round > 0, pass->is_uneven,
-                     pass->event_count, size, pass->stages[round], most_blocks);
-    return cudaGetLastError();
-}
-
-cudaError_t cuda_load_stages()
-{
-    cudaFuncAttributes attributes;
-#define LOAD_KERNEL(id, function, ...) cudaFuncGetAttributes(&attributes, KERNEL_OF(id, function));
-    for (bool is_later : {false, true}) {
-        bool is_uneven = is_later;
-        STAGE_LIST(LOAD_KERNEL)
+    for (uint32_t launch = 0; launch < ENGINE_ROUNDS * STAGE_COUNT; launch++) {
+        uint32_t round = launch / STAGE_COUNT, stage = launch % STAGE_COUNT;
+        if (!(pass->stages[round] >> stage & 1))
+            continue;
+        const stage_kernels &kernels = KERNELS[stage];
+        bool is_general = (round > 0 && kernels.knows_rounds) || (pass->is_uneven && kernels.knows_uneven);
+        uint32_t blocks = min_u32(grid_blocks(GRIDS[stage], held->of[stage], pass->kind, load), most_blocks);
+        uint32_t lanes = load == LOAD_LONE ? GRIDS[stage].lone_lanes : GRIDS[stage].lanes;
+        // The range is open while a graph is recorded, not while it is replayed.
+        PROFILE_RANGE_BEGIN(kernels.name);
+        kernels.of[is_general][load == LOAD_LONE]<<<dim3(blocks, pass->event_count), lanes, 0, stream>>>(
+            pass_entry_at(device_input, round * pass->event_count));
+        PROFILE_RANGE_END();
     }
     return cudaGetLastError();
 }

@@ -3,21 +3,18 @@
 
 #include <cuda_runtime.h>
 
-#include "kernels/device/backend.h"
+#include "kernels/device/grid.h"
 
-// An event ends soonest with a lane for each item. But a block is slow to start, so a device that has other events to
-// work on gets more done with fewer blocks.
-enum grid_size {
-    GRID_BUSY,
-    GRID_BUSY_WIDE,
-    GRID_USUAL,
-    GRID_WIDE,
+// By stage, the blocks that the device holds at once.
+struct held_blocks {
+    uint32_t of[STAGE_COUNT];
 };
 
+// Loads every kernel on the current device. CUDA would else do so at its first launch, and hold up all others
+// meanwhile.
+cudaError_t cuda_load_stages(uint32_t multiprocessors, held_blocks *held);
 // Launches each round's stages, for the entries that lie before device_input.
-cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const struct pass *pass, grid_size size,
-                               uint32_t most_blocks);
-// CUDA would else load a kernel at its first launch, and hold up all others meanwhile.
-cudaError_t cuda_load_stages();
+cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const struct pass *pass, device_load load,
+                               const held_blocks *held, uint32_t most_blocks);
 
 #endif

@@ -12,6 +12,7 @@
 //   atomic_*                          on a word of one event; those that change it return the old value
 //   lanes_add_*, lanes_max_*          the same with no result, for every lane to call; it costs fewer atomics
 //   atomic_next                       adds 1, for a counter that many lanes want; not for block-shared memory
+//   atomic_count                      adds 1 to one of many counters, where neighbouring lanes mostly choose the same
 //   NOT_UNROLLED                      a hint that keeps the lanes of a warp on the same instructions
 //   lanes_rejoin                      a hint, for every lane to call, that lanes which have parted go on together
 //   batch_atomic_add                  on a word that several events share
@@ -98,6 +99,11 @@ KERNEL_FN void lanes_rejoin(void)
 KERNEL_FN uint32_t atomic_next(uint32_t *counter)
 {
     return atomic_add_u32(counter, 1);
+}
+
+KERNEL_FN void atomic_count(uint32_t *counters, uint32_t index)
+{
+    atomic_add_u32(&counters[index], 1);
 }
 
 KERNEL_FN void lanes_add_u32(uint32_t *word, uint32_t value)

@@ -154,6 +154,13 @@ KERNEL_FN uint32_t atomic_next(uint32_t *counter)
     return __shfl_sync(together, first, leader) + __popc(together & ((1U << lane) - 1));
 }
 
+KERNEL_FN void atomic_count(uint32_t *counters, uint32_t index)
+{
+    uint32_t alike = __match_any_sync(__activemask(), index);
+    if (threadIdx.x % WARP_LANES == nth_bit(alike, 0))
+        atomicAdd(&counters[index], __popc(alike));
+}
+
 // A volatile read would do in shared memory too, but racecheck cannot tell it from a mistake.
 KERNEL_FN uint32_t atomic_read_u32(const uint32_t *word)
 {

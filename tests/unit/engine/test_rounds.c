@@ -161,10 +161,9 @@ START_TEST(an_event_with_no_vertex_has_no_slow_tracks)
     struct mixed_batch mixed;
     mixed_batch_open(&mixed, _i, NULL);
     struct volley slow = volley_fire(sample_geometry(), (struct aim){350, .max_pt = 600});
-    const struct event_cells *events[] = {NULL, &slow.event.cells};
-    for (size_t i = 0; i < COUNT_OF(events); i++) {
-        const struct engine_result result =
-            mixed_batch_result(&mixed, (struct input){events[i], .options = every_round});
+    const struct input inputs[] = {{NULL, .options = every_round}, {&slow.event.cells, .options = every_round}};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
+        const struct engine_result result = mixed_batch_result(&mixed, inputs[i]);
         EXPECT(result.status == ENGINE_OK, "%s", result.message);
         ck_assert_uint_eq(result.vertices.count + result.seeds.count, 0);
     }
