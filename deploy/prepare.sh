@@ -6,7 +6,7 @@ build_dir=${GBTS_BUILD_DIR:-build}
 build_packages=(
     build-essential cmake pkgconf protobuf-c-compiler
     libcsv-dev libinih-dev libjansson-dev libjemalloc-dev libmicrohttpd-dev libprotobuf-c-dev libsystemd-dev
-    libuv1-dev libzmq3-dev zlib1g-dev
+    libuv1-dev libyajl-dev libzmq3-dev zlib1g-dev
 )
 
 # NVIDIA's packages put the toolkit here, and leave it off the path.
