@@ -36,7 +36,8 @@ struct event_output {
 struct event {
     GLOBAL_POINTER(struct tally) tally;
     enum engine_round round;
-    uint32_t stages;   // a bit for each that runs in this round
+    uint32_t plan;     // a bit for each stage of this round
+    uint32_t stages;   // those that run in this pass: all of them, unless the proof takes them one by one
     uint32_t max_debt; // see work_borrow
     uint64_t max_work; // for each stage of this try
     const bool *stop;  // in the host's memory, and so only for the CPU
@@ -57,13 +58,13 @@ COMMON_FN bool event_has_stage(const struct event *event, enum stage stage)
 // No stage follows but the output.
 COMMON_FN bool event_ends_with(const struct event *event, enum stage stage)
 {
-    return event->stages >> stage >> 1 << stage << 1 == 1U << STAGE_OUTPUT;
+    return event->plan >> stage >> 1 << stage << 1 == 1U << STAGE_OUTPUT;
 }
 
 // This try only counts the work of a costly event, and makes no result.
 COMMON_FN bool event_only_counts(const struct event *event)
 {
-    return event_has_stage(event, STAGE_COUNT_PAIRS);
+    return event->plan >> STAGE_COUNT_PAIRS & 1;
 }
 
 #endif

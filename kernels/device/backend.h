@@ -41,8 +41,9 @@ struct pass {
     uint32_t event_count;
     uint32_t stages[ENGINE_ROUNDS]; // those that any event runs
     enum pass_kind kind;
-    bool is_uneven; // the detector of some event is
-    bool gives_way; // a costly pass must leave most of the device to cheap ones
+    bool is_uneven;   // the detector of some event is
+    bool gives_way;   // a costly pass must leave most of the device to cheap ones
+    bool feigns_load; // it is launched as on a busy device, so that the proof reaches those kernels
     struct transfer *transfers;
     uint32_t transfer_count;
 };
@@ -74,6 +75,8 @@ struct backend {
     void (*release)(struct backend *backend, enum memory_kind kind, void *memory);
     // From any host memory. It waits, and does not disturb the queues.
     bool (*upload)(struct backend *backend, void *to, const void *from, size_t bytes, struct engine_error *error);
+    // To any host memory, likewise.
+    bool (*download)(struct backend *backend, void *to, const void *from, size_t bytes, struct engine_error *error);
 
     struct backend_queue *(*queue_open)(struct backend *backend, char *host_input, char *device_input,
                                         struct engine_error *error);

@@ -179,7 +179,7 @@ static void release(struct backend *backend, enum memory_kind kind, void *memory
     free(memory);
 }
 
-static bool upload(struct backend *backend, void *to, const void *from, size_t bytes, struct engine_error *error)
+static bool copy(struct backend *backend, void *to, const void *from, size_t bytes, struct engine_error *error)
 {
     (void)backend, (void)error;
     memcpy(to, from, bytes);
@@ -229,7 +229,8 @@ struct backend *threaded_backend_open(const struct resources *resources, stage_r
         .close = close_backend,
         .allocate = allocate,
         .release = release,
-        .upload = upload,
+        .upload = copy,
+        .download = copy,
         .queue_open = queue_open,
         .queue_close = queue_close,
         .queue_run = queue_run,

@@ -92,6 +92,14 @@ static bool upload(backend *base, void *to, const void *from, size_t bytes, engi
            check(cudaStreamSynchronize(cuda->upload_stream), "upload", error);
 }
 
+static bool download(backend *base, void *to, const void *from, size_t bytes, engine_error *error)
+{
+    const cuda_backend *cuda = reinterpret_cast<cuda_backend *>(base);
+    return select_device(cuda, error) &&
+           check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, cuda->upload_stream), "download", error) &&
+           check(cudaStreamSynchronize(cuda->upload_stream), "download", error);
+}
+
 static cudaError_t record(const backend_queue *queue, recorded_pass *recorded)
 {
     cudaError_t code = cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeThreadLocal);
@@ -271,6 +279,7 @@ backend *cuda_backend_open(const resources *resources, engine_error *error)
     base->allocate = allocate;
     base->release = release;
     base->upload = upload;
+    base->download = download;
     base->queue_open = queue_open;
     base->queue_close = queue_close;
     base->queue_run = queue_run;

@@ -33,7 +33,7 @@ enum {
 
 static inline enum device_load load_for(const struct pass *pass, uint32_t other_passes)
 {
-    if (other_passes >= BUSY_PASSES)
+    if (other_passes >= BUSY_PASSES || pass->feigns_load)
         return LOAD_BUSY;
     return other_passes == 0 && pass->event_count == 1 ? LOAD_LONE : LOAD_LIGHT;
 }

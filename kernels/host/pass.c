@@ -92,7 +92,7 @@ static void describe_rounds(const struct engine_slot *slot, const struct pass *p
         if (round != ENGINE_ROUND_FIRST)
             *event = pass_entry_at(slot->input, index)->event;
         event->round = round;
-        event->stages = plan_stages(job, round);
+        event->stages = event->plan = plan_stages(job, round);
         cuts_make(&event->cuts, &slot->engine->physics, &event->detector, job->event->options, round);
         links_choose(&event->detector, links_of_round(event));
     }
