@@ -39,10 +39,23 @@ struct engine_error {
 
 // Settings
 
+// The most preferred first.
 enum engine_backend {
-    ENGINE_BACKEND_CPU,
     ENGINE_BACKEND_CUDA,
+    ENGINE_BACKEND_HIP,
+    ENGINE_BACKEND_SYCL,
+    ENGINE_BACKEND_CPU,
+    ENGINE_BACKEND_COUNT
 };
+#define ENGINE_BACKEND_NAMES "cuda|hip|sycl|cpu"
+
+struct engine_backend_facts {
+    const char *name, *title; // for a flag, and for a sentence
+    bool is_built;            // which says nothing of a device
+};
+
+struct engine_backend_facts engine_backend_facts(enum engine_backend backend);
+bool engine_backend_find(const char *name, enum engine_backend *backend, struct engine_error *error);
 
 // One row of the engine's table of settings. Names are lower case with hyphens, fit for a flag or an INI key.
 struct engine_setting {
@@ -57,6 +70,7 @@ struct engine_setting {
 
 struct engine_config {
     enum engine_backend backend;
+    bool spares_cpu;                    // SYCL may not take the host's processor for its device
     double values[ENGINE_MAX_SETTINGS]; // by row of engine_settings
     bool given[ENGINE_MAX_SETTINGS];    // by engine_config_set. Such a value wins over what is derived or measured
 };
@@ -75,6 +89,7 @@ struct engine_slot;
 struct engine_info {
     enum engine_backend backend;
     char device[128];
+    bool on_cpu; // the device is the host's processor, as it may be with SYCL too
     uint32_t slots;
     uint32_t max_cells;    // in one event; space points count alike
     uint32_t batch_events; // a batch larger than this is run in several passes and gains nothing
@@ -85,8 +100,6 @@ struct engine_info {
     uint64_t reruns;
 };
 
-// Whether this build has the CUDA back end. It looks for no device.
-bool engine_has_cuda(void);
 // Makes every stream and buffer. Never falls back on another back end: NULL, with the cause, if this one cannot run.
 struct engine *engine_create(const struct engine_config *config, struct engine_error *error);
 // No slot may be running, and every detector must have been destroyed.

@@ -7,13 +7,13 @@
 // clang-format off
 // X(field, name, integer, min, max, default, help)
 #define RESOURCE_SETTINGS(X) \
-    X(device, "device", true, 0, 255, 0, "Index of the CUDA device.") \
-    X(slots, "slots", true, 0, 256, 0, "Batches in flight. 0: twelve on CUDA, one a thread on the CPU.") \
+    X(device, "device", true, 0, 255, 0, "Index of the GPU. SYCL counts its other devices after its GPUs.") \
+    X(slots, "slots", true, 0, 256, 0, "Batches in flight. 0: twelve on a GPU, one a thread on the CPU.") \
     X(cpu_threads, "cpu-threads", true, 0, 1024, 0, "Threads of the CPU back end. 0: one for each processor allowed.") \
     X(batch_events, "batch-events", true, 1, ENGINE_MAX_BATCH_EVENTS, 8, "Most events in one launch.") \
     X(arena_mb, "arena-mb", true, 1, 65536, 896, "MiB of working memory for one event. It bounds the densest.") \
     X(slot_arena_mb, "slot-arena-mb", true, 0, 65536, 0, \
-      "MiB of working memory in each slot. Events that need more take turns in one shared arena of arena-mb. 0: 128 on CUDA, arena-mb on the CPU.") \
+      "MiB of working memory in each slot. Events that need more take turns in one shared arena of arena-mb. 0: 128 on a GPU, arena-mb on the CPU.") \
     X(input_mb, "input-mb", true, 1, 2047, 64, "MiB of input buffer in each slot. It bounds a request.") \
     X(output_mb, "output-mb", true, 1, 2047, 96, "MiB of output buffer in each slot. It bounds one event's result.") \
     X(max_cells, "max-cells", true, 1, 3e7, 4e6, "Most cells, runs or space points in one event.") \
@@ -53,6 +53,7 @@
 #define DECLARE_RESOURCE(field, ...) uint32_t field;
 struct resources {
     RESOURCE_SETTINGS(DECLARE_RESOURCE)
+    bool spares_cpu; // as in engine_config
 };
 
 #define DECLARE_PHYSICS(field, ...) float field;

@@ -169,20 +169,38 @@ static void close_loop(uv_loop_t *loop)
     uv_loop_close(loop);
 }
 
+// Of the first back end that has a GPU. Without one, it warns with the cause of each.
+static struct engine *create_gpu_engine(struct engine_config config)
+{
+    char causes[ENGINE_BACKEND_CPU * (ENGINE_MESSAGE_BYTES + 64)] = ". This gbtsd was built with no back end for a GPU";
+    int length = 0;
+    config.spares_cpu = true;
+    for (config.backend = 0; config.backend < ENGINE_BACKEND_CPU; config.backend++) {
+        struct engine_backend_facts facts = engine_backend_facts(config.backend);
+        if (!facts.is_built)
+            continue;
+        struct engine_error error;
+        struct engine *engine = engine_create(&config, &error);
+        if (engine)
+            return engine;
+        length += snprintf(causes + length, sizeof causes - (size_t)length, ". The %s back end cannot run: %s",
+                           facts.title, error.message);
+    }
+    log_always(LOG_WARNING, "FALLING BACK ON THE CPU, which is far slower%s", causes);
+    return NULL;
+}
+
 static struct engine *create_engine(const struct settings *settings, struct failure *failure)
 {
     struct engine_config config = settings->engine;
+    struct engine *engine = settings->backend == BACKEND_AUTO ? create_gpu_engine(config) : NULL;
+    if (engine)
+        return engine;
+    config.backend = settings_backend(settings);
     struct engine_error error;
-    config.backend = settings->backend == BACKEND_CPU ? ENGINE_BACKEND_CPU : ENGINE_BACKEND_CUDA;
-    struct engine *engine = engine_create(&config, &error);
-    if (!engine && settings->backend == BACKEND_AUTO) {
-        log_always(LOG_WARNING, "FALLING BACK ON THE CPU, which is far slower. The CUDA back end cannot run: %s",
-                   error.message);
-        config.backend = ENGINE_BACKEND_CPU;
-        engine = engine_create(&config, &error);
-    }
+    engine = engine_create(&config, &error);
     if (!engine)
-        failure_set(failure, "the %s back end cannot run: %s", config.backend == ENGINE_BACKEND_CUDA ? "CUDA" : "CPU",
+        failure_set(failure, "the %s back end cannot run: %s", engine_backend_facts(config.backend).title,
                     error.message);
     return engine;
 }
@@ -231,7 +249,7 @@ static void announce(struct daemon *daemon)
     struct status status = get_status(daemon);
     const struct loaded_detector *detector = status.detector;
     log_line(LOG_INFO, "version %s, back end %s (%s), %" PRIu32 " slots", GBTS_VERSION,
-             backend_name(status.engine.backend), status.engine.device, status.engine.slots);
+             engine_backend_facts(status.engine.backend).name, status.engine.device, status.engine.slots);
     log_line(LOG_INFO, "geometry '%.200s' of %zu modules, version %016" PRIx64 "; settings %016" PRIx64,
              detector->geometry->name, detector->geometry->modules->n_id, detector->geometry_version,
              status.settings_version);

@@ -52,9 +52,10 @@ static enum exit_status serve(const struct settings *settings)
 
 static bool check(const struct settings *settings, struct failure *failure)
 {
-    // No failure: a build without CUDA may well check the files of a machine that has it.
-    if (settings->backend == BACKEND_CUDA && !engine_has_cuda())
-        log_line(LOG_WARNING, "the back end is cuda, which this gbtsd was built without: it would not start");
+    // No failure: a build without a back end may well check the files of a machine that has it.
+    struct engine_backend_facts facts = engine_backend_facts(settings_backend(settings));
+    if (!facts.is_built)
+        log_line(LOG_WARNING, "the back end is %s, which this gbtsd was built without: it would not start", facts.name);
     return check_settings(settings, failure) && check_detector(settings, failure);
 }
 

@@ -64,6 +64,7 @@ struct backend_queue;
 // Each back end has this at the start of its own struct. A call that fails gives the cause.
 struct backend {
     char device[128];
+    bool on_cpu;
     bool shares_host_memory; // then the input needs no copy
     bool keeps_buffers; // for tools that read them later: none shares memory with another, or is hidden from a stage
     uint32_t default_slots, default_slot_arena_mb;
@@ -87,6 +88,7 @@ struct backend {
 
 struct backend *cpu_backend_open(const struct resources *resources, struct engine_error *error);
 struct backend *cuda_backend_open(const struct resources *resources, struct engine_error *error);
+struct backend *sycl_backend_open(const struct resources *resources, struct engine_error *error);
 
 typedef void stage_runner(const struct event *event, enum stage stage);
 // With one block of one lane.

@@ -221,6 +221,7 @@ struct backend *threaded_backend_open(const struct resources *resources, stage_r
         return NULL;
     }
     cpu->base = (struct backend){
+        .on_cpu = true,
         .shares_host_memory = true,
         .default_slots = threads,
         .default_slot_arena_mb = resources->arena_mb, // pages that are not touched cost nothing

@@ -76,6 +76,7 @@ static bool engine_open(struct engine *engine, const struct engine_config *confi
     if (!settings_read(config, &engine->resources, &engine->physics, error))
         return false;
     engine->kind = config->backend;
+    engine->resources.spares_cpu = config->spares_cpu;
     engine->input_bytes = (size_t)resources->input_mb << 20;
     engine->output_bytes = (size_t)resources->output_mb << 20;
     engine->backend = open(resources, error);
@@ -117,17 +118,6 @@ struct engine *engine_create_on(const struct engine_config *config, backend_open
     return NULL;
 }
 
-bool engine_has_cuda(void)
-{
-    return HAS_CUDA;
-}
-
-struct engine *engine_create(const struct engine_config *config, struct engine_error *error)
-{
-    return engine_create_on(config, config->backend == ENGINE_BACKEND_CUDA ? cuda_backend_open : cpu_backend_open,
-                            error);
-}
-
 void engine_destroy(struct engine *engine)
 {
     if (!engine)
@@ -152,6 +142,7 @@ void engine_get_info(const struct engine *engine, struct engine_info *info)
 {
     *info = (struct engine_info){
         .backend = engine->kind,
+        .on_cpu = engine->backend->on_cpu,
         .slots = engine->slot_count,
         .max_cells = engine->resources.max_cells,
         .batch_events = engine->backend->pass_events,

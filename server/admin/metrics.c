@@ -61,7 +61,7 @@ static void write_info(FILE *stream, const struct status *status)
 {
     write_head(stream, "gbts_info", "gauge", "What the daemon runs and serves. Always 1.");
     fprintf(stream, "gbts_info{version=\"%s\",backend=\"%s\",device=\"", GBTS_VERSION,
-            backend_name(status->engine.backend));
+            engine_backend_facts(status->engine.backend).name);
     write_label_value(stream, status->engine.device);
     fprintf(stream, "\",geometry=\"%016" PRIx64 "\",conditions=\"%016" PRIx64 "\",settings=\"%016" PRIx64 "\"} 1\n",
             status->detector->geometry_version, status->detector->conditions_version, status->settings_version);

@@ -25,8 +25,9 @@ static const struct setting own_rows[] = {
      .help = "A unix socket for 'gbtsctl reload'. Only the daemon's user and root can use it."},
     {"http", TEXT(http, "ADDRESS:PORT"),
      .help = "Where to serve /metrics, /healthz and /readyz, to anyone who can reach it. Port * takes a free one."},
-    {"backend", SETTING_CHOICE, FIELD(backend), .choices = "auto|cuda|cpu", .default_text = "auto",
-     .help = "Where to compute. auto warns and takes the CPU when CUDA cannot run; cuda then fails."},
+    {"backend", SETTING_CHOICE, FIELD(backend), .choices = "auto|" ENGINE_BACKEND_NAMES, .default_text = "auto",
+     .help =
+         "Where to compute. auto takes the first that has a GPU, or else warns and takes the CPU. Any other must run."},
     {"log-level", SETTING_CHOICE, FIELD(log_level), .choices = "error|warning|info|debug", .default_text = "info",
      .help = "The least urgent lines that are written to standard error."},
     {"io-threads", INTEGER(io_threads, 0, 64, 0),
@@ -34,14 +35,14 @@ static const struct setting own_rows[] = {
     {"max-connections", INTEGER(max_connections, 0, 1048576, 0),
      .help = "Most clients connected at once. The next is turned away. 0: as many as the limit on open files allows."},
     {"client-connections", INTEGER(client_connections, 0, 8, 0),
-     .help = "Most connections that a busy libgbts client opens of its own accord. 0: 4 on CUDA, but 1 on the CPU or "
+     .help = "Most connections that a busy libgbts client opens of its own accord. 0: 4 on a GPU, but 1 on the CPU or "
              "with max-connections."},
     {"pinned-mb", INTEGER(pinned_mb, 0, 65536, 0),
      .help = "MiB of pinned memory for requests to arrive in. One that finds no room, or would take over an eighth, is "
-             "copied. 0: 256 on CUDA, 32 on the CPU."},
+             "copied. 0: 256 on a GPU, 32 on the CPU."},
     {"spin-us", INTEGER(spin_us, 0, 1000000, 0),
      .help = "While requests come one at a time, up to three threads spin for this long after each, which shortens the "
-             "round trip. 0: 2,000 on CUDA with 8 or more processors, else never. 1: in effect never."},
+             "round trip. 0: 2,000 on a GPU with 8 or more processors, else never. 1: in effect never."},
     {"read-ahead", INTEGER(read_ahead, 1, 4096, 64),
      .help = "Requests that are received from one connection before they are queued or refused. With max-connections, "
              "it bounds their memory."},
@@ -62,7 +63,7 @@ static const struct setting own_rows[] = {
     {"drain-ms", INTEGER(drain_ms, 0, 3600000, 10000),
      .help = "How long a stopping daemon goes on with its queue and waits for replies to be read."},
     {"hang-ms", INTEGER(hang_ms, 0, 86400000, 0),
-     .help = "After this long without progress in a batch, the device counts as failed. 0: 10 s on CUDA, 300 s on the "
+     .help = "After this long without progress in a batch, the device counts as failed. 0: 10 s on a GPU, 300 s on the "
              "CPU."},
     {"failed-events", TEXT(failed_events, "FOLDER"),
      .help = "Where to save events that fail, for 'gbtsctl seed' to send again."},

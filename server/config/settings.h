@@ -17,10 +17,9 @@ enum {
     MAX_SETTINGS = ENGINE_MAX_SETTINGS + 64,
 };
 
-enum backend_choice {
-    BACKEND_AUTO,
-    BACKEND_CUDA,
-    BACKEND_CPU,
+// Any other choice is one more than an enum engine_backend.
+enum {
+    BACKEND_AUTO
 };
 
 struct setting_list {
@@ -37,7 +36,7 @@ struct settings {
     uint32_t allow_open_network;
     char *failed_events;
     uint32_t failed_events_mb;
-    uint32_t backend;   // enum backend_choice
+    uint32_t backend;   // see BACKEND_AUTO
     uint32_t log_level; // enum log_level
     uint32_t io_threads, max_connections, client_connections, read_ahead, pinned_mb, spin_us;
     uint32_t max_events, credit_window;
@@ -68,7 +67,7 @@ struct setting {
     enum setting_type type;
     enum setting_group group;
     size_t offset;          // GROUP_DAEMON: of its field in struct settings
-    const char *choices;    // such as "auto|cuda|cpu", in the order of the field's enum
+    const char *choices;    // such as "error|warning|info", in the order of the field's enum
     const char *value_name; // of a text or of endpoints, such as "FILE"
     double min, max, default_value;
     const char *default_text; // of a choice or of endpoints
@@ -82,6 +81,12 @@ struct command_syntax settings_as_options(struct command_option options[MAX_OPTI
 bool setting_find(const char *name, size_t *row, struct failure *failure);
 
 // Even after a failure, end with settings_free.
+// The one that must run: with auto, that is the last resort.
+static inline enum engine_backend settings_backend(const struct settings *settings)
+{
+    return settings->backend == BACKEND_AUTO ? ENGINE_BACKEND_CPU : (enum engine_backend)(settings->backend - 1);
+}
+
 bool settings_init(struct settings *settings, struct failure *failure);
 void settings_free(struct settings *settings);
 

@@ -67,7 +67,7 @@ static uint32_t choose_spin_time(const struct settings *settings, struct engine 
     struct engine_info info;
     engine_get_info(engine, &info);
     cpu_set_t allowed;
-    bool pays = info.backend == ENGINE_BACKEND_CUDA && sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+    bool pays = !info.on_cpu && sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
                 CPU_COUNT(&allowed) >= SPINNING_PROCESSORS;
     return settings->spin_us || !pays ? settings->spin_us : USUAL_SPIN_US;
 }

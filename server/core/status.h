@@ -45,9 +45,4 @@ struct status {
     DAEMON_GAUGES(DECLARE_GAUGE)
 };
 
-static inline char *backend_name(enum engine_backend backend)
-{
-    return backend == ENGINE_BACKEND_CUDA ? "cuda" : "cpu";
-}
-
 #endif

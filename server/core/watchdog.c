@@ -6,7 +6,7 @@
 #include "server/core/request.h"
 
 enum {
-    CUDA_HANG_MS = 10000,
+    GPU_HANG_MS = 10000,
     CPU_HANG_MS = 300000, // one event may take max-work steps in each of several stages, and run more than once
     LONGEST_INTERVAL_MS = 200,
 };
@@ -15,7 +15,7 @@ bool watchdog_init(struct watchdog *watchdog, struct engine *engine, uint32_t ha
 {
     struct engine_info info;
     engine_get_info(engine, &info);
-    uint32_t usual = info.backend == ENGINE_BACKEND_CUDA ? CUDA_HANG_MS : CPU_HANG_MS;
+    uint32_t usual = info.on_cpu ? CPU_HANG_MS : GPU_HANG_MS;
     *watchdog = (struct watchdog){
         .hang_time = (hang_ms ? hang_ms : usual) * NANOSECONDS_PER_MS,
         .slot_count = info.slots,

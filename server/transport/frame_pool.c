@@ -18,7 +18,7 @@
 #endif
 
 enum {
-    CUDA_POOL_MB = 256,
+    GPU_POOL_MB = 256,
     CPU_POOL_MB = 32,
     FEWEST_FRAMES = 8, // that fill it, so that one large request leaves room for others
 };
@@ -99,7 +99,7 @@ bool frame_pool_open(struct engine *engine, const struct settings *settings, str
 {
     struct engine_info info;
     engine_get_info(engine, &info);
-    size_t usual_mb = info.backend == ENGINE_BACKEND_CUDA ? CUDA_POOL_MB : CPU_POOL_MB;
+    size_t usual_mb = info.on_cpu ? CPU_POOL_MB : GPU_POOL_MB;
     size_t bytes = (settings->pinned_mb ? settings->pinned_mb : usual_mb) * MIB;
     // The arena takes the pool as one block, which must have one of its sizes.
     while (nallocx(bytes, 0) != bytes)

@@ -35,7 +35,7 @@ static void fill_hello(Gbts__Hello *hello, const struct status *status, bool wit
 {
     const struct loaded_detector *detector = status->detector;
     hello->server_version = GBTS_VERSION;
-    hello->backend = backend_name(status->engine.backend);
+    hello->backend = (char *)engine_backend_facts(status->engine.backend).name;
     hello->device = copy_as_utf8(status->engine.device);
     hello->geometry_name = copy_as_utf8(detector->geometry->name);
     hello->conditions_label = copy_as_utf8(detector->conditions ? detector->conditions->label : "");

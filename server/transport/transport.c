@@ -13,7 +13,7 @@
 
 enum {
     MESSAGES_PER_TURN = 64, // so that a flood cannot keep replies, timers and signals waiting
-    CUDA_CLIENT_CONNECTIONS = 4,
+    GPU_CLIENT_CONNECTIONS = 4,
 };
 
 static void wake(void *transport)
@@ -38,8 +38,7 @@ struct service_terms transport_choose_terms(const struct settings *settings, str
     engine_get_info(engine, &info);
     uint32_t max_events = MIN(settings->max_events, request_body_max_events(info.input_bytes));
     // One connection carries more than a CPU can compute, and where they are counted none may be taken unasked.
-    uint32_t connections =
-        info.backend == ENGINE_BACKEND_CUDA && !settings->max_connections ? CUDA_CLIENT_CONNECTIONS : 1;
+    uint32_t connections = !info.on_cpu && !settings->max_connections ? GPU_CLIENT_CONNECTIONS : 1;
     return (struct service_terms){
         .max_frame_bytes = info.input_bytes - request_body_overhead(max_events),
         .max_events = max_events,

@@ -25,7 +25,7 @@ static bool parse(int argc, char **argv, struct arguments *given, int *status)
     struct event_set_source *source = &given->source;
     const struct command_option options[] = {
         {"geometry", "FILE", "the detector", .required = true, .text = &given->geometry},
-        {"backend", "NAME", "cuda or cpu", .text = &given->backend},
+        {"backend", "NAME", ENGINE_BACKEND_NAMES, .text = &given->backend},
         {"set", "NAME=VALUE", "a setting of the engine; may repeat", .list = &given->settings},
         {"simulate", "N", "also use N simulated events", .integer = &source->simulated, .max = 10000},
         {"collisions", "N", "in a simulated event", .integer = &source->collisions, .max = 10000},
@@ -66,11 +66,11 @@ static bool parse(int argc, char **argv, struct arguments *given, int *status)
 
 static bool configure(const struct arguments *given, struct engine_config *config, struct engine_options *options)
 {
-    bool cuda = strcmp(given->backend, "cuda") == 0;
-    if (!cuda && strcmp(given->backend, "cpu") != 0)
-        return !message_error("the back end must be cuda or cpu");
-    engine_config_defaults(config, cuda ? ENGINE_BACKEND_CUDA : ENGINE_BACKEND_CPU);
+    enum engine_backend backend;
     struct engine_error error;
+    if (!engine_backend_find(given->backend, &backend, &error))
+        return !message_error("%s", error.message);
+    engine_config_defaults(config, backend);
     for (size_t i = 0; i < given->settings.count; i++)
         if (!feed_setting(config, given->settings.items[i], &error))
             return !message_error("%s", error.message);

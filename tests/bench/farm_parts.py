@@ -140,7 +140,7 @@ def overload_peak(bench: Bench, server: Daemon) -> tuple[float, int]:
 
 def part_overload(bench: Bench) -> None:
     # No socket carries 3 times what a whole card takes, and the CPU would need most of the run to fill the queue.
-    smaller = ["--slots", 1, "--batch-events", 1] if bench.backend == "cuda" else ["--queue-mb", 64]
+    smaller = ["--slots", 1, "--batch-events", 1] if bench.backend != "cpu" else ["--queue-mb", 64]
     with daemon(bench, *smaller) as server:
         most, floor = overload_peak(bench, server)
         # Enough clients that their credit windows together hold more than the queue.
@@ -156,7 +156,7 @@ def part_overload(bench: Bench) -> None:
 
 
 def part_crowd(bench: Bench) -> None:
-    events = [bench.event] if bench.backend == "cuda" else ["--mixture", 20]
+    events = [bench.event] if bench.backend != "cpu" else ["--mixture", 20]
     with daemon(bench) as server:
         row = load(bench, server, "crowd/500 clients", seconds(bench, 3), "--clients", 500, "--in-flight", 1, *events)
     add_figures(row, clients_served=row["clients_served"], host_most_mb=max(row["host_mb"]))
@@ -164,7 +164,7 @@ def part_crowd(bench: Bench) -> None:
 
 
 def part_soak(bench: Bench) -> None:
-    on_card = bench.backend == "cuda"
+    on_card = bench.backend != "cpu"
     events = (1_000_000 if on_card else 20_000) // (20 if bench.quick else 1)
     flags = ["--clients", 8, "--in-flight", 8, "--mixture", 200 if on_card else 20, "--events", events, "--warm-up", 0]
     with daemon(bench) as server, daemon(bench, "--backend", "cpu", "--slots", 1, name="reference") as reference:

@@ -46,7 +46,7 @@ def part_socket(bench: Bench) -> None:
             length = bench.socket if case.load != LONE else bench.beside
             command = [bench.program("gbtsctl"), "bench", "--server", server.endpoint, *flags]
             row = bench.exchange(case.name, length, *command)
-            if not bare and bench.backend == "cuda":
+            if not bare and bench.backend != "cpu":
                 add_figures(row, device_used_mb=device_used_mb())  # before the release takes its own
             key = (case.load, case.flags == MEASUREMENTS)
             bare[key] = bare.get(key) or bare_exchange(bench, case, row)

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "kernels/engine.h"
 #include "tests/service/daemon/daemon_fixture.h"
 #include "tests/support/program.h"
 
@@ -81,7 +82,7 @@ START_TEST(a_bad_endpoint_is_named)
                DAEMON_ARGUMENTS("--check", "--geometry", telescope_write(NULL), "--backend", "cuda", "--listen",
                                 test_daemon_endpoint(fixture.daemon), "--http", test_daemon_http(fixture.daemon),
                                 "--control", scratch("control").text),
-               0, HAS_CUDA ? "settings" : "it would not start", "good");
+               0, engine_backend_facts(ENGINE_BACKEND_CUDA).is_built ? "settings" : "it would not start", "good");
     daemon_fixture_stop(&fixture);
 }
 END_TEST
@@ -118,6 +119,21 @@ START_TEST(without_a_gpu_cuda_fails_and_auto_says_so)
     peer_send_tracks(fixture.peer, 1, 1);
     peer_expect_tracks(fixture.peer, 1, 1);
     daemon_fixture_stop(&fixture);
+}
+END_TEST
+
+START_TEST(a_back_end_that_was_not_built_says_so_by_name)
+{
+    for (enum engine_backend backend = 0; backend < ENGINE_BACKEND_COUNT; backend++) {
+        struct engine_backend_facts facts = engine_backend_facts(backend);
+        char words[64];
+        snprintf(words, sizeof words, "built without the %s back end", facts.title);
+        if (!facts.is_built)
+            expect_run(
+                "gbtsd",
+                DAEMON_ARGUMENTS("--geometry", telescope_write(NULL), "--listen", FREE_PORT, "--backend", facts.name),
+                1, "error: ", words);
+    }
 }
 END_TEST
 
@@ -230,6 +246,7 @@ Suite *test_suite(void)
     tcase_add_test(group, a_bad_endpoint_is_named);
     tcase_add_test(group, an_ipc_path_is_kept_from_a_second_daemon_but_not_from_a_successor);
     tcase_add_test(group, without_a_gpu_cuda_fails_and_auto_says_so);
+    tcase_add_test(group, a_back_end_that_was_not_built_says_so_by_name);
     tcase_add_test(group, the_settings_file_is_used_under_the_flags);
     tcase_add_test(group, text_from_outside_stays_on_its_line);
     tcase_add_test(group, no_socket_takes_the_place_of_a_closed_log);

@@ -42,16 +42,38 @@ double config_value(const struct engine_config *config, const char *name)
     return config->values[config_row(name)];
 }
 
-static bool cuda_runs(void)
+static const char *wanted_back_end(void)
+{
+    const char *name = getenv("GBTS_TEST_BACKEND");
+    return name && *name ? name : NULL;
+}
+
+// That of ON_DEVICE: the one that is wanted, or else the first that was built.
+static enum engine_backend device_back_end(void)
+{
+    enum engine_backend backend = 0;
+    struct engine_error error;
+    if (!wanted_back_end()) {
+        while (!engine_backend_facts(backend).is_built)
+            backend++;
+    } else if (!engine_backend_find(wanted_back_end(), &backend, &error)) {
+        fprintf(stderr, "GBTS_TEST_BACKEND: %s\n", error.message);
+        exit(EXIT_FAILURE);
+    }
+    return backend;
+}
+
+static bool gpu_runs(void)
 {
     struct engine_config config;
-    struct engine_error error;
-    engine_config_defaults(&config, ENGINE_BACKEND_CUDA);
+    struct engine_error error = {"this program was built with no back end for a GPU"};
+    engine_config_defaults(&config, device_back_end());
+    config.spares_cpu = true;
     engine_config_set(&config, "slots", 1, &error);
     engine_config_set(&config, "arena-mb", 1, &error);
-    struct engine *engine = engine_create(&config, &error);
+    struct engine *engine = config.backend == ENGINE_BACKEND_CPU ? NULL : engine_create(&config, &error);
     if (!engine) {
-        test_skip("the engine's tests on CUDA", error.message);
+        test_skip("the engine's tests on a GPU", error.message);
         return false;
     }
     engine_destroy(engine);
@@ -62,12 +84,11 @@ static void add_tests(TCase *group, const TTest *test, bool with_lanes)
 {
     static int first = ON_CPU, end;
     if (end == 0) {
-        const char *wanted = getenv("GBTS_TEST_BACKEND");
-        first = wanted && strcmp(wanted, "cuda") == 0 ? ON_CUDA : ON_CPU;
-        bool with_cuda = first == ON_CUDA || (!(wanted && *wanted) && cuda_runs());
-        end = ON_CUDA + with_cuda;
+        first = wanted_back_end() && device_back_end() != ENGINE_BACKEND_CPU ? ON_DEVICE : ON_CPU;
+        bool with_device = first == ON_DEVICE || (!wanted_back_end() && gpu_runs());
+        end = ON_DEVICE + with_device;
         // A context does not survive a fork, and a new one takes longer than most tests.
-        if (with_cuda && setenv("CK_FORK", "no", 1) != 0)
+        if (with_device && setenv("CK_FORK", "no", 1) != 0)
             abort();
         sample_geometry(); // once, before any fork
     }
@@ -81,7 +102,7 @@ void add_on_back_ends(TCase *group, const TTest *test)
     add_tests(group, test, true);
 }
 
-void add_on_cpu_and_cuda(TCase *group, const TTest *test)
+void add_on_cpu_and_device(TCase *group, const TTest *test)
 {
     add_tests(group, test, false);
 }
@@ -100,7 +121,7 @@ struct engine_fixture engine_fixture_open(int back_end, struct setup setup)
 {
     struct engine_error error;
     struct engine_config config = engine_fixture_config(setup.settings);
-    config.backend = back_end == ON_CUDA ? ENGINE_BACKEND_CUDA : ENGINE_BACKEND_CPU;
+    config.backend = back_end == ON_DEVICE ? device_back_end() : ENGINE_BACKEND_CPU;
     struct engine *engine = (back_end == ON_LANES ? lanes_engine_create : engine_create)(&config, &error);
     EXPECT(engine, "%s", error.message);
     struct engine_fixture fixture = engine_fixture_on(engine, setup);

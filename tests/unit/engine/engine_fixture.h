@@ -10,14 +10,14 @@
 enum back_end {
     ON_CPU,
     ON_LANES,
-    ON_CUDA,
+    ON_DEVICE, // CUDA, HIP or SYCL
 };
 
-// Adds a loop test, whose _i is the back end. GBTS_TEST_BACKEND=cuda leaves only CUDA, which then must work, and
-// GBTS_TEST_BACKEND=cpu leaves it out. With CUDA the program does not fork, so that its tests share one context.
+// Adds a loop test, whose _i is the back end. GBTS_TEST_BACKEND=cpu leaves the device out, and any other name leaves
+// only that one, which then must work. With a device the program does not fork, so that its tests share one context.
 void add_on_back_ends(TCase *group, const TTest *test);
 // For a test that would take too long on the shuffled lanes.
-void add_on_cpu_and_cuda(TCase *group, const TTest *test);
+void add_on_cpu_and_device(TCase *group, const TTest *test);
 
 // All zero is the built-in detector, with one slot and small buffers.
 struct setup {

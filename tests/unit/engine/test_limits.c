@@ -272,7 +272,7 @@ Suite *test_suite(void)
     TCase *group = test_case(suite, "limits");
     add_on_back_ends(group, many_cells_in_a_small_arena);
     add_on_back_ends(group, a_dense_graph_is_run_again_with_larger_buffers);
-    add_on_cpu_and_cuda(group, an_event_needs_no_room_for_bridges_that_it_lacks);
+    add_on_cpu_and_device(group, an_event_needs_no_room_for_bridges_that_it_lacks);
     add_on_back_ends(group, each_stage_keeps_to_the_work_limit);
     add_on_back_ends(group, a_result_larger_than_the_output_buffer);
     add_on_back_ends(group, results_that_fill_the_output_buffer_together);
@@ -283,6 +283,6 @@ Suite *test_suite(void)
     add_on_back_ends(group, bidding_may_take_1024_rounds);
     group = test_case(suite, "cone");
     add_on_back_ends(group, a_narrow_cone_of_hits);
-    add_on_cpu_and_cuda(group, a_cone_of_2000_hits_a_layer_at_the_default_limits);
+    add_on_cpu_and_device(group, a_cone_of_2000_hits_a_layer_at_the_default_limits);
     return suite;
 }

@@ -153,7 +153,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("regions");
     TCase *group = test_case(suite, "regions");
     add_on_back_ends(group, the_seeds_are_those_of_the_whole_event_that_lie_inside);
-    add_on_cpu_and_cuda(group, narrow_regions_are_as_strict_with_short_tracks_as_the_whole_event);
+    add_on_cpu_and_device(group, narrow_regions_are_as_strict_with_short_tracks_as_the_whole_event);
     add_on_back_ends(group, the_work_follows_the_size_of_the_region);
     add_on_back_ends(group, cells_outside_every_region_are_neither_checked_nor_clustered);
     return suite;

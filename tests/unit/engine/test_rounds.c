@@ -257,14 +257,14 @@ Suite *test_suite(void)
     Suite *suite = suite_create("rounds");
     TCase *group = test_case(suite, "rounds");
     add_on_back_ends(group, tracks_that_miss_the_beam_are_found_up_to_max_d0);
-    add_on_cpu_and_cuda(group, displaced_tracks_are_followed_over_any_layer_that_is_off);
-    add_on_cpu_and_cuda(group, displaced_tracks_are_followed_through_a_field_map);
-    add_on_cpu_and_cuda(group, a_region_keeps_its_displaced_tracks);
-    add_on_cpu_and_cuda(group, later_rounds_only_add_seeds);
+    add_on_cpu_and_device(group, displaced_tracks_are_followed_over_any_layer_that_is_off);
+    add_on_cpu_and_device(group, displaced_tracks_are_followed_through_a_field_map);
+    add_on_cpu_and_device(group, a_region_keeps_its_displaced_tracks);
+    add_on_cpu_and_device(group, later_rounds_only_add_seeds);
     add_on_back_ends(group, vertices_come_hardest_first_and_slow_tracks_only_from_the_first_ones);
     add_on_back_ends(group, an_event_with_no_vertex_has_no_slow_tracks);
-    add_on_cpu_and_cuda(group, a_later_round_may_be_costly_or_pass_the_work_limit);
-    add_on_cpu_and_cuda(group, any_arena_gives_the_same_bytes_or_names_itself);
-    add_on_cpu_and_cuda(group, without_a_field_no_track_is_slow);
+    add_on_cpu_and_device(group, a_later_round_may_be_costly_or_pass_the_work_limit);
+    add_on_cpu_and_device(group, any_arena_gives_the_same_bytes_or_names_itself);
+    add_on_cpu_and_device(group, without_a_field_no_track_is_slow);
     return suite;
 }

@@ -405,7 +405,7 @@ Suite *test_suite(void)
     add_on_back_ends(group, a_dense_jet);
     group = test_case(suite, "repeats");
     add_on_back_ends(group, collisions_100_times_on_all_slots);
-    add_on_cpu_and_cuda(group, all_slots_take_turns_in_the_large_arena);
+    add_on_cpu_and_device(group, all_slots_take_turns_in_the_large_arena);
     add_on_back_ends(group, nearly_parallel_tracks_100_times_on_all_slots);
     return suite;
 }

@@ -213,7 +213,7 @@ Suite *test_suite(void)
     TCase *group = test_case(suite, "work");
     add_on_back_ends(group, counting_gives_the_very_steps_that_the_stages_take);
     add_on_back_ends(group, a_costly_event_is_served_unless_only_cheap_ones_are_wanted);
-    add_on_cpu_and_cuda(group, a_refusal_costs_less_than_ten_usual_events);
+    add_on_cpu_and_device(group, a_refusal_costs_less_than_ten_usual_events);
     tcase_add_test(group, a_dense_detector_is_learned_but_a_burst_is_not);
     add_on_back_ends(group, a_stopped_event_does_not_start);
     tcase_add_test(group, on_the_cpu_an_event_stops_within_any_stage);

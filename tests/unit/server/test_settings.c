@@ -85,7 +85,8 @@ START_TEST(flags_override_the_file_wherever_they_stand)
     char *path = write_file(text, sizeof text - 1);
     ck_assert_int_eq(read_flags(FLAGS("--queue-mb", "9", "--config", path, "--backend", "auto", "--backend=cpu")),
                      FLAGS_SERVE);
-    ck_assert(settings.queue_mb == 9 && settings.backend == BACKEND_CPU && settings.listen.count == 2);
+    ck_assert(settings.queue_mb == 9 && settings_backend(&settings) == ENGINE_BACKEND_CPU &&
+              settings.listen.count == 2);
     ck_assert_double_eq(engine_value("min-pt"), 500);
     ck_assert_int_eq(read_flags(FLAGS("--listen", "ipc://c", "--config", path)), FLAGS_SERVE);
     ck_assert_uint_eq(settings.listen.count, 1);
@@ -115,7 +116,7 @@ static const struct {
     {"--queue-mb", "1.000", "whole number"},
     {"--queue-mb", "5MB", "no unit"},
     {"--min-pt", "nan", "min-pt is 'nan'"},
-    {"--backend", "cp", "auto|cuda|cpu"},
+    {"--backend", "cp", "auto|cuda|hip|sycl|cpu"},
     {"--queue", "5", "no setting 'queue'"},
     {"--credit-widow", "5", "did you mean 'credit-window'"},
     {"stray", NULL, "'stray' is not a flag"},
