@@ -11,7 +11,7 @@ spec:
     rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
   template:
     metadata:
-      labels: {app: gbtsd}
+      labels: {app: gbtsd} # alerts.yml knows a pod that never started by this
       annotations:
         prometheus.io/scrape: "true"
         prometheus.io/port: "9550"
@@ -105,7 +105,7 @@ spec:
     # Queue time grows far faster than the load, so the number of pods must not follow it in proportion.
     scaleUp:
       policies:
-        - {type: Pods, value: 1, periodSeconds: 60}
+        - {type: Pods, value: 1, periodSeconds: 240} # the metric's window, which must see a new pod's effect
     scaleDown:
       stabilizationWindowSeconds: 900
       policies:

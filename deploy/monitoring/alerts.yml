@@ -1,14 +1,19 @@
+# Every window holds four scrapes at Prometheus's default of one a minute.
 groups:
   - name: gbts
     rules:
+      # "up", for the daemons alone: targets of the job gbts, pods of gbtsd.yaml, and any that has answered as a daemon.
+      - record: gbts:up
+        expr: up{job="gbts"} or up{app="gbtsd"} or up and on (job, instance) (gbts_ready or gbts:up)
+
       - alert: GbtsNoDaemonReady
         expr: absent(gbts_ready == 1)
-        for: 30s
+        for: 1m
         labels: {severity: critical}
         annotations: {summary: No daemon takes work.}
 
       - alert: GbtsDaemonDown
-        expr: up{job="gbts"} == 0
+        expr: gbts:up == 0
         for: 1m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} does not answer."}
@@ -16,7 +21,7 @@ groups:
       # A failed device ends its daemon, usually before a scrape can see the fault. The restart is what shows.
       - alert: GbtsDaemonRestarting
         expr: |
-          changes(process_start_time_seconds{job="gbts"}[15m]) >= 2
+          changes(process_start_time_seconds[15m]) >= 2 and on (job, instance) gbts:up
             or sum without (code) (resets(gbts_requests_total{code="ok"}[15m])) >= 2
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.instance }} keeps restarting. Look for a device fault in its log."}
@@ -46,7 +51,7 @@ groups:
 
       - alert: GbtsReloadFailed
         expr: |
-          min_over_time(gbts_reload_owed[1m]) == 1
+          min_over_time(gbts_reload_owed[4m]) == 1
             or sum without (result) (increase(gbts_reloads_total{result="failed"}[15m])) > 0
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} has refused a reload, or is stuck in one."}
@@ -58,7 +63,7 @@ groups:
         annotations: {summary: "The daemons differ in geometry, conditions or physics settings."}
 
       - alert: GbtsLosingTracks
-        expr: avg_over_time(gbts_losing_tracks[2m]) > 0.5
+        expr: avg_over_time(gbts_losing_tracks[4m]) > 0.5
         for: 1m
         labels: {severity: critical}
         annotations:

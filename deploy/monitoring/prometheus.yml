@@ -6,7 +6,7 @@ rule_files:
   - alerts.yml
 
 scrape_configs:
-  # The alerts and the dashboard rely on this name.
+  # Under another name, a daemon that has never answered raises no alert.
   - job_name: gbts
     static_configs:
       - targets: ["127.0.0.1:9550", "127.0.0.1:9551"]

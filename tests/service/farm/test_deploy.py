@@ -253,6 +253,8 @@ class Prometheus(Case):
         series = {
             'process_start_time_seconds{job="gbts",instance="dying"}': "1+60x60",
             'process_start_time_seconds{job="gbts",instance="stale"}': "1x50 2x10",
+            'up{job="gbts",instance="dying"}': "1x60",
+            'up{job="gbts",instance="stale"}': "1x60",
             'gbts_reload_owed{instance="stale"}': "1x60",
             'gbts_reload_owed{instance="dying"}': "1x30 0x30",
             "gbts_ready": "1x60",
@@ -269,7 +271,9 @@ class Prometheus(Case):
         run(self.tool("promtool"), "test", "rules", file)
 
     def scrape(self, daemons):
-        changes = {f"127.0.0.1:955{index}": daemon.http() for index, daemon in enumerate(daemons)}
+        """The first in the job gbts, and the second as an annotated pod would be."""
+        pod = {"job_name": "pods", "static_configs": [{"targets": [daemons[1].http()], "labels": {"app": "gbtsd"}}]}
+        changes = {"127.0.0.1:9550": daemons[0].http(), ', "127.0.0.1:9551"]': f"]\n  - {json.dumps(pod)}"}
         changes |= {"interval: 5s": "interval: 200ms", "alerts.yml": DEPLOY / "monitoring/alerts.yml"}
         settings = self.write("prometheus.yml", adapted("monitoring/prometheus.yml", changes))
         flags = [f"--config.file={settings}", f"--storage.tsdb.path={self.work}/data"]
