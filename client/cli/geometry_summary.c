@@ -19,24 +19,50 @@ static const struct {
     [ACTS_UNCOVERED] = {"modules_beyond_cells", "reach beyond their cells: is the digitisation that of this detector?"},
 };
 
+static const char *const shape_names[SHAPES] = {"rectangle", "trapezoid", "other plane", "annulus", "disc",
+                                                "cylinder",  "cone",      "wire",        "other"};
+
+static void list_volumes(const struct acts_warned_modules *warned, char *text, size_t size)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < MAX_VOLUMES && used < size; i++)
+        if (warned->in_volume[i])
+            used += snprintf(text + used, size - used, "%s%zu", used ? ", " : "", i);
+}
+
+static void list_shapes(const struct acts_warned_modules *warned, char *text, size_t size)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < SHAPES && used < size; i++)
+        if (warned->of_shape[i] > 0)
+            used += snprintf(text + used, size - used, "%s %s %zu", used ? "," : ". By shape:", shape_names[i],
+                             warned->of_shape[i]);
+}
+
 void geometry_summary_warn(const struct geometry_summary *summary, bool has_geometry)
 {
     const struct acts_findings *findings = &summary->findings;
-    char seeding[128] = " None of them gives seeds, so only their clusters are in doubt";
-    if (summary->seeding_beyond_cells > 0)
-        snprintf(seeding, sizeof seeding, " Seeding layers have %zu of them, so the seeds are in doubt too",
-                 summary->seeding_beyond_cells);
     for (int kind = 0; kind < ACTS_WARNINGS; kind++) {
-        const struct acts_warned_modules *warnings = &findings->warnings[kind];
-        char volumes[(UINT8_MAX + 1) * sizeof ", 255"];
-        size_t used = 0;
-        for (size_t i = 0; i < sizeof warnings->in_volume; i++)
-            if (warnings->in_volume[i])
-                used += snprintf(volumes + used, sizeof volumes - used, "%s%zu", used ? ", " : "", i);
-        if (used > 0)
-            message_note("warning: %zu modules (volume %s) %s%s", warnings->modules, volumes, acts_warnings[kind].text,
-                         kind == ACTS_UNCOVERED && has_geometry ? seeding : "");
+        const struct acts_warned_modules *warned = &findings->warnings[kind];
+        char volumes[MAX_VOLUMES * sizeof ", 4095"], remark[256] = "";
+        if (warned->modules == 0)
+            continue;
+        list_volumes(warned, volumes, sizeof volumes);
+        if (kind == ACTS_NO_GRID)
+            list_shapes(warned, remark, sizeof remark);
+        else if (kind == ACTS_UNCOVERED && has_geometry && summary->seeding_beyond_cells > 0)
+            snprintf(remark, sizeof remark, " Seeding layers have %zu of them, so the seeds are in doubt too",
+                     summary->seeding_beyond_cells);
+        else if (kind == ACTS_UNCOVERED && has_geometry)
+            snprintf(remark, sizeof remark, " None of them gives seeds, so only their clusters are in doubt");
+        message_note("warning: %zu modules (volume %s) %s%s", warned->modules, volumes, acts_warnings[kind].text,
+                     remark);
     }
+    if (findings->detray_ids > 0)
+        message_note(
+            "%zu modules have no id of ACTS in 'source': cells must name them by detray's identifier, and only "
+            "the digitisation's entry that names no volume serves them",
+            findings->detray_ids);
     if (findings->has_old_ids)
         message_note("the ids have ACTS's older layout: in other tables, name these modules by id, not by volume_id, "
                      "layer_id and module_id");

@@ -1,4 +1,6 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+# Systems disagree on the folder that yajl.pc names, so it is not asked.
+find_path(YAJL_INCLUDE_DIR yajl/yajl_parse.h REQUIRED)
+find_library(YAJL_LIBRARY yajl REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
@@ -9,9 +11,11 @@ function(toolkit_library folder)
     target_link_libraries(gbts_${folder} PUBLIC gbts_proto m ${ARGN})
 endfunction()
 
-toolkit_library(files PRIVATE ZLIB::ZLIB ${CSV_LIBRARY})
+toolkit_library(files PRIVATE ${YAJL_LIBRARY} ZLIB::ZLIB ${CSV_LIBRARY})
 toolkit_library(results gbts_files)
-toolkit_library(detector gbts_files PRIVATE PkgConfig::JANSSON)
+toolkit_library(detector gbts_files PRIVATE ${YAJL_LIBRARY})
+target_include_directories(gbts_files SYSTEM PRIVATE ${YAJL_INCLUDE_DIR})
+target_include_directories(gbts_detector SYSTEM PRIVATE ${YAJL_INCLUDE_DIR})
 toolkit_library(truth gbts_detector)
 toolkit_library(learning gbts_truth)
 toolkit_library(simulator gbts_detector)

@@ -4,7 +4,7 @@ import csv
 import json
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,13 +37,13 @@ DECAY_SPREADS = (0.7, 3, 12)  # mm, in x and in y
 FIELD = acts.ConstantBField(acts.Vector3(0, 0, 2 * UNITS.T))
 
 
-def digitization() -> dict[str, Any]:
+def digitization(volumes_of_sensors: Sequence[Sequence[int]] = tuple(sensor[0] for sensor in SENSORS)) -> dict[str, Any]:
     def binning(direction: str, pitch: float, half: float) -> dict[str, Any]:
         bins = round(2 * half / pitch)
         return {"value": direction, "type": "equidistant", "option": "open", "bins": bins, "min": -half, "max": half}
 
     entries = []
-    for volumes, x, y, thickness in SENSORS:
+    for volumes, (_, x, y, thickness) in zip(volumes_of_sensors, SENSORS, strict=True):
         axes = [binning("AxisX", *x), binning("AxisY", *y)]
         geometric = {
             "indices": [index for index, axis in enumerate(axes) if axis["bins"] > 1],

@@ -65,7 +65,8 @@ static void read_acts_detector(const struct fuzz_input *input)
     struct acts_findings findings;
     const char *digitization = write_first("digitization.json", input),
                *table = fuzz_write("detector.csv", input->parts[1]);
-    if (fuzz_explained(acts_detector_read(table, digitization, &list, &findings, &failure), &failure))
+    if (fuzz_explained(acts_detector_read(&(struct acts_source){table, digitization, 0}, &list, &findings, &failure),
+                       &failure))
         derive(&list);
 }
 

@@ -102,7 +102,8 @@ int command_conditions(int argc, char **argv)
     struct job job = {0};
     const struct command_option options[] = {
         {"geometry", "FILE", "the geometry that they are for", .required = true, .text = &job.geometry},
-        {"modules", "CSV", "a table of module and any of threshold, shift_u, shift_v", .text = &job.modules},
+        {"modules", "FILE", "a table of module and any of threshold, shift_u, shift_v, or traccc's conditions JSON",
+         .text = &job.modules},
         {"masked", "CSV", "a table of module, channel0, channel1", .text = &job.masked},
         {"learn-shifts", NULL, "give each layer the mean shift of its true hits in the EVENTs", .flag = &job.learns},
         {"label", "TEXT", "a name for this set, such as a run number", .text = &job.label},

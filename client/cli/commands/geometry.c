@@ -30,7 +30,7 @@ struct job {
     const char *output, *exported;
     bool field_given, pitch_given, shape_given, z0_given, min_layers_given, activation_given;
     bool lists_layers, json, pipe_given;
-    double pipe_material, pipe_radius;
+    double thickness, pipe_material, pipe_radius;
     struct derivation derivation;
     struct learning learning;
     struct operands events;
@@ -43,7 +43,8 @@ static bool read_modules(const struct job *job, struct module_list *list, struct
         return builtin_modules(job->builtin, list, failure);
     if (!job->digitization)
         return detector_read(job->table, list, failure);
-    summary->is_of_acts = acts_detector_read(job->table, job->digitization, list, &summary->findings, failure);
+    const struct acts_source source = {job->table, job->digitization, job->thickness};
+    summary->is_of_acts = acts_detector_read(&source, list, &summary->findings, failure);
     return summary->is_of_acts;
 }
 
@@ -172,8 +173,10 @@ static bool parse(int argc, char **argv, struct job *job, int *status)
     bool *shape = &job->shape_given;
     const struct command_option options[] = {
         {"output", "FILE", "the geometry file to write", 'o', .text = &job->output},
-        {"digitization", "JSON", "the cells of a table that ACTS or traccc wrote; --max-pitch is then 0.45",
+        {"digitization", "JSON", "the cells of a detector of ACTS or traccc; --max-pitch is then 0.45",
          .text = &job->digitization},
+        {"thickness", "MM", "of the sensors whose digitisation gives none; 0: as in DETECTOR",
+         .number = &job->thickness, .max = 10},
         {"builtin", BUILTIN_SMALL "|" BUILTIN_INCLINED "|" BUILTIN_STRIPS, "a built-in detector in place of a table",
          .text = &job->builtin},
         {"from", "FILE", "a geometry file in place of a table", .text = &job->from},
@@ -216,12 +219,14 @@ static bool parse(int argc, char **argv, struct job *job, int *status)
     };
     const struct command_syntax syntax = {
         .name = "geometry",
-        .operands = "[DETECTORS.csv[.gz]] [EVENT...]",
+        .operands = "[DETECTOR] [EVENT...]",
         .max_operands = SIZE_MAX,
-        .description = "Derives seeding layers, eta bins and links from a table of modules, and writes the file that "
-                       "gbtsd serves.\n"
-                       "The table is TrackML's, or ACTS's together with --digitization.\n"
-                       "Layers and links can be exported, edited and loaded again, or learned from events with truth.",
+        .description =
+            "Derives seeding layers, eta bins and links from where the modules are, and writes the file that "
+            "gbtsd serves.\n"
+            "DETECTOR is TrackML's table or, with --digitization, the JSON of detray or ACTS, or ACTS's table.\n"
+            "traccc's conditions JSON goes to gbtsctl conditions --modules.\n"
+            "Layers and links can be exported, edited and loaded again, or learned from events with truth.",
         .example = "gbtsctl geometry detectors.csv.gz --field 2 -o detector.geometry",
         .options = options,
         .option_count = COUNT_OF(options),
@@ -245,7 +250,9 @@ static const char *find_conflict(const struct job *job)
     if (!job->output && !job->exported && !job->lists_layers && !job->json)
         return "give --output, --export-tables, --list or --json";
     if (job->digitization && !job->table)
-        return "--digitization goes with a table of modules";
+        return "--digitization goes with a table of modules, or the JSON of detray or ACTS";
+    if (job->thickness > 0 && !job->digitization)
+        return "--thickness goes with --digitization";
     if (is_standard_stream(job->table) + is_standard_stream(job->digitization) + is_standard_stream(job->tables) +
             is_standard_stream(job->field_map) >
         1)

@@ -1,122 +1,41 @@
 #include "client/toolkit/detector/acts_detector.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "client/toolkit/detector/digitization.h"
-#include "client/toolkit/detector/placement.h"
-#include "client/toolkit/files/array.h"
+#include "client/toolkit/detector/surfaces_json.h"
+#include "client/toolkit/detector/surfaces_table.h"
 
-// mm: for placeholders and the length of strips, where the table has no size.
-#define NOMINAL_HALF_LENGTH 100.0
+// mm, of placeholders.
 #define NOMINAL_THICKNESS 0.3
 // mm. A sensor's rim may be without cells.
 #define MAX_UNCOVERED 1.0
 
-#define OLD_MODULE_MASK UINT64_C(0x0fffffff)
-
-// Acts::SurfaceBounds::BoundsType, as far as it matters here.
-enum {
-    CONE = 0,
-    CYLINDER = 1,
-    DISC = 3,
-    LINE = 5,
-    RECTANGLE = 6,
-    TRAPEZOID = 7,
-    DISC_TRAPEZOID = 9,
-    ANNULUS = 11,
+struct assembly {
+    const struct acts_source *source;
+    struct digitization digitization;
+    struct module_list *list;
+    struct acts_findings *findings;
 };
-
-enum {
-    THICKNESS = PLACEMENT_COLUMN_COUNT,
-    BOUNDS_TYPE,
-    BOUND,
-    BOUNDS = 4,
-    COLUMNS = BOUND + BOUNDS,
-};
-
-// clang-format off
-static const struct table_column columns[COLUMNS] = {
-    PLACEMENT_COLUMNS,
-    {.name = "module_t"}, {.name = "bounds_type"},
-    {.name = "bound_param0"}, {.name = "bound_param1"}, {.name = "bound_param2"}, {.name = "bound_param3"},
-};
-// clang-format on
-
-struct surface {
-    struct placed_module module;
-    struct module_numbers numbers;
-    double thickness;
-    bool is_flat_in_xy;     // its local coordinates are x and y
-    bool has_outline;       // else low and high are only large enough
-    double low[2], high[2]; // a rectangle round it
-};
-
-struct surfaces {
-    size_t count, capacity;
-    struct surface *items;
-    bool has_numbers;
-};
-
-static void set_half_lengths(struct surface *surface, double x, double y)
-{
-    surface->low[0] = -(surface->high[0] = x);
-    surface->low[1] = -(surface->high[1] = y);
-}
-
-static void read_bounds(struct table *table, struct surface *surface)
-{
-    uint64_t type = table_integer(table, BOUNDS_TYPE, UINT8_MAX);
-    double bound[BOUNDS], reach = NOMINAL_HALF_LENGTH;
-    for (int i = 0; i < BOUNDS; i++) {
-        bound[i] = table_number_or(table, BOUND + i, 0);
-        reach = fmax(reach, fabs(bound[i]));
-    }
-    surface->is_flat_in_xy =
-        type != CONE && type != CYLINDER && type != DISC && type != LINE && type != DISC_TRAPEZOID && type != ANNULUS;
-    set_half_lengths(surface, reach, reach);
-    if (type == RECTANGLE && bound[0] < bound[2] && bound[1] < bound[3]) {
-        memcpy(surface->low, bound, sizeof surface->low);
-        memcpy(surface->high, bound + 2, sizeof surface->high);
-        surface->has_outline = true;
-    }
-    // Newer versions add an angle by which a trapezoid is turned. Older ones leave -1 in its place.
-    if (type == TRAPEZOID && fmax(bound[0], bound[1]) > 0 && bound[2] > 0 && (bound[3] == 0 || bound[3] == -1)) {
-        set_half_lengths(surface, fmax(bound[0], bound[1]), bound[2]);
-        surface->has_outline = true;
-    }
-}
 
 static bool read_surfaces(const char *path, struct surfaces *surfaces, struct failure *failure)
 {
-    struct table *table = table_open_with_modules(path, columns, COLUMNS, failure);
-    surfaces->has_numbers = table && table_has_module_numbers(table);
-    while (table_next(table)) {
-        // Passive layers and the boundaries of volumes.
-        if (surfaces->has_numbers && table_module_numbers(table).module == 0)
-            continue;
-        struct surface surface = {.module = table_placement(table), .is_flat_in_xy = true};
-        surface.numbers = surfaces->has_numbers ? table_module_numbers(table) : module_id_unpack(surface.module.id);
-        surface.thickness = table_number_or(table, THICKNESS, 0);
-        set_half_lengths(&surface, NOMINAL_HALF_LENGTH, NOMINAL_HALF_LENGTH);
-        if (table_has(table, BOUNDS_TYPE))
-            read_bounds(table, &surface);
-        if (surfaces->count == MAX_MODULES)
-            table_fail(table, "too large: a detector may have %d modules", MAX_MODULES);
-        if (!ARRAY_PUSH(surfaces->items, surfaces->count, surfaces->capacity, surface))
-            table_fail(table, OUT_OF_MEMORY);
-    }
-    return table_close(table);
+    struct byte_source *source = byte_source_open(path, failure);
+    if (!source)
+        return FAILED_IN(failure, "%s", input_name(path));
+    return (json_begins(source) ? surfaces_read_json : surfaces_read_table)(source, path, surfaces, failure);
 }
 
-// An old id ends in the module's number. Without a column module_id, look for an id that ends in 1: a new one cannot.
 static bool has_old_ids(const struct surfaces *surfaces)
 {
     for (size_t i = 0; i < surfaces->count; i++) {
-        uint64_t end = surfaces->items[i].module.id & OLD_MODULE_MASK;
-        if (surfaces->has_numbers ? end == surfaces->items[i].numbers.module : end == 1)
+        const struct surface *surface = &surfaces->items[i];
+        uint64_t id = surface->module.id;
+        if (surface->naming == NAMED_BY_ID && module_id_is_old_first(id))
+            return true;
+        if (surface->naming == NAMED_BY_NUMBERS && surface->numbers.module != 0 &&
+            module_id_numbers(id, true).module == surface->numbers.module)
             return true;
     }
     return false;
@@ -145,20 +64,25 @@ static void add_warning(struct acts_findings *findings, enum acts_warning kind, 
 {
     findings->warnings[kind].modules++;
     findings->warnings[kind].in_volume[surface->numbers.volume] = true;
+    findings->warnings[kind].of_shape[surface->shape]++;
 }
 
-static struct sensor sensor_of(struct surface *surface, const struct segmentation *entry,
-                               struct acts_findings *findings)
+static struct sensor sensor_of(struct surface *surface, const struct assembly *assembly)
 {
-    bool is_segmented = entry && entry->kind != SEGMENTATION_NONE;
-    if (!is_segmented || entry->kind != SEGMENTATION_GRID || !surface->is_flat_in_xy) {
-        add_warning(findings, is_segmented ? ACTS_NO_GRID : ACTS_UNSEGMENTED, surface);
+    struct acts_findings *findings = assembly->findings;
+    struct sensor sensor;
+    enum segmentation_kind kind =
+        surface->naming == NAMED_BY_DETRAY
+            ? digitization_find(&assembly->digitization, (struct module_numbers){0}, 0, &sensor)
+            : digitization_find(&assembly->digitization, surface->numbers,
+                                module_id_extra(surface->module.id, findings->has_old_ids), &sensor);
+    if (kind != SEGMENTATION_GRID || surface->shape > SHAPE_OTHER_PLANE) {
+        add_warning(findings, kind == SEGMENTATION_NONE ? ACTS_UNSEGMENTED : ACTS_NO_GRID, surface);
         return (struct sensor){{whole_axis(surface, 0), whole_axis(surface, 1)}, NOMINAL_THICKNESS, true};
     }
     // The digitisation's thickness goes first, since it decides how long ACTS makes a cluster.
-    struct sensor sensor = entry->sensor;
     if (sensor.thickness == 0)
-        sensor.thickness = surface->thickness;
+        sensor.thickness = assembly->source->thickness > 0 ? assembly->source->thickness : surface->thickness;
     if (sensor.axis[1].run_count == 0)
         sensor.axis[1] = whole_axis(surface, 1);
     surface->module.reaches_beyond_cells = !is_covered(surface, &sensor);
@@ -167,56 +91,60 @@ static struct sensor sensor_of(struct surface *surface, const struct segmentatio
     return sensor;
 }
 
-static bool add_module(struct surface surface, const struct surfaces *all, const struct digitization *digitization,
-                       struct module_list *list, struct acts_findings *findings, struct failure *failure)
+static bool add_module(struct surface surface, const struct assembly *assembly, struct failure *failure)
 {
     uint64_t id = surface.module.id;
-    if (findings->has_old_ids && !all->has_numbers)
-        surface.numbers.module = module_id_unpack(id << 8).module;
-    if (surface.numbers.module == 0)
+    if (surface.naming == NAMED_BY_ID)
+        surface.numbers = module_id_numbers(id, assembly->findings->has_old_ids);
+    if (surface.may_be_passive && surface.numbers.module == 0)
         return true;
-    uint8_t extra = findings->has_old_ids ? 0 : id & UINT8_MAX;
-    struct sensor sensor = sensor_of(&surface, digitization_find(digitization, surface.numbers, extra), findings);
-    if (sensor.thickness > 0 ? module_list_add(list, &surface.module, &sensor, failure)
-                             : FAILED(failure, "neither its entry's 'thickness' nor its module_t is above 0"))
+    assembly->findings->detray_ids += surface.naming == NAMED_BY_DETRAY;
+    struct sensor sensor = sensor_of(&surface, assembly);
+    if (sensor.thickness > 0
+            ? module_list_add(assembly->list, &surface.module, &sensor, failure)
+            : FAILED(failure, "neither its entry's 'thickness' nor this file says how thick it is. Add "
+                              "that key under 'geometric', or give --thickness MM for all such modules"))
         return true;
-    failure_prefix(failure, "module %" PRIu64 " (volume %u, layer %u, module %u)", id, surface.numbers.volume,
-                   surface.numbers.layer, surface.numbers.module);
-    return false;
+    if (surface.naming == NAMED_BY_DETRAY)
+        return FAILED_IN(failure, "module %" PRIu64 " (volume %u)", id, surface.numbers.volume);
+    return FAILED_IN(failure, "module %" PRIu64 " (volume %u, layer %u, module %u)", id, surface.numbers.volume,
+                     surface.numbers.layer, surface.numbers.module);
 }
 
-static bool add_modules(const struct surfaces *surfaces, const struct digitization *digitization,
-                        struct module_list *list, struct acts_findings *findings, struct failure *failure)
+static bool add_modules(const struct surfaces *surfaces, const struct assembly *assembly, struct failure *failure)
 {
+    struct acts_findings *findings = assembly->findings;
     findings->has_old_ids = has_old_ids(surfaces);
     for (size_t i = 0; i < surfaces->count; i++)
-        if (!add_module(surfaces->items[i], surfaces, digitization, list, findings, failure))
+        if (!add_module(surfaces->items[i], assembly, failure))
             return false;
-    if (list->count == 0)
-        return FAILED(failure, "no row is a sensitive surface");
-    if (list->count == findings->warnings[ACTS_UNSEGMENTED].modules)
+    size_t count = assembly->list->count, unsegmented = findings->warnings[ACTS_UNSEGMENTED].modules;
+    if (count == 0)
+        return FAILED(failure, "it has no sensitive surfaces. " GEN3_HINT);
+    if (count == unsegmented && count == findings->detray_ids)
+        return FAILED(failure, "its surfaces have no id of ACTS in 'source', so the digitisation needs a 'geometric' "
+                               "entry that names no volume, and it has none");
+    if (count == unsegmented)
         return FAILED(failure, "the digitisation has no 'geometric' entry for any of its modules. One that only smears "
                                "hits describes no cells: give this detector's geometric one");
-    if (list->count == findings->warnings[ACTS_UNSEGMENTED].modules + findings->warnings[ACTS_NO_GRID].modules)
+    if (count == unsegmented + findings->warnings[ACTS_NO_GRID].modules)
         return FAILED(failure, "no module is a plane with a grid of cells in x and y");
     return true;
 }
 
-bool acts_detector_read(const char *table_path, const char *digitization_path, struct module_list *list,
-                        struct acts_findings *findings, struct failure *failure)
+bool acts_detector_read(const struct acts_source *source, struct module_list *list, struct acts_findings *findings,
+                        struct failure *failure)
 {
     *list = (struct module_list){0};
     *findings = (struct acts_findings){0};
-    struct digitization digitization;
+    struct assembly assembly = {.source = source, .list = list, .findings = findings};
     struct surfaces surfaces = {0};
-    bool read =
-        digitization_read(digitization_path, &digitization, failure) && read_surfaces(table_path, &surfaces, failure);
-    bool ok = read && add_modules(&surfaces, &digitization, list, findings, failure);
-    if (read && !ok)
-        failure_prefix(failure, "%s", input_name(table_path));
+    bool ok = digitization_read(source->digitization, &assembly.digitization, failure) &&
+              read_surfaces(source->surfaces, &surfaces, failure) &&
+              (add_modules(&surfaces, &assembly, failure) || FAILED_IN(failure, "%s", input_name(source->surfaces)));
     if (!ok)
         module_list_free(list);
     free(surfaces.items);
-    digitization_free(&digitization);
+    digitization_free(&assembly.digitization);
     return ok;
 }

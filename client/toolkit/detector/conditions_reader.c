@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/toolkit/detector/traccc_conditions.h"
 #include "client/toolkit/files/array.h"
+#include "client/toolkit/files/json_scan.h"
 #include "client/toolkit/files/module_id.h"
 #include "proto/module_table.h"
 
@@ -27,11 +29,6 @@ static const struct table_column setting_columns[SETTING_COLUMNS] = {
     MODULE_COLUMNS, {"threshold", NULL, false}, {"shift_u", NULL, false}, {"shift_v", NULL, false}};
 static const struct table_column mask_columns[MASK_COLUMNS] = {
     MODULE_COLUMNS, {"channel0", "ch0", true}, {"channel1", "ch1", true}};
-
-struct setting {
-    bool listed;
-    float threshold, shift_u, shift_v;
-};
 
 struct mask {
     uint64_t module;
@@ -64,13 +61,13 @@ static float read_shift(struct table *table, size_t column, const Gbts__Axis *ax
     return (float)shift;
 }
 
-static void read_setting(struct table *table, const Gbts__ModuleTable *modules, struct setting *settings)
+static void read_setting(struct table *table, const Gbts__ModuleTable *modules, struct module_setting *settings)
 {
     size_t index;
     const Gbts__ModuleDesign *design = read_module(table, modules, &index);
     if (!design)
         return;
-    struct setting *setting = &settings[index];
+    struct module_setting *setting = &settings[index];
     if (setting->listed)
         table_fail(table, "module %" PRIu64 " is listed twice", modules->id[index]);
     setting->listed = true;
@@ -98,10 +95,15 @@ static void warn_of_unread(struct table *table)
     table_warn_of_unread(table, NULL);
 }
 
-static bool read_settings(const char *path, const Gbts__ModuleTable *modules, struct setting *settings,
+static bool read_settings(const char *path, const Gbts__ModuleTable *modules, struct module_setting *settings,
                           struct failure *failure)
 {
-    struct table *table = table_open_with_modules(path, setting_columns, SETTING_COLUMNS, failure);
+    struct byte_source *source = byte_source_open(path, failure);
+    if (!source)
+        return FAILED_IN(failure, "%s", input_name(path));
+    if (json_begins(source))
+        return traccc_conditions_read(source, path, modules, settings, failure);
+    struct table *table = table_take_with_modules(source, path, setting_columns, SETTING_COLUMNS, failure);
     if (table) {
         check_setting_columns(table);
         warn_of_unread(table);
@@ -111,7 +113,8 @@ static bool read_settings(const char *path, const Gbts__ModuleTable *modules, st
     return table_close(table);
 }
 
-static void shift_layers(const Gbts__ModuleTable *modules, const struct layer_shift *shifts, struct setting *settings)
+static void shift_layers(const Gbts__ModuleTable *modules, const struct layer_shift *shifts,
+                         struct module_setting *settings)
 {
     for (size_t i = 0; i < modules->n_id; i++) {
         if (modules->layer[i] < 0)
@@ -141,7 +144,8 @@ static bool read_masks(const char *path, const Gbts__ModuleTable *modules, struc
     return table_close(table);
 }
 
-static bool store_settings(const Gbts__ModuleTable *modules, const struct setting *settings, Gbts__Conditions *to)
+static bool store_settings(const Gbts__ModuleTable *modules, const struct module_setting *settings,
+                           Gbts__Conditions *to)
 {
     to->module = calloc(modules->n_id, sizeof *to->module);
     to->threshold = calloc(modules->n_id, sizeof(float));
@@ -192,7 +196,7 @@ Gbts__Conditions *conditions_from_tables(const Gbts__ModuleTable *modules, const
                                          struct failure *failure)
 {
     Gbts__Conditions *conditions = stored_message_create(&gbts__conditions__descriptor);
-    struct setting *settings = calloc(modules->n_id, sizeof *settings);
+    struct module_setting *settings = calloc(modules->n_id, sizeof *settings);
     struct masks masks = {0};
     if (settings && shifts)
         shift_layers(modules, shifts, settings);

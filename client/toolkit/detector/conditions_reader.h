@@ -1,4 +1,4 @@
-// Makes a set of conditions from tables (docs/files.md), and checks it against the modules that it is for.
+// Makes a set of conditions from tables (docs/files.md) or traccc's JSON, and checks it against its modules.
 #ifndef GBTS_CLIENT_TOOLKIT_DETECTOR_CONDITIONS_READER_H
 #define GBTS_CLIENT_TOOLKIT_DETECTOR_CONDITIONS_READER_H
 

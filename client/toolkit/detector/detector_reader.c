@@ -7,12 +7,18 @@
 #include <string.h>
 
 #include "client/toolkit/detector/placement.h"
+#include "client/toolkit/detector/surfaces.h"
 #include "client/toolkit/detector/units.h"
+#include "client/toolkit/files/json_scan.h"
 #include "proto/module_table.h"
 
 // In channels: what the rounding of a printed width or pitch may add to their count.
 #define CHANNEL_ROUNDING 0.02
 #define QUESTION_BYTES 64
+#define NO_CELLS                                                                                                       \
+    "the header has no column module_maxhu or module_hv. A table of ACTS or traccc does not describe the cells: give " \
+    "its digitisation JSON with --digitization"
+#define NO_ROWS "there are no modules, only a header. " GEN3_HINT
 
 enum {
     THICKNESS = PLACEMENT_COLUMN_COUNT,
@@ -117,8 +123,7 @@ static void read_module(struct table *table, struct module_list *list)
 static void check_header(struct table *table)
 {
     if (!table_has(table, HALF_LENGTH) && !table_has(table, HALF_LENGTH + 1))
-        table_fail(table, "the header has no column module_maxhu or module_hv. A table of ACTS or traccc does not "
-                          "describe the cells: give its digitisation JSON with --digitization");
+        table_fail(table, "%s", table_next(table) ? NO_CELLS : NO_ROWS);
     for (size_t i = THICKNESS; i < PITCH_RUNS; i++)
         if (!table_has(table, i))
             table_fail(table, "the header has no column %s", columns[i].name);
@@ -130,14 +135,29 @@ static void check_header(struct table *table)
     table_warn_of_unread(table, (const char *const[]){"rot_xw", "rot_yw", "rot_zw", "module_minhu", NULL});
 }
 
+static struct table *open_table(const char *path, struct failure *failure)
+{
+    struct byte_source *source = byte_source_open(path, failure);
+    if (source && !json_begins(source))
+        return table_take_with_modules(source, path, columns, COLUMNS, failure);
+    if (source)
+        failure_set(failure, "it is JSON. A geometry of detray or ACTS does not describe the cells: give its "
+                             "digitisation JSON with --digitization");
+    byte_source_close(source);
+    failure_prefix(failure, "%s", input_name(path));
+    return NULL;
+}
+
 bool detector_read(const char *path, struct module_list *list, struct failure *failure)
 {
     *list = (struct module_list){0};
-    struct table *table = table_open_with_modules(path, columns, COLUMNS, failure);
+    struct table *table = open_table(path, failure);
     if (table)
         check_header(table);
     while (table_next(table))
         read_module(table, list);
+    if (table && list->count == 0)
+        table_fail(table, NO_ROWS);
     if (table_close(table))
         return true;
     module_list_free(list);

@@ -1,25 +1,28 @@
 #include "client/toolkit/detector/digitization.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/toolkit/detector/json_values.h"
 #include "client/toolkit/files/array.h"
-#include "client/toolkit/files/byte_source.h"
 #include "proto/module_table.h"
 
-#define HEADER "acts-geometry-hierarchy-map"
 // mm. Edges this near to equal steps form one run. It is well above the rounding of ACTS's single precision.
 #define EDGE_TOLERANCE 1e-4
 
-enum {
-    MAX_ENTRIES = 1 << 18,
-    MAX_EXTRA = 0xff,
+struct segmentation {
+    enum segmentation_kind kind;
+    double thickness;
+    struct {
+        double offset;
+        size_t first_run, run_count;
+    } axis[2];
 };
 
 // ACTS keeps lengths in single precision, and writes 8.4 as 8.399999618530273. Both must give the same geometry.
-static bool read_length(const json_t *value, const char *name, float min, double *length, struct failure *failure)
+static bool read_length(const struct json_value *value, const char *name, float min, double *length,
+                        struct failure *failure)
 {
     float single;
     if (!value_float(value, name, min, MAX_DETECTOR_MM, &single, failure))
@@ -30,7 +33,8 @@ static bool read_length(const json_t *value, const char *name, float min, double
     return true;
 }
 
-static bool read_equal_bins(const json_t *binning, uint32_t bins, struct sensor_axis *axis, struct failure *failure)
+static bool read_equal_bins(const struct json_value *binning, uint32_t bins, struct sensor_axis *axis,
+                            struct failure *failure)
 {
     double min, max;
     if (!read_length(MEMBER(binning, "min"), -MAX_DETECTOR_MM, &min, failure) ||
@@ -56,46 +60,71 @@ static struct pitch_run longest_run(const double *edges, size_t count)
     return run;
 }
 
-static bool join_edges(const double *edges, size_t count, struct sensor_axis *axis, struct failure *failure)
+static bool join_edges(const double *edges, const char *name, size_t count, struct sensor_axis *axis,
+                       struct failure *failure)
 {
     *axis = (struct sensor_axis){.offset = (edges[0] + edges[count - 1]) / 2};
     for (size_t first = 0; first + 1 < count; first += axis->runs[axis->run_count++].channels) {
         if (axis->run_count == MAX_PITCH_RUNS)
-            return FAILED(failure, "'boundaries' has more than %d runs of cells of one size", MAX_PITCH_RUNS);
+            return FAILED(failure, "%s has more than %d runs of cells of one size", name, MAX_PITCH_RUNS);
         axis->runs[axis->run_count] = longest_run(edges + first, count - first);
     }
     return true;
 }
 
-static bool read_boundaries(const json_t *binning, struct sensor_axis *axis, struct failure *failure)
+static bool read_edges(const struct json_value *list, const char *name, struct sensor_axis *axis,
+                       struct failure *failure)
 {
-    const json_t *list = json_object_get(binning, "boundaries");
-    if (!value_list(list, "'boundaries'", 2, AXIS_MAX_CHANNELS + 1, failure))
+    if (!value_list(list, name, 2, AXIS_MAX_CHANNELS + 1, failure))
         return false;
-    size_t count = json_array_size(list);
+    size_t count = list->count;
     double *edges = calloc(count, sizeof *edges);
     bool ok = edges || FAILED(failure, OUT_OF_MEMORY);
     for (size_t i = 0; ok && i < count; i++)
-        ok = read_length(json_array_get(list, i), "a boundary", -MAX_DETECTOR_MM, &edges[i], failure) &&
+        ok = read_length(value_item(list, i), "an edge", -MAX_DETECTOR_MM, &edges[i], failure) &&
              (i == 0 || edges[i] > edges[i - 1] ||
-              FAILED(failure, "'boundaries' must rise, but %g follows %g", edges[i], edges[i - 1]));
-    ok = ok && join_edges(edges, count, axis, failure);
+              FAILED(failure, "%s must rise, but %g follows %g", name, edges[i], edges[i - 1]));
+    ok = ok && join_edges(edges, name, count, axis, failure);
     free(edges);
     return ok;
 }
 
-// As in ACTS, one bin needs no type, and boundaries overrule the number of bins.
-static bool read_axis(const json_t *binning, struct sensor_axis *axis, struct failure *failure)
+// As in ACTS, one bin needs no type, and edges overrule the number of bins. "variable" is traccc's word.
+static bool read_axis(const struct json_value *binning, struct sensor_axis *axis, struct failure *failure)
 {
-    static const char *const types[] = {"equidistant", "arbitrary", NULL};
-    uint32_t bins, is_arbitrary = 0;
+    enum {
+        EQUAL,
+        ARBITRARY,
+        VARIABLE
+    };
+    uint32_t bins, type = value_is_word(value_member(binning, "type"), "variable") ? VARIABLE : EQUAL;
     if (!value_whole(MEMBER(binning, "bins"), 1, AXIS_MAX_CHANNELS, &bins, failure) ||
-        (bins > 1 && !value_choice(MEMBER(binning, "type"), types, &is_arbitrary, failure)))
+        (bins > 1 &&
+         !value_choice(MEMBER(binning, "type"), WORDS("equidistant", "arbitrary", "variable"), &type, failure)))
         return false;
-    return is_arbitrary ? read_boundaries(binning, axis, failure) : read_equal_bins(binning, bins, axis, failure);
+    if (type == EQUAL)
+        return read_equal_bins(binning, bins, axis, failure);
+    return type == ARBITRARY ? read_edges(MEMBER(binning, "boundaries"), axis, failure)
+                             : read_edges(MEMBER(binning, "edges"), axis, failure);
 }
 
-static bool read_binning(const json_t *binning, size_t which, struct segmentation *entry, struct failure *failure)
+static bool keep_axis(const struct json_value *binning, size_t which, struct digitization *all,
+                      struct segmentation *entry, struct failure *failure)
+{
+    struct sensor_axis axis;
+    if (!read_axis(binning, &axis, failure))
+        return false;
+    entry->axis[which].offset = axis.offset;
+    entry->axis[which].first_run = all->run_count;
+    entry->axis[which].run_count = axis.run_count;
+    for (size_t i = 0; i < axis.run_count; i++)
+        if (!ARRAY_PUSH(all->runs, all->run_count, all->run_capacity, axis.runs[i]))
+            return FAILED(failure, OUT_OF_MEMORY);
+    return true;
+}
+
+static bool read_binning(const struct json_value *binning, size_t which, struct digitization *all,
+                         struct segmentation *entry, struct failure *failure)
 {
     // The old and the new spelling of each direction, x and y first.
     static const char *const directions[] = {
@@ -104,131 +133,88 @@ static bool read_binning(const json_t *binning, size_t which, struct segmentatio
     uint32_t direction;
     if (!value_choice(MEMBER(binning, "value"), directions, &direction, failure))
         return false;
-    if (direction / 2 == which && !json_object_get(binning, "subdata"))
-        return read_axis(binning, &entry->sensor.axis[which], failure);
+    if (direction / 2 == which && !value_member(binning, "subdata"))
+        return keep_axis(binning, which, all, entry, failure);
     entry->kind = SEGMENTATION_OTHER;
     return true;
 }
 
-static bool read_value(json_t *value, struct segmentation *entry, struct failure *failure)
+static bool read_value(const struct json_value *value, struct digitization *all, struct segmentation *entry,
+                       struct failure *failure)
 {
     static const char *const keys[] = {"geometric", "smearing", NULL};
-    if (!json_is_null(value) && !value_object(value, "'value'", keys, failure))
+    if (!value_is(value, VALUE_NULL) && !value_object(value, "'value'", keys, failure))
         return false;
-    const json_t *geometric = json_object_get(value, "geometric");
+    const struct json_value *geometric = value_member(value, "geometric");
     if (!geometric)
         return true;
-    const json_t *binnings = json_object_get(json_object_get(geometric, "segmentation"), "binningdata");
+    const struct json_value *binnings = value_member(value_member(geometric, "segmentation"), "binningdata");
+    if (value_member(binnings, "shift"))
+        return FAILED(failure,
+                      "it has a 'shift' in place of cells. traccc's conditions go to gbtsctl conditions --modules");
     if (!value_list(binnings, "'geometric.segmentation.binningdata'", 1, 2, failure) ||
-        (json_object_get(geometric, "thickness") &&
-         !read_length(MEMBER(geometric, "thickness"), 0, &entry->sensor.thickness, failure)))
+        (value_member(geometric, "thickness") &&
+         !read_length(MEMBER(geometric, "thickness"), 0, &entry->thickness, failure)))
         return false;
     entry->kind = SEGMENTATION_GRID;
-    for (size_t i = 0; i < json_array_size(binnings); i++)
-        if (!read_binning(json_array_get(binnings, i), i, entry, failure)) {
-            failure_prefix(failure, "binningdata[%zu]", i);
-            return false;
-        }
+    for (size_t i = 0; i < binnings->count; i++)
+        if (!read_binning(value_item(binnings, i), i, all, entry, failure))
+            return FAILED_IN(failure, "binningdata[%zu]", i);
     return true;
 }
 
-// Adds nothing for a boundary or an approach surface, which no module lies under.
-static bool read_entry(json_t *object, struct digitization *digitization, struct failure *failure)
+static bool take_entry(const struct json_value *source, const size_t *indices, void *context, struct failure *failure)
 {
-    static const char *const keys[] = {"volume", "layer", "sensitive", "extra", "boundary", "approach", "value", NULL};
-    const struct module_numbers most = module_id_unpack(UINT64_MAX);
-    const uint32_t max[] = {most.volume, most.layer, most.module, MAX_EXTRA, UINT8_MAX, UINT8_MAX};
-    uint32_t numbers[sizeof max / sizeof *max] = {0};
-    if (!value_object(object, "it", keys, failure))
-        return false;
-    for (size_t i = 0; i < sizeof max / sizeof *max; i++) {
-        const json_t *number = json_object_get(object, keys[i]);
-        if (number && !value_whole(number, keys[i], 0, max[i], &numbers[i], failure))
-            return false;
-    }
-    struct segmentation *entry = &digitization->entries[digitization->count];
-    *entry = (struct segmentation){.key = module_id_pack((struct module_numbers){numbers[0], numbers[1], numbers[2]}) |
-                                          numbers[3]};
-    digitization->count += numbers[4] == 0 && numbers[5] == 0;
-    return read_value(json_object_get(object, "value"), entry, failure);
+    (void)indices;
+    struct digitization *all = context;
+    struct segmentation entry = {0};
+    return hierarchy_map_add(&all->map, source, failure) &&
+           read_value(value_member(source, "value"), all, &entry, failure) &&
+           (ARRAY_PUSH(all->entries, all->count, all->capacity, entry) || FAILED(failure, OUT_OF_MEMORY));
 }
 
-static bool sort_entries(struct digitization *digitization, struct failure *failure)
+static bool take_header(const struct json_value *header, const size_t *indices, void *context, struct failure *failure)
 {
-    struct segmentation *entries = digitization->entries;
-    array_sort(entries, digitization->count, sizeof *entries, compare_ids);
-    for (size_t i = 1; i < digitization->count; i++) {
-        struct module_numbers numbers = module_id_unpack(entries[i].key);
-        if (entries[i].key == entries[i - 1].key)
-            return FAILED(failure, "two entries are for volume %u, layer %u, sensitive %u", numbers.volume,
-                          numbers.layer, numbers.module);
-    }
-    return true;
-}
-
-static bool read_map(json_t *root, struct digitization *digitization, struct failure *failure)
-{
-    static const char *const contents[] = {"digitization-configuration", NULL};
-    const json_t *header = json_object_get(root, HEADER), *entries = json_object_get(root, "entries");
+    (void)indices;
+    ((struct digitization *)context)->has_header = true;
     uint32_t version, content;
-    if (!header)
-        return FAILED(failure, "it is no digitisation file of ACTS: it lacks the key '" HEADER "'");
-    if (!value_whole(MEMBER(header, "format-version"), 0, 0, &version, failure) ||
-        !value_choice(MEMBER(header, "value-identifier"), contents, &content, failure) ||
-        !value_list(entries, "'entries'", 1, MAX_ENTRIES, failure))
-        return false;
-    digitization->entries = calloc(json_array_size(entries), sizeof *digitization->entries);
-    if (!digitization->entries)
-        return FAILED(failure, OUT_OF_MEMORY);
-    for (size_t i = 0; i < json_array_size(entries); i++)
-        if (!read_entry(json_array_get(entries, i), digitization, failure)) {
-            failure_prefix(failure, "entries[%zu]", i);
-            return false;
-        }
-    return sort_entries(digitization, failure);
+    return value_whole(MEMBER(header, "format-version"), 0, 0, &version, failure) &&
+           value_choice(MEMBER(header, "value-identifier"), WORDS("digitization-configuration"), &content, failure);
 }
 
 bool digitization_read(const char *path, struct digitization *digitization, struct failure *failure)
 {
+    static const struct json_part parts[] = {{HIERARCHY_HEADER, take_header}, {"entries[]", take_entry}, {0}};
     *digitization = (struct digitization){0};
-    json_t *root = value_load(path, failure);
-    bool ok = root && read_map(root, digitization, failure);
-    json_decref(root);
-    if (!ok)
-        failure_prefix(failure, "%s", input_name(path));
-    return ok;
+    bool ok =
+        json_scan(byte_source_open(path, failure), parts, digitization, failure) &&
+        (digitization->has_header ||
+         FAILED(failure, "it is no digitisation file of ACTS or traccc: it lacks the key '" HIERARCHY_HEADER "'")) &&
+        hierarchy_map_finish(&digitization->map, failure);
+    return ok || FAILED_IN(failure, "%s", input_name(path));
 }
 
 void digitization_free(struct digitization *digitization)
 {
+    hierarchy_map_free(&digitization->map);
     free(digitization->entries);
+    free(digitization->runs);
     *digitization = (struct digitization){0};
 }
 
-// Among the entries for this volume, layer and module, the last whose extra number is at most max_extra.
-static const struct segmentation *find_level(const struct digitization *digitization, struct module_numbers numbers,
-                                             uint8_t max_extra)
+enum segmentation_kind digitization_find(const struct digitization *digitization, struct module_numbers module,
+                                         uint8_t extra, struct sensor *sensor)
 {
-    uint64_t key = module_id_pack(numbers);
-    size_t low = 0, high = digitization->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (digitization->entries[middle].key <= (key | max_extra))
-            low = middle + 1;
-        else
-            high = middle;
+    size_t index = hierarchy_map_find(&digitization->map, module, extra);
+    if (index == NO_ENTRY)
+        return SEGMENTATION_NONE;
+    const struct segmentation *entry = &digitization->entries[index];
+    *sensor = (struct sensor){.thickness = entry->thickness};
+    for (int i = 0; i < 2; i++) {
+        struct sensor_axis *axis = &sensor->axis[i];
+        axis->offset = entry->axis[i].offset;
+        for (; axis->run_count < entry->axis[i].run_count; axis->run_count++)
+            axis->runs[axis->run_count] = digitization->runs[entry->axis[i].first_run + axis->run_count];
     }
-    return low > 0 && digitization->entries[low - 1].key >= key ? &digitization->entries[low - 1] : NULL;
-}
-
-// ACTS does not compare extra numbers: it takes the last entry that sorts before the module and fits in the others.
-const struct segmentation *digitization_find(const struct digitization *digitization, struct module_numbers module,
-                                             uint8_t extra)
-{
-    const struct segmentation *entry = find_level(digitization, module, extra);
-    if (!entry)
-        entry = find_level(digitization, (struct module_numbers){module.volume, module.layer, 0}, MAX_EXTRA);
-    if (!entry)
-        entry = find_level(digitization, (struct module_numbers){module.volume, 0, 0}, MAX_EXTRA);
-    return entry ? entry : find_level(digitization, (struct module_numbers){0}, 0);
+    return entry->kind;
 }

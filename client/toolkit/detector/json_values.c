@@ -2,71 +2,50 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "client/toolkit/files/byte_source.h"
-
-enum {
-    MAX_JSON_MIB = 256
-};
-
-struct reading {
-    struct byte_source *source;
-    size_t bytes;
-    bool failed;
-    struct failure *failure;
-};
-
-static bool read_within_limit(struct reading *reading, void *buffer, size_t size, size_t *got)
+bool value_is(const struct json_value *value, enum value_type type)
 {
-    if (!byte_source_read(reading->source, buffer, size, got, reading->failure))
-        return false;
-    reading->bytes += *got;
-    return reading->bytes >> 20 < MAX_JSON_MIB || FAILED(reading->failure, "it is longer than %d MiB", MAX_JSON_MIB);
+    return value && value->type == type;
 }
 
-static size_t feed_parser(void *buffer, size_t size, void *context)
+const char *value_as_text(const struct json_value *value)
 {
-    struct reading *reading = context;
-    bool is_first = reading->bytes == 0;
-    size_t got = 0;
-    reading->failed = reading->failed || !read_within_limit(reading, buffer, size, &got);
-    if (reading->failed)
-        return SIZE_MAX;
-    // Editors on Windows put a byte-order mark before the text.
-    if (is_first && got >= 3 && memcmp(buffer, "\xEF\xBB\xBF", 3) == 0)
-        memset(buffer, ' ', 3);
-    return got;
+    return value_is(value, VALUE_TEXT) ? value->text : NULL;
 }
 
-json_t *value_load(const char *path, struct failure *failure)
+bool value_is_word(const struct json_value *value, const char *word)
 {
-    struct reading reading = {.source = byte_source_open(path, failure), .failure = failure};
-    if (!reading.source)
-        return NULL;
-    json_error_t error;
-    json_t *value = json_load_callback(feed_parser, &reading, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
-    byte_source_close(reading.source);
-    if (reading.failed) {
-        json_decref(value);
-        return NULL;
-    }
-    if (!value)
-        failure_set(failure, "line %d, column %d: it is not JSON in UTF-8: %s", error.line, error.column, error.text);
-    return value;
+    return value_is(value, VALUE_TEXT) && strcmp(value->text, word) == 0;
 }
 
-bool value_refuse(const json_t *value, const char *name, const char *expected, struct failure *failure)
+const struct json_value *value_member(const struct json_value *object, const char *key)
+{
+    for (size_t i = 0; value_is(object, VALUE_OBJECT) && i < object->count; i++)
+        if (strcmp(object->items[i].key, key) == 0)
+            return &object->items[i];
+    return NULL;
+}
+
+const struct json_value *value_item(const struct json_value *list, size_t index)
+{
+    return value_is(list, VALUE_LIST) && index < list->count ? &list->items[index] : NULL;
+}
+
+bool value_refuse(const struct json_value *value, const char *name, const char *expected, struct failure *failure)
 {
     if (!value)
         return FAILED(failure, "%s is missing; it must be %s", name, expected);
-    if (json_is_string(value))
-        return FAILED(failure, "%s is the text \"%.60s\", but must be %s", name, json_string_value(value), expected);
-    if (json_is_number(value))
-        return FAILED(failure, "%s is %.10g, but must be %s", name, json_number_value(value), expected);
-    if (json_is_array(value))
-        return FAILED(failure, "%s is a list of %zu, but must be %s", name, json_array_size(value), expected);
-    const char *found = json_is_object(value) ? "an object" : json_is_null(value) ? "null" : "true or false";
+    if (value_is(value, VALUE_TEXT))
+        return FAILED(failure, "%s is the text \"%.60s\", but must be %s", name, value->text, expected);
+    if (value_is(value, VALUE_NUMBER))
+        return FAILED(failure, "%s is %.10g, but must be %s", name, value->number, expected);
+    if (value_is(value, VALUE_LIST))
+        return FAILED(failure, "%s is a list of %zu, but must be %s", name, value->count, expected);
+    const char *found = value_is(value, VALUE_OBJECT) ? "an object"
+                        : value_is(value, VALUE_NULL) ? "null"
+                                                      : "true or false";
     return FAILED(failure, "%s is %s, but must be %s", name, found, expected);
 }
 
@@ -92,43 +71,62 @@ static struct phrase one_of(const char *const *words)
     return phrase;
 }
 
-bool value_object(json_t *value, const char *name, const char *const *keys, struct failure *failure)
+bool value_object(const struct json_value *value, const char *name, const char *const *keys, struct failure *failure)
 {
-    if (!json_is_object(value))
+    if (!value_is(value, VALUE_OBJECT))
         return value_refuse(value, name, "an object", failure);
-    for (void *member = json_object_iter(value); member; member = json_object_iter_next(value, member)) {
-        const char *key = json_object_iter_key(member);
+    for (size_t i = 0; i < value->count; i++) {
+        const char *key = value->items[i].key;
+        if (keys[find_word(keys, key)] || strcmp(key, "comment") == 0)
+            continue;
         struct phrase known = one_of(keys);
-        if (!keys[find_word(keys, key)] && strcmp(key, "comment") != 0)
-            return FAILED(failure, "%s has the key '%.60s', which is not %s", name, key, known.text);
+        return FAILED(failure, "%s has the key '%.60s', which is not %s", name, key, known.text);
     }
     return true;
 }
 
-bool value_list(const json_t *value, const char *name, size_t min, size_t max, struct failure *failure)
+bool value_list(const struct json_value *value, const char *name, size_t min, size_t max, struct failure *failure)
 {
-    if (json_is_array(value) && json_array_size(value) >= min && json_array_size(value) <= max)
+    if (value_is(value, VALUE_LIST) && value->count >= min && value->count <= max)
         return true;
     struct phrase expected;
     snprintf(expected.text, sizeof expected.text, min == max ? "a list of %zu" : "a list of %zu to %zu", min, max);
     return value_refuse(value, name, expected.text, failure);
 }
 
-bool value_float(const json_t *value, const char *name, float min, float max, float *result, struct failure *failure)
+bool value_numbers(const struct json_value *value, const char *name, size_t min, size_t max, double *result,
+                   struct failure *failure)
 {
-    *result = (float)json_number_value(value);
-    if (json_is_number(value) && *result >= min && *result <= max)
+    if (!value_list(value, name, min, max, failure))
+        return false;
+    for (size_t i = 0; i < value->count; i++) {
+        const struct json_value *item = &value->items[i];
+        if (item->type != VALUE_NUMBER || !isfinite(item->number)) {
+            struct phrase place;
+            snprintf(place.text, sizeof place.text, "%s[%zu]", name, i);
+            return value_refuse(item, place.text, "a finite number", failure);
+        }
+        result[i] = item->number;
+    }
+    return true;
+}
+
+bool value_float(const struct json_value *value, const char *name, float min, float max, float *result,
+                 struct failure *failure)
+{
+    *result = value_is(value, VALUE_NUMBER) ? (float)value->number : NAN;
+    if (*result >= min && *result <= max)
         return true;
     struct phrase expected;
     snprintf(expected.text, sizeof expected.text, "a number from %g to %g", min, max);
     return value_refuse(value, name, expected.text, failure);
 }
 
-bool value_whole(const json_t *value, const char *name, uint32_t min, uint32_t max, uint32_t *result,
+bool value_whole(const struct json_value *value, const char *name, uint32_t min, uint32_t max, uint32_t *result,
                  struct failure *failure)
 {
-    double number = json_number_value(value);
-    bool fits = json_is_number(value) && number >= min && number <= max && number == floor(number);
+    double number = value_is(value, VALUE_NUMBER) ? value->number : NAN;
+    bool fits = number >= min && number <= max && number == floor(number);
     *result = fits ? (uint32_t)number : 0;
     if (fits)
         return true;
@@ -137,16 +135,32 @@ bool value_whole(const json_t *value, const char *name, uint32_t min, uint32_t m
     return value_refuse(value, name, expected.text, failure);
 }
 
-bool value_text(const json_t *value, const char *name, const char **result, struct failure *failure)
+bool value_id(const struct json_value *value, const char *name, uint64_t *result, struct failure *failure)
 {
-    *result = json_string_value(value);
+    bool is_number = value_is(value, VALUE_NUMBER);
+    *result = is_number ? value->exact : 0;
+    if (is_number && value->is_exact)
+        return true;
+    if (is_number && value->number > 0x1p53)
+        return FAILED(failure,
+                      "%s is %.17g, and no id of 64 bits with all its digits. A program that keeps numbers as doubles "
+                      "seems to have rounded it: give the original file",
+                      name, value->number);
+    return value_refuse(value, name, "an id: a whole number of up to 64 bits, in digits alone", failure);
+}
+
+bool value_text(const struct json_value *value, const char *name, const char **result, struct failure *failure)
+{
+    *result = value_as_text(value);
     return *result || value_refuse(value, name, "a text in quotes", failure);
 }
 
-bool value_choice(const json_t *value, const char *name, const char *const *choices, uint32_t *result,
+bool value_choice(const struct json_value *value, const char *name, const char *const *choices, uint32_t *result,
                   struct failure *failure)
 {
-    *result = find_word(choices, json_is_string(value) ? json_string_value(value) : "");
+    *result = find_word(choices, value_is(value, VALUE_TEXT) ? value->text : "");
+    if (choices[*result])
+        return true;
     struct phrase expected = one_of(choices);
-    return choices[*result] || value_refuse(value, name, expected.text, failure);
+    return value_refuse(value, name, expected.text, failure);
 }

@@ -43,7 +43,7 @@ static bool check_axis(const struct sensor_axis *axis, char name, struct failure
     return true;
 }
 
-static bool check_module(const struct placed_module *module, const struct sensor *sensor, struct failure *failure)
+bool module_check_placement(const struct placed_module *module, struct failure *failure)
 {
     struct vector u = VECTOR_OF(module->axis_u), v = VECTOR_OF(module->axis_v);
     double distance = vector_length(VECTOR_OF(module->centre));
@@ -53,6 +53,11 @@ static bool check_module(const struct placed_module *module, const struct sensor
     if (!(fabs(vector_length(u) - 1) <= AXIS_TOLERANCE && fabs(vector_length(v) - 1) <= AXIS_TOLERANCE &&
           fabs(vector_dot(u, v)) <= AXIS_TOLERANCE))
         return FAILED(failure, "the module's u and v axes must have length 1 and stand at a right angle");
+    return true;
+}
+
+static bool check_sensor(const struct sensor *sensor, struct failure *failure)
+{
     if (!(sensor->thickness > 0 && sensor->thickness <= MAX_THICKNESS))
         return FAILED(failure, "the thickness must be above 0 and at most %d mm%s", MAX_THICKNESS,
                       likely_unit(sensor->thickness, USUAL_THICKNESS)->question);
@@ -83,7 +88,7 @@ static size_t find_sensor(const struct module_list *list, const struct sensor *s
 bool module_list_add(struct module_list *list, const struct placed_module *module, const struct sensor *sensor,
                      struct failure *failure)
 {
-    if (!check_module(module, sensor, failure))
+    if (!module_check_placement(module, failure) || !check_sensor(sensor, failure))
         return false;
     if (list->count == MAX_MODULES)
         return FAILED(failure, "too large: a detector may have %d modules", MAX_MODULES);

@@ -53,6 +53,8 @@ struct module_list {
 bool module_list_add(struct module_list *list, const struct placed_module *module, const struct sensor *sensor,
                      struct failure *failure);
 void module_list_free(struct module_list *list);
+// The part of those checks that needs no sensor.
+bool module_check_placement(const struct placed_module *module, struct failure *failure);
 
 uint32_t sensor_axis_channels(const struct sensor_axis *axis);
 double sensor_axis_length(const struct sensor_axis *axis);

@@ -1,13 +1,15 @@
 // Lays the text out by hand: a line for each thing that a person may want to change, and no digit that is not needed.
 #include <float.h>
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdlib.h>
+#include <string.h>
+#include <yajl/yajl_gen.h>
 
 #include "client/toolkit/detector/layer_tables.h"
 #include "client/toolkit/detector/tables_json.h"
 #include "client/toolkit/files/module_id.h"
 #include "proto/support/atomic_file.h"
+#include "proto/support/escape.h"
 
 const char *const layer_type_names[] = {"barrel", "end_cap", "inclined", NULL};
 const char *const layer_width_names[] = {"channel1", "channel0", "larger", "diagonal", NULL};
@@ -16,31 +18,26 @@ enum {
     RANGES_PER_LINE = 6
 };
 
-static bool is_text(const char *text)
-{
-    json_t *string = json_string(text);
-    bool valid = string != NULL;
-    json_decref(string);
-    return valid;
-}
-
 static bool check_names(const Gbts__Geometry *geometry, struct failure *failure)
 {
-    if (!is_text(geometry->name))
+    if (!text_is_utf8(geometry->name))
         return FAILED(failure, "the geometry's name is not UTF-8, which JSON needs");
     for (size_t i = 0; i < geometry->n_layers; i++)
-        if (!is_text(geometry->layers[i]->name) || geometry_find_layer(geometry, geometry->layers[i]->name) != i)
+        if (!text_is_utf8(geometry->layers[i]->name) || geometry_find_layer(geometry, geometry->layers[i]->name) != i)
             return FAILED(failure, "the name of layer %zu is not UTF-8, or is not its own", i);
     return true;
 }
 
 static void write_text(FILE *file, const char *before, const char *text)
 {
-    json_t *string = json_string(text);
-    fputs(before, file);
-    if (json_dumpf(string, file, JSON_ENCODE_ANY) != 0)
-        fputs("null", file); // without memory; no reader takes it for a name
-    json_decref(string);
+    yajl_gen writer = yajl_gen_alloc(NULL);
+    const unsigned char *quoted = (const unsigned char *)"null"; // without memory; no reader takes it for a name
+    size_t length;
+    if (writer && yajl_gen_string(writer, (const unsigned char *)text, strlen(text)) == yajl_gen_status_ok)
+        yajl_gen_get_buf(writer, &quoted, &length);
+    fprintf(file, "%s%s", before, (const char *)quoted);
+    if (writer)
+        yajl_gen_free(writer);
 }
 
 // The shortest form that gives the same float back.

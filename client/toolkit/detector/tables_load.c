@@ -13,10 +13,6 @@
 #include "proto/module_table.h"
 
 #define MAX_TAU 1e6F
-#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-// Gives false, with the context before the failure's message.
-#define FAILED_IN(...) (failure_prefix(__VA_ARGS__), false)
 
 static bool replace_text(char **text, const char *with, struct failure *failure)
 {
@@ -61,10 +57,10 @@ static bool parse_module_range(const char *text, uint64_t ids[2])
 }
 
 // Puts the modules in the geometry's last layer.
-static bool load_module_range(const json_t *value, Gbts__Geometry *geometry, struct failure *failure)
+static bool load_module_range(const struct json_value *value, Gbts__Geometry *geometry, struct failure *failure)
 {
     Gbts__ModuleTable *table = geometry->modules;
-    const char *text = json_string_value(value);
+    const char *text = value_as_text(value);
     uint64_t ids[2];
     if (!text || !parse_module_range(text, ids))
         return value_refuse(value, "an entry of 'modules'",
@@ -82,50 +78,50 @@ static bool load_module_range(const json_t *value, Gbts__Geometry *geometry, str
     return true;
 }
 
-static bool load_modules(const json_t *source, Gbts__Geometry *geometry, struct failure *failure)
+static bool load_modules(const struct json_value *source, Gbts__Geometry *geometry, struct failure *failure)
 {
-    const json_t *list = json_object_get(source, "modules");
+    const struct json_value *list = value_member(source, "modules");
     bool ok = value_list(list, "'modules'", 1, geometry->modules->n_id, failure);
-    for (size_t i = 0; ok && i < json_array_size(list); i++)
-        ok = load_module_range(json_array_get(list, i), geometry, failure);
+    for (size_t i = 0; ok && i < list->count; i++)
+        ok = load_module_range(value_item(list, i), geometry, failure);
     return ok;
 }
 
-static bool load_bins(json_t *bins, Gbts__Layer *layer, struct failure *failure)
+static bool load_bins(const struct json_value *bins, Gbts__Layer *layer, struct failure *failure)
 {
-    return value_object(bins, "'bins'", KEYS("count", "eta_min", "eta_width"), failure) &&
+    return value_object(bins, "'bins'", WORDS("count", "eta_min", "eta_width"), failure) &&
            value_whole(MEMBER(bins, "count"), 1, MAX_BINS, &layer->bin_count, failure) &&
            value_float(MEMBER(bins, "eta_min"), -20, 20, &layer->eta_min, failure) &&
            value_float(MEMBER(bins, "eta_width"), 1e-4F, 40, &layer->eta_bin_width, failure);
 }
 
-static bool load_tau_table(json_t *source, Gbts__Layer *layer, struct failure *failure)
+static bool load_tau_table(const struct json_value *source, Gbts__Layer *layer, struct failure *failure)
 {
-    if (!source || json_is_null(source))
+    if (!source || value_is(source, VALUE_NULL))
         return true;
     float step;
-    const json_t *rows = json_object_get(source, "rows");
-    if (!value_object(source, "'tau_table'", KEYS("width_step", "rows"), failure) ||
+    const struct json_value *rows = value_member(source, "rows");
+    if (!value_object(source, "'tau_table'", WORDS("width_step", "rows"), failure) ||
         !value_float(MEMBER(source, "width_step"), 1e-4F, 1000, &step, failure) ||
         !value_list(rows, "'rows'", 1, MAX_TAU_ROWS, failure))
         return false;
-    Gbts__TauTable *table = layer_new_tau_table(layer, json_array_size(rows), step);
+    Gbts__TauTable *table = layer_new_tau_table(layer, rows->count, step);
     if (!table)
         return FAILED(failure, OUT_OF_MEMORY);
     for (size_t i = 0; i < table->n_tau_min; i++) {
-        const json_t *row = json_array_get(rows, i);
+        const struct json_value *row = value_item(rows, i);
         if (!value_list(row, "it", 2, 2, failure) ||
-            !value_float(json_array_get(row, 0), "the least |tau|", 0, MAX_TAU, &table->tau_min[i], failure) ||
-            !value_float(json_array_get(row, 1), "the largest |tau|", 0, MAX_TAU, &table->tau_max[i], failure))
+            !value_float(value_item(row, 0), "the least |tau|", 0, MAX_TAU, &table->tau_min[i], failure) ||
+            !value_float(value_item(row, 1), "the largest |tau|", 0, MAX_TAU, &table->tau_max[i], failure))
             return FAILED_IN(failure, "tau_table.rows[%zu]", i);
     }
     return true;
 }
 
-static bool load_layer(json_t *source, Gbts__Geometry *geometry, struct failure *failure)
+static bool load_layer(const struct json_value *source, Gbts__Geometry *geometry, struct failure *failure)
 {
     const char *name;
-    if (!value_object(source, "it", KEYS("name", "type", "modules", "bins", "material", "width", "tau_table"),
+    if (!value_object(source, "it", WORDS("name", "type", "modules", "bins", "material", "width", "tau_table"),
                       failure) ||
         !value_text(MEMBER(source, "name"), &name, failure))
         return false;
@@ -143,26 +139,26 @@ static bool load_layer(json_t *source, Gbts__Geometry *geometry, struct failure 
     layer->type = (Gbts__Layer__Type)type;
     layer->width = (Gbts__Layer__Width)width;
     return replace_text(&layer->name, name, failure) && load_modules(source, geometry, failure) &&
-           load_bins(json_object_get(source, "bins"), layer, failure) &&
+           load_bins(value_member(source, "bins"), layer, failure) &&
            value_float(MEMBER(source, "material"), 0, 1, &layer->material, failure) &&
-           load_tau_table(json_object_get(source, "tau_table"), layer, failure);
+           load_tau_table(value_member(source, "tau_table"), layer, failure);
 }
 
-static bool load_layers(const json_t *list, Gbts__Geometry *geometry, struct failure *failure)
+static bool load_layers(const struct json_value *list, Gbts__Geometry *geometry, struct failure *failure)
 {
     if (!value_list(list, "'layers'", 1, MAX_LAYERS, failure))
         return false;
     while (geometry->n_layers > 0)
         gbts__layer__free_unpacked(geometry->layers[--geometry->n_layers], NULL);
     free(geometry->layers);
-    geometry->layers = calloc(json_array_size(list), sizeof(Gbts__Layer *));
+    geometry->layers = calloc(list->count, sizeof(Gbts__Layer *));
     if (!geometry->layers)
         return FAILED(failure, OUT_OF_MEMORY);
     for (size_t i = 0; i < geometry->modules->n_id; i++)
         geometry->modules->layer[i] = -1;
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        json_t *source = json_array_get(list, i);
-        const char *name = json_string_value(json_object_get(source, "name"));
+    for (size_t i = 0; i < list->count; i++) {
+        const struct json_value *source = value_item(list, i);
+        const char *name = value_as_text(value_member(source, "name"));
         if (!load_layer(source, geometry, failure))
             return FAILED_IN(failure, "layers[%zu] (%.60s)", i, name ? name : "no name");
     }
@@ -184,10 +180,10 @@ static bool check_fit(const Gbts__Layer *layer, const struct outline *outline, s
     return true;
 }
 
-static const Gbts__Layer *named_layer(const json_t *value, const char *key, const Gbts__Geometry *geometry,
+static const Gbts__Layer *named_layer(const struct json_value *value, const char *key, const Gbts__Geometry *geometry,
                                       struct failure *failure)
 {
-    size_t index = json_is_string(value) ? geometry_find_layer(geometry, json_string_value(value)) : NO_LAYER;
+    size_t index = value_is(value, VALUE_TEXT) ? geometry_find_layer(geometry, value_as_text(value)) : NO_LAYER;
     if (index != NO_LAYER)
         return geometry->layers[index];
     value_refuse(value, key, "the name of a layer", failure);
@@ -200,56 +196,52 @@ static void link_range(const struct link_set *links, uint32_t inner, uint32_t fi
         *link_at(links, inner, outer) = true;
 }
 
-static bool load_bin_range(const json_t *range, const Gbts__Layer *from, const Gbts__Layer *to,
+static bool load_bin_range(const struct json_value *range, const Gbts__Layer *from, const Gbts__Layer *to,
                            const struct link_set *links, struct failure *failure)
 {
     uint32_t inner, first, last;
     if (!value_list(range, "it", 3, 3, failure) ||
-        !value_whole(json_array_get(range, 0), "the bin of 'from'", 0, from->bin_count - 1, &inner, failure) ||
-        !value_whole(json_array_get(range, 1), "the first bin of 'to'", 0, to->bin_count - 1, &first, failure) ||
-        !value_whole(json_array_get(range, 2), "the last bin of 'to'", first, to->bin_count - 1, &last, failure))
+        !value_whole(value_item(range, 0), "the bin of 'from'", 0, from->bin_count - 1, &inner, failure) ||
+        !value_whole(value_item(range, 1), "the first bin of 'to'", 0, to->bin_count - 1, &first, failure) ||
+        !value_whole(value_item(range, 2), "the last bin of 'to'", first, to->bin_count - 1, &last, failure))
         return false;
     link_range(links, from->first_bin + inner, to->first_bin + first, to->first_bin + last);
     return true;
 }
 
-static bool is_word(const json_t *value, const char *word)
-{
-    return json_is_string(value) && strcmp(json_string_value(value), word) == 0;
-}
-
-static bool load_link(json_t *source, const Gbts__Geometry *geometry, const struct link_set *links,
+static bool load_link(const struct json_value *source, const Gbts__Geometry *geometry, const struct link_set *links,
                       struct failure *failure)
 {
-    if (!value_object(source, "it", KEYS("from", "to", "bins"), failure))
+    if (!value_object(source, "it", WORDS("from", "to", "bins"), failure))
         return false;
     const Gbts__Layer *from = named_layer(MEMBER(source, "from"), geometry, failure);
     const Gbts__Layer *to = from ? named_layer(MEMBER(source, "to"), geometry, failure) : NULL;
     if (!to)
         return false;
-    const json_t *bins = json_object_get(source, "bins");
-    if (is_word(bins, "all")) {
+    const struct json_value *bins = value_member(source, "bins");
+    if (value_is_word(bins, "all")) {
         for (uint32_t inner = 0; inner < from->bin_count; inner++)
             link_range(links, from->first_bin + inner, to->first_bin, to->first_bin + to->bin_count - 1);
         return true;
     }
-    if (!json_is_array(bins))
+    if (!value_is(bins, VALUE_LIST))
         return value_refuse(bins, "'bins'", "a list, or \"all\"", failure);
-    for (size_t i = 0; i < json_array_size(bins); i++)
-        if (!load_bin_range(json_array_get(bins, i), from, to, links, failure))
+    for (size_t i = 0; i < bins->count; i++)
+        if (!load_bin_range(value_item(bins, i), from, to, links, failure))
             return FAILED_IN(failure, "from '%.60s' to '%.60s', bins[%zu]", from->name, to->name, i);
     return true;
 }
 
 // The geometry comes with derived links.
-static bool load_links(const json_t *list, Gbts__Geometry *geometry, size_t *missing, struct failure *failure)
+static bool load_links(const struct json_value *list, Gbts__Geometry *geometry, size_t *missing,
+                       struct failure *failure)
 {
-    if (!json_is_array(list))
+    if (!value_is(list, VALUE_LIST))
         return value_refuse(list, "'links'", "a list, or \"derive\"", failure);
     struct link_set links;
     bool ok = link_set_make(&links, geometry, false, failure);
-    for (size_t i = 0; ok && i < json_array_size(list); i++)
-        ok = load_link(json_array_get(list, i), geometry, &links, failure) || FAILED_IN(failure, "links[%zu]", i);
+    for (size_t i = 0; ok && i < list->count; i++)
+        ok = load_link(value_item(list, i), geometry, &links, failure) || FAILED_IN(failure, "links[%zu]", i);
     for (size_t i = 0; ok && i < geometry->n_link_inner; i++)
         *missing += !*link_at(&links, geometry->link_inner[i], geometry->link_outer[i]);
     ok = ok && link_set_store(&links, geometry, failure);
@@ -257,7 +249,7 @@ static bool load_links(const json_t *list, Gbts__Geometry *geometry, size_t *mis
     return ok;
 }
 
-static bool fit_and_link(const json_t *links, const struct derivation *settings, Gbts__Geometry *geometry,
+static bool fit_and_link(const struct json_value *links, const struct derivation *settings, Gbts__Geometry *geometry,
                          size_t *missing, struct failure *failure)
 {
     struct outline *outlines = geometry_outlines(geometry);
@@ -266,23 +258,23 @@ static bool fit_and_link(const json_t *links, const struct derivation *settings,
         ok = check_fit(geometry->layers[i], &outlines[i], failure) ||
              FAILED_IN(failure, "layers[%zu] (%.60s)", i, geometry->layers[i]->name);
     ok = ok && derive_links(settings, outlines, geometry, failure) &&
-         (is_word(links, "derive") || load_links(links, geometry, missing, failure));
+         (value_is_word(links, "derive") || load_links(links, geometry, missing, failure));
     free(outlines);
     return ok;
 }
 
 // The version comes before the keys, since a newer one may have others.
-static bool load_head(json_t *root, Gbts__Geometry *geometry, struct failure *failure)
+static bool load_head(const struct json_value *root, Gbts__Geometry *geometry, struct failure *failure)
 {
     uint32_t version, modules;
     const char *name;
-    if (!is_word(json_object_get(root, "format"), TABLES_FORMAT))
+    if (!value_is_word(value_member(root, "format"), TABLES_FORMAT))
         return value_refuse(MEMBER(root, "format"), "\"" TABLES_FORMAT "\"", failure);
     if (!value_whole(MEMBER(root, "version"), 1, UINT32_MAX, &version, failure))
         return false;
     if (version > TABLES_VERSION)
         return FAILED(failure, "it has version %u, but this gbtsctl reads only up to %d", version, TABLES_VERSION);
-    if (!value_object(root, "it", KEYS("format", "version", "name", "field", "module_count", "layers", "links"),
+    if (!value_object(root, "it", WORDS("format", "version", "name", "field", "module_count", "layers", "links"),
                       failure) ||
         !value_text(MEMBER(root, "name"), &name, failure) ||
         !value_float(MEMBER(root, "field"), -MAX_FIELD, MAX_FIELD, &geometry->field, failure) ||
@@ -297,14 +289,27 @@ static bool load_head(json_t *root, Gbts__Geometry *geometry, struct failure *fa
     return replace_text(&geometry->name, name, failure);
 }
 
+struct loading {
+    const struct derivation *settings;
+    Gbts__Geometry *geometry;
+    size_t missing;
+};
+
+static bool take_root(const struct json_value *root, const size_t *indices, void *context, struct failure *failure)
+{
+    (void)indices;
+    struct loading *loading = context;
+    Gbts__Geometry *geometry = loading->geometry;
+    return load_head(root, geometry, failure) && load_layers(value_member(root, "layers"), geometry, failure) &&
+           fit_and_link(value_member(root, "links"), loading->settings, geometry, &loading->missing, failure);
+}
+
 bool tables_load(const char *path, const struct derivation *settings, Gbts__Geometry *geometry, size_t *missing,
                  struct failure *failure)
 {
-    *missing = 0;
-    json_t *root = value_load(path, failure);
-    bool ok = root && load_head(root, geometry, failure) &&
-              load_layers(json_object_get(root, "layers"), geometry, failure) &&
-              fit_and_link(json_object_get(root, "links"), settings, geometry, missing, failure);
-    json_decref(root);
+    static const struct json_part parts[] = {{"", take_root}, {0}};
+    struct loading loading = {settings, geometry, 0};
+    bool ok = json_scan(byte_source_open(path, failure), parts, &loading, failure);
+    *missing = loading.missing;
     return ok || FAILED_IN(failure, "%s", input_name(path));
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -147,6 +148,12 @@ void byte_source_close(struct byte_source *source)
     if (source->descriptor >= 0)
         close(source->descriptor);
     free(source);
+}
+
+uint64_t byte_source_known_size(const struct byte_source *source)
+{
+    struct stat status;
+    return !source->is_gzip && fstat(source->descriptor, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
 }
 
 const uint8_t *byte_source_head(const struct byte_source *source, size_t *size)

@@ -8,7 +8,7 @@
 #include "proto/support/failure.h"
 
 enum {
-    BYTE_SOURCE_HEAD = 8
+    BYTE_SOURCE_HEAD = 256
 };
 
 struct byte_source;
@@ -23,6 +23,8 @@ void byte_source_close(struct byte_source *source);
 
 // The first BYTE_SOURCE_HEAD bytes, or all if there are fewer. Reading still gives them.
 const uint8_t *byte_source_head(const struct byte_source *source, size_t *size);
+// The size of a plain file on a disk. 0 for gzip and pipes, whose size shows only as they are read.
+uint64_t byte_source_known_size(const struct byte_source *source);
 // *got is less than `size` only at the end.
 bool byte_source_read(struct byte_source *source, void *buffer, size_t size, size_t *got, struct failure *failure);
 

@@ -58,7 +58,7 @@ bool lines_next(struct lines *lines, struct failure *failure)
     lines->number++;
     bool has_end = stop < lines->end;
     if (has_end && lines->buffer[stop] == '\0')
-        return FAILED(failure, "line %zu holds a zero byte: the file is binary or UTF-16; save it as CSV in UTF-8",
+        return FAILED(failure, "line %zu holds a zero byte: the file is binary or UTF-16; save it as text in UTF-8",
                       lines->number);
     lines->text = lines->buffer + lines->start;
     lines->length = stop - lines->start;

@@ -16,6 +16,9 @@ enum {
     MODULE_MAX = 0xfffff,
 };
 
+#define OLD_MODULE_BITS UINT64_C(0x000000000fffffff)
+#define PASSIVE_BITS UINT64_C(0x00ff000ff0000000)
+
 uint64_t module_id_pack(struct module_numbers numbers)
 {
     return (uint64_t)numbers.volume << VOLUME_SHIFT | (uint64_t)numbers.layer << LAYER_SHIFT |
@@ -25,6 +28,29 @@ uint64_t module_id_pack(struct module_numbers numbers)
 struct module_numbers module_id_unpack(uint64_t id)
 {
     return (struct module_numbers){id >> VOLUME_SHIFT, id >> LAYER_SHIFT & LAYER_MAX, id >> MODULE_SHIFT & MODULE_MAX};
+}
+
+bool module_id_is_old_first(uint64_t id)
+{
+    return (id & OLD_MODULE_BITS) == 1;
+}
+
+struct module_numbers module_id_numbers(uint64_t id, bool is_old)
+{
+    struct module_numbers numbers = module_id_unpack(id);
+    if (is_old)
+        numbers.module = id & OLD_MODULE_BITS;
+    return numbers;
+}
+
+uint8_t module_id_extra(uint64_t id, bool is_old)
+{
+    return is_old ? 0 : id & UINT8_MAX;
+}
+
+bool module_id_is_of_acts(uint64_t id)
+{
+    return (id & PASSIVE_BITS) == 0;
 }
 
 const char *module_id_rounding_hint(uint64_t id)
@@ -47,15 +73,26 @@ bool table_names_modules(const struct table *table)
     return table_has(table, WHOLE_ID) || table_has_module_numbers(table);
 }
 
-struct table *table_open_with_modules(const char *path, const struct table_column *columns, size_t count,
-                                      struct failure *failure)
+static struct table *require_modules(struct table *table)
 {
-    struct table *table = table_open(path, columns, count, failure);
     if (!table || table_names_modules(table))
         return table;
     table_fail(table, "the header needs a column module, or all of volume_id, layer_id and module_id");
     table_close(table);
     return NULL;
+}
+
+struct table *table_open_with_modules(const char *path, const struct table_column *columns, size_t count,
+                                      struct failure *failure)
+{
+    return require_modules(table_open(path, columns, count, failure));
+}
+
+struct table *table_take_with_modules(struct byte_source *source, const char *path, const struct table_column *columns,
+                                      size_t count, struct failure *failure)
+{
+    const struct table_layout layout = {.columns = columns, .column_count = count};
+    return require_modules(table_open_any(source, path, &layout, 1, failure));
 }
 
 void table_forget_module_numbers(struct table *table)

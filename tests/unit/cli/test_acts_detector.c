@@ -77,7 +77,7 @@ static bool read_detector(enum layout layout, const struct row *rows, int count,
 {
     struct path table = write_surfaces(layout, rows, count), digitization = write_text("digi.json", json);
     module_list_free(&list);
-    return acts_detector_read(table.text, digitization.text, &list, &findings, &failure);
+    return acts_detector_read(&(struct acts_source){table.text, digitization.text, 0}, &list, &findings, &failure);
 }
 
 static const struct sensor *sensor_at(size_t module)

@@ -87,7 +87,7 @@ static const struct {
 } faults[] = {
     {"gbts-tables", "other", "'format' is the text \"other\""},
     {"\"version\": 1", "\"version\": 2, \"more\": 0", "it has version 2"},
-    {"\"version\": 1,", "\"version\": 1", "line 4, column 8: it is not JSON"},
+    {"\"version\": 1,", "\"version\": 1", "line 4, column 4: it is not JSON"},
     {"\"field\": 2", "\"field\": 2, \"field\": 3", "duplicate"},
     {"\"field\": 2,", "", "'field' is missing"},
     {"\"field\": 2", "\"feild\": 2", "the key 'feild'"},
