@@ -23,3 +23,8 @@ if(CMAKE_CUDA_COMPILER_LOADED)
         target_compile_definitions(gbts_cuda PRIVATE GBTS_HAS_NVTX)
     endif()
 endif()
+
+option(GBTS_SYCL "Build the SYCL back end, with oneAPI's icpx" OFF)
+if(GBTS_SYCL)
+    include(sycl.cmake)
+endif()
