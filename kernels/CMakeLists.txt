@@ -6,7 +6,7 @@ target_compile_options(gbts_engine PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-math-err
 
 if(CMAKE_CUDA_COMPILER_LOADED)
     # A library of its own keeps nvcc's flags and the C++ linker away from the rest.
-    add_library(gbts_cuda OBJECT device/cuda_backend.cu device/cuda_stages.cu)
+    add_library(gbts_cuda OBJECT device/gpu_backend.cu device/gpu_stages.cu)
     set_target_properties(gbts_cuda PROPERTIES CUDA_STANDARD 17)
     # The same arithmetic as on the CPU.
     target_compile_options(gbts_cuda PRIVATE --fmad=false --ftz=false --prec-div=true --prec-sqrt=true)

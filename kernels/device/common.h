@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIP__)
 #define COMMON_FN static __host__ __device__ __forceinline__
 #else
 #define COMMON_FN static inline
@@ -73,7 +73,7 @@ COMMON_FN uint32_t divide_up(uint32_t count, uint32_t size)
 
 COMMON_FN uint32_t count_bits(uint32_t bits)
 {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
     return __popc(bits);
 #else
     bits -= bits >> 1 & 0x55555555U;

@@ -25,8 +25,8 @@
 
 #if defined(GBTS_LANES_HEADER)
 #include GBTS_LANES_HEADER
-#elif defined(__CUDACC__)
-#include "kernels/device/lanes_cuda.cuh"
+#elif defined(__CUDACC__) || defined(__HIP__)
+#include "kernels/device/lanes_gpu.cuh"
 #else
 #include "kernels/device/lanes_cpu.h"
 #endif
@@ -89,9 +89,11 @@ KERNEL_FN uint32_t block_scan_counts(uint32_t *values, uint32_t count)
     return block_scan_to(values, count, values + count);
 }
 
-#ifndef LANES_IN_WARPS
+#ifndef NOT_UNROLLED
 #define NOT_UNROLLED
+#endif
 
+#ifndef LANES_IN_WARPS
 KERNEL_FN void lanes_rejoin(void)
 {
 }

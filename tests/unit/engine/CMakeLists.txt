@@ -3,10 +3,14 @@ add_library(gbts_test_engine_fixture STATIC lanes/backend.c lanes/coroutines.c s
 target_link_libraries(gbts_test_engine_fixture PUBLIC gbts_feed gbts_test_support)
 
 foreach(name bad_events buffers calibrations clusters coroutines dead_regions dense detector jets joins limits no_field
-        options reference regions rounds same_bytes seeds trackml work)
+        options reference regions rounds same_bytes seeds trackml wavefronts work)
     gbts_add_test(test_engine_${name} SOURCES test_${name}.c LIBRARIES gbts_test_engine_fixture)
     set_tests_properties(test_engine_${name} PROPERTIES LABELS engine)
 endforeach()
 
 file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.c)
 target_sources(test_engine_reference PRIVATE trace.c ${reference_sources})
+
+# Its own copy of the shuffled lanes takes the place of the library's.
+target_sources(test_engine_wavefronts PRIVATE lanes/backend.c)
+target_compile_definitions(test_engine_wavefronts PRIVATE GBTS_LANES_HEADER="tests/unit/engine/lanes/wavefronts.h")

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifndef GBTS_LANES_HEADER
 #define GBTS_LANES_HEADER "tests/unit/engine/lanes/shuffled.h"
+#endif
 #include "client/toolkit/simulator/random.h"
 #include "kernels/host/state.h"
 #include "kernels/stages.h"
@@ -27,7 +29,7 @@ static void run_stage(const struct event *event, enum stage stage)
         grid_kernel *kernel;
         size_t scratch_bytes;
     } stages[] = {STAGE_LIST(KERNEL_OF)};
-    static const uint32_t lane_counts[] = {2, 3, 4, 5, 7, 8, 32, GRID_MAX_LANES};
+    static const uint32_t lane_counts[] = {LANE_COUNTS};
     pthread_mutex_lock(&lock);
     struct grid grid = {.scratch_bytes = stages[stage].scratch_bytes};
     grid.blocks = 2 + (uint32_t)(random_bits(&draws) % (GRID_MAX_BLOCKS - 1));

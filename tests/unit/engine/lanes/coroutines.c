@@ -29,6 +29,7 @@ enum {
     EARLY_TURNS = 64,
     EARLY_BLOCK_ODDS = 8,
     LATE_BLOCK_ODDS = 512,
+    MAX_GATHERING_TURNS = 4,
 };
 
 static const char kernel_end[] = "the kernel's end";
@@ -39,13 +40,22 @@ struct coroutine {
     const void *stack;
     size_t stack_bytes;
     uint64_t value;
+    uint32_t source;
     struct meeting meeting;
+};
+
+// Sets of its lanes that wait for others of the warp.
+struct warp {
+    uint64_t meeting, gathering;
+    const void *key; // of the gathering
 };
 
 struct block {
     struct coroutine lanes[GRID_MAX_LANES];
     uint32_t ready[GRID_MAX_LANES], ready_count; // the lanes that are not waiting
-    const char *site;                            // where the others wait
+    const char *site;                            // where the others wait, if not for their warp
+    uint32_t at_site;
+    struct warp warps[GRID_MAX_LANES / GRID_WARP_LANES];
 };
 
 static struct {
@@ -145,6 +155,7 @@ static void release_lanes(struct block *block)
     }
     block->ready_count = grid_place.lanes;
     block->site = NULL;
+    block->at_site = 0;
 }
 
 struct meeting grid_meet(const char *site, uint64_t value)
@@ -159,10 +170,77 @@ struct meeting grid_meet(const char *site, uint64_t value)
     block->site = site;
     self->value = value;
     block->ready[run.ready_index] = block->ready[--block->ready_count];
-    if (block->ready_count == 0 && site != kernel_end)
+    if (++block->at_site == grid_place.lanes && site != kernel_end)
         release_lanes(block);
     switch_to(draw_lane(), site == kernel_end);
     return self->meeting;
+}
+
+// Gives each lane of the set those bits and its source's value, and lets those that wait go on.
+static void release_set(uint64_t set, uint64_t bits)
+{
+    struct block *block = &run.blocks[grid_place.block];
+    uint32_t first = grid_place.lane - grid_place.lane % GRID_WARP_LANES;
+    for (; set; set &= set - 1) {
+        uint32_t lane = first + (uint32_t)__builtin_ctzll(set);
+        struct coroutine *each = &block->lanes[lane];
+        each->meeting = (struct meeting){.sum = block->lanes[first + each->source].value, .bits = bits};
+        if (lane != grid_place.lane)
+            block->ready[block->ready_count++] = lane;
+    }
+}
+
+static void wait_for_warp(void)
+{
+    struct block *block = &run.blocks[grid_place.block];
+    block->ready[run.ready_index] = block->ready[--block->ready_count];
+    grid_yield();
+}
+
+struct meeting grid_meet_in_warp(uint64_t set, uint64_t value, uint32_t source)
+{
+    struct block *block = &run.blocks[grid_place.block];
+    struct warp *warp = &block->warps[grid_place.lane / GRID_WARP_LANES];
+    uint32_t lane = grid_place.lane % GRID_WARP_LANES;
+    struct coroutine *self = run.running, *first = self - lane;
+    if (source >= GRID_WARP_LANES || !(set >> source & set >> lane & 1)) {
+        snprintf(run.fault, sizeof run.fault, "lane %u, or its source %u, is not in its set", lane, source);
+        switch_to(&run.caller, true);
+    }
+    self->value = value;
+    self->source = source;
+    warp->meeting |= UINT64_C(1) << lane;
+    if (set & ~warp->meeting) {
+        wait_for_warp();
+        return self->meeting;
+    }
+    uint64_t bits = 0;
+    for (uint64_t left = set; left; left &= left - 1)
+        bits |= first[__builtin_ctzll(left)].value;
+    warp->meeting &= ~set;
+    release_set(set, bits);
+    return self->meeting;
+}
+
+uint64_t grid_gather_in_warp(const void *key)
+{
+    struct warp *warp = &run.blocks[grid_place.block].warps[grid_place.lane / GRID_WARP_LANES];
+    struct coroutine *self = run.running;
+    uint64_t own = UINT64_C(1) << grid_place.lane % GRID_WARP_LANES;
+    if (warp->gathering && warp->key != key)
+        return own;
+    warp->key = key;
+    warp->gathering |= own;
+    if (warp->gathering != own) {
+        wait_for_warp();
+        return self->meeting.bits;
+    }
+    for (uint32_t turns = draw(MAX_GATHERING_TURNS); turns > 0; turns--)
+        grid_yield();
+    uint64_t set = warp->gathering;
+    warp->gathering = 0;
+    release_set(set, set);
+    return set;
 }
 
 static void lane_main(void)
@@ -194,8 +272,12 @@ const char *grid_run(struct grid grid, grid_kernel *kernel, const void *argument
             coroutine->stack_bytes = STACK_BYTES;
         }
         release_lanes(&run.blocks[block]);
+        memset(run.blocks[block].warps, 0, sizeof run.blocks[block].warps);
         memset(scratches[block], 1 + (int)draw(255), grid.scratch_bytes);
     }
     grid_yield();
+    for (uint32_t block = 0; block < grid.blocks && !run.fault[0]; block++)
+        if (run.blocks[block].at_site != grid.lanes)
+            return "lanes wait for others of their warp that never come";
     return run.fault[0] ? run.fault : NULL;
 }

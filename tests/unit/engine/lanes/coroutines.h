@@ -9,7 +9,8 @@
 
 enum {
     GRID_MAX_BLOCKS = 4,
-    GRID_MAX_LANES = 64
+    GRID_WARP_LANES = 64,
+    GRID_MAX_LANES = 3 * GRID_WARP_LANES
 };
 
 // Each block has its own scratch, which starts as rubbish.
@@ -21,7 +22,7 @@ struct grid {
     size_t scratch_bytes;
 };
 
-// Returns NULL, or else how the lanes of a block disagreed on a barrier. One grid runs at a time in a process.
+// Returns NULL, or else how the lanes of a block disagreed on a barrier or a set. One grid runs at a time in a process.
 const char *grid_run(struct grid grid, grid_kernel *kernel, const void *argument);
 
 // What follows is for the kernel.
@@ -39,5 +40,12 @@ struct meeting {
 
 // All lanes of the block must name the same site.
 struct meeting grid_meet(const char *site, uint64_t value);
+
+// What follows is for the lanes of one warp, with a bit for each in a set.
+
+// Waits for the others of the set. `bits` has all their values, and `sum` that of the source.
+struct meeting grid_meet_in_warp(uint64_t set, uint64_t value, uint32_t source);
+// The set of those that happen to come with the same key at about the same time.
+uint64_t grid_gather_in_warp(const void *key);
 
 #endif

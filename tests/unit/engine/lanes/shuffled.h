@@ -1,33 +1,10 @@
-// The lane interface of kernels/device/lanes.h, on coroutines.
+// The lane interface of kernels/device/lanes.h, on coroutines, for any number of lanes.
 #ifndef GBTS_TESTS_UNIT_ENGINE_LANES_SHUFFLED_H
 #define GBTS_TESTS_UNIT_ENGINE_LANES_SHUFFLED_H
 
-#include "tests/unit/engine/lanes/coroutines.h"
+#include "tests/unit/engine/lanes/blocks.h"
 
-#define KERNEL_FN static inline
-#define BEFORE_ATOMIC() grid_yield()
-
-#include "kernels/device/atomics_cpu.h"
-
-KERNEL_FN uint32_t lane_index(void)
-{
-    return grid_place.lane;
-}
-
-KERNEL_FN uint32_t lane_count(void)
-{
-    return grid_place.lanes;
-}
-
-KERNEL_FN uint32_t block_index(void)
-{
-    return grid_place.block;
-}
-
-KERNEL_FN uint32_t block_count(void)
-{
-    return grid_place.blocks;
-}
+#define LANE_COUNTS 2, 3, 4, 5, 7, 8, 32, 64
 
 KERNEL_FN uint32_t scan_at(const char *site, uint32_t value, uint32_t *total)
 {
@@ -36,20 +13,8 @@ KERNEL_FN uint32_t scan_at(const char *site, uint32_t value, uint32_t *total)
     return (uint32_t)meeting.sum_before;
 }
 
-KERNEL_FN bool is_last_at(const char *site, uint32_t *blocks_done)
-{
-    grid_meet(site, 0);
-    return grid_meet(site, lane_index() == 0 && atomic_add_u32(blocks_done, 1) + 1 == block_count()).bits;
-}
-
-// Barriers are macros, so that each knows where it stands.
-#define LINE_TEXT(line) #line
-#define SITE_AT(line) __FILE__ ":" LINE_TEXT(line)
-#define block_barrier() ((void)grid_meet(SITE_AT(__LINE__), 0))
 #define block_scan(value, total) scan_at(SITE_AT(__LINE__), (value), (total))
 #define block_sum(value) (grid_meet(SITE_AT(__LINE__), (value)).sum)
 #define block_or(value) ((uint32_t)grid_meet(SITE_AT(__LINE__), (uint32_t)(value)).bits)
-#define block_any(value) ((bool)grid_meet(SITE_AT(__LINE__), (bool)(value)).bits)
-#define block_is_last(blocks_done) is_last_at(SITE_AT(__LINE__), (blocks_done))
 
 #endif

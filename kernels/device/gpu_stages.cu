@@ -1,25 +1,23 @@
 // The stages, compiled for the GPU. A row of the grid works on one event.
-#include "kernels/device/cuda_stages.h"
+#include "kernels/device/gpu_stages.h"
 
 #include <algorithm>
 
 #include "kernels/device/profile_range.h"
 #include "kernels/stages.h"
 
-// What a multiprocessor of the architecture being compiled holds at once.
-#if __CUDA_ARCH__ == 750
-constexpr int MOST_LANES = 1024, MOST_BLOCKS = 16, SHARED_KB = 64;
-#elif __CUDA_ARCH__ == 800
-constexpr int MOST_LANES = 2048, MOST_BLOCKS = 32, SHARED_KB = 164;
-#elif __CUDA_ARCH__ / 100 == 9 || __CUDA_ARCH__ / 100 == 10
-constexpr int MOST_LANES = 2048, MOST_BLOCKS = 32, SHARED_KB = 228;
-#else
-constexpr int MOST_LANES = 1536, MOST_BLOCKS = 16, SHARED_KB = 100;
-#endif
 // Besides its scratch, a block needs what the driver reserves and what the scans take.
 constexpr int BLOCK_OVERHEAD_KB = 2;
 
-constexpr stage_grid GRIDS[] = {STAGE_LIST(STAGE_GRID)};
+constexpr stage_grid widened(stage_grid grid)
+{
+    grid.resident = grid.resident * grid.lanes / std::max(grid.lanes, LEAST_LANES);
+    grid.lanes = std::max(grid.lanes, LEAST_LANES);
+    grid.lone_lanes = std::max(grid.lone_lanes, LEAST_LANES);
+    return grid;
+}
+#define WIDENED_GRID(id, function, scratch_type, when, name, ...) widened({__VA_ARGS__}),
+constexpr stage_grid GRIDS[] = {STAGE_LIST(WIDENED_GRID)};
 
 // A launch bound that asks for more blocks than fit would spill registers for nothing.
 constexpr int blocks_that_fit(stage_grid grid, int lanes, size_t scratch_bytes, bool is_general)
@@ -29,7 +27,7 @@ constexpr int blocks_that_fit(stage_grid grid, int lanes, size_t scratch_bytes, 
     return std::max(std::min({is_general ? wanted * 4 / 5 : wanted, MOST_LANES / lanes, MOST_BLOCKS, by_memory}), 1);
 }
 template <enum stage stage, int lanes, typename Scratch, bool is_general>
-constexpr int resident_blocks = blocks_that_fit(GRIDS[stage], lanes, sizeof(Scratch), is_general);
+constexpr int resident_bound = launch_bound(blocks_that_fit(GRIDS[stage], lanes, sizeof(Scratch), is_general), lanes);
 
 // Later rounds and uneven detectors would cost some stages registers even where they are not used. So those have a
 // plain kernel, which is compiled without them, and a general one with fewer blocks on a multiprocessor.
@@ -39,33 +37,24 @@ template <enum stage stage>
 constexpr bool knows_uneven =
     stage == STAGE_SIEVE || stage == STAGE_CONNECTIONS || stage == STAGE_TRACKS || stage == STAGE_OUTPUT;
 
-// On Hopper, nvcc would else work a shared address out again in every loop, from a special register that is slow to
-// read.
-template <typename T> KERNEL_FN T *in_register(T *shared)
-{
-    auto address = static_cast<uint32_t>(__cvta_generic_to_shared(shared));
-    asm("" : "+r"(address));
-    return static_cast<T *>(__cvta_shared_to_generic(address));
-}
-
-#define DEFINE_KERNEL(id, function, scratch_type, ...)                                                              \
-    template <bool is_general, int lanes>                                                                           \
-    static __global__ void __launch_bounds__(lanes,                                                                 \
-                                             (resident_blocks<STAGE_##id, lanes, struct scratch_type, is_general>)) \
-        function##_kernel(const pass_entry *__restrict__ first)                                                     \
-    {                                                                                                               \
-        __builtin_assume(blockDim.x == lanes);                                                                      \
-        __shared__ struct scratch_type scratch;                                                                     \
-        const struct event *event = &(first - blockIdx.y)->event;                                                   \
-        if (!stage_begins(event, STAGE_##id))                                                                       \
-            return;                                                                                                 \
-        if (!is_general && knows_rounds<STAGE_##id>)                                                                \
-            __builtin_assume(event->round == ENGINE_ROUND_FIRST);                                                   \
-        if (!is_general && knows_uneven<STAGE_##id>) {                                                              \
-            __builtin_assume(event->detector.field_map.points == nullptr);                                          \
-            __builtin_assume(!event->detector.has_mixed_pitches);                                                   \
-        }                                                                                                           \
-        function(event, in_register(&scratch));                                                                     \
+#define DEFINE_KERNEL(id, function, scratch_type, ...)                                                             \
+    template <bool is_general, int lanes>                                                                          \
+    static __global__ void __launch_bounds__(lanes,                                                                \
+                                             (resident_bound<STAGE_##id, lanes, struct scratch_type, is_general>)) \
+        function##_kernel(const pass_entry *__restrict__ first)                                                    \
+    {                                                                                                              \
+        __builtin_assume(blockDim.x == lanes);                                                                     \
+        __shared__ struct scratch_type scratch;                                                                    \
+        const struct event *event = &(first - blockIdx.y)->event;                                                  \
+        if (!stage_begins(event, STAGE_##id))                                                                      \
+            return;                                                                                                \
+        if (!is_general && knows_rounds<STAGE_##id>)                                                               \
+            __builtin_assume(event->round == ENGINE_ROUND_FIRST);                                                  \
+        if (!is_general && knows_uneven<STAGE_##id>) {                                                             \
+            __builtin_assume(event->detector.field_map.points == nullptr);                                         \
+            __builtin_assume(!event->detector.has_mixed_pitches);                                                  \
+        }                                                                                                          \
+        function(event, scratch_address(&scratch));                                                                \
     }
 STAGE_LIST(DEFINE_KERNEL)
 
@@ -88,7 +77,7 @@ struct stage_kernels {
       KERNEL_PAIR(id, function, (knows_rounds<STAGE_##id> || knows_uneven<STAGE_##id>))}},
 static const stage_kernels KERNELS[] = {STAGE_LIST(KERNELS_OF)};
 
-cudaError_t cuda_load_stages(uint32_t multiprocessors, held_blocks *held)
+cudaError_t gpu_load_stages(uint32_t multiprocessors, held_blocks *held)
 {
     for (uint32_t stage = 0; stage < STAGE_COUNT; stage++) {
         cudaFuncAttributes attributes;
@@ -105,8 +94,8 @@ cudaError_t cuda_load_stages(uint32_t multiprocessors, held_blocks *held)
     return cudaSuccess;
 }
 
-cudaError_t cuda_launch_stages(cudaStream_t stream, char *device_input, const pass *pass, device_load load,
-                               const held_blocks *held, uint32_t most_blocks)
+cudaError_t gpu_launch_stages(cudaStream_t stream, char *device_input, const pass *pass, device_load load,
+                              const held_blocks *held, uint32_t most_blocks)
 {
     for (uint32_t launch = 0; launch < ENGINE_ROUNDS * STAGE_COUNT; launch++) {
         uint32_t round = launch / STAGE_COUNT, stage = launch % STAGE_COUNT;

@@ -1,12 +1,12 @@
-// The CUDA back end. A queue is a stream with a graph for each size of pass and set of stages. A pass is its copies,
-// one replay, one wait. Costly passes take turns in one further stream, whose blocks start only when no other is
-// waiting.
+// The back end for CUDA or HIP. A queue is a stream with a graph for each size of pass and set of stages. A pass is its
+// copies, one replay, one wait. Costly passes take turns in one further stream, whose blocks start only when no other
+// is waiting.
 #include <stdlib.h>
 #include <string.h>
 
 #include <initializer_list>
 
-#include "kernels/device/cuda_stages.h"
+#include "kernels/device/gpu_stages.h"
 #include "kernels/error.h"
 
 // While its caller fills it or reads it, a slot keeps the device waiting, so there are many, with small arenas.
@@ -32,7 +32,7 @@ struct recorded_pass {
     recorded_pass *next;
 };
 
-struct cuda_backend {
+struct gpu_backend {
     struct backend base;
     int device;
     cudaStream_t upload_stream, costly_stream;
@@ -43,7 +43,7 @@ struct cuda_backend {
 };
 
 struct backend_queue {
-    cuda_backend *cuda;
+    gpu_backend *gpu;
     char *device_input;
     cudaStream_t stream;
     cudaEvent_t done;
@@ -52,13 +52,13 @@ struct backend_queue {
 
 static bool check(cudaError_t code, const char *action, engine_error *error)
 {
-    return code == cudaSuccess || error_set(error, "CUDA could not %s: %s", action, cudaGetErrorString(code));
+    return code == cudaSuccess || error_set(error, GPU_RUNTIME " could not %s: %s", action, cudaGetErrorString(code));
 }
 
 // Each thread has its own current device.
-static bool select_device(const cuda_backend *cuda, engine_error *error)
+static bool select_device(const gpu_backend *gpu, engine_error *error)
 {
-    return check(cudaSetDevice(cuda->device), "use the device", error);
+    return check(cudaSetDevice(gpu->device), "use the device", error);
 }
 
 static bool make_stream(cudaStream_t *stream, int priority, engine_error *error)
@@ -68,7 +68,7 @@ static bool make_stream(cudaStream_t *stream, int priority, engine_error *error)
 
 static void *allocate(backend *base, memory_kind kind, size_t bytes, engine_error *error)
 {
-    if (!select_device(reinterpret_cast<cuda_backend *>(base), error))
+    if (!select_device(reinterpret_cast<gpu_backend *>(base), error))
         return nullptr;
     void *memory = nullptr;
     char action[64];
@@ -81,15 +81,15 @@ static void *allocate(backend *base, memory_kind kind, size_t bytes, engine_erro
 
 static void release(backend *, memory_kind kind, void *memory)
 {
-    kind == MEMORY_DEVICE ? cudaFree(memory) : cudaFreeHost(memory);
+    (void)(kind == MEMORY_DEVICE ? cudaFree(memory) : cudaFreeHost(memory));
 }
 
 static bool upload(backend *base, void *to, const void *from, size_t bytes, engine_error *error)
 {
-    const cuda_backend *cuda = reinterpret_cast<cuda_backend *>(base);
-    return select_device(cuda, error) &&
-           check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, cuda->upload_stream), "upload", error) &&
-           check(cudaStreamSynchronize(cuda->upload_stream), "upload", error);
+    const gpu_backend *gpu = reinterpret_cast<gpu_backend *>(base);
+    return select_device(gpu, error) &&
+           check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, gpu->upload_stream), "upload", error) &&
+           check(cudaStreamSynchronize(gpu->upload_stream), "upload", error);
 }
 
 static bool download(backend *base, void *to, const void *from, size_t bytes, engine_error *error)
@@ -106,13 +106,13 @@ static cudaError_t record(const backend_queue *queue, recorded_pass *recorded)
     if (code != cudaSuccess)
         return code;
     cudaGraph_t graph = nullptr;
-    cudaError_t launched = cuda_launch_stages(queue->stream, queue->device_input, &recorded->shape, recorded->load,
-                                              &queue->cuda->held, UINT32_MAX);
+    cudaError_t launched = gpu_launch_stages(queue->stream, queue->device_input, &recorded->shape, recorded->load,
+                                             &queue->gpu->held, UINT32_MAX);
     code = cudaStreamEndCapture(queue->stream, &graph);
     code = launched != cudaSuccess ? launched : code;
-    code = code == cudaSuccess ? cudaGraphInstantiate(&recorded->graph, graph) : code;
+    code = code == cudaSuccess ? cudaGraphInstantiateWithFlags(&recorded->graph, graph, 0) : code;
     if (graph)
-        cudaGraphDestroy(graph);
+        (void)cudaGraphDestroy(graph);
     return code == cudaSuccess ? cudaGraphUpload(recorded->graph, queue->stream) : code;
 }
 
@@ -142,23 +142,23 @@ static void queue_close(backend_queue *queue)
     while (recorded_pass *first = queue->recorded) {
         queue->recorded = first->next;
         if (first->graph)
-            cudaGraphExecDestroy(first->graph);
+            (void)cudaGraphExecDestroy(first->graph);
         free(first);
     }
     if (queue->done)
-        cudaEventDestroy(queue->done);
+        (void)cudaEventDestroy(queue->done);
     if (queue->stream)
-        cudaStreamDestroy(queue->stream);
+        (void)cudaStreamDestroy(queue->stream);
     free(queue);
 }
 
 static bool queue_prepare(backend_queue *queue, engine_error *error)
 {
-    if (!select_device(queue->cuda, error) || !make_stream(&queue->stream, queue->cuda->high_priority, error) ||
+    if (!select_device(queue->gpu, error) || !make_stream(&queue->stream, queue->gpu->high_priority, error) ||
         !check(cudaEventCreateWithFlags(&queue->done, cudaEventBlockingSync | cudaEventDisableTiming), "make an event",
                error))
         return false;
-    for (uint32_t i = 0; i < 2 * queue->cuda->base.pass_events; i++) {
+    for (uint32_t i = 0; i < 2 * queue->gpu->base.pass_events; i++) {
         pass shape = {};
         shape.event_count = i / 2 + 1;
         shape.stages[ENGINE_ROUND_FIRST] = i % 2 << STAGE_DECODE;
@@ -177,7 +177,7 @@ static backend_queue *queue_open(backend *base, char *, char *device_input, engi
         error_print(error, "out of memory");
         return nullptr;
     }
-    queue->cuda = reinterpret_cast<cuda_backend *>(base);
+    queue->gpu = reinterpret_cast<gpu_backend *>(base);
     queue->device_input = device_input;
     if (queue_prepare(queue, error))
         return queue;
@@ -204,7 +204,7 @@ static cudaError_t sleep_until_done(const backend_queue *queue, cudaStream_t str
 
 static cudaError_t run_usual_pass(backend_queue *queue, const pass *pass)
 {
-    uint32_t *in_flight = &queue->cuda->in_flight, others = __atomic_fetch_add(in_flight, 1, __ATOMIC_RELAXED);
+    uint32_t *in_flight = &queue->gpu->in_flight, others = __atomic_fetch_add(in_flight, 1, __ATOMIC_RELAXED);
     cudaGraphExec_t graph;
     cudaError_t code = find_graph(queue, *pass, load_for(pass, others), &graph);
     code = code == cudaSuccess ? cudaGraphLaunch(graph, queue->stream) : code;
@@ -218,60 +218,85 @@ static cudaError_t run_usual_pass(backend_queue *queue, const pass *pass)
 static cudaError_t run_costly_pass(const backend_queue *queue, const pass *pass)
 {
     // Priority is not enough: a block cannot be interrupted, and some stages need a multiprocessor to themselves.
-    uint32_t most_blocks = pass->gives_way ? divide_up(3 * queue->cuda->multiprocessors, 4) : UINT32_MAX;
-    cudaError_t code = cuda_launch_stages(queue->cuda->costly_stream, queue->device_input, pass, LOAD_LIGHT,
-                                          &queue->cuda->held, most_blocks);
-    return code == cudaSuccess ? sleep_until_done(queue, queue->cuda->costly_stream) : code;
+    uint32_t most_blocks = pass->gives_way ? divide_up(3 * queue->gpu->multiprocessors, 4) : UINT32_MAX;
+    cudaError_t code = gpu_launch_stages(queue->gpu->costly_stream, queue->device_input, pass, LOAD_LIGHT,
+                                         &queue->gpu->held, most_blocks);
+    return code == cudaSuccess ? sleep_until_done(queue, queue->gpu->costly_stream) : code;
 }
 
 static bool queue_run(backend_queue *queue, const pass *pass, engine_error *error)
 {
-    if (!select_device(queue->cuda, error))
+    if (!select_device(queue->gpu, error))
         return false;
     bool costly = pass->kind == PASS_COSTLY;
-    cudaStream_t stream = costly ? queue->cuda->costly_stream : queue->stream;
+    cudaStream_t stream = costly ? queue->gpu->costly_stream : queue->stream;
     return copy_input(queue, stream, pass, error) &&
            check(costly ? run_costly_pass(queue, pass) : run_usual_pass(queue, pass), "run the stages", error);
 }
 
 static void close_backend(backend *base)
 {
-    cuda_backend *cuda = reinterpret_cast<cuda_backend *>(base);
-    if (cuda->upload_stream)
-        cudaStreamDestroy(cuda->upload_stream);
-    if (cuda->costly_stream)
-        cudaStreamDestroy(cuda->costly_stream);
-    free(cuda);
+    gpu_backend *gpu = reinterpret_cast<gpu_backend *>(base);
+    if (gpu->upload_stream)
+        (void)cudaStreamDestroy(gpu->upload_stream);
+    if (gpu->costly_stream)
+        (void)cudaStreamDestroy(gpu->costly_stream);
+    free(gpu);
 }
 
-static bool open_device(cuda_backend *cuda, engine_error *error)
+// CUDA has one error for a missing driver and for an old one. Any driver of the runtime's major version will do.
+static bool explain_no_device(cudaError_t code, engine_error *error)
+{
+#ifdef CUDART_VERSION
+    constexpr int major = CUDART_VERSION / 1000, minor = CUDART_VERSION % 1000 / 10;
+    const char *needed = major == 12 ? "525" : major == 13 ? "580" : "of that version";
+    int offered = 0;
+    cudaDriverGetVersion(&offered);
+    if (offered == 0)
+        return error_set(
+            error,
+            "there is no NVIDIA driver (libcuda.so.1). This program has CUDA %d.%d, and needs driver %s or later",
+            major, minor, needed);
+    if (offered / 1000 < major)
+        return error_set(error,
+                         "the NVIDIA driver is too old: it is for CUDA %d.%d. This program has CUDA %d.%d, and needs "
+                         "driver %s or later",
+                         offered / 1000, offered % 1000 / 10, major, minor, needed);
+#endif
+    return check(code, "find a GPU", error);
+}
+
+static bool open_device(gpu_backend *gpu, engine_error *error)
 {
     int count = 0;
-    if (!check(cudaGetDeviceCount(&count), "find a GPU", error))
-        return false;
-    if (cuda->device >= count)
-        return error_set(error, "device is %d, but CUDA sees only %d GPUs", cuda->device, count);
+    if (cudaError_t code = cudaGetDeviceCount(&count))
+        return explain_no_device(code, error);
+    if (gpu->device >= count)
+        return error_set(error, "device is %d, but " GPU_RUNTIME " sees only %d GPUs", gpu->device, count);
     cudaDeviceProp properties;
-    if (!select_device(cuda, error) ||
-        !check(cudaGetDeviceProperties(&properties, cuda->device), "describe the device", error))
+    if (!select_device(gpu, error) ||
+        !check(cudaGetDeviceProperties(&properties, gpu->device), "describe the device", error))
         return false;
-    snprintf(cuda->base.device, sizeof cuda->base.device, "%.127s", properties.name);
-    cuda->multiprocessors = properties.multiProcessorCount;
+    snprintf(gpu->base.device, sizeof gpu->base.device, "%.127s", properties.name);
+    gpu->multiprocessors = properties.multiProcessorCount;
+    char loading[192];
+    snprintf(loading, sizeof loading, "load the kernels on %s, of compute capability %d.%d", gpu->base.device,
+             properties.major, properties.minor);
     int low = 0;
-    return check(cuda_load_stages(cuda->multiprocessors, &cuda->held), "load the kernels", error) &&
-           check(cudaDeviceGetStreamPriorityRange(&low, &cuda->high_priority), "describe the device", error) &&
-           make_stream(&cuda->upload_stream, low, error) && make_stream(&cuda->costly_stream, low, error);
+    return check(gpu_load_stages(gpu->multiprocessors, &gpu->held), loading, error) &&
+           check(cudaDeviceGetStreamPriorityRange(&low, &gpu->high_priority), "describe the device", error) &&
+           make_stream(&gpu->upload_stream, low, error) && make_stream(&gpu->costly_stream, low, error);
 }
 
 backend *cuda_backend_open(const resources *resources, engine_error *error)
 {
-    auto *cuda = static_cast<cuda_backend *>(calloc(1, sizeof(cuda_backend)));
-    if (!cuda) {
+    auto *gpu = static_cast<gpu_backend *>(calloc(1, sizeof(gpu_backend)));
+    if (!gpu) {
         error_print(error, "out of memory");
         return nullptr;
     }
-    cuda->device = static_cast<int>(resources->device);
-    backend *base = &cuda->base;
+    gpu->device = static_cast<int>(resources->device);
+    backend *base = &gpu->base;
     base->default_slots = DEFAULT_SLOTS;
     base->default_slot_arena_mb = DEFAULT_SLOT_ARENA_MB;
     base->pass_events = resources->batch_events;
@@ -283,7 +308,7 @@ backend *cuda_backend_open(const resources *resources, engine_error *error)
     base->queue_open = queue_open;
     base->queue_close = queue_close;
     base->queue_run = queue_run;
-    if (open_device(cuda, error))
+    if (open_device(gpu, error))
         return base;
     close_backend(base);
     return nullptr;
