@@ -50,11 +50,12 @@ template <typename T> KERNEL_FN T *scratch_address(T *shared)
 KERNEL_FN uint64_t clock_ns()
 {
 #if defined(__gfx908__) || defined(__gfx90a__)
-    const uint64_t tick_ns = 40;
+    return 40 * wall_clock64(); // it runs at 25 MHz
+#elif defined(__HIP_DEVICE_COMPILE__)
+    return 10 * wall_clock64();
 #else
-    const uint64_t tick_ns = 10;
+    return 0;
 #endif
-    return tick_ns * wall_clock64();
 }
 
 #endif

@@ -43,7 +43,8 @@ constexpr bool knows_uneven =
                                              (resident_bound<STAGE_##id, lanes, struct scratch_type, is_general>)) \
         function##_kernel(const pass_entry *__restrict__ first)                                                    \
     {                                                                                                              \
-        __builtin_assume(blockDim.x == lanes);                                                                     \
+        const uint32_t launched_lanes = blockDim.x;                                                                \
+        __builtin_assume(launched_lanes == lanes);                                                                 \
         __shared__ struct scratch_type scratch;                                                                    \
         const struct event *event = &(first - blockIdx.y)->event;                                                  \
         if (!stage_begins(event, STAGE_##id))                                                                      \
