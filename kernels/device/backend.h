@@ -87,7 +87,7 @@ struct backend {
 };
 
 struct backend *cpu_backend_open(const struct resources *resources, struct engine_error *error);
-struct backend *cuda_backend_open(const struct resources *resources, struct engine_error *error);
+struct backend *gpu_backend_open(const struct resources *resources, struct engine_error *error);
 struct backend *sycl_backend_open(const struct resources *resources, struct engine_error *error);
 
 typedef void stage_runner(const struct event *event, enum stage stage);

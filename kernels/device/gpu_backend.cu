@@ -35,7 +35,7 @@ struct recorded_pass {
 struct gpu_backend {
     struct backend base;
     int device;
-    cudaStream_t upload_stream, costly_stream;
+    cudaStream_t copy_stream, costly_stream;
     int high_priority;
     uint32_t multiprocessors;
     held_blocks held;
@@ -84,20 +84,13 @@ static void release(backend *, memory_kind kind, void *memory)
     (void)(kind == MEMORY_DEVICE ? cudaFree(memory) : cudaFreeHost(memory));
 }
 
-static bool upload(backend *base, void *to, const void *from, size_t bytes, engine_error *error)
+template <cudaMemcpyKind direction>
+static bool copy_and_wait(backend *base, void *to, const void *from, size_t bytes, engine_error *error)
 {
     const gpu_backend *gpu = reinterpret_cast<gpu_backend *>(base);
     return select_device(gpu, error) &&
-           check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, gpu->upload_stream), "upload", error) &&
-           check(cudaStreamSynchronize(gpu->upload_stream), "upload", error);
-}
-
-static bool download(backend *base, void *to, const void *from, size_t bytes, engine_error *error)
-{
-    const cuda_backend *cuda = reinterpret_cast<cuda_backend *>(base);
-    return select_device(cuda, error) &&
-           check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, cuda->upload_stream), "download", error) &&
-           check(cudaStreamSynchronize(cuda->upload_stream), "download", error);
+           check(cudaMemcpyAsync(to, from, bytes, direction, gpu->copy_stream), "copy", error) &&
+           check(cudaStreamSynchronize(gpu->copy_stream), "copy", error);
 }
 
 static cudaError_t record(const backend_queue *queue, recorded_pass *recorded)
@@ -237,8 +230,8 @@ static bool queue_run(backend_queue *queue, const pass *pass, engine_error *erro
 static void close_backend(backend *base)
 {
     gpu_backend *gpu = reinterpret_cast<gpu_backend *>(base);
-    if (gpu->upload_stream)
-        (void)cudaStreamDestroy(gpu->upload_stream);
+    if (gpu->copy_stream)
+        (void)cudaStreamDestroy(gpu->copy_stream);
     if (gpu->costly_stream)
         (void)cudaStreamDestroy(gpu->costly_stream);
     free(gpu);
@@ -285,10 +278,10 @@ static bool open_device(gpu_backend *gpu, engine_error *error)
     int low = 0;
     return check(gpu_load_stages(gpu->multiprocessors, &gpu->held), loading, error) &&
            check(cudaDeviceGetStreamPriorityRange(&low, &gpu->high_priority), "describe the device", error) &&
-           make_stream(&gpu->upload_stream, low, error) && make_stream(&gpu->costly_stream, low, error);
+           make_stream(&gpu->copy_stream, low, error) && make_stream(&gpu->costly_stream, low, error);
 }
 
-backend *cuda_backend_open(const resources *resources, engine_error *error)
+backend *gpu_backend_open(const resources *resources, engine_error *error)
 {
     auto *gpu = static_cast<gpu_backend *>(calloc(1, sizeof(gpu_backend)));
     if (!gpu) {
@@ -303,8 +296,8 @@ backend *cuda_backend_open(const resources *resources, engine_error *error)
     base->close = close_backend;
     base->allocate = allocate;
     base->release = release;
-    base->upload = upload;
-    base->download = download;
+    base->upload = copy_and_wait<cudaMemcpyHostToDevice>;
+    base->download = copy_and_wait<cudaMemcpyDeviceToHost>;
     base->queue_open = queue_open;
     base->queue_close = queue_close;
     base->queue_run = queue_run;

@@ -7,9 +7,9 @@
 // CUDA and HIP are one source compiled in two ways, so a build has at most one of them.
 static backend_opener *const openers[ENGINE_BACKEND_COUNT] = {
 #if defined(WITH_CUDA)
-    [ENGINE_BACKEND_CUDA] = cuda_backend_open,
+    [ENGINE_BACKEND_CUDA] = gpu_backend_open,
 #elif defined(WITH_HIP)
-    [ENGINE_BACKEND_HIP] = cuda_backend_open,
+    [ENGINE_BACKEND_HIP] = gpu_backend_open,
 #endif
 #ifdef WITH_SYCL
     [ENGINE_BACKEND_SYCL] = sycl_backend_open,

@@ -122,6 +122,20 @@ START_TEST(without_a_gpu_cuda_fails_and_auto_says_so)
 }
 END_TEST
 
+#ifdef OLD_DRIVER
+START_TEST(a_missing_driver_is_told_from_an_old_one)
+{
+    static const char *const versions[] = {"0", "11040"};
+    static const char *const words[] = {"there is no NVIDIA driver (libcuda.so.1). This program has CUDA 1",
+                                        "driver is too old: it is for CUDA 11.4. This program has CUDA 1"};
+    ck_assert(setenv("LD_PRELOAD", OLD_DRIVER, 1) == 0 && setenv("GBTS_TEST_DRIVER_VERSION", versions[_i], 1) == 0);
+    expect_run("gbtsd",
+               DAEMON_ARGUMENTS("--geometry", telescope_write(NULL), "--listen", FREE_PORT, "--backend", "cuda"), 1,
+               words[_i], ", and needs driver 5");
+}
+END_TEST
+#endif
+
 START_TEST(a_back_end_that_was_not_built_says_so_by_name)
 {
     for (enum engine_backend backend = 0; backend < ENGINE_BACKEND_COUNT; backend++) {
@@ -246,6 +260,10 @@ Suite *test_suite(void)
     tcase_add_test(group, a_bad_endpoint_is_named);
     tcase_add_test(group, an_ipc_path_is_kept_from_a_second_daemon_but_not_from_a_successor);
     tcase_add_test(group, without_a_gpu_cuda_fails_and_auto_says_so);
+#ifdef OLD_DRIVER
+    if (engine_backend_facts(ENGINE_BACKEND_CUDA).is_built)
+        tcase_add_loop_test(group, a_missing_driver_is_told_from_an_old_one, 0, 2);
+#endif
     tcase_add_test(group, a_back_end_that_was_not_built_says_so_by_name);
     tcase_add_test(group, the_settings_file_is_used_under_the_flags);
     tcase_add_test(group, text_from_outside_stays_on_its_line);
