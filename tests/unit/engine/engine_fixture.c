@@ -73,7 +73,7 @@ static bool gpu_runs(void)
     engine_config_set(&config, "arena-mb", 1, &error);
     struct engine *engine = config.backend == ENGINE_BACKEND_CPU ? NULL : engine_create(&config, &error);
     if (!engine) {
-        test_skip("the engine's tests on a GPU", error.message);
+        test_skip("the engine's tests on the GPU", error.message);
         return false;
     }
     engine_destroy(engine);
