@@ -111,6 +111,7 @@ END_TEST
 START_TEST(without_a_gpu_cuda_fails_and_auto_says_so)
 {
     ck_assert_int_eq(setenv("CUDA_VISIBLE_DEVICES", "", 1), 0);
+    ck_assert_int_eq(setenv("ONEAPI_DEVICE_SELECTOR", "*:cpu", 1), 0);
     expect_run("gbtsd",
                DAEMON_ARGUMENTS("--geometry", telescope_write(NULL), "--listen", FREE_PORT, "--backend", "cuda"), 1,
                "error: ", "the CUDA back end cannot run: ");
