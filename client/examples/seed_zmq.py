@@ -62,6 +62,6 @@ if result.code != wire.OK:
 
 seeds = result.seeds
 print("event,seed_id,x,y,z")
-for seed, (first, end) in enumerate(itertools.pairwise(seeds.hit_start)):
+for seed, (first, end) in enumerate(zip(seeds.hit_start, seeds.hit_start[1:])):
     for hit in range(first, end):
         print(f"0,{seed},{seeds.hit_x[hit]:.9g},{seeds.hit_y[hit]:.9g},{seeds.hit_z[hit]:.9g}")

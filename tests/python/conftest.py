@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import gbts
 import pandas as pd
 import pytest
-from support import Daemon, columns_of, gbtsctl, table
+from support import Daemon, columns_of, gbtsctl, pairs, table
 
 
 @pytest.fixture(scope="session")
@@ -33,7 +33,7 @@ def frames(folder):
 def files(folder, frames):
     """The same cells, as plain tables."""
     paths = [folder / f"cells-{number}.csv" for number in range(len(frames))]
-    for frame, path in zip(frames, paths, strict=True):
+    for frame, path in pairs(frames, paths):
         frame.to_csv(path, index=False)
     return paths
 

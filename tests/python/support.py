@@ -35,6 +35,13 @@ def python(source, *arguments, **options):
     return run(sys.executable, "-c", source, *arguments, **options)
 
 
+def pairs(firsts, seconds):
+    """zip(strict=True), which Python 3.9 lacks."""
+    firsts, seconds = list(firsts), list(seconds)
+    assert len(firsts) == len(seconds)
+    return [(first, seconds[i]) for i, first in enumerate(firsts)]
+
+
 def table(text):
     return pd.read_csv(io.StringIO(text), dtype={"module": np.uint64, "cell_indices": str})
 

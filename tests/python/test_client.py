@@ -12,7 +12,15 @@ from concurrent.futures import ThreadPoolExecutor
 import gbts
 import pytest
 from gbts import Code
-from support import PATIENCE, assert_same_seeds, gbtsctl, python, raises, wait_until
+from support import (
+    PATIENCE,
+    assert_same_seeds,
+    gbtsctl,
+    pairs,
+    python,
+    raises,
+    wait_until,
+)
 
 
 def readable(client, seconds=PATIENCE):
@@ -108,11 +116,11 @@ def test_asyncio(client, events, expected):
 
         futures = [loop.create_future() for _ in events]
         loop.add_reader(client, finish)
-        for event, future in zip(events, futures, strict=True):
+        for event, future in pairs(events, futures):
             client.submit("seed", [event], tag=future)
         return await asyncio.wait_for(asyncio.gather(*futures), PATIENCE)
 
-    for result, rows in zip(asyncio.run(seed_all()), expected, strict=True):
+    for result, rows in pairs(asyncio.run(seed_all()), expected):
         assert_same_seeds(result.seeds, rows)
 
 
@@ -208,7 +216,7 @@ def test_a_forgotten_client_frees_its_threads_and_descriptors(endpoint, nowhere,
             gbts.Client(nowhere, timeout=0.001)
     assert held()[0] > before[0]
     del client
-    wait_until(lambda: all(now <= then for now, then in zip(held(), before, strict=True)))
+    wait_until(lambda: all(now <= then for now, then in pairs(held(), before)))
 
 
 FORK = """

@@ -14,6 +14,7 @@ from support import (
     assert_same_seeds,
     columns_of,
     gbtsctl,
+    pairs,
     raises,
     table,
 )
@@ -49,7 +50,7 @@ def test_covariance_and_measurements(client, endpoint, events, files):
     result = client.seed(events[0], Options(covariance=True, cells=True))
     seeds, measurements = result.seeds, result.measurements
     parameters = ("q_over_pt", "phi", "eta", "z0", "d0")
-    for i, j in zip(*np.tril_indices(5), strict=True):
+    for i, j in pairs(*np.tril_indices(5)):
         written = rows.groupby("seed_id").first()[f"cov_{parameters[i]}_{parameters[j]}"]
         assert_same_floats(seeds.covariance[:, i, j], written)
         assert_same_floats(seeds.covariance[:, j, i], written)

@@ -1,5 +1,7 @@
 """Turns a caller's values into C's. NumPy and ctypes would wrap, cut or parse what does not fit: here it is refused."""
 
+from __future__ import annotations
+
 import array
 import math
 import os
@@ -25,7 +27,7 @@ def integer(name: str, value: object, least: int, most: int) -> int:
 
 
 def number(name: str, value: object) -> float:
-    if isinstance(value, Real | np.bool_):
+    if isinstance(value, (Real, np.bool_)):
         try:
             return float(value)
         except OverflowError:
@@ -44,7 +46,7 @@ def milliseconds(timeout: float | None, *, may_be_zero: bool = False) -> int:
 
 
 def c_string(name: str, value: object) -> bytes:
-    if not isinstance(value, str | os.PathLike) or b"\0" in os.fsencode(value):
+    if not isinstance(value, (str, os.PathLike)) or b"\0" in os.fsencode(value):
         raise bad_argument(f"{name} is {value!r}, but must be a text with no NUL in it")
     return os.fsencode(value)
 
@@ -78,7 +80,7 @@ def _python_integers(name: str, values: Any) -> NDArray[np.uint64]:
 
 
 def integer_column(name: str, values: ArrayLike, dtype: type[Unsigned]) -> NDArray[Unsigned]:
-    vector = _python_integers(name, values) if isinstance(values, list | tuple) else _vector(name, values)
+    vector = _python_integers(name, values) if isinstance(values, (list, tuple)) else _vector(name, values)
     if vector.size == 0:
         return np.empty(0, dtype)
     if vector.dtype == object:

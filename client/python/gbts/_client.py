@@ -1,14 +1,15 @@
 """The connections to one or more daemons, and the calls made through them."""
 
+from __future__ import annotations
+
 import itertools
 import os
 import select
 import time
 from collections.abc import Callable, Iterable
 from ctypes import c_double, create_string_buffer
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NoReturn, TypeVar
+from typing import Any, Literal, NoReturn, TypeVar, Union
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +20,11 @@ from ._errors import ClosedError, Error, bad_argument, check, error_of
 from ._events import Event
 from ._library import Handle, c, copy_column, interruptibly
 from ._options import Options, apply_options
+from ._record import record
 from ._replies import Reply, Result, read_facts, read_reply
 
 TaskName = Literal["seed", "cluster"]
-FilePath = str | os.PathLike[str]
+FilePath = Union[str, os.PathLike[str]]
 AnyClient = TypeVar("AnyClient", bound="Client")
 
 _TASKS = {task.name.lower(): task for task in Task}
@@ -31,7 +33,7 @@ _REPLY_SECONDS = 60
 _ANSWER_SECONDS = 5
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@record(eq=False)
 class Modules:
     """The module table: read-only columns with a value a module, by rising id."""
 

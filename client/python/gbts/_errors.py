@@ -1,5 +1,7 @@
 """The exceptions, grouped by what a caller can do about them."""
 
+from __future__ import annotations
+
 from ._enums import Code
 from ._library import c, text
 

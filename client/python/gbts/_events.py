@@ -1,5 +1,7 @@
 """The forms in which an event can be given."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -109,7 +111,7 @@ class Packed(Event):
 
     def __init__(self, data: bytes | bytearray | memoryview, *, id: int | None = None) -> None:
         super().__init__(id)
-        if not isinstance(data, bytes | bytearray | memoryview):
+        if not isinstance(data, (bytes, bytearray, memoryview)):
             raise bad_argument(f"data must be bytes, not {type(data).__name__}")
         self._data = bytes(data)
 

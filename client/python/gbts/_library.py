@@ -1,5 +1,7 @@
 """libgbts through ctypes: its functions, the owners of its handles, and waiting in it."""
 
+from __future__ import annotations
+
 import ctypes
 import os
 import sys

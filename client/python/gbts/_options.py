@@ -1,5 +1,7 @@
 """What a request asks for, besides its events."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from ctypes import create_string_buffer
 from dataclasses import dataclass, fields
@@ -10,6 +12,7 @@ from ._arguments import MAX_ID, float_column, integer, number
 from ._enums import MESSAGE_BYTES, Option, TrialPart
 from ._errors import bad_argument, check
 from ._library import Handle, c, text
+from ._record import record
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Region:
     z_max: float
 
 
-@dataclass(frozen=True, kw_only=True)
+@record()
 class Versions:
     """What a result was computed with. In a reply, 0 means "none"; in Options.insist, "any"."""
 
@@ -33,7 +36,7 @@ class Versions:
     settings: int = 0
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@record(eq=False)
 class Trial:
     """A calibration for one request, in place of the server's. detector.proto explains it. 0 means "not measured"."""
 
@@ -46,7 +49,7 @@ class Trial:
     length_spread: ArrayLike = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@record()
 class Options:
     """These hold for all events of a request. The server checks their physical ranges."""
 

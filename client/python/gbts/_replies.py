@@ -1,9 +1,11 @@
 """What comes back. All of it is copied out of the library, so it lasts, and can be pickled."""
 
+from __future__ import annotations
+
 import copy
 import itertools
 from ctypes import c_double
-from dataclasses import dataclass, field, fields, make_dataclass
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from ._enums import COVARIANCE_VALUES, ReplyValue
 from ._errors import Error, check, error_of
 from ._library import Handle, c, copy_column, text
 from ._options import Versions
+from ._record import record
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.uint32]
@@ -32,7 +35,7 @@ class _Counted:
                 object.__setattr__(self, name, value)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@record(eq=False)
 class Seeds(_Counted):
     """Columns with a value a seed, where it is closest to the beam line, and columns with a value a hit."""
 
@@ -70,7 +73,7 @@ class Seeds(_Counted):
         return getattr(self, "_count", len(self.quality))
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@record(eq=False)
 class Measurements(_Counted):
     """Columns with a value a cluster. The last three need Options.cells, and number cells as they were given."""
 
@@ -97,7 +100,7 @@ class Measurements(_Counted):
         return getattr(self, "_count", len(self.module))
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@record(eq=False)
 class Vertices:
     """Columns with a value a collision on the beam line, the hardest first."""
 
@@ -120,14 +123,12 @@ if TYPE_CHECKING:
         def __getattr__(self, name: str) -> int: ...
 
 else:
-    Counts = make_dataclass(
-        "Counts",
-        [(name, int, 0) for name in _COUNT_NAMES],
-        namespace={"__module__": __name__},  # for pickle, and for the methods that are made
-        frozen=True,
-        kw_only=True,
-    )
-    Counts.__doc__ = "What each stage counted: an int for each GBTS_COUNT_* of gbts.h, in lower case."
+    _COUNTS_BODY = {
+        "__doc__": "What each stage counted: an int for each GBTS_COUNT_* of gbts.h, in lower case.",
+        "__annotations__": dict.fromkeys(_COUNT_NAMES, int),
+        **dict.fromkeys(_COUNT_NAMES, 0),
+    }
+    Counts = record()(type("Counts", (), _COUNTS_BODY))
 
 
 class Result:
@@ -167,7 +168,7 @@ class Result:
         return f"<gbts.Result of event {self.id}: {summary}>"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@record(eq=False)
 class Reply:
     """How one request ended."""
 
