@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Installing and building, for deploy/demo, tests/run and .ci/run. Source it from the project's root.
 
+source deploy/packages.sh
+
 build_dir=${GBTS_BUILD_DIR:-build}
 
 build_packages=(
@@ -23,32 +25,6 @@ fail() {
     exit 1
 }
 
-# install_packages PACKAGE...: installs those that are missing.
-install_packages() {
-    if ! command -v dpkg-query >/dev/null; then
-        say "This is not Debian, so nothing is installed. The Debian packages needed are: $*"
-        return
-    fi
-    local package missing=() as_root=()
-    for package; do
-        if [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null) != installed* ]]; then
-            missing+=("$package")
-        fi
-    done
-    if ((${#missing[@]} == 0)); then
-        return
-    fi
-    if ((EUID != 0)); then
-        command -v sudo >/dev/null || fail "there is no sudo. As root, run: apt-get install ${missing[*]}"
-        as_root=(sudo)
-    fi
-    say "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
-    # One unreachable source of packages fails the update, though the others may have all that is needed.
-    "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; going on with the lists that are here"
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends \
-        "${missing[@]}" >&2 || fail "could not install ${missing[*]}"
-}
-
 # configure [CMAKE_OPTION...]
 configure() {
     install_packages "${build_packages[@]}"
@@ -62,6 +38,11 @@ build() {
     cmake --build "$build_dir" --parallel "$(nproc)" ${1:+--target} "$@" >&2
 }
 
+# Prints why the build has no CUDA back end, or nothing if it has one.
+cuda_problem() {
+    sed -n 's/^GBTS_CUDA_PROBLEM:INTERNAL=//p' "$build_dir/CMakeCache.txt"
+}
+
 has_cuda_back_end() {
-    grep -q '"file": ".*\.cu"' "$build_dir/compile_commands.json"
+    grep -qx 'GBTS_CUDA_PROBLEM:INTERNAL=' "$build_dir/CMakeCache.txt"
 }

@@ -35,3 +35,9 @@ add_subdirectory(bench)
 add_subdirectory(fuzz)
 add_subdirectory(threads)
 add_subdirectory(python)
+
+# It runs none of this build's programs, so a sanitizer would add nothing.
+if(PYTHON3 AND NOT GBTS_SANITIZE)
+    add_test(NAME test_systems COMMAND ${PYTHON3} ${CMAKE_CURRENT_SOURCE_DIR}/install/test_systems.py)
+    set_tests_properties(test_systems PROPERTIES LABELS soak)
+endif()

@@ -2,6 +2,7 @@
 find_path(YAJL_INCLUDE_DIR yajl/yajl_parse.h REQUIRED)
 find_library(YAJL_LIBRARY yajl REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 # Each folder is a library, gbts_FOLDER. They never print: they give a struct failure.
@@ -14,7 +15,7 @@ endfunction()
 toolkit_library(files PRIVATE ${YAJL_LIBRARY} ZLIB::ZLIB ${CSV_LIBRARY})
 toolkit_library(results gbts_files)
 toolkit_library(detector gbts_files PRIVATE ${YAJL_LIBRARY})
-target_include_directories(gbts_files SYSTEM PRIVATE ${YAJL_INCLUDE_DIR})
+target_include_directories(gbts_files SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${YAJL_INCLUDE_DIR})
 target_include_directories(gbts_detector SYSTEM PRIVATE ${YAJL_INCLUDE_DIR})
 toolkit_library(truth gbts_detector)
 toolkit_library(learning gbts_truth)

@@ -27,7 +27,7 @@ spec:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
       containers:
         - name: gbtsd
-          image: gbts:0.2.0
+          image: gbts:0.3.0
           args:
             - --backend=cuda
             - --geometry=/etc/gbts/detector/detector.gbts

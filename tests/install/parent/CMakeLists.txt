@@ -1,5 +1,5 @@
 # Another project that takes gbts in, from GBTS_URL, and fails if more of it than libgbts comes along.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22)
 project(parent LANGUAGES C)
 enable_testing()
 
