@@ -1,11 +1,12 @@
 """gbts.acts in ACTS's own chain, and the example that shows it."""
 
+import os
 import sys
 
 import gbts
 import pandas as pd
 import pytest
-from support import ROOT, Daemon, gbtsctl, python, raises, run
+from support import PROGRAMS, ROOT, Daemon, gbtsctl, python, raises, run
 
 acts = pytest.importorskip("acts", reason="pyacts needs Python 3.11")
 
@@ -137,6 +138,11 @@ def test_measurements_that_were_only_smeared_are_refused(chain, tmp_path):
     (tmp_path / "digitization.json").write_text(f'{{"acts-geometry-hierarchy-map": {header}, "entries": {entries}}}')
     done = run(sys.executable, EXAMPLE, "run", tmp_path, chain[1], cwd=tmp_path, status=1)
     assert "the digitisation must be geometric" in done.stderr
+
+
+def test_every_json_geometry_of_acts_gives_the_modules_and_seeds_of_its_table():
+    script, environment = ROOT / "tests/bench/acts_geometries", os.environ | {"GBTS_BUILD_DIR": str(PROGRAMS.parent)}
+    assert "Gen3's 18,728 modules" in run(sys.executable, script, "--events=1", "--collisions=40", env=environment).stdout
 
 
 def test_without_pyacts_the_import_says_what_to_install():

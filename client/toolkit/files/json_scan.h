@@ -8,7 +8,7 @@ enum {
     JSON_MAX_MIB = 2048, // unpacked
     JSON_MAX_DEPTH = 64,
     JSON_MAX_TOKEN_MIB = 1,
-    JSON_MAX_PART_VALUES = 1 << 24,
+    JSON_MAX_PART_VALUES = 1 << 23,
 };
 
 enum value_type {

@@ -11,7 +11,7 @@ foreach(name tables learning any_detector units field_map)
 endforeach()
 
 find_package(ZLIB REQUIRED)
-foreach(name acts_detector acts_truth)
+foreach(name acts_detector acts_truth json_geometry json_scan traccc_conditions)
     gbts_add_test(test_${name} SOURCES test_${name}.c LIBRARIES gbts_detector ZLIB::ZLIB)
     add_dependencies(test_${name} gbtsctl gbtsd)
 endforeach()

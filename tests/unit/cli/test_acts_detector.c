@@ -12,21 +12,8 @@
 #include "tests/support/command.h"
 #include "tests/support/daemon.h"
 #include "tests/support/scratch.h"
+#include "tests/unit/cli/digitization_text.h"
 
-#define MAP(entries)                                                                                                   \
-    "{\"acts-geometry-hierarchy-map\": {\"format-version\": 0, \"value-identifier\": \"digitization-configuration\"}," \
-    " \"entries\": [" entries "]}"
-#define EQUAL(direction, bins, min, max)                                                                               \
-    "{\"value\": \"" direction "\", \"type\": \"equidistant\", \"bins\": " #bins ", \"min\": " #min ", \"max\": " #max \
-    "}"
-#define EDGES(list) "{\"value\": \"binX\", \"type\": \"arbitrary\", \"bins\": 2, \"boundaries\": [" list "]}"
-#define ENTRY(where, thickness, axes)                                                                                 \
-    "{" where "\"value\": {\"geometric\": {\"thickness\": " #thickness ", \"segmentation\": {\"binningdata\": [" axes \
-    "]}}}}"
-#define PIXELS EQUAL("binX", 336, -8.4, 8.4) "," EQUAL("binY", 1440, -36, 36)
-#define VOLUME(number) "\"volume\": " #number ","
-#define LAYER(number) "\"layer\": " #number ","
-#define SENSITIVE(number) "\"sensitive\": " #number ","
 #define RECTANGLE "6,-8.4,-36,8.4,36"
 
 enum layout {
@@ -133,8 +120,10 @@ static Gbts__Geometry *make_geometry(const char *json)
 
 START_TEST(cells_lie_where_the_binning_says)
 {
-    Gbts__Geometry *geometry =
-        make_geometry(MAP(ENTRY("", 0, EDGES("-1, -0.9, -0.85, -0.8, -0.75, 2") "," EQUAL("AxisY", 100, 10, 30))));
+    static const char *const spellings[] = {
+        MAP(ENTRY("", 0, EDGES("-1, -0.9, -0.85, -0.8, -0.75, 2") "," EQUAL("AxisY", 100, 10, 30))),
+        MAP(ENTRY("", 0, VARIABLE(5, "-1, -0.9, -0.85, -0.8, -0.75, 2") "," EQUAL("binY", 100, 10, 30)))};
+    Gbts__Geometry *geometry = make_geometry(spellings[_i]);
     const Gbts__ModuleDesign *design = module_design(geometry, 0);
     static const double edges[] = {-1, -0.9, -0.85, -0.8, -0.75, 2};
     ck_assert_uint_eq(design->axis0->channels, 5);
@@ -264,6 +253,10 @@ static const struct {
     {MAP(ENTRY("", 0.1, EQUAL("binX", 70000, 1, 2))), "'bins' is 70000"},
     {MAP(ENTRY("", 0.1, EQUAL("binX", 9, 2, 1))), "must be above 'min'"},
     {MAP(ENTRY("", 0.1, EDGES("0, 2, 1"))), "1 follows 2"},
+    {MAP(ENTRY("", 0.1, VARIABLE(2, "0, 2, 1"))), "'edges' must rise, but 1 follows 2"},
+    {MAP("{\"value\": {\"geometric\": {\"segmentation\": {\"binningdata\": {\"shift\": [0, 0]}}}}}"),
+     "gbtsctl conditions"},
+    {MAP(""), "'entries' is missing or empty"},
     {MAP(ENTRY("", 0, PIXELS)), "(volume 8, layer 2, module 1): neither its entry's 'thickness'"},
 };
 
@@ -283,13 +276,21 @@ START_TEST(the_command_says_what_it_needs)
     ASSERT_CONTAINS(GBTSCTL(2, "geometry", table.text, "--json", "--export-tables", "-").err, "standard output");
 }
 
+START_TEST(a_header_alone_points_to_the_json_of_gen3)
+{
+    struct path table = write_surfaces(NEWEST, NULL, 0), json = write_text("digi.json", MAP(ENTRY("", 0.1, PIXELS)));
+    ASSERT_CONTAINS(GBTSCTL(1, "geometry", table.text, "--list").err, "TrackingGeometryJsonConverter");
+    ASSERT_CONTAINS(GBTSCTL(1, "geometry", table.text, "--digitization", json.text, "--list").err,
+                    "TrackingGeometryJsonConverter");
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("acts_detector");
     TCase *tests = test_case(suite, "acts_detector");
     tcase_add_loop_test(tests, the_most_specific_entry_wins_in_every_layout, 0, LAYOUTS);
     tcase_add_test(tests, extra_numbers_count_as_in_acts);
-    tcase_add_test(tests, cells_lie_where_the_binning_says);
+    tcase_add_loop_test(tests, cells_lie_where_the_binning_says, 0, 2);
     tcase_add_loop_test(tests, a_long_list_of_edges_is_followed, 0, 3);
     tcase_add_test(tests, spelling_precision_and_gzip_change_nothing);
     tcase_add_test(tests, strips_beyond_their_cells_do_not_put_the_seeds_in_doubt);
@@ -297,5 +298,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, cells_that_cannot_be_placed_stop_only_clustering);
     tcase_add_loop_test(tests, a_fault_is_named, 0, COUNT_OF(faults));
     tcase_add_test(tests, the_command_says_what_it_needs);
+    tcase_add_test(tests, a_header_alone_points_to_the_json_of_gen3);
     return suite;
 }
