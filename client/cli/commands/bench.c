@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 #include <time.h>
 
 #include "client/cli/bench/figures.h"
@@ -75,7 +74,7 @@ static void report_method(struct report *report, const struct bench *bench, cons
     report_number(report, "cells_per_event", round((double)workload->cells / (double)workload->event_count));
     report_number(report, "seeds_per_event", round((double)workload->seeds / (double)workload->event_count));
     report_number(report, "clients", (double)bench->load.clients);
-    report_number(report, "connections", (double)MAX(bench->session.connections, 1));
+    report_number(report, "connections", (double)bench->session.connections); // 0: as many as the library chose
     report_number(report, "in_flight", (double)bench->load.in_flight);
     report_number(report, "batch", (double)bench->workload.batch);
     report_text(report, "pack", bench->packing);
@@ -178,8 +177,8 @@ int command_bench(int argc, char **argv)
         .min_operands = 1,
         .max_operands = SIZE_MAX,
         .description = "Asks for the events' seeds over and over, and reports the rate, the latency and where the\n"
-                       "server's time went. It sends the cells of the seeding layers, in the compact form. Every\n"
-                       "result must equal the one that its event got when sent alone.\n"
+                       "server's time went. It sends the cells of the seeding layers, in the dense or compact form.\n"
+                       "Every result must equal the one that its event got when sent alone.\n"
                        "EVENT is a table, a prefix, a converted event file, or a folder of them.",
         .example = "gbtsctl bench --server tcp://127.0.0.1:5555 --clients 8 --batch 4 events/event000000000",
         .options = options,

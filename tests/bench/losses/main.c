@@ -57,7 +57,7 @@ static bool parse(int argc, char **argv, struct study *study, int *status)
         .operands = "[EVENT...]",
         .max_operands = SIZE_MAX,
         .description = "Seeds events with truth on the CPU, and says where particles were lost.",
-        .example = "gbts-loss-table --geometry detector.gbts --simulate 10",
+        .example = "gbts-loss-table --geometry small.geometry --simulate 10",
         .options = options,
         .option_count = COUNT_OF(options),
     };

@@ -119,6 +119,7 @@ START_TEST(bench_s_figures_agree_with_one_another_and_with_the_server)
     ck_assert_double_ge(json_number_at(bench, "latency_p50_ms"), json_number_at(bench, "compute_p50_ms"));
     ck_assert_double_ge(json_number_at(bench, "latency_p99_ms"), json_number_at(bench, "latency_p50_ms"));
     ck_assert_double_ge(json_number_at(bench, "latency_max_ms"), json_number_at(bench, "latency_p99_ms"));
+    ck_assert_double_eq(json_number_at(bench, "connections"), 2);
     ck_assert_str_eq(json_string_value(json_object_get(bench, "backend")), test_daemon_backend());
     json_decref(bench);
     json_decref(status);
@@ -141,6 +142,7 @@ START_TEST(bench_sends_the_same_however_it_packs)
         double cells = (double)(fixture_seeding_cells(0) + fixture_seeding_cells(1));
         ck_assert(bytes > 2 * cells && bytes < 4 * cells); // dense
         ck_assert_double_eq_tol(bytes, first_bytes, 8);    // the header's deadline varies
+        ck_assert_double_eq(json_number_at(bench, "connections"), 0);
         ck_assert_ptr_null(json_object_get(bench, "stage_finding_edges_mean_ms"));
         json_decref(bench);
     }

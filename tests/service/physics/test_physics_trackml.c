@@ -13,7 +13,7 @@ static void set_up(void)
     *study.conditions = '\0';
 }
 
-// Each limit is one or two tracks worse than its figure in docs/physics.md and the README.
+// Each limit is at most two tracks worse than its figure in docs/physics.md and the README.
 static const struct score_limits goals[] = {
     {DEFAULT_REQUEST, 0.996, 0.91, 0.0006, 0.0031, NULL},
     {"--triplets", 0.996, 0.91, 0.0015, 0.0295, NULL},
