@@ -320,6 +320,18 @@ void engine_timing_add(struct engine_timing *sum, const struct engine_timing *pa
 // What a stage does, such as "finding edges". NULL past the last stage.
 const char *engine_stage_name(uint32_t stage);
 
+// The proof: small events, made for the detector, must give the same bytes on its engine's back end as on the CPU.
+struct engine_proof {
+    bool device_is_faulty;
+    uint32_t unproven_stages;      // a bit for each to which the events gave nothing to do
+    uint32_t seeds[ENGINE_ROUNDS]; // that each round added to the first event
+};
+
+// False if it could not be run, or else if the device is faulty: the message then names the stage. It leaves no trace
+// in the engine or the detector. Not while any slot is running. To name a stage it forks, and waits for, a few
+// children.
+bool engine_prove(const struct engine_detector *detector, struct engine_proof *proof, struct engine_error *error);
+
 // Forgets the slot's input and results.
 void engine_slot_reset(struct engine_slot *slot);
 // Memory that the device can copy from directly, aligned to 16 bytes. NULL when the slot's input buffer is full.

@@ -71,6 +71,14 @@ struct tally { // NOLINT(clang-analyzer-optin.performance.Padding)
     uint64_t started_ns[ENGINE_ROUNDS][STAGE_COUNT], done_ns; // 0 for a stage not launched
 };
 
+// What depends on neither the grid, the order of arrival nor the clock, once a stage has ended without a failure.
+// clang-format off
+#define TALLY_ORDER_FREE(X) \
+    X(verdict) X(tiles) X(regrouped) X(nodes) X(seeds) X(seed_hits) X(vertices) X(earlier_edges) X(most_edges) \
+    X(most_lists) X(earlier_tracks) X(edges) X(extensions) X(hopeful_edges) X(neighbour_lists) X(tracks) \
+    X(large_tiles) X(undecided) X(accepted) X(work) X(counts)
+// clang-format on
+
 // In any round so far.
 COMMON_FN uint64_t tally_most_edges(const struct tally *tally)
 {

@@ -12,6 +12,7 @@
 #include "server/admin/supervisor.h"
 #include "server/config/check.h"
 #include "server/core/log.h"
+#include "server/core/proof.h"
 #include "server/transport/frame_heap.h"
 #include "server/transport/frame_pool.h"
 #include "server/transport/transport.h"
@@ -34,6 +35,7 @@ struct daemon {
     struct reload reload;
     struct failed_events *failed_events;
     struct supervisor supervisor;
+    bool failed_proof;
     uint64_t drain_end; // uv_hrtime; 0 until the daemon is stopping
 
     uv_loop_t loop;
@@ -224,7 +226,8 @@ static bool start(struct daemon *daemon, struct failure *failure)
         .failed_events = {failed_events_keep, daemon->failed_events},
     };
     daemon->core = core_start(setup, failure);
-    if (!daemon->core)
+    if (!daemon->core ||
+        !prove_device(daemon->engine, get_status(daemon).detector->detector, &daemon->failed_proof, failure))
         return false;
     daemon->reload.setup = (struct reload_setup){
         .loop = &daemon->loop,
@@ -326,6 +329,8 @@ enum exit_status daemon_run(const struct settings *settings)
         status = serve(&daemon);
     else
         log_line(LOG_ERROR, "%s", failure.message);
+    if (daemon.failed_proof)
+        limit_clean_up(status = EXIT_FAILED_PROOF);
     clean_up(&daemon);
     return status;
 }

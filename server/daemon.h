@@ -9,6 +9,7 @@ enum exit_status {
     EXIT_CANNOT_START = 1,
     EXIT_USAGE = 2,
     EXIT_DEVICE_FAULT = 3,
+    EXIT_FAILED_PROOF = 4, // a supervisor must not try again: a card that errs now and then would pass in the end
 };
 
 // SIGHUP is blocked from before the first thread until the loop watches it. One that comes during the start may be

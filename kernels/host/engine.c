@@ -69,20 +69,11 @@ static void slot_close(const struct engine *engine, struct engine_slot *slot)
     free(slot->transfers);
 }
 
-static bool engine_open(struct engine *engine, const struct engine_config *config, backend_opener *open,
-                        struct engine_error *error)
+static bool engine_open(struct engine *engine, struct engine_error *error)
 {
     const struct resources *resources = &engine->resources;
-    if (!settings_read(config, &engine->resources, &engine->physics, error))
-        return false;
-    engine->kind = config->backend;
-    engine->resources.spares_cpu = config->spares_cpu;
     engine->input_bytes = (size_t)resources->input_mb << 20;
     engine->output_bytes = (size_t)resources->output_mb << 20;
-    engine->backend = open(resources, error);
-    if (!engine->backend)
-        return false;
-
     uint32_t slot_arena_mb =
         resources->slot_arena_mb ? resources->slot_arena_mb : engine->backend->default_slot_arena_mb;
     engine->arena_bytes = (size_t)min_u32(slot_arena_mb, resources->arena_mb) << 20;
@@ -104,7 +95,8 @@ static bool engine_open(struct engine *engine, const struct engine_config *confi
     return true;
 }
 
-struct engine *engine_create_on(const struct engine_config *config, backend_opener *open, struct engine_error *error)
+struct engine *engine_create_over(struct backend *backend, const struct resources *resources,
+                                  const struct physics *physics, struct engine_error *error)
 {
     struct engine *engine = calloc(1, sizeof *engine);
     if (!engine) {
@@ -112,10 +104,28 @@ struct engine *engine_create_on(const struct engine_config *config, backend_open
         return NULL;
     }
     pthread_mutex_init(&engine->large_arena_lock, NULL);
-    if (engine_open(engine, config, open, error))
+    engine->backend = backend;
+    engine->resources = *resources;
+    engine->physics = *physics;
+    if (engine_open(engine, error))
         return engine;
     engine_destroy(engine);
     return NULL;
+}
+
+struct engine *engine_create_on(const struct engine_config *config, backend_opener *open, struct engine_error *error)
+{
+    struct resources resources = {.spares_cpu = config->spares_cpu};
+    struct physics physics = {0};
+    struct backend *backend = settings_read(config, &resources, &physics, error) ? open(&resources, error) : NULL;
+    struct engine *engine = backend ? engine_create_over(backend, &resources, &physics, error) : NULL;
+    if (engine) {
+        engine->kind = config->backend;
+        engine->owns_backend = true;
+    } else if (backend) {
+        backend->close(backend);
+    }
+    return engine;
 }
 
 void engine_destroy(struct engine *engine)
@@ -133,7 +143,7 @@ void engine_destroy(struct engine *engine)
         free(range);
     }
     pthread_mutex_destroy(&engine->large_arena_lock);
-    if (engine->backend)
+    if (engine->owns_backend)
         engine->backend->close(engine->backend);
     free(engine);
 }

@@ -151,12 +151,9 @@ static void note_high_water(struct engine *engine, struct job *const *jobs, uint
         continue;
 }
 
-bool pass_run(struct engine_slot *slot, char *arena, struct job *const *jobs, uint32_t count, double factor,
-              struct engine_timing *timing, struct engine_error *error)
+struct pass pass_describe(struct engine_slot *slot, char *arena, struct job *const *jobs, uint32_t count, double factor)
 {
-    struct engine *engine = slot->engine;
-    uint64_t started = host_clock_ns();
-    struct pass pass = {.event_count = count, .gives_way = started < engine->cheap_served_ns + GIVING_WAY_NS};
+    struct pass pass = {.event_count = count};
     for (uint32_t i = 0; i < count; i++) {
         pass.is_uneven |= detector_is_uneven(&jobs[i]->event->detector->on_host);
         for (enum engine_round round = 0; round < ENGINE_ROUNDS; round++)
@@ -173,6 +170,16 @@ bool pass_run(struct engine_slot *slot, char *arena, struct job *const *jobs, ui
             event->input.compact = event->buffers.decoded->cell;
         describe_rounds(slot, &pass, i, jobs[i]);
     }
+    return pass;
+}
+
+bool pass_run(struct engine_slot *slot, char *arena, struct job *const *jobs, uint32_t count, double factor,
+              struct engine_timing *timing, struct engine_error *error)
+{
+    struct engine *engine = slot->engine;
+    uint64_t started = host_clock_ns();
+    struct pass pass = pass_describe(slot, arena, jobs, count, factor);
+    pass.gives_way = started < engine->cheap_served_ns + GIVING_WAY_NS;
     PROFILE_RANGE_BEGIN("a pass");
     bool ran = engine->backend->queue_run(slot->queue, &pass, error);
     PROFILE_RANGE_END();

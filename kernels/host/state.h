@@ -68,6 +68,7 @@ struct engine_slot {
 
 struct engine {
     struct backend *backend;
+    bool owns_backend;
     enum engine_backend kind;
     struct resources resources;
     struct physics physics;
@@ -101,6 +102,9 @@ struct engine_detector {
 
 typedef struct backend *backend_opener(const struct resources *resources, struct engine_error *error);
 struct engine *engine_create_on(const struct engine_config *config, backend_opener *open, struct engine_error *error);
+// A further engine on a back end that is open, and stays so.
+struct engine *engine_create_over(struct backend *backend, const struct resources *resources,
+                                  const struct physics *physics, struct engine_error *error);
 
 // NULL without memory.
 void *slot_keep(struct engine_slot *slot, size_t bytes);
