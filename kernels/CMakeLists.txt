@@ -15,7 +15,11 @@ elseif(CMAKE_CUDA_COMPILER_LOADED)
     set_target_properties(gbts_cuda PROPERTIES CUDA_STANDARD 17)
     # The same arithmetic as on the CPU.
     target_compile_options(gbts_cuda PRIVATE --fmad=false --ftz=false --prec-div=true --prec-sqrt=true)
-    target_compile_options(gbts_cuda PRIVATE --threads=0 -lineinfo -Xcompiler=-Wall,-Wextra)
+    target_compile_options(gbts_cuda PRIVATE --threads=0 -Xcompiler=-Wall,-Wextra)
+    # For profilers. CUDA 12.0's ptxas overflows its stack on the lines of our inlined functions.
+    if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+        target_compile_options(gbts_cuda PRIVATE -lineinfo)
+    endif()
     if(GBTS_WERROR)
         target_compile_options(gbts_cuda PRIVATE -Werror=all-warnings)
     endif()

@@ -9,14 +9,21 @@
 #include <hip/hip_runtime.h>
 #define GPU_RUNTIME "HIP"
 
+// On NVIDIA's platform these are macros already, and HIP's names stand for them.
+#ifndef __HIP_PLATFORM_NVIDIA__
+#define cudaEventBlockingSync hipEventBlockingSync
+#define cudaEventDisableTiming hipEventDisableTiming
+#define cudaHostAllocMapped hipHostMallocMapped
+#define cudaStreamNonBlocking hipStreamNonBlocking
+#endif
+#undef cudaGetDeviceProperties
+
 #define cudaDeviceGetStreamPriorityRange hipDeviceGetStreamPriorityRange
 #define cudaDeviceProp hipDeviceProp_t
 #define cudaErrorMemoryAllocation hipErrorOutOfMemory
 #define cudaError_t hipError_t
-#define cudaEventBlockingSync hipEventBlockingSync
 #define cudaEventCreateWithFlags hipEventCreateWithFlags
 #define cudaEventDestroy hipEventDestroy
-#define cudaEventDisableTiming hipEventDisableTiming
 #define cudaEventRecord hipEventRecord
 #define cudaEventSynchronize hipEventSynchronize
 #define cudaEvent_t hipEvent_t
@@ -36,7 +43,6 @@
 #define cudaGraphUpload(graph, stream) hipSuccess // HIP 5.2 lacks it, and it only speeds up a first launch
 #define cudaGraph_t hipGraph_t
 #define cudaHostAlloc hipHostMalloc
-#define cudaHostAllocMapped hipHostMallocMapped
 #define cudaMalloc hipMalloc
 #define cudaMemcpyAsync hipMemcpyAsync
 #define cudaMemcpyDeviceToHost hipMemcpyDeviceToHost
@@ -49,7 +55,6 @@
 #define cudaStreamCreateWithPriority hipStreamCreateWithPriority
 #define cudaStreamDestroy hipStreamDestroy
 #define cudaStreamEndCapture hipStreamEndCapture
-#define cudaStreamNonBlocking hipStreamNonBlocking
 #define cudaStreamSynchronize hipStreamSynchronize
 #define cudaStream_t hipStream_t
 #define cudaSuccess hipSuccess

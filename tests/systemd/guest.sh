@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # What the checks of tests/systemd/guest are made of. N is the number of a daemon, as in gbtsd@N.
 
-settings=/etc/gbts/gbtsd.ini
 drop_in=/etc/systemd/system/gbtsd@.service.d/override.conf # what "systemctl edit gbtsd@" writes
 hang_seconds=120
 
