@@ -31,12 +31,12 @@ static Gbts__Geometry *make_geometry(const char *source, const char *digitizatio
     return geometry;
 }
 
-static void assert_seeded(void)
+static void assert_seeded(double most_duplicates)
 {
     struct path folder = scratch("events");
     test_scratch_path("events/event000000000", study.events[0], PATH_MAX);
     GBTSCTL(0, "simulate", "--geometry", study.geometry, "--seed=14", "--collisions=50", "-o", folder.text);
-    assert_scores(&study, &(struct score_limits){THREE_HITS, 0.99, 0.98, 0.01, 0.01, NULL});
+    assert_scores(&study, &(struct score_limits){THREE_HITS, 0.99, 0.98, 0.01, most_duplicates, NULL});
 }
 
 static void write_surface(FILE *file, enum layout layout, size_t number, const struct placed_module *module)
@@ -86,7 +86,7 @@ START_TEST(the_small_detector_keeps_its_layers_without_its_ids)
         EXPECT(made->modules->layer[i] ==
                    wanted->modules->layer[module_table_find(wanted->modules, list.modules[i].id)],
                "module %zu is in another layer", i);
-    assert_seeded();
+    assert_seeded(0.01);
     geometry_free(made);
     geometry_free(wanted);
     module_list_free(&list);
@@ -109,7 +109,7 @@ START_TEST(the_toy_detector_lies_where_detray_puts_it)
     }
     ASSERT_WORKS(table_close(table));
     ck_assert(points == 4004 && geometry->modules->n_id == points && geometry->n_layers == 4 + 2 * 7);
-    assert_seeded();
+    assert_seeded(0.02); // the cells reach beyond most modules, so that neighbours overlap widely
     geometry_free(geometry);
 }
 
