@@ -5,8 +5,10 @@ Both commands are stopped where they would begin to compile.
 
 from __future__ import annotations
 
+import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -190,6 +192,26 @@ class Toolkits(System):
         self.assertEqual(self.architectures(), {"sm_75", "compute_75"})
         self.program("nvcc", "exit 1")
         self.expect_cpu_build("deploy/demo", "does not run")
+
+
+class PrivatePrefix(System):
+    def test_every_file_takes_its_headers_from_there(self) -> None:
+        """These are the libraries that pkg-config does not describe."""
+        own, system = self.folder / "own/include", "/usr/include"
+        if not all(Path(system, name).exists() for name in ("csv.h", "yajl")):
+            print("skipped: the test of a private prefix (this build already uses one)")
+            return
+        shutil.copytree(f"{system}/yajl", own / "yajl")
+        shutil.copy(f"{system}/csv.h", own)
+        self.run_command(0, "cmake", "-B", str(self.folder / "build"), "-DGBTS_CUDA=OFF", "-DGBTS_TESTS=OFF",
+                         PATH=os.environ["PATH"], CMAKE_PREFIX_PATH=str(own.parent))
+        headers = set()
+        for entry in json.loads((self.folder / "build/compile_commands.json").read_text()):
+            if entry["file"].startswith(f"{ROOT}/client/"):
+                words = shlex.split(entry["command"])
+                rule = self.run_command(0, *words[: words.index("-o")], "-M", "-MG", entry["file"], PATH=os.environ["PATH"])
+                headers |= set(re.findall(r"(\S+)/(csv\.h|yajl/yajl_parse\.h)", rule))
+        self.assertEqual(headers, {(str(own), "csv.h"), (str(own), "yajl/yajl_parse.h")})
 
 
 if __name__ == "__main__":
