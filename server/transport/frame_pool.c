@@ -5,7 +5,6 @@
 #include <jemalloc/jemalloc.h>
 #include <stdio.h>
 #include <sys/types.h>
-#include <unistd.h>
 
 #include "server/core/awake.h"
 #include "server/transport/malloc_hook.h"
@@ -104,8 +103,11 @@ bool frame_pool_open(struct engine *engine, const struct settings *settings, str
     // The arena takes the pool as one block, which must have one of its sizes.
     while (nallocx(bytes, 0) != bytes)
         bytes -= MIB;
-    // The block starts on a page, and jemalloc adds one to it.
-    size_t page = (size_t)getpagesize();
+    // The block starts on a page, and jemalloc adds one to it. Its pages may be larger than the system's, as on
+    // aarch64.
+    size_t page;
+    if (mallctl("arenas.page", &page, &(size_t){sizeof page}, NULL, 0) != 0)
+        return FAILED(failure, "jemalloc does not tell the size of its pages");
     struct engine_error error;
     char *memory = engine_allocate_pinned(engine, bytes + 2 * page, &error);
     if (!memory)

@@ -228,10 +228,12 @@ static bool copy_text(struct scan *scan, const uint8_t *bytes, size_t length, ch
 
 static int on_text(void *scan, const uint8_t *bytes, size_t length)
 {
-    char *text;
     begin_value(scan);
-    return copy_text(scan, bytes, length, &text) &&
-           end_value(scan, (struct json_value){VALUE_TEXT, .key = take_key(scan), .text = text});
+    struct json_value value = {.type = VALUE_TEXT};
+    if (!copy_text(scan, bytes, length, &value.text))
+        return false;
+    value.key = take_key(scan);
+    return end_value(scan, value);
 }
 
 static int on_key(void *context, const uint8_t *bytes, size_t length)

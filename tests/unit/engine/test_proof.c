@@ -30,9 +30,9 @@ START_TEST(every_stage_and_round_has_work_in_any_detector)
 {
     Gbts__Geometry mapped = *sample_geometry();
     sample_add_map(&mapped);
-    const Gbts__Geometry *const geometries[] = {sample_geometry(), sample_geometry_with_strips(), &mapped};
-    for (size_t i = 0; i < COUNT_OF(geometries); i++) {
-        struct engine_proof proof = expect_pass(_i, (struct setup){.geometry = geometries[i]});
+    const struct setup setups[] = {{0}, {.geometry = sample_geometry_with_strips()}, {.geometry = &mapped}};
+    for (size_t i = 0; i < COUNT_OF(setups); i++) {
+        struct engine_proof proof = expect_pass(_i, setups[i]);
         EXPECT(proof.unproven_stages == 0, "geometry %zu leaves out the stages %x", i, proof.unproven_stages);
         for (enum engine_round round = 0; round < ENGINE_ROUNDS; round++)
             EXPECT(proof.seeds[round] >= 10, "geometry %zu has %u seeds in round %d", i, proof.seeds[round], round);
