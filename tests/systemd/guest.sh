@@ -58,7 +58,7 @@ answers() {
 # What the units have logged since the check began.
 log() {
     journalctl --sync
-    journalctl --after-cursor "$cursor" --output cat --unit 'gbtsd@*'
+    journalctl --cursor "$cursor" --output cat --unit 'gbtsd@*'
 }
 
 # serves N SEEDS [GBTSCTL_OPTION...]: with the bytes that a daemon outside gave.
@@ -84,6 +84,8 @@ apt_does() {
 run_checks() {
     local name
     for name; do
+        # An entry of its own to start from: with a filter, --after-cursor would drop the first that matches.
+        systemd-cat echo "$name" && journalctl --sync
         cursor=$(journalctl --quiet --lines 0 --show-cursor | sed 's/^-- cursor: //')
         "$name"
         echo "ok: ${name//_/ }"
