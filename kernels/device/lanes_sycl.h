@@ -90,8 +90,17 @@ DEFINE_ATOMIC(atomic_max_u32, uint32_t, fetch_max)
 DEFINE_ATOMIC(atomic_swap_u32, uint32_t, exchange)
 DEFINE_ATOMIC(atomic_add_u64, uint64_t, fetch_add)
 DEFINE_ATOMIC(atomic_min_u64, uint64_t, fetch_min)
-DEFINE_ATOMIC(atomic_max_u64, uint64_t, fetch_max)
 DEFINE_ATOMIC(batch_atomic_add, uint64_t, fetch_add)
+
+// With fetch_max, Intel's compiler for the CPU loses some of the bids of tracks with over eight hits.
+KERNEL_FN uint64_t atomic_max_u64(uint64_t *word, uint64_t value)
+{
+    atomic_word<uint64_t> atomic(*word);
+    uint64_t old = atomic.load();
+    while (old < value && !atomic.compare_exchange_weak(old, value))
+        continue;
+    return old;
+}
 
 KERNEL_FN uint32_t atomic_read_u32(const uint32_t *word)
 {

@@ -31,6 +31,11 @@ def test_seeds_are_those_of_gbtsctl(name, endpoint, files):
     assert first_columns(run(*COMMANDS[name], endpoint, files[0]).stdout) == first_columns(written)
 
 
+def test_the_sample_has_three_tracks(endpoint):
+    rows = first_columns(run(*COMMANDS["c"], endpoint, ROOT / "client/examples/cells.csv").stdout)
+    assert {row[1] for row in rows[1:]} == {"0", "1", "2"}
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_bad_event_is_named(name, endpoint, bad_file):
     assert "99999" in run(*COMMANDS[name], endpoint, bad_file, status=1).stderr

@@ -94,7 +94,7 @@ int command_reload(int argc, char **argv)
         .name = "reload",
         .description = "Has a daemon on this machine read its geometry, conditions and allowed keys again.\n"
                        "If any file is bad, it goes on with all the old ones, and the exit status is 1.",
-        .example = "gbtsctl reload --control /run/gbts-0/control",
+        .example = "gbtsctl reload --control /run/gbts/0/control",
         .options = options,
         .option_count = COUNT_OF(options),
     };

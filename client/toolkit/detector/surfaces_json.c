@@ -1,5 +1,6 @@
 #include "client/toolkit/detector/surfaces_json.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "client/toolkit/detector/hierarchy_map.h"
@@ -87,7 +88,8 @@ static double slab_thickness(const struct json_value *material)
     const struct json_value *slab = value_item(value_item(value_member(material, "data"), 0), 0);
     const struct json_value *thickness = value_member(slab, "thickness");
     bool is_one_slab = value_is_word(value_member(material, "type"), "homogeneous");
-    return is_one_slab && value_is(thickness, VALUE_NUMBER) ? thickness->number : 0;
+    // To 0.1 um, or else the noise of its last digits would make each module a design of its own.
+    return is_one_slab && value_is(thickness, VALUE_NUMBER) ? round(thickness->number * 1e4) / 1e4 : 0;
 }
 
 static bool read_acts_id(const struct json_value *id, struct surface *surface, struct failure *failure)

@@ -23,6 +23,7 @@ struct level {
     size_t capacity;
     size_t seen;        // items
     size_t path_length; // of its own path, or PATH_BYTES if that is too long to lead to a part
+    uint64_t entered;   // a bit for each part to which one of its keys has led
 };
 
 struct position {
@@ -236,11 +237,25 @@ static int on_text(void *scan, const uint8_t *bytes, size_t length)
     return end_value(scan, value);
 }
 
+// The keys of an object that is not built are not kept. Only those that lead to a part must not repeat.
+static bool note_parts_entered(struct scan *scan)
+{
+    size_t length = scan->part ? PATH_BYTES : extend_path(scan);
+    uint64_t parts = 0, *entered = &scan->levels[scan->depth - 1].entered;
+    for (size_t i = 0; length < PATH_BYTES && scan->parts[i].path; i++)
+        if (strncmp(scan->parts[i].path, scan->path, length) == 0 && strchr(".[", scan->parts[i].path[length]))
+            parts |= (uint64_t)1 << i;
+    if (parts & *entered)
+        return FAILED_HERE(scan, "its object has a duplicate key '%.60s'", scan->key);
+    *entered |= parts;
+    return true;
+}
+
 static int on_key(void *context, const uint8_t *bytes, size_t length)
 {
     struct scan *scan = context;
     scan->bytes_since_token = 0;
-    return copy_text(scan, bytes, length, &scan->key);
+    return copy_text(scan, bytes, length, &scan->key) && note_parts_entered(scan);
 }
 
 static int open_level(struct scan *scan, enum value_type type)

@@ -48,8 +48,8 @@ struct json_part {
 // Whether the source begins as a JSON object does.
 bool json_begins(const struct byte_source *source);
 
-// Gives each part to its function, in the file's order, and only checks the syntax of the rest. The parts end with one
-// of zeros, and none lies within another. It closes the source; NULL stands for one that failed to open.
+// Gives each part to its function, in the file's order, and only checks the syntax of the rest. The parts, at most 64,
+// end with one of zeros, and none lies within another. It closes the source; NULL stands for one that failed to open.
 // A failure names the place, but not the file.
 bool json_scan(struct byte_source *source, const struct json_part *parts, void *context, struct failure *failure);
 

@@ -21,6 +21,7 @@ enum {
     BEAM,
     VERTEX = BEAM + 2,
     ROUND,
+    ACTS_VERTEX_Z, // unused, but must not pass for a misspelt vertex_id
     COLUMNS,
 };
 
@@ -32,7 +33,7 @@ static const struct table_column columns[COLUMNS] = {
     {.name = "cov_d0_d0"},
     {.name = "bx"}, {.name = "by"}, {.name = "bz"}, {.name = "mx"}, {.name = "my"}, {.name = "mz"},
     {.name = "tx"}, {.name = "ty"}, {.name = "tz"}, {.name = "hits_id"}, {.name = "beam_x"}, {.name = "beam_y"},
-    {.name = "vertex_id"}, {.name = "round"},
+    {.name = "vertex_id"}, {.name = "round"}, {.name = "vertexz"},
 };
 // clang-format on
 

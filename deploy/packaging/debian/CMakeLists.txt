@@ -34,10 +34,10 @@ set(CPACK_DEBIAN_DAEMON_PACKAGE_CONTROL_EXTRA ${daemon_control})
 # The unit reloads with gbtsctl. The stand-alone program comes first, so that a container does not get all of systemd.
 set(CPACK_DEBIAN_DAEMON_PACKAGE_DEPENDS
     "gbts-client (>= ${PROJECT_VERSION}), systemd-standalone-sysusers | systemd-sysusers | systemd")
-if(CMAKE_CUDA_COMPILER_LOADED)
-    set(back_ends "It computes on the CPU or, where NVIDIA's driver is installed, on a GPU.")
+if(CMAKE_CUDA_COMPILER_LOADED OR GBTS_HIP OR GBTS_SYCL)
+    set(back_ends "It computes on the CPU or, where its driver is installed, on a GPU.")
 else()
-    set(back_ends "It was built without CUDA, and computes on the CPU only.")
+    set(back_ends "It was built for no GPU, and computes on the CPU only.")
 endif()
 set(CPACK_DEBIAN_DAEMON_DESCRIPTION "\
 Farm nodes send the lit pixels of collision events to the daemon gbtsd, and

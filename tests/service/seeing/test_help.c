@@ -48,7 +48,7 @@ static const char *redirect(const char *word)
 {
     if (strcmp(word, "tcp://127.0.0.1:5555") == 0)
         return endpoint;
-    if (strcmp(word, "/run/gbts-0/control") == 0)
+    if (strcmp(word, "/run/gbts/0/control") == 0)
         return control.text;
     ck_assert_msg(*word != '/' && !strstr(word, "://") && !strstr(word, ".."), "%s is not this test's", word);
     return word;

@@ -73,6 +73,7 @@ START_TEST(seeds_are_scored_in_every_layout)
                          "\"fake_rate\": 0.25, \"duplicate_rate\": 0.3333";
     ASSERT_CONTAINS(VALIDATE(0, folder.text, folder.text).out, scores);
     ASSERT_CONTAINS(VALIDATE(0, seeds.text, prefix.text).out, scores);
+    ck_assert_ptr_null(strstr(VALIDATE(0, seeds.text, prefix.text).err, "is not read"));
     ASSERT_CONTAINS(VALIDATE(1, seeds.text, prefix.text, prefix.text).err, "give --seeds the folder");
     ASSERT_CONTAINS(VALIDATE(0, seeds.text, prefix.text, "--min-pt", "10000").err, "no target above 10000");
     ck_assert_int_eq(unlink(seeds.text), 0);

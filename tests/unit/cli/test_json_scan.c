@@ -69,6 +69,8 @@ START_TEST(a_chunk_may_end_anywhere)
 static const struct {
     const char *text, *cause;
 } faults[] = {
+    {"{\"a\": [], \"c\": 1, \"a\": []}", "duplicate key 'a'"},
+    {"{\"a\": [{\"b\": []}, {\"b\": [], \"b\": []}]}", "duplicate key 'b'"},
     {"", "it is empty"},
     {"{\"a\": [\n{\"b\": [{\"id\": 1", "line 2: it is not JSON: it is cut off"},
     {"{}\n{}", "line 2, column 1: it is not JSON"},

@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "client/toolkit/detector/derive.h"
+#include "proto/stored_file.h"
 #include "tests/faults/skipped_stage.h"
 #include "tests/unit/engine/engine_fixture.h"
 
@@ -37,6 +39,33 @@ START_TEST(every_stage_and_round_has_work_in_any_detector)
         for (enum engine_round round = 0; round < ENGINE_ROUNDS; round++)
             EXPECT(proof.seeds[round] >= 10, "geometry %zu has %u seeds in round %d", i, proof.seeds[round], round);
     }
+}
+END_TEST
+
+// The built-in detectors have few tracks of over eight hits, which one compiler has got wrong.
+START_TEST(long_tracks_compete_for_hits_alike)
+{
+    enum {
+        BARRELS = 12,
+        STAVES = 16
+    };
+    struct module_list list = {0};
+    struct failure failure;
+    for (uint32_t i = 0; i < BARRELS * STAVES; i++) {
+        uint32_t barrel = i / STAVES, channels = 150 + 65 * barrel;
+        double r = 35 + 15.0 * barrel, phi = 2 * M_PI * i / STAVES;
+        const struct sensor sensor = {{{0, 1, {{channels, 0.1}}}, {0, 1, {{10000, 0.1}}}}, 0.15, false};
+        const struct placed_module module = {i + 1,     0,    {r * cos(phi), r * sin(phi), 0}, {-sin(phi), cos(phi), 0},
+                                             {0, 0, 1}, false};
+        EXPECT(module_list_add(&list, &module, &sensor, &failure), "%s", failure.message);
+    }
+    struct derivation settings = derivation_defaults();
+    Gbts__Geometry *geometry = geometry_derive(&list, &settings, &failure);
+    EXPECT(geometry, "%s", failure.message);
+    ck_assert_uint_eq(geometry->n_layers, BARRELS);
+    ck_assert_uint_ge(expect_pass(_i, (struct setup){.geometry = geometry}).seeds[ENGINE_ROUND_FIRST], 50);
+    geometry_free(geometry);
+    module_list_free(&list);
 }
 END_TEST
 
@@ -142,6 +171,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("proof");
     TCase *group = test_case(suite, "sound");
     add_on_cpu_and_device(group, every_stage_and_round_has_work_in_any_detector);
+    add_on_back_ends(group, long_tracks_compete_for_hits_alike);
     add_on_cpu_and_device(group, the_operators_limits_do_not_stop_it);
     add_on_cpu_and_device(group, stages_without_work_are_reported);
     group = test_case(suite, "faulty");
