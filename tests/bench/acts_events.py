@@ -28,6 +28,7 @@ SENSORS = (
     ((12, 13, 14), (0.08, 40), (1.2, 78), 0.25),
     ((16, 17, 18), (0.12, 72), (156, 78), 0.35),
 )
+SENSOR_VOLUMES = tuple(sensor[0] for sensor in SENSORS)
 # Pions for each collision, and the ends of their pT in GeV. With them an event has about TrackML's hits and targets.
 SPECTRUM = ((35, 0.15, 1), (6, 1, 3))
 HARD_COLLISION = (60, 3, 50)
@@ -37,7 +38,7 @@ DECAY_SPREADS = (0.7, 3, 12)  # mm, in x and in y
 FIELD = acts.ConstantBField(acts.Vector3(0, 0, 2 * UNITS.T))
 
 
-def digitization(volumes_of_sensors: Sequence[Sequence[int]] = tuple(sensor[0] for sensor in SENSORS)) -> dict[str, Any]:
+def digitization(volumes_of_sensors: Sequence[Sequence[int]] = SENSOR_VOLUMES) -> dict[str, Any]:
     def binning(direction: str, pitch: float, half: float) -> dict[str, Any]:
         bins = round(2 * half / pitch)
         return {"value": direction, "type": "equidistant", "option": "open", "bins": bins, "min": -half, "max": half}
