@@ -31,9 +31,10 @@ def test_seeds_are_those_of_gbtsctl(name, endpoint, files):
     assert first_columns(run(*COMMANDS[name], endpoint, files[0]).stdout) == first_columns(written)
 
 
-def test_the_sample_has_three_tracks(endpoint):
+def test_the_sample_gives_seeds(endpoint):
+    """Two of its three simulated particles cross the four layers that a seed needs by default."""
     rows = first_columns(run(*COMMANDS["c"], endpoint, ROOT / "client/examples/cells.csv").stdout)
-    assert {row[1] for row in rows[1:]} == {"0", "1", "2"}
+    assert {row[1] for row in rows[1:]} == {"0", "1"}
 
 
 @pytest.mark.parametrize("name", COMMANDS)
