@@ -10,6 +10,15 @@ __typeof__(engine_create) create_with_fault __asm__("__wrap_engine_create");
 __typeof__(engine_backend_facts) real_facts __asm__("__real_engine_backend_facts");
 __typeof__(engine_backend_facts) facts_of_a_full_build __asm__("__wrap_engine_backend_facts");
 
+// The proof forks to name a stage, and jemalloc then takes more locks than the 64 whose order ThreadSanitizer can
+// follow. Races are still reported.
+const char *thread_sanitizer_options(void) __asm__("__tsan_default_options");
+
+const char *thread_sanitizer_options(void)
+{
+    return "detect_deadlocks=0";
+}
+
 struct engine_backend_facts facts_of_a_full_build(enum engine_backend backend)
 {
     struct engine_backend_facts facts = real_facts(backend);
