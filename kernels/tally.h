@@ -60,7 +60,7 @@ struct tally { // NOLINT(clang-analyzer-optin.performance.Padding)
     // These three, like nodes, go on counting past their buffer's end, so that a second run knows how large to make
     // it.
     alignas(128) uint64_t edges;
-    alignas(128) uint32_t extensions, hopeful_edges;
+    alignas(128) uint32_t extensions, offered_nodes, hopeful_edges;
     alignas(128) uint32_t neighbour_lists;
     alignas(128) uint32_t tracks;
     uint32_t large_tiles, undecided, accepted;
@@ -75,8 +75,8 @@ struct tally { // NOLINT(clang-analyzer-optin.performance.Padding)
 // clang-format off
 #define TALLY_ORDER_FREE(X) \
     X(verdict) X(tiles) X(regrouped) X(nodes) X(seeds) X(seed_hits) X(vertices) X(earlier_edges) X(most_edges) \
-    X(most_lists) X(earlier_tracks) X(edges) X(extensions) X(hopeful_edges) X(neighbour_lists) X(tracks) \
-    X(large_tiles) X(undecided) X(accepted) X(work) X(counts)
+    X(most_lists) X(earlier_tracks) X(edges) X(extensions) X(offered_nodes) X(hopeful_edges) X(neighbour_lists) \
+    X(tracks) X(large_tiles) X(undecided) X(accepted) X(work) X(counts)
 // clang-format on
 
 // In any round so far.

@@ -60,6 +60,11 @@ struct measurement {
     uint32_t cells;
 };
 
+// Atomics on neighbouring words would wait for each other.
+struct bin_size {
+    alignas(32) uint32_t nodes;
+};
+
 // One value a cell. Shared memory holds these for most tiles, and the arena for the crowded ones.
 struct tile_cells {
     uint32_t *key;
@@ -87,7 +92,7 @@ struct tile_cells {
     MAKES(tile_place, uint32_t, most->tiles + 1) \
     /* By the caller's index: the id of the cell's point. */ \
     MAKES(cell_point, uint32_t, most->cell_labels) \
-    MAKES(bin_size, uint32_t, most->bins) \
+    MAKES(bin_size, struct bin_size, most->bins) \
     /* By (eta bin, phi bucket): the head of a list of points, until order_nodes makes it the first node. */ \
     MAKES(bucket, uint32_t, most->bins * PHI_BUCKETS + 1)
 

@@ -137,16 +137,15 @@ KERNEL_FN void label_unite(uint32_t *parent, uint32_t a, uint32_t b)
 }
 
 // Notes in `spare` each cell's root, or else an ancestor far up. Returns whether any has only that.
-KERNEL_FN bool label_climb(const struct tile *tile)
+KERNEL_FN bool label_climb(const struct tile_cells *cells, struct span part)
 {
-    const struct tile_cells *cells = &tile->cells;
     bool unfinished = false;
-    FOR_EACH_LANE_ITEM(cell, tile->cell_count) {
-        uint32_t at = cell, up = cells->parent[cell];
+    FOR_EACH_LANE_ITEM(offset, part.end - part.begin) {
+        uint32_t cell = part.begin + offset, at = cell, up = cells->parent[cell];
         if (up == NONE)
             continue;
         if (lane_count() == 1) // a lone lane has dealt with the parent already
-            at = up = cells->spare[up];
+            at = up = cells->parent[cell] = cells->parent[up];
         NOT_UNROLLED
         for (uint32_t step = 0; up != at && step < MAX_CLIMB; step += CLIMB_STRIDE) {
             for (uint32_t i = 0; i < CLIMB_STRIDE; i++) {
@@ -161,12 +160,12 @@ KERNEL_FN bool label_climb(const struct tile *tile)
 }
 
 // Makes each cell's parent its root, and notes the last cell of each root in `spare`, which starts as the cell itself.
-KERNEL_FN void label_flatten(const struct tile *tile)
+KERNEL_FN void label_flatten(const struct tile_cells *cells, struct span part)
 {
-    const struct tile_cells *cells = &tile->cells;
     for (bool unfinished = true; unfinished;) {
-        unfinished = label_climb(tile);
-        FOR_EACH_LANE_ITEM(cell, tile->cell_count) {
+        unfinished = label_climb(cells, part);
+        FOR_EACH_LANE_ITEM(offset, part.end - part.begin) {
+            uint32_t cell = part.begin + offset;
             if (cells->parent[cell] >= cell) // a root, or dark
                 continue;
             uint32_t ancestor = cells->parent[cell] = cells->spare[cell];
@@ -195,6 +194,7 @@ KERNEL_FN uint32_t label_list_roots(const struct tile *tile)
     const struct tile_cells *cells = &tile->cells;
     struct span span = lane_span(tile->cell_count);
     uint32_t found = 0, total;
+    NOT_UNROLLED
     for (uint32_t cell = span.begin; cell < span.end; cell++) {
         if (cells->parent[cell] == cell) {
             cells->parent[cell] = cells->spare[cell];
@@ -202,6 +202,7 @@ KERNEL_FN uint32_t label_list_roots(const struct tile *tile)
         }
     }
     uint32_t place = block_scan(found, &total);
+    NOT_UNROLLED
     for (uint32_t cell = span.begin; cell < span.end; cell++)
         if (label_is_root(cells, cell))
             cells->spare[place++] = cell;
@@ -224,7 +225,11 @@ KERNEL_FN uint32_t label_tile(const struct event *event, const struct tile *tile
         cells->spare[cell] = cell;
     }
     block_barrier(); // the roots are final
-    label_flatten(tile);
+    // A crowded tile has long paths. Taken part by part, they end a step after they leave the part.
+    for (struct span part = {0, 0}; part.end < tile->cell_count; part.begin = part.end) {
+        part.end = min_u32(part.begin + TILE_CAPACITY, tile->cell_count);
+        label_flatten(cells, part);
+    }
     return label_list_roots(tile);
 }
 

@@ -82,6 +82,12 @@ COMMON_FN uint32_t count_bits(uint32_t bits)
 #endif
 }
 
+// For a count of up to 32.
+COMMON_FN uint32_t low_bits(uint32_t count)
+{
+    return (uint32_t)((UINT64_C(1) << count) - 1);
+}
+
 // The position of the set bit that has `skipped` others below it.
 COMMON_FN uint32_t nth_bit(uint32_t bits, uint32_t skipped)
 {

@@ -19,6 +19,13 @@ enum {
     MAX_SPINNING = 2
 };
 
+// Streams that share one of the driver's queues wait for each other, and it has only 8 unless this says otherwise. It
+// is set before main, while there is one thread.
+__attribute__((constructor)) static void ask_for_a_queue_for_each_stream()
+{
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", 0);
+}
+
 // Every graph has these, so that one made at start-up serves all passes that ask for no other.
 constexpr uint32_t USUAL_STAGES =
     ((1U << STAGE_COUNT) - 1) &
@@ -36,7 +43,7 @@ struct gpu_backend {
     struct backend base;
     int device;
     cudaStream_t copy_stream, costly_stream;
-    int high_priority;
+    int low_priority, high_priority;
     uint32_t multiprocessors;
     held_blocks held;
     uint32_t in_flight; // atomic
@@ -98,12 +105,16 @@ static cudaError_t record(const backend_queue *queue, recorded_pass *recorded)
     cudaError_t code = cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeThreadLocal);
     if (code != cudaSuccess)
         return code;
+    const gpu_backend *gpu = queue->gpu;
+    const launch_place place = {queue->stream, gpu->high_priority, min_i32(gpu->high_priority + 1, gpu->low_priority),
+                                UINT32_MAX};
     cudaGraph_t graph = nullptr;
-    cudaError_t launched = gpu_launch_stages(queue->stream, queue->device_input, &recorded->shape, recorded->load,
-                                             &queue->gpu->held, UINT32_MAX);
+    cudaError_t launched = gpu_launch_stages(place, queue->device_input, &recorded->shape, recorded->load, &gpu->held);
     code = cudaStreamEndCapture(queue->stream, &graph);
     code = launched != cudaSuccess ? launched : code;
-    code = code == cudaSuccess ? cudaGraphInstantiateWithFlags(&recorded->graph, graph, 0) : code;
+    code = code == cudaSuccess
+               ? cudaGraphInstantiateWithFlags(&recorded->graph, graph, cudaGraphInstantiateFlagUseNodePriority)
+               : code;
     if (graph)
         (void)cudaGraphDestroy(graph);
     return code == cudaSuccess ? cudaGraphUpload(recorded->graph, queue->stream) : code;
@@ -156,7 +167,7 @@ static bool queue_prepare(backend_queue *queue, engine_error *error)
         shape.event_count = i / 2 + 1;
         shape.stages[ENGINE_ROUND_FIRST] = i % 2 << STAGE_DECODE;
         cudaGraphExec_t graph;
-        for (uint32_t others : {0, 1, int{BUSY_PASSES}})
+        for (uint32_t others : {0, int{BUSY_PASSES}})
             if (!check(find_graph(queue, shape, load_for(&shape, others), &graph), "make a graph", error))
                 return false;
     }
@@ -210,11 +221,12 @@ static cudaError_t run_usual_pass(backend_queue *queue, const pass *pass)
 // It takes far longer than its launches do, so it needs no graph.
 static cudaError_t run_costly_pass(const backend_queue *queue, const pass *pass)
 {
+    const gpu_backend *gpu = queue->gpu;
     // Priority is not enough: a block cannot be interrupted, and some stages need a multiprocessor to themselves.
-    uint32_t most_blocks = pass->gives_way ? divide_up(3 * queue->gpu->multiprocessors, 4) : UINT32_MAX;
-    cudaError_t code = gpu_launch_stages(queue->gpu->costly_stream, queue->device_input, pass, LOAD_LIGHT,
-                                         &queue->gpu->held, most_blocks);
-    return code == cudaSuccess ? sleep_until_done(queue, queue->gpu->costly_stream) : code;
+    uint32_t most_blocks = pass->gives_way ? divide_up(3 * gpu->multiprocessors, 4) : UINT32_MAX;
+    const launch_place place = {gpu->costly_stream, gpu->low_priority, gpu->low_priority, most_blocks};
+    cudaError_t code = gpu_launch_stages(place, queue->device_input, pass, LOAD_LIGHT, &gpu->held);
+    return code == cudaSuccess ? sleep_until_done(queue, gpu->costly_stream) : code;
 }
 
 static bool queue_run(backend_queue *queue, const pass *pass, engine_error *error)
@@ -275,10 +287,11 @@ static bool open_device(gpu_backend *gpu, engine_error *error)
     char loading[192];
     snprintf(loading, sizeof loading, "load the kernels on %s, of compute capability %d.%d", gpu->base.device,
              properties.major, properties.minor);
-    int low = 0;
-    return check(gpu_load_stages(gpu->multiprocessors, &gpu->held), loading, error) &&
-           check(cudaDeviceGetStreamPriorityRange(&low, &gpu->high_priority), "describe the device", error) &&
-           make_stream(&gpu->copy_stream, low, error) && make_stream(&gpu->costly_stream, low, error);
+    return check(gpu_load_stages(properties, &gpu->held), loading, error) &&
+           check(cudaDeviceGetStreamPriorityRange(&gpu->low_priority, &gpu->high_priority), "describe the device",
+                 error) &&
+           make_stream(&gpu->copy_stream, gpu->low_priority, error) &&
+           make_stream(&gpu->costly_stream, gpu->low_priority, error);
 }
 
 backend *gpu_backend_open(const resources *resources, engine_error *error)

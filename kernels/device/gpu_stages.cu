@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "kernels/device/gpu_hints.cuh"
 #include "kernels/device/profile_range.h"
 #include "kernels/stages.h"
 
@@ -22,7 +23,7 @@ constexpr stage_grid GRIDS[] = {STAGE_LIST(WIDENED_GRID)};
 // A launch bound that asks for more blocks than fit would spill registers for nothing.
 constexpr int blocks_that_fit(stage_grid grid, int lanes, size_t scratch_bytes, bool is_general)
 {
-    int wanted = static_cast<int>(grid.resident * grid.lanes) / std::max<int>(lanes, grid.lanes);
+    int wanted = static_cast<int>(grid.resident * grid.lanes) / lanes;
     int by_memory = SHARED_KB / (static_cast<int>(scratch_bytes >> 10) + BLOCK_OVERHEAD_KB);
     return std::max(std::min({is_general ? wanted * 4 / 5 : wanted, MOST_LANES / lanes, MOST_BLOCKS, by_memory}), 1);
 }
@@ -37,8 +38,11 @@ template <enum stage stage>
 constexpr bool knows_uneven =
     stage == STAGE_SIEVE || stage == STAGE_CONNECTIONS || stage == STAGE_TRACKS || stage == STAGE_OUTPUT;
 
+template <enum stage stage, bool is_lone>
+constexpr int lanes_of = is_lone ? GRIDS[stage].lone_lanes : GRIDS[stage].lanes;
+
 #define DEFINE_KERNEL(id, function, scratch_type, ...)                                                             \
-    template <bool is_general, int lanes>                                                                          \
+    template <bool is_general, bool is_lone, int lanes = lanes_of<STAGE_##id, is_lone>>                            \
     static __global__ void __launch_bounds__(lanes,                                                                \
                                              (resident_bound<STAGE_##id, lanes, struct scratch_type, is_general>)) \
         function##_kernel(const pass_entry *__restrict__ first)                                                    \
@@ -59,26 +63,29 @@ constexpr bool knows_uneven =
     }
 STAGE_LIST(DEFINE_KERNEL)
 
+// Blocks start in the order of their launches. One that waits for room for a large scratch would hold up all that need
+// none, so such stages get a lower priority.
+constexpr size_t BULKY_SCRATCH_BYTES = 8 << 10;
+
 struct stage_kernels {
     const char *name;
-    bool knows_rounds, knows_uneven;
-    void (*of[2][2])(const pass_entry *); // by whether it is the general one, and whether for a lone event
+    bool knows_rounds, knows_uneven, is_bulky;
+    stage_kernel of[2][2]; // by whether it is the general one, and whether for a lone event
 };
 
-#define KERNEL_PAIR(id, function, is_general)                           \
-    {                                                                   \
-        function##_kernel<is_general, GRIDS[STAGE_##id].lanes>,         \
-            function##_kernel<is_general, GRIDS[STAGE_##id].lone_lanes> \
+#define KERNEL_PAIR(function, is_general)                                         \
+    {                                                                             \
+        function##_kernel<is_general, false>, function##_kernel<is_general, true> \
     }
 #define KERNELS_OF(id, function, scratch_type, when, name, ...) \
     {name,                                                      \
      knows_rounds<STAGE_##id>,                                  \
      knows_uneven<STAGE_##id>,                                  \
-     {KERNEL_PAIR(id, function, false),                         \
-      KERNEL_PAIR(id, function, (knows_rounds<STAGE_##id> || knows_uneven<STAGE_##id>))}},
+     (sizeof(struct scratch_type) > BULKY_SCRATCH_BYTES),       \
+     {KERNEL_PAIR(function, false), KERNEL_PAIR(function, (knows_rounds<STAGE_##id> || knows_uneven<STAGE_##id>))}},
 static const stage_kernels KERNELS[] = {STAGE_LIST(KERNELS_OF)};
 
-cudaError_t gpu_load_stages(uint32_t multiprocessors, held_blocks *held)
+cudaError_t gpu_load_stages(const cudaDeviceProp &device, held_blocks *held)
 {
     for (uint32_t stage = 0; stage < STAGE_COUNT; stage++) {
         cudaFuncAttributes attributes;
@@ -86,17 +93,20 @@ cudaError_t gpu_load_stages(uint32_t multiprocessors, held_blocks *held)
             for (auto *kernel : pair)
                 if (cudaError_t code = cudaFuncGetAttributes(&attributes, reinterpret_cast<const void *>(kernel)))
                     return code;
-        int blocks = 0;
-        if (cudaError_t code = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, KERNELS[stage].of[0][0],
+        for (const auto &pair : KERNELS[stage].of)
+            if (cudaError_t code = gpu_share_multiprocessors(pair[0], device))
+                return code;
+        int blocks = 0; // of the lone kernel, which may have all of a multiprocessor's scratch
+        if (cudaError_t code = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, KERNELS[stage].of[0][1],
                                                                              static_cast<int>(GRIDS[stage].lanes), 0))
             return code;
-        held->of[stage] = multiprocessors * min_u32(blocks, GRIDS[stage].resident);
+        held->of[stage] = device.multiProcessorCount * min_u32(blocks, GRIDS[stage].resident);
     }
     return cudaSuccess;
 }
 
-cudaError_t gpu_launch_stages(cudaStream_t stream, char *device_input, const pass *pass, device_load load,
-                              const held_blocks *held, uint32_t most_blocks)
+cudaError_t gpu_launch_stages(launch_place place, char *device_input, const pass *pass, device_load load,
+                              const held_blocks *held)
 {
     for (uint32_t launch = 0; launch < ENGINE_ROUNDS * STAGE_COUNT; launch++) {
         uint32_t round = launch / STAGE_COUNT, stage = launch % STAGE_COUNT;
@@ -104,12 +114,13 @@ cudaError_t gpu_launch_stages(cudaStream_t stream, char *device_input, const pas
             continue;
         const stage_kernels &kernels = KERNELS[stage];
         bool is_general = (round > 0 && kernels.knows_rounds) || (pass->is_uneven && kernels.knows_uneven);
-        uint32_t blocks = min_u32(grid_blocks(GRIDS[stage], held->of[stage], pass->kind, load), most_blocks);
+        uint32_t blocks = min_u32(grid_blocks(GRIDS[stage], held->of[stage], pass, load), place.most_blocks);
         uint32_t lanes = load == LOAD_LONE ? GRIDS[stage].lone_lanes : GRIDS[stage].lanes;
         // The range is open while a graph is recorded, not while it is replayed.
         PROFILE_RANGE_BEGIN(kernels.name);
-        kernels.of[is_general][load == LOAD_LONE]<<<dim3(blocks, pass->event_count), lanes, 0, stream>>>(
-            pass_entry_at(device_input, round * pass->event_count));
+        gpu_launch(kernels.of[is_general][load == LOAD_LONE], dim3(blocks, pass->event_count), lanes, place.stream,
+                   kernels.is_bulky ? place.bulky_priority : place.priority,
+                   pass_entry_at(device_input, round * pass->event_count));
         PROFILE_RANGE_END();
     }
     return cudaGetLastError();

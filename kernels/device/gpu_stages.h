@@ -11,9 +11,16 @@ struct held_blocks {
 
 // Loads every kernel on the current device. CUDA would else do so at its first launch, and hold up all others
 // meanwhile.
-cudaError_t gpu_load_stages(uint32_t multiprocessors, held_blocks *held);
+cudaError_t gpu_load_stages(const cudaDeviceProp &device, held_blocks *held);
+
+struct launch_place {
+    cudaStream_t stream;
+    int priority, bulky_priority; // the second is for stages with a large scratch
+    uint32_t most_blocks;
+};
+
 // Launches each round's stages, for the entries that lie before device_input.
-cudaError_t gpu_launch_stages(cudaStream_t stream, char *device_input, const struct pass *pass, device_load load,
-                              const held_blocks *held, uint32_t most_blocks);
+cudaError_t gpu_launch_stages(launch_place place, char *device_input, const struct pass *pass, device_load load,
+                              const held_blocks *held);
 
 #endif

@@ -12,7 +12,6 @@
 //   atomic_*                          on a word of one event; those that change it return the old value
 //   lanes_add_*, lanes_max_*          the same with no result, for every lane to call; it costs fewer atomics
 //   atomic_next                       adds 1, for a counter that many lanes want; not for block-shared memory
-//   atomic_count                      adds 1 to one of many counters, where neighbouring lanes mostly choose the same
 //   NOT_UNROLLED                      a hint that keeps the lanes of a warp on the same instructions
 //   lanes_rejoin                      a hint, for every lane to call, that lanes which have parted go on together
 //   batch_atomic_add                  on a word that several events share
@@ -31,20 +30,38 @@
 #include "kernels/device/lanes_cpu.h"
 #endif
 
+#ifndef NOT_UNROLLED
+#define NOT_UNROLLED
+#endif
+
+#ifndef GRID_HAS_ONE_EVENT
+#define GRID_HAS_ONE_EVENT true
+#endif
+
+// Of a block. An event with a launch to itself spreads few items over all blocks, so that fewer wait for each other.
+KERNEL_FN uint32_t items_at_once(uint32_t count)
+{
+    return GRID_HAS_ONE_EVENT ? min_u32(divide_up(count, block_count()), lane_count()) : lane_count();
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name being declared.
 // The block's lanes share the items.
 #define FOR_EACH_LANE_ITEM(item, count) for (uint32_t item = lane_index(); item < (count); item += lane_count())
+// The same, for items whose work differs so much that the lanes would else not meet again.
+#define FOR_EACH_UNEVEN_LANE_ITEM(item, count)                                                              \
+    for (uint32_t item = lane_index(); item - lane_index() < (count); lanes_rejoin(), item += lane_count()) \
+        if (item < (count))
 // The grid's blocks share the items, and all lanes of a block see the same one.
 #define FOR_EACH_BLOCK_ITEM(item, count) for (uint32_t item = block_index(); item < (count); item += block_count())
 // All lanes of the grid share the items.
 #define FOR_EACH_GRID_ITEM(item, count)                                               \
     for (uint32_t item = block_index() * lane_count() + lane_index(); item < (count); \
          item += block_count() * lane_count())
-// The same, for items whose work differs so much that the lanes would else not meet again.
-#define FOR_EACH_UNEVEN_GRID_ITEM(item, count)                                                       \
-    for (uint32_t item = block_index() * lane_count() + lane_index(); item - lane_index() < (count); \
-         lanes_rejoin(), item += block_count() * lane_count())                                       \
-        if (item < (count))
+// The same, for uneven items.
+#define FOR_EACH_UNEVEN_GRID_ITEM(item, count)                                                   \
+    for (uint32_t at_once = items_at_once(count), item = block_index() * at_once + lane_index(); \
+         item - lane_index() < (count); lanes_rejoin(), item += block_count() * lane_count())    \
+        if (item < (count) && lane_index() < at_once)
 // NOLINTEND(bugprone-macro-parentheses)
 
 // This lane's share when each takes neighbouring items. An odd length keeps lanes on different memory banks.
@@ -63,10 +80,12 @@ KERNEL_FN uint32_t block_scan_to(uint32_t *values, uint32_t count, uint32_t *tot
     block_barrier();
     struct span span = lane_span(count);
     uint32_t sum = 0;
+    NOT_UNROLLED
     for (uint32_t i = span.begin; i < span.end; i++)
         sum += values[i];
     uint32_t total;
     sum = block_scan(sum, &total);
+    NOT_UNROLLED
     for (uint32_t i = span.begin; i < span.end; i++) {
         uint32_t value = values[i];
         values[i] = sum;
@@ -89,10 +108,6 @@ KERNEL_FN uint32_t block_scan_counts(uint32_t *values, uint32_t count)
     return block_scan_to(values, count, values + count);
 }
 
-#ifndef NOT_UNROLLED
-#define NOT_UNROLLED
-#endif
-
 #ifndef LANES_IN_WARPS
 KERNEL_FN void lanes_rejoin(void)
 {
@@ -101,11 +116,6 @@ KERNEL_FN void lanes_rejoin(void)
 KERNEL_FN uint32_t atomic_next(uint32_t *counter)
 {
     return atomic_add_u32(counter, 1);
-}
-
-KERNEL_FN void atomic_count(uint32_t *counters, uint32_t index)
-{
-    atomic_add_u32(&counters[index], 1);
 }
 
 KERNEL_FN void lanes_add_u32(uint32_t *word, uint32_t value)

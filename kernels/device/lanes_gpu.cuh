@@ -6,6 +6,7 @@
 
 #define KERNEL_FN static __device__ __forceinline__
 #define NOT_UNROLLED _Pragma("unroll 1")
+#define GRID_HAS_ONE_EVENT (gridDim.y == 1)
 
 #ifdef __HIP__
 #include "kernels/device/chip_amd.cuh"

@@ -39,9 +39,9 @@ KERNEL_FN uint64_t gather_from_warps(uint64_t value, uint32_t source_lane)
 KERNEL_FN uint32_t block_scan(uint32_t value, uint32_t *total)
 {
     uint32_t through_lane = warp_scan(value), of_warp = (uint32_t)gather_from_warps(through_lane, WARP_LANES - 1);
-    uint32_t through_warp = warp_scan(of_warp);
-    *total = warp_shuffle(WHOLE_WARP, through_warp, WARP_LANES - 1);
-    return warp_shuffle(WHOLE_WARP, through_warp - of_warp, lane_index() / WARP_LANES) + through_lane - value;
+    uint32_t of_earlier = lane_index() % WARP_LANES < lane_index() / WARP_LANES ? of_warp : 0;
+    *total = warp_shuffle(WHOLE_WARP, warp_sum_u32(of_warp), 0);
+    return warp_shuffle(WHOLE_WARP, warp_sum_u32(of_earlier), 0) + through_lane - value;
 }
 
 KERNEL_FN uint64_t block_sum(uint64_t value)
@@ -78,19 +78,6 @@ KERNEL_FN uint32_t atomic_next(uint32_t *counter)
     if (lane == leader)
         first = atomic_add_u32(counter, set_size(together));
     return warp_shuffle(together, first, leader) + set_size(together & (((lane_set)1 << lane) - 1));
-}
-
-// Likewise, one for each index among them.
-KERNEL_FN void atomic_count(uint32_t *counters, uint32_t index)
-{
-    lane_set together = lanes_together(counters);
-    for (lane_set left = together; left;) {
-        uint32_t leader = set_first(left);
-        lane_set alike = warp_vote(together, index == warp_shuffle(together, index, leader));
-        if (lane_index() % WARP_LANES == leader)
-            atomic_add_u32(&counters[index], set_size(alike));
-        left &= ~alike;
-    }
 }
 
 #endif

@@ -63,7 +63,7 @@ sycl::event sycl_stages::launch(sycl::queue &queue, char *device_input, const pa
                                 uint32_t stage, device_load load) const
 {
     size_t lanes = min_u32(load == LOAD_LONE ? GRIDS[stage].lone_lanes : GRIDS[stage].lanes, most_lanes[stage]);
-    uint32_t blocks = grid_blocks(GRIDS[stage], held_blocks[stage], pass->kind, load);
+    uint32_t blocks = grid_blocks(GRIDS[stage], held_blocks[stage], pass, load);
     if (pass->kind == PASS_COSTLY && pass->gives_way)
         blocks = min_u32(blocks, divide_up(3 * multiprocessors, 4));
     return queue.submit([&](sycl::handler &handler) {

@@ -22,12 +22,12 @@ KERNEL_FN uint32_t warp_scan(uint32_t value)
         return Reduce(storage[threadIdx.x / WARP_LANES]).Reduce(value, combine); \
     }
 
-struct larger {
-    __device__ uint32_t operator()(uint32_t a, uint32_t b) const
-    {
-        return max_u32(a, b);
-    }
-};
+// CUB has one instruction for its own functor alone.
+#if CUB_VERSION >= 200800
+using larger = cuda::maximum<>;
+#else
+using larger = cub::Max;
+#endif
 
 DEFINE_WARP_REDUCTION(warp_sum_u32, uint32_t, cuda::std::plus<>())
 DEFINE_WARP_REDUCTION(warp_sum_u64, uint64_t, cuda::std::plus<>())

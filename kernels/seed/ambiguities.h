@@ -19,7 +19,7 @@ KERNEL_FN uint64_t bid_of(uint64_t rank, uint32_t round)
     return (uint64_t)round << ROUND_SHIFT | rank;
 }
 
-// Loops over these have a fixed length, so that their loads overlap.
+// Loops over these have a fixed length, so that their loads overlap. Those past the track's last hit are rubbish.
 struct hit_nodes {
     uint32_t node[MAX_HITS];
 };
@@ -28,8 +28,16 @@ KERNEL_FN struct hit_nodes track_nodes(const struct track *track)
 {
     struct hit_nodes nodes;
     for (uint32_t i = 0; i < MAX_HITS; i++)
-        nodes.node[i] = i < track->hit_count ? track->node[i] : 0;
+        nodes.node[i] = track->node[i];
     return nodes;
+}
+
+// For those that have a bit in `chosen`.
+KERNEL_FN void nodes_bid(const struct buffers *buffers, struct hit_nodes nodes, uint32_t chosen, uint64_t bid)
+{
+    for (uint32_t i = 0; i < MAX_HITS; i++)
+        if (chosen >> i & 1)
+            atomic_max_u64(&buffers->bid[nodes.node[i]], bid);
 }
 
 // A cluster that looks merged is likely to be two tracks' anyway, so a track with two hits of its own need not count
@@ -50,16 +58,14 @@ KERNEL_FN bool track_bid_again(const struct event *event, struct track *track, u
 {
     const struct buffers *buffers = &event->buffers;
     uint32_t lost = 0, hit_count = track->hit_count;
+    uint64_t bid = bid_of(track->rank, round);
     const struct hit_nodes nodes = track_nodes(track);
     for (uint32_t i = 0; i < MAX_HITS; i++)
         lost |= (i < hit_count ? (uint32_t)buffers->taken[nodes.node[i]] : 0) << i;
     if (!track_may_share(event, track, lost))
         return false;
     track->lost_hits = lost;
-    uint64_t bid = bid_of(track->rank, round);
-    for (uint32_t i = 0; i < MAX_HITS; i++)
-        if (i < hit_count && !(lost >> i & 1))
-            atomic_max_u64(&buffers->bid[nodes.node[i]], bid);
+    nodes_bid(buffers, nodes, low_bits(hit_count) & ~lost, bid);
     return true;
 }
 
@@ -68,32 +74,29 @@ KERNEL_FN bool track_award(const struct event *event, uint32_t index, uint32_t r
 {
     const struct buffers *buffers = &event->buffers;
     struct track *track = &buffers->tracks[index];
-    uint32_t lost = track->lost_hits;
-    if (lost == TRACK_REFUSED)
-        return true;
-    uint32_t won = 0, hit_count = track->hit_count;
+    uint32_t lost = track->lost_hits, won = 0, hit_count = track->hit_count;
     uint64_t bid = bid_of(track->rank, round);
     const struct hit_nodes nodes = track_nodes(track);
+    // In merging, a track of an earlier round of seeding beats any of a later one.
+    const struct survivor survivor = {track->parameters,
+                                      bid_of(track->rank, ENGINE_ROUND_DISPLACED - event->round),
+                                      index,
+                                      {track->seed_hits[0], track->seed_hits[1]}};
     for (uint32_t i = 0; i < MAX_HITS; i++)
         won |= (uint32_t)((i < hit_count ? buffers->bid[nodes.node[i]] : 0) == bid) << i;
-    if ((won | lost) != (1U << hit_count) - 1)
-        return false;
-    // In merging, a track of an earlier round of seeding beats any of a later one.
-    struct survivor survivor = {track->parameters,
-                                bid_of(track->rank, ENGINE_ROUND_DISPLACED - event->round),
-                                index,
-                                {track->seed_hits[0], track->seed_hits[1]}};
-    buffers->survivors[atomic_next(&event->tally->accepted)] = survivor;
+    if (lost == TRACK_REFUSED || (won | lost) != low_bits(hit_count))
+        return lost == TRACK_REFUSED;
     for (uint32_t i = 0; i < MAX_HITS; i++)
         if (won >> i & 1)
             buffers->taken[nodes.node[i]] = 1;
+    buffers->survivors[atomic_next(&event->tally->accepted)] = survivor;
     return true;
 }
 
 KERNEL_FN void ambiguities_begin(const struct event *event)
 {
     uint32_t first = event->tally->earlier_tracks, count = event->tally->tracks - first;
-    FOR_EACH_GRID_ITEM(track, count)
+    FOR_EACH_UNEVEN_GRID_ITEM(track, count)
         if (!track_award(event, first + track, 0))
             event->buffers.undecided_odd[atomic_next(&event->tally->undecided)] = first + track;
 }

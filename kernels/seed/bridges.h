@@ -11,6 +11,7 @@
 enum {
     // Among more nodes than this, one in line means nothing. It keeps the work linear in the edges.
     MAX_BRIDGE_WINDOW = 256,
+    LINE_STEP = NODE_SLACK + 1, // nodes that are read at once
     MISFIT_STEPS = (1 << (32 - NODE_BITS)) - 2,
 };
 
@@ -31,12 +32,13 @@ struct extension {
 KERNEL_FN struct extension extension_of(const struct event *event, struct edge edge, uint32_t end, float way)
 {
     const struct cuts *cuts = &event->cuts;
+    const struct node node = event->buffers.nodes[end];
     const struct kink_model model = kink_model_at(event, edge, event->buffers.node_edges[end]);
     float scattering = model.scattering * square(edge.k) + model.fieldless_scattering;
     float leverage = 3 * square(edge.per_dr), length = 1 / edge.per_dr, per_r = 1 / model.r;
     float limit = BRIDGE_KINK_SHARE * cuts->physics.max_kink_chi2;
     struct extension line = {
-        event->buffers.nodes[end],
+        node,
         way,
         way * edge.tau,
         way * edge.k,
@@ -77,12 +79,12 @@ KERNEL_FN uint32_t extension_reaches(const struct event *event, const struct ext
 }
 
 // A node keeps the least offers that it gets, each once. Their order of arrival does not matter.
-KERNEL_FN void bridge_offer(struct bridge_offers *offers, uint32_t offer)
+KERNEL_FN void bridge_offer(const struct event *event, uint32_t node, uint32_t offer)
 {
-    if (offer >= atomic_read_u32(&offers->least[MAX_BRIDGES - 1]))
-        return;
     for (uint32_t place = 0; place < MAX_BRIDGES && offer != NONE; place++) {
-        uint32_t held = atomic_min_u32(&offers->least[place], offer);
+        uint32_t held = atomic_min_u32(&event->buffers.bridge_offers[node].least[place], offer);
+        if (held == NONE && place == 0)
+            event->buffers.offered_nodes[atomic_next(&event->tally->offered_nodes)] = node;
         offer = held == offer ? NONE : max_u32(held, offer);
     }
 }
@@ -98,8 +100,24 @@ KERNEL_FN void extension_try(const struct event *event, const struct extension *
     float misfit = z_miss * z_miss + phi_miss * phi_miss, rise = fabsf(node.z - line->end.z);
     const struct tau_row shape = tau_range_unpack(node.tau_range);
     if (misfit <= 1 && distance > 0 && rise >= shape.min * distance && rise <= shape.max * distance)
-        bridge_offer(&event->buffers.bridge_offers[line->way > 0 ? end : index],
+        bridge_offer(event, line->way > 0 ? end : index,
                      (uint32_t)(misfit * MISFIT_STEPS) << NODE_BITS | (line->way > 0 ? index : end));
+}
+
+// A bit for each of up to WORD_BITS nodes that is in line in z.
+KERNEL_FN uint32_t nodes_in_line(const struct extension *line, const struct node *nodes, uint32_t count)
+{
+    uint32_t in_line = 0;
+    NOT_UNROLLED
+    for (uint32_t step = divide_up(count, LINE_STEP); step-- > 0;) {
+        for (uint32_t i = LINE_STEP; i-- > 0;) {
+            const struct node node = nodes[step * LINE_STEP + i];
+            float distance = line->way * (node.r - line->end.r);
+            float miss = fabsf(node.z - line->end.z - line->tau * distance);
+            in_line = 2 * in_line + (miss <= extension_z_slack(line, distance));
+        }
+    }
+    return in_line & low_bits(count);
 }
 
 KERNEL_FN void extension_search(const struct event *event, const struct extension *line, uint32_t end,
@@ -118,15 +136,8 @@ KERNEL_FN void extension_search(const struct event *event, const struct extensio
         return;
     while (window.begin < window.end) {
         const struct span nodes = window_take(&window);
-        uint32_t in_line = 0;
-        NOT_UNROLLED
-        for (uint32_t i = nodes.begin; i < nodes.end; i++) {
-            const struct node node = event->buffers.nodes[i];
-            float distance = line->way * (node.r - line->end.r);
-            float miss = fabsf(node.z - line->end.z - line->tau * distance);
-            in_line |= (uint32_t)(miss <= extension_z_slack(line, distance)) << (i - nodes.begin);
-        }
-        for (; in_line; in_line &= in_line - 1)
+        for (uint32_t in_line = nodes_in_line(line, event->buffers.nodes + nodes.begin, nodes.end - nodes.begin);
+             in_line; in_line &= in_line - 1)
             extension_try(event, line, end, nodes.begin + nth_bit(in_line, 0));
     }
 }
@@ -134,7 +145,7 @@ KERNEL_FN void extension_search(const struct event *event, const struct extensio
 KERNEL_FN void edge_extend(const struct event *event, uint32_t edge, bool inward, uint32_t *debt)
 {
     uint32_t end = inward ? event->buffers.edge_inner[edge] : event->buffers.edges[edge].outer;
-    struct span links = bridge_links_of(event, end, inward);
+    struct span links = bridge_links_of(event, event->buffers.node_bin[end], inward);
     const struct extension line = extension_of(event, event->buffers.edges[edge], end, inward ? -1 : 1);
     for (; links.begin < links.end; links.begin += WORD_BITS) {
         for (uint32_t reached = extension_reaches(event, &line, links); reached; reached &= reached - 1) {
@@ -183,10 +194,10 @@ KERNEL_FN uint32_t bridges_choose(const struct event *event, uint32_t node, cons
 KERNEL_FN void build_bridges(const struct event *event, NO_SCRATCH)
 {
     const struct buffers *buffers = &event->buffers;
-    FOR_EACH_GRID_ITEM(node, event->tally->nodes) {
+    uint32_t count = event->tally->offered_nodes;
+    FOR_EACH_UNEVEN_GRID_ITEM(entry, count) {
+        uint32_t node = buffers->offered_nodes[entry];
         const struct bridge_offers offers = buffers->bridge_offers[node];
-        if (offers.least[0] == NONE)
-            continue;
         const struct inner_node inner = inner_node_of(event, node);
         uint32_t chosen = bridges_choose(event, node, &inner, &offers);
         uint32_t edge = chosen ? edges_claim(event, STAGE_BRIDGES, count_bits(chosen)) : NONE;
@@ -195,8 +206,8 @@ KERNEL_FN void build_bridges(const struct event *event, NO_SCRATCH)
         buffers->node_edges[node].bridges = edge << BRIDGE_COUNT_BITS | count_bits(chosen);
         for (; chosen; chosen &= chosen - 1, edge++) {
             buffers->edge_inner[edge] = node;
-            edge_store(buffers, edge, inner.node, node,
-                       buffers->bridge_offers[node].least[nth_bit(chosen, 0)] & NODE_MASK);
+            uint32_t outer = buffers->bridge_offers[node].least[nth_bit(chosen, 0)] & NODE_MASK;
+            edge_store(buffers, edge, inner.node, buffers->node_bin[node], buffers->nodes[outer], outer);
         }
     }
 }

@@ -3,6 +3,7 @@
 #define GBTS_KERNELS_SEED_BUFFERS_H
 
 #include "kernels/cluster/buffers.h"
+#include "kernels/device/math.h"
 
 enum {
     // Each eta bin is cut into equal buckets in phi.
@@ -26,7 +27,7 @@ enum {
     BRIDGE_BIN_BITS = 16, // of a link for bridges
     BRIDGE_BIN_MASK = (1 << BRIDGE_BIN_BITS) - 1,
     BRIDGE_SECTOR_SHIFT = 28,
-    TAU_GROUP = 4,
+    TAU_GROUP = 8,
     MAX_NEIGHBOURS = 4,
     MAX_LEVEL = 15,
     MAX_HITS = MAX_LEVEL + 1,
@@ -48,14 +49,25 @@ struct bin_middle {
     float z, half_depth, half_height;
 };
 
+// The bits of floats that bound the sizes of these.
+struct edge_bounds {
+    alignas(8) uint32_t k;
+    uint32_t per_dr;
+};
+
 // The box round its nodes is given in two ways.
 struct bin {
     alignas(16) float r_min;
     float r_max, z_min, z_max;
     uint32_t first_node, end_node;
     float per_r_max;
-    uint32_t most_k, most_per_dr; // the bits of bounds on the sizes of those, for the edges that start in it
+    struct edge_bounds most; // of the edges that start in it
     struct bin_middle middle;
+};
+
+struct listed_point {
+    alignas(8) uint32_t id;
+    uint32_t phi;
 };
 
 // What pairing reads of a node. From here on, x, y, r and phi are measured from the beam.
@@ -113,10 +125,20 @@ struct edge {
     uint32_t outer;
 };
 
-// The edges' slopes once more, so that one load gets several.
+// The edges' slopes once more, each as its tau_code, so that one load gets several.
 struct tau_group {
-    alignas(16) float tau[TAU_GROUP];
+    union {
+        alignas(16) uint16_t code[TAU_GROUP];
+        uint32_t pair[TAU_GROUP / 2];
+    };
 };
+
+// 15 bits that never fall as tau rises. A step is a thousandth of 1 + |tau| or less.
+COMMON_FN uint32_t tau_code(float tau)
+{
+    uint32_t steps = min_u32((float_bits(1 + fabsf(tau)) - float_bits(1)) >> 13, 0x3fff);
+    return tau < 0 ? 0x4000 - steps : 0x4000 + steps;
+}
 
 // An edge's outward neighbours, best first.
 struct neighbour_list {
@@ -199,7 +221,7 @@ struct peak {
 #define NODES_BUFFERS(MAKES, WRITES, READS) \
     READS(points) READS(bin_size) WRITES(bucket) \
     MAKES(bins, struct bin, most->bins) \
-    MAKES(unordered_point, uint32_t, most->nodes) \
+    MAKES(listed_points, struct listed_point, most->nodes) \
     MAKES(nodes, struct node, most->nodes + NODE_SLACK) \
     MAKES(hits, struct hit, most->nodes) \
     MAKES(hit_length, float, most->nodes) \
@@ -235,11 +257,13 @@ struct peak {
     MAKES(extensions, uint32_t, most->edges)
 
 #define OFFERS_BUFFERS(MAKES, WRITES, READS) \
-    PAIR_BUFFERS(READS) READS(node_edges) READS(edges) READS(edge_inner) READS(extensions) WRITES(bridge_offers)
+    PAIR_BUFFERS(READS) READS(node_edges) READS(edges) READS(edge_inner) READS(extensions) WRITES(bridge_offers) \
+    /* In order of arrival. */ \
+    MAKES(offered_nodes, uint32_t, most->nodes)
 
 #define BRIDGES_BUFFERS(MAKES, WRITES, READS) \
     READS(nodes) READS(node_bin) READS(bridge_offers) WRITES(node_edges) WRITES(edges) WRITES(edge_inner) \
-    READS(edge_outer) WRITES(edge_taus) WRITES(bins)
+    READS(offered_nodes) READS(edge_outer) WRITES(edge_taus) WRITES(bins)
 
 #define SIEVE_BUFFERS(MAKES, WRITES, READS) \
     READS(bins) READS(node_bin) READS(node_edges) READS(edges) READS(edge_taus) \
@@ -256,6 +280,8 @@ struct peak {
 
 #define CHAINS_BUFFERS(MAKES, WRITES, READS) \
     READS(node_edges) READS(neighbour_lists) WRITES(chain) \
+    /* By edge, for those whose best chain has a second one. */ \
+    MAKES(next_edge, uint32_t, most->edges) \
     /* Each track's last edge, in order of arrival. */ \
     MAKES(track_edge, uint32_t, most->tracks)
 
@@ -267,7 +293,7 @@ struct peak {
 
 #define TRACKS_BUFFERS(MAKES, WRITES, READS) \
     READS(bins) READS(node_bin) READS(hits) READS(hit_length) READS(node_edges) READS(edges) READS(chain) \
-    READS(track_edge) READS(vertices) WRITES(bid) \
+    READS(next_edge) READS(track_edge) READS(vertices) WRITES(bid) \
     MAKES(tracks, struct track, most->tracks)
 
 // Each survivor has won a hit that no other has.

@@ -46,7 +46,7 @@ struct chain {
     uint32_t level;  // edges in the longest chain; 0 while that is unknown
     uint32_t length; // edges in the best
     uint32_t quality;
-    uint32_t next; // its second edge; while the level is 0, the index of the edge's neighbour list
+    uint32_t last; // edge; while the level is 0, the index of the first edge's neighbour list
 };
 
 // The word of an edge with no neighbours is this flag, above the best rank of the chains that end in it.
@@ -54,13 +54,13 @@ struct chain {
 
 COMMON_FN uint64_t chain_pack(struct chain chain)
 {
-    return (uint64_t)(chain.level << 24 | chain.length << 16 | chain.quality) << 32 | chain.next;
+    return (uint64_t)(chain.level << 24 | chain.length << 16 | chain.quality) << 32 | chain.last;
 }
 
-COMMON_FN struct chain chain_unpack(uint64_t word)
+COMMON_FN struct chain chain_unpack(uint64_t word, uint32_t edge)
 {
     uint32_t top = (uint32_t)(word >> 32);
-    struct chain end = {1, 1, 0, NONE}, chain = {top >> 24, top >> 16 & 0xff, top & 0xffff, (uint32_t)word};
+    struct chain end = {1, 1, 0, edge}, chain = {top >> 24, top >> 16 & 0xff, top & 0xffff, (uint32_t)word};
     return word & CHAIN_END ? end : chain;
 }
 

@@ -17,24 +17,27 @@ KERNEL_FN struct chain chain_too_long(uint32_t max_level)
     return chain;
 }
 
-// While a neighbour's chain is unknown, it returns that.
+// While a neighbour's chain is unknown, it returns that. Else `next` gets the second edge of the best chain.
 KERNEL_FN struct chain chain_choose(const struct buffers *buffers, const struct neighbour_list *list,
-                                    uint32_t max_level)
+                                    uint32_t max_level, uint32_t *next)
 {
     // All are read before any is looked at, so that the reads overlap.
     uint64_t onward_word[MAX_NEIGHBOURS];
     for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++)
-        onward_word[i] = list->neighbour[i] == NONE ? CHAIN_END : atomic_read_u64(&buffers->chain[list->neighbour[i]]);
+        onward_word[i] = list->neighbour[i] == NONE ? 0 : atomic_read_u64(&buffers->chain[list->neighbour[i]]);
     struct chain best = {0, 0, 0, NONE};
     for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++) {
-        struct chain onward = chain_unpack(onward_word[i]);
+        if (list->neighbour[i] == NONE)
+            break;
+        struct chain onward = chain_unpack(onward_word[i], list->neighbour[i]);
         if (onward.level == 0)
             return onward;
         best.level = max_u32(best.level, onward.level + 1);
         if (onward.quality + list->gain[i] > best.quality) {
             best.length = onward.length + 1;
             best.quality = onward.quality + list->gain[i];
-            best.next = list->neighbour[i];
+            best.last = onward.last;
+            *next = list->neighbour[i];
         }
     }
     return best.level > max_level ? chain_too_long(max_level) : best;
@@ -43,13 +46,13 @@ KERNEL_FN struct chain chain_choose(const struct buffers *buffers, const struct 
 // For the edge that has this list of neighbours.
 KERNEL_FN struct chain chain_resolve(const struct buffers *buffers, uint32_t start, uint32_t max_level)
 {
-    uint32_t stack[MAX_LEVEL], depth = 0;
+    uint32_t stack[MAX_LEVEL], depth = 0, next = NONE;
     for (uint32_t index = start;;) {
         struct neighbour_list list = buffers->neighbour_lists[index];
-        struct chain chain = chain_choose(buffers, &list, max_level);
+        struct chain chain = chain_choose(buffers, &list, max_level, &next);
         if (chain.level == 0 && depth + 1 < max_level) {
             stack[depth++] = index;
-            index = chain.next;
+            index = chain.last;
             continue;
         }
         if (chain.level == 0) { // the walk alone shows that the start is too long
@@ -58,21 +61,12 @@ KERNEL_FN struct chain chain_resolve(const struct buffers *buffers, uint32_t sta
             depth = 0;
         }
         atomic_write_u64(&buffers->chain[list.edge], chain_pack(chain));
-        if (depth == 0)
+        if (depth == 0) {
+            buffers->next_edge[list.edge] = next;
             return chain;
+        }
         index = stack[--depth];
     }
-}
-
-KERNEL_FN uint32_t chain_last_edge(const struct buffers *buffers, struct chain chain, uint32_t max_level)
-{
-    while (chain.length > 2) {
-        chain = chain_unpack(atomic_read_u64(&buffers->chain[chain.next]));
-        // Some lane has worked it out, but its write may still be on the way.
-        if (chain.level == 0)
-            chain = chain_resolve(buffers, chain.next, max_level);
-    }
-    return chain.next;
 }
 
 KERNEL_FN void chain_offer(const struct event *event, uint32_t last_edge, uint64_t rank)
@@ -113,9 +107,9 @@ KERNEL_FN void choose_chains(const struct event *event, NO_SCRATCH)
     const struct buffers *buffers = &event->buffers;
     uint32_t count = event->tally->neighbour_lists, max_level = (uint32_t)event->cuts.physics.max_level;
     uint32_t connections = 0, roots = 0;
-    FOR_EACH_GRID_ITEM(index, count) {
+    FOR_EACH_UNEVEN_GRID_ITEM(index, count) {
         if (stop_is_asked(event->stop))
-            break;
+            continue;
         const struct neighbour_list list = buffers->neighbour_lists[index];
         const struct node_edges start = buffers->node_edges[list.inner];
         for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++)
@@ -126,12 +120,22 @@ KERNEL_FN void choose_chains(const struct event *event, NO_SCRATCH)
         if (!chain_is_wanted(&event->cuts, chain))
             continue;
         chain_offer(
-            event, chain_last_edge(buffers, chain, max_level),
+            event, chain.last,
             rank_of(chain.quality + start_bonus(event, start), list.inner, node_edge_ordinal(start, list.edge)));
         roots++;
     }
     lanes_add_u32(&event->tally->counts.connections, connections);
     lanes_add_u32(&event->tally->counts.roots, roots);
+}
+
+KERNEL_FN struct chain chain_of_edge(const struct buffers *buffers, uint32_t edge)
+{
+    return chain_unpack(buffers->chain[edge], edge);
+}
+
+KERNEL_FN uint32_t chain_first_edge(const struct buffers *buffers, uint64_t rank)
+{
+    return node_edge_at(buffers->node_edges[rank_node(rank)], rank_ordinal(rank));
 }
 
 // In steps of quality.
@@ -142,21 +146,23 @@ enum {
 // Whether the first connection of the chain with this rank gains far less than its others do on average.
 KERNEL_FN bool chain_starts_badly(const struct buffers *buffers, uint64_t rank)
 {
-    const struct chain whole =
-        chain_unpack(buffers->chain[node_edge_at(buffers->node_edges[rank_node(rank)], rank_ordinal(rank))]);
-    const struct chain rest = chain_unpack(buffers->chain[whole.next]);
+    uint32_t first = chain_first_edge(buffers, rank);
+    const struct chain whole = chain_of_edge(buffers, first), rest = chain_of_edge(buffers, buffers->next_edge[first]);
     return rest.length > 1 && (whole.quality - rest.quality + BAD_START_DEFICIT) * (rest.length - 1) <= rest.quality;
 }
 
 // Lists the nodes of the chain with this rank, from the inside out, and returns their number.
 KERNEL_FN uint32_t chain_list_nodes(const struct buffers *buffers, uint64_t rank, uint32_t *node)
 {
-    uint32_t count = 0;
-    node[count++] = rank_node(rank);
-    for (uint32_t edge = node_edge_at(buffers->node_edges[node[0]], rank_ordinal(rank)); edge != NONE;
-         edge = chain_unpack(buffers->chain[edge]).next)
-        node[count++] = buffers->edges[edge].outer;
-    return count;
+    uint32_t edge = chain_first_edge(buffers, rank), length = chain_of_edge(buffers, edge).length;
+    node[0] = rank_node(rank);
+    NOT_UNROLLED
+    for (uint32_t i = 1; i <= length; i++) {
+        uint32_t next = i < length ? buffers->next_edge[edge] : NONE;
+        node[i] = buffers->edges[edge].outer;
+        edge = next;
+    }
+    return length + 1;
 }
 
 #endif

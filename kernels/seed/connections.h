@@ -21,8 +21,10 @@ struct kink_model {
 KERNEL_FN struct kink_model kink_model_at(const struct event *event, struct edge edge, struct node_edges outgoing)
 {
     const struct layer *layer = &event->detector.layers[outgoing.layer];
-    float secant_squared = 1 + edge.tau * edge.tau, hit_variance = event->cuts.hit_variance;
     const struct layer_errors errors = event->detector.layer_errors[outgoing.layer];
+    float secant_squared = 1 + edge.tau * edge.tau, hit_variance = event->cuts.hit_variance;
+    float error_across = 2 * (hit_variance * square(layer->pitch_across) + square(errors.across));
+    float error_along = 2 * (hit_variance * square(layer->pitch_along) + square(errors.along));
     float material = errors.material * (layer->type == ENGINE_LAYER_BARREL ? sqrtf(secant_squared) : 1);
     float per_secant_squared = 1 / secant_squared;
     struct kink_model model = {
@@ -31,8 +33,8 @@ KERNEL_FN struct kink_model kink_model_at(const struct event *event, struct edge
         per_secant_squared,
         material * square(2 * event->cuts.scattering_per_curvature),
         material * square(event->cuts.fieldless_scattering) * (MAX_FIELDLESS_FACTOR / 4),
-        2 * (hit_variance * square(layer->pitch_across) + square(errors.across)),
-        2 * (hit_variance * square(layer->pitch_along) + square(errors.along)),
+        error_across,
+        error_along,
     };
     return model;
 }
@@ -67,33 +69,53 @@ KERNEL_FN float kink_leverage(const struct kink_model *model, struct edge next)
     return square(model->edge.per_dr) + (model->edge.per_dr + next.per_dr) * next.per_dr;
 }
 
-// No next edge connects if its tau differs by more. Nearly all pairs of edges fail on this alone.
-KERNEL_FN float widest_kink(const struct event *event, const struct kink_model *model)
+// The least and the largest tau_code that a next edge may have, ready for testing two codes in one word.
+struct tau_window {
+    uint32_t to_least, largest;
+};
+
+#define CODE_PAIR 0x00010001U
+#define CODE_SIGNS 0x80008000U
+
+KERNEL_FN struct edge_bounds bounds_after(const struct event *event, struct edge edge)
 {
-    const struct bin *bin = &event->buffers.bins[event->buffers.node_bin[model->edge.outer]];
-    const struct edge worst = {0, float_from_bits(bin->most_k), float_from_bits(bin->most_per_dr), 0};
+    return event->buffers.bins[event->buffers.node_bin[edge.outer]].most;
+}
+
+// Nearly all pairs of edges fail on this alone.
+KERNEL_FN struct tau_window tau_window_of(const struct event *event, const struct kink_model *model,
+                                          struct edge_bounds most)
+{
+    const struct edge worst = {0, float_from_bits(most.k), float_from_bits(most.per_dr), 0};
     float variance = kink_scattering(model, worst) + model->error_along * kink_leverage(model, worst);
-    if (detector_is_uneven(&event->detector))
-        return FLT_MAX;
-    return sqrtf(1.001F * event->cuts.physics.max_kink_chi2 * (1 + square(model->edge.tau)) * variance);
+    float tau = model->edge.tau;
+    float width = detector_is_uneven(&event->detector)
+                      ? FLT_MAX
+                      : sqrtf(1.001F * event->cuts.physics.max_kink_chi2 * (1 + tau * tau) * variance);
+    struct tau_window window = {CODE_SIGNS - tau_code(tau - width) * CODE_PAIR,
+                                CODE_SIGNS + tau_code(tau + width) * CODE_PAIR};
+    return window;
 }
 
 enum {
-    MAX_TAU_SPAN = WORD_BITS - TAU_GROUP
+    MAX_TAU_SPAN = WORD_BITS - TAU_GROUP + 1
 };
 
 // A bit for each of from 1 to MAX_TAU_SPAN edges.
-KERNEL_FN uint32_t taus_near(const struct event *event, uint32_t first, uint32_t count, float tau, float width)
+KERNEL_FN uint32_t taus_near(const struct event *event, uint32_t first, uint32_t count, struct tau_window window)
 {
     uint32_t near = 0;
     NOT_UNROLLED
     for (uint32_t index = divide_up(first + count, TAU_GROUP); index-- > first / TAU_GROUP;) {
         const struct tau_group group = event->buffers.edge_taus[index];
-        near <<= TAU_GROUP;
-        for (uint32_t i = 0; i < TAU_GROUP; i++)
-            near |= (uint32_t)(fabsf(group.tau[i] - tau) <= width) << i;
+        uint32_t signs = 0;
+        for (uint32_t i = 0; i < TAU_GROUP / 2; i++) {
+            uint32_t codes = group.pair[i];
+            signs += ((codes + window.to_least) & (window.largest - codes) & CODE_SIGNS) >> (15 - 2 * i);
+        }
+        near = near << TAU_GROUP | ((signs | signs >> 15) & low_bits(TAU_GROUP));
     }
-    return near >> first % TAU_GROUP & ((1U << count) - 1);
+    return near >> first % TAU_GROUP & low_bits(count);
 }
 
 // How many of the node's edges from that one on lie together, as far as taus_near takes them.
@@ -149,7 +171,7 @@ KERNEL_FN uint64_t neighbours_store(const struct event *event, uint32_t edge, st
 {
     uint32_t inner = event->buffers.edge_inner[edge];
     struct chain unknown = {0, 0, 0, atomic_next(&event->tally->neighbour_lists)};
-    if (unknown.next >= event->capacity.neighbour_lists) {
+    if (unknown.last >= event->capacity.neighbour_lists) {
         event_fail(event, STAGE_CONNECTIONS, 0, FAILURE_LIST_CAPACITY);
         return CHAIN_END;
     }
@@ -160,21 +182,22 @@ KERNEL_FN uint64_t neighbours_store(const struct event *event, uint32_t edge, st
     }
     list.edge = edge;
     list.inner = inner;
-    event->buffers.neighbour_lists[unknown.next] = list;
+    event->buffers.neighbour_lists[unknown.last] = list;
     return chain_pack(unknown);
 }
 
 KERNEL_FN bool edge_is_hopeful(const struct event *event, struct edge edge, uint32_t *debt)
 {
     const struct node_edges outgoing = event->buffers.node_edges[edge.outer];
+    const struct edge_bounds most = bounds_after(event, edge);
     const struct kink_model model = kink_model_at(event, edge, outgoing);
-    float width = widest_kink(event, &model); // before any branch, so that its loads overlap
+    const struct tau_window window = tau_window_of(event, &model, most);
     if (!work_borrow(event, STAGE_SIEVE, debt, outgoing.edge_count))
         return false;
     uint32_t near = 0;
     for (uint32_t ordinal = 0, count; !near && ordinal < node_edge_count(outgoing); ordinal += count) {
         count = edges_together(outgoing, ordinal);
-        near = taus_near(event, node_edge_at(outgoing, ordinal), count, edge.tau, width);
+        near = taus_near(event, node_edge_at(outgoing, ordinal), count, window);
     }
     return near;
 }
@@ -196,8 +219,9 @@ KERNEL_FN void connect_edge(const struct event *event, uint32_t index)
     const struct physics *physics = &event->cuts.physics;
     const struct edge *edges = event->buffers.edges;
     const struct node_edges outgoing = event->buffers.node_edges[edges[index].outer];
+    const struct edge_bounds most = bounds_after(event, edges[index]);
     const struct kink_model model = kink_model_at(event, edges[index], outgoing);
-    float width = widest_kink(event, &model);
+    const struct tau_window window = tau_window_of(event, &model, most);
     bool is_uneven = detector_is_uneven(&event->detector);
     struct edge_ends ends = {{0, 0}, {0, 0}, 0};
     if (is_uneven)
@@ -206,7 +230,7 @@ KERNEL_FN void connect_edge(const struct event *event, uint32_t index)
     for (uint32_t ordinal = 0, count; ordinal < node_edge_count(outgoing); ordinal += count) {
         uint32_t first = node_edge_at(outgoing, ordinal);
         count = edges_together(outgoing, ordinal);
-        for (uint32_t near = taus_near(event, first, count, model.edge.tau, width); near; near &= near - 1) {
+        for (uint32_t near = taus_near(event, first, count, window); near; near &= near - 1) {
             const struct edge next = edges[first + nth_bit(near, 0)];
             const struct kink_model own = is_uneven ? kink_model_for(event, model, &ends, next) : model;
             float chi2 = kink_chi2(&event->cuts, &own, next);

@@ -137,7 +137,7 @@ KERNEL_FN void survivor_place(const struct event *event, uint32_t index, uint32_
 KERNEL_FN void survivors_place(const struct event *event)
 {
     uint32_t count = event->tally->accepted, debt = 0;
-    FOR_EACH_GRID_ITEM(index, count)
+    FOR_EACH_UNEVEN_GRID_ITEM(index, count)
         survivor_place(event, index, count, event->buffers.survivor_bucket_end, &debt);
     work_settle(event, STAGE_MERGE, debt);
 }

@@ -85,6 +85,7 @@ struct hit_view {
     float length_residual, length_variance; // in pitches, without the layer's spread
     float length_per_z0; // pitches for each mm by which another track through the hit starts elsewhere
     uint32_t layer;
+    struct layer_errors errors;
 };
 
 // Of a cluster's length less one pitch, about the path's: it is the sum of two even errors.
@@ -101,33 +102,35 @@ KERNEL_FN float sharing_factor(const struct event *event, const struct module *m
 }
 
 // A hit is uncertain within its module's plane. What counts is that error as seen along the track.
-KERNEL_FN struct hit_view fit_view_hit(const struct event *event, uint32_t node, const struct helix *helix)
+KERNEL_FN struct hit_view fit_view_hit(const struct event *event, uint32_t node, struct hit hit,
+                                       const struct helix *helix)
 {
-    const struct hit hit = event->buffers.hits[node];
     const struct hit_traits traits = hit.traits;
-    const struct module *module = &event->detector.modules[traits.module];
+    const struct module module = event->detector.modules[traits.module];
+    float length = event->buffers.hit_length[node];
     const struct helix_point nearest = helix_point_near(helix, hit.x, hit.y);
+    const struct layer_errors errors = event->detector.layer_errors[module.layer];
     // Here r is along the track, and phi to its left.
-    const struct cylindrical u = cylindrical_of(module->axis_u, nearest.along_x, nearest.along_y);
-    const struct cylindrical v = cylindrical_of(module->axis_v, nearest.along_x, nearest.along_y);
+    const struct cylindrical u = cylindrical_of(module.axis_u, nearest.along_x, nearest.along_y);
+    const struct cylindrical v = cylindrical_of(module.axis_v, nearest.along_x, nearest.along_y);
     float tau = helix->tau, u_up = u.z - tau * u.r, v_up = v.z - tau * v.r;
     // The module's area as the track sees it gives the path through it. A grazing track gets a bound.
     float secant = sqrtf(1 + tau * tau), per_facing = min_float(1 / fabsf(u.phi * v_up - u_up * v.phi), 20);
 
     const struct cylindrical lengthwise = traits.axis ? v : u;
-    float pitch = module->mean_pitch[traits.axis], depth = module->thickness / pitch;
+    float pitch = traits.axis ? module.mean_pitch[1] : module.mean_pitch[0], depth = module.thickness / pitch;
     float crossed = depth * per_facing * fabsf(lengthwise.r + tau * lengthwise.z);
-    float length = event->buffers.hit_length[node], residual = length / pitch - 1 - crossed;
+    float residual = length / pitch - 1 - crossed;
     bool has_length = length >= 0 && (depth >= LONG_CELL_DEPTH || depth == 0);
     bool has_shape = has_length && depth > 0 && !(residual > 0 ? traits.may_be_long : traits.may_be_short);
 
     float scale = event->cuts.hit_variance * (traits.merged ? square(MERGED_ERROR_FACTOR) : 1);
     // A cluster of the wrong length has lost an end, or gained another's. Its centre has moved by half of that.
     float moved = has_length ? 0.5F * max_float(fabsf(residual) - 0.7F, 0) * pitch : 0;
-    float u_scale = scale * sharing_factor(event, module, 0, per_facing * (u.r + tau * u.z));
-    float v_scale = scale * sharing_factor(event, module, 1, per_facing * (v.r + tau * v.z));
-    float u_variance = u_scale * square(module->error_pitch[0]) + (traits.axis ? 0 : moved * moved);
-    float v_variance = v_scale * square(module->error_pitch[1]) + (traits.axis ? moved * moved : 0);
+    float u_scale = scale * sharing_factor(event, &module, 0, per_facing * (u.r + tau * u.z));
+    float v_scale = scale * sharing_factor(event, &module, 1, per_facing * (v.r + tau * v.z));
+    float u_variance = u_scale * square(module.error_pitch[0]) + (traits.axis ? 0 : moved * moved);
+    float v_variance = v_scale * square(module.error_pitch[1]) + (traits.axis ? moved * moved : 0);
     // The floor is for a module seen edge on.
     const float min_variance = 1e-8F;
     float thicknesses = min_float(secant * per_facing, 20);
@@ -144,7 +147,8 @@ KERNEL_FN struct hit_view fit_view_hit(const struct event *event, uint32_t node,
         residual,
         LENGTH_VARIANCE + square(0.5F * PATH_TOLERANCE * crossed) + square(0.5F * MAX_DRIFT * depth * lengthwise.phi),
         depth * per_facing * per_facing / length_of(hit.x, hit.y),
-        module->layer,
+        module.layer,
+        errors,
     };
     return view;
 }
@@ -157,11 +161,11 @@ KERNEL_FN struct hit_view fit_view_hit(const struct event *event, uint32_t node,
 
 // A hit that is there by chance has the length that another track gave it. Where lengths differ much from track to
 // track, the right one therefore counts in favour.
-KERNEL_FN float shape_chi2(const struct hit_view *view, struct layer_errors errors)
+KERNEL_FN float shape_chi2(const struct hit_view *view)
 {
     if (!view->has_shape)
         return 0;
-    float variance = SHAPE_WIDENING * view->length_variance + square(errors.length_spread);
+    float variance = SHAPE_WIDENING * view->length_variance + square(view->errors.length_spread);
     return min_float(square(view->length_residual) / variance, MAX_SHAPE_CHI2) - 1 -
            natural_log(1 + square(view->length_per_z0 * USUAL_Z0_SPREAD) / variance);
 }
@@ -224,7 +228,7 @@ struct fit_outcome {
 KERNEL_FN struct deflection view_in_map(const struct event *event, const struct helix *helix, float field,
                                         uint32_t node, struct hit_view *view)
 {
-    view->kink_variance *= thin_sheet_factor(event->detector.layer_errors[view->layer].material * view->thicknesses) *
+    view->kink_variance *= thin_sheet_factor(view->errors.material * view->thicknesses) *
                            modules_crossed(event, view->layer, event->buffers.hits[node]) / (field * field);
     return deflection_at(event, helix, helix_point_near(helix, 0, 0).path, view->path);
 }
@@ -238,8 +242,10 @@ KERNEL_FN struct fit_outcome fit_with_scattering(const struct event *event, cons
     bool has_map = event->detector.field_map.points != NULL;
     float field = has_map ? field_of_helix(event, helix, track->node, track->hit_count) : 1;
     float path = 0, secant_squared = 1 + helix->tau * helix->tau;
+    struct hit next_hit = event->buffers.hits[track->node[track->hit_count - 1]];
     for (uint32_t i = track->hit_count; i-- > 0;) {
-        struct hit_view view = fit_view_hit(event, track->node[i], helix);
+        struct hit_view view = fit_view_hit(event, track->node[i], next_hit, helix);
+        next_hit = event->buffers.hits[track->node[i - (i > 0)]]; // it arrives during the sums below
         struct deflection deflection = {0, 0};
         if (has_map) {
             deflection = view_in_map(event, helix, field, track->node[i], &view);
@@ -247,7 +253,7 @@ KERNEL_FN struct fit_outcome fit_with_scattering(const struct event *event, cons
             view.offset -= helix->curvature * deflection.offset;
             view.rise -= helix->curvature / field * deflection.rise;
         }
-        const struct layer_errors errors = event->detector.layer_errors[view.layer];
+        const struct layer_errors errors = view.errors;
         float kink_variance = factor * errors.material * view.kink_variance;
         quadratic_move(&bending, path - view.path);
         quadratic_move(&rising, path - view.path);
@@ -258,7 +264,7 @@ KERNEL_FN struct fit_outcome fit_with_scattering(const struct event *event, cons
         quadratic_take(&rising, view.rise, view.rise_variance + square(errors.along) * secant_squared);
         quadratic_kink(&bending, kink_variance);
         quadratic_kink(&rising, kink_variance * secant_squared);
-        outcome.shape_chi2 += shape_chi2(&view, errors);
+        outcome.shape_chi2 += shape_chi2(&view);
         path = view.path;
     }
     struct helix_point beam = helix_point_near(helix, 0, 0);
@@ -305,7 +311,7 @@ KERNEL_FN struct fit_outcome fit_track(const struct event *event, struct track *
 KERNEL_FN struct hit_view fit_residuals(const struct event *event, const struct helix *helix, const struct track *track,
                                         uint32_t node)
 {
-    struct hit_view view = fit_view_hit(event, node, helix);
+    struct hit_view view = fit_view_hit(event, node, event->buffers.hits[node], helix);
     if (event->detector.field_map.points) {
         float field = field_of_helix(event, helix, track->node, track->hit_count);
         const struct deflection deflection = view_in_map(event, helix, field, node, &view);

@@ -37,21 +37,23 @@ KERNEL_FN void nodes_list_buckets(const struct event *event, uint32_t bin, uint3
                                   const uint32_t *bucket_first)
 {
     const struct point *points = event->buffers.points;
-    uint32_t *listed = event->buffers.unordered_point;
+    struct listed_point *listed = event->buffers.listed_points;
     FOR_EACH_LANE_ITEM(bucket, PHI_BUCKETS) {
         uint32_t *head = &event->buffers.bucket[bin * PHI_BUCKETS + bucket];
         uint32_t place = first_node + bucket_first[bucket], id = *head;
         *head = place;
-        for (; id != NONE; id = points[id].node.next)
-            listed[place++] = id;
+        for (; id != NONE; id = points[id].node.next) {
+            const struct listed_point entry = {id, points[id].node.phi};
+            listed[place++] = entry;
+        }
     }
     block_barrier(); // the points are listed
 }
 
-KERNEL_FN struct node node_store(const struct event *event, uint32_t index, uint32_t id, uint32_t bin)
+KERNEL_FN struct node node_store(const struct event *event, uint32_t index, uint32_t id, struct point point,
+                                 uint32_t bin)
 {
     const struct buffers *buffers = &event->buffers;
-    const struct point point = event->buffers.points[id];
     struct hit hit = {point.x - event->cuts.beam_x, point.y - event->cuts.beam_y, point.z, point.traits};
     struct node node = {point.node.phi, length_of(hit.x, hit.y), point.z, point.node.tau_range};
     buffers->nodes[index] = node;
@@ -73,22 +75,24 @@ KERNEL_FN void nodes_rank(const struct event *event, uint32_t bin, uint32_t firs
                           const uint32_t *bucket_first, uint32_t *box)
 {
     const struct point *points = event->buffers.points;
-    const uint32_t *listed = event->buffers.unordered_point + first_node;
+    const struct listed_point *listed = event->buffers.listed_points + first_node;
     float side[BOX_SIDES] = {-FAR, -FAR, -FAR, -FAR};
     FOR_EACH_LANE_ITEM(entry, size) {
-        uint32_t id = listed[entry], bucket = points[id].node.phi >> PHI_BUCKET_SHIFT;
+        uint32_t id = listed[entry].id, phi = listed[entry].phi, bucket = phi >> PHI_BUCKET_SHIFT;
+        const struct point point = points[id];
         uint32_t begin = bucket_first[bucket], end = bucket + 1 < PHI_BUCKETS ? bucket_first[bucket + 1] : size;
         // Counting needs no order within a bucket.
         if (event_only_counts(event) || stop_is_asked(event->stop))
             begin = end = entry;
-        uint32_t phi = points[id].node.phi, rank = begin, ties = 0;
+        uint32_t rank = begin, ties = 0;
+        NOT_UNROLLED
         for (uint32_t other = begin; other < end; other++) {
-            rank += points[listed[other]].node.phi < phi;
-            ties += points[listed[other]].node.phi == phi;
+            rank += listed[other].phi < phi;
+            ties += listed[other].phi == phi;
         }
         for (uint32_t other = begin; ties > 1 && other < end; other++)
-            rank += points[listed[other]].node.phi == phi && node_before(points, listed[other], id);
-        struct node node = node_store(event, first_node + rank, id, bin);
+            rank += listed[other].phi == phi && node_before(points, listed[other].id, id);
+        struct node node = node_store(event, first_node + rank, id, point, bin);
         side[0] = max_float(side[0], -node.r);
         side[1] = max_float(side[1], node.r);
         side[2] = max_float(side[2], -node.z);
@@ -107,7 +111,8 @@ KERNEL_FN void bin_store(const struct event *event, uint32_t index, uint32_t fir
     const struct bin_middle middle = {0.5F * (r_min + r_max), 0.5F * (z_min + z_max), 0.5F * (r_max - r_min),
                                       0.5F * (z_max - z_min) + REACH_SLACK};
     const struct bin bin = {
-        r_min, r_max, z_min, z_max, first_node, first_node + size, 1 / r_max, float_bits(event->cuts.max_k), 0, middle};
+        r_min, r_max, z_min, z_max, first_node, first_node + size, 1 / r_max, {float_bits(event->cuts.max_k), 0},
+        middle};
     event->buffers.bins[index] = bin;
     if (index + 1 == event->detector.bin_count)
         event->buffers.bucket[(index + 1) * PHI_BUCKETS] = event->tally->nodes = bin.end_node;
@@ -125,7 +130,7 @@ KERNEL_FN void order_nodes(const struct event *event, struct node_scratch *scrat
             scratch->first_node = box[0] = box[1] = box[2] = box[3] = 0;
         uint32_t earlier = 0;
         FOR_EACH_LANE_ITEM(other, bin)
-            earlier += event->buffers.bin_size[other];
+            earlier += event->buffers.bin_size[other].nodes;
         if (!nodes_count_buckets(event, bin, bucket_first, &debt))
             return;
         lanes_add_u32(&scratch->first_node, earlier);

@@ -88,9 +88,12 @@ KERNEL_FN uint32_t pairs_passing(struct pair_cuts cuts, const struct inner_node 
 {
     uint32_t passed = 0;
     NOT_UNROLLED
-    for (const struct node *outer = nodes + count; count > 0; count--)
-        passed = 2 * passed + pair_passes(cuts, inner, *--outer);
-    return passed;
+    for (const struct node *outer = nodes + count + count % 2; outer != nodes; outer -= 2) {
+        const struct node first = outer[-2], second = outer[-1];
+        passed = 2 * passed + pair_passes(cuts, inner, second);
+        passed = 2 * passed + pair_passes(cuts, inner, first);
+    }
+    return passed & low_bits(count);
 }
 
 // A bit for each of up to WORD_BITS listed bins, whose box a line from the node with one of these slopes can meet.

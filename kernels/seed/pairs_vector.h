@@ -50,7 +50,7 @@ static inline floats sizes_of(floats values)
 
 static inline uint32_t lowest_bits(words bits, uint32_t count)
 {
-    return (bits[0] | bits[1] | bits[2] | bits[3]) & (uint32_t)((UINT64_C(1) << count) - 1);
+    return (bits[0] | bits[1] | bits[2] | bits[3]) & low_bits(count);
 }
 
 // It reads up to NODE_SLACK nodes further.

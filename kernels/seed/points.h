@@ -31,7 +31,7 @@ KERNEL_FN void point_enlist(const struct event *event, uint32_t id, struct point
         return;
     const struct layer *layer = &event->detector.layers[event->detector.modules[point.traits.module].layer];
     uint32_t bin = layer_bin_at(layer, eta_of(point.z / frame->r));
-    atomic_count(event->buffers.bin_size, bin);
+    atomic_add_u32(&event->buffers.bin_size[bin].nodes, 1);
     point.traits.axis = (uint32_t)frame->axis;
     point.node.tau_range = tau_range_pack(range);
     point.node.phi = frame->phi;
@@ -67,7 +67,7 @@ KERNEL_FN void points_clear_buckets(const struct event *event)
     FOR_EACH_GRID_ITEM(index, bin_count * PHI_BUCKETS)
         bucket[index] = NONE;
     FOR_EACH_GRID_ITEM(bin, bin_count)
-        event->buffers.bin_size[bin] = 0;
+        event->buffers.bin_size[bin].nodes = 0;
 }
 
 KERNEL_FN bool point_is_stray(struct extent module, float x, float y, float z)

@@ -93,16 +93,29 @@ KERNEL_FN float holes_chi2(const struct event *event, const struct track *track)
     return chi2 > 0 && track->hit_count >= 4 ? chi2 + CHOICE_OF_LAYERS : chi2;
 }
 
-// Nodes for each unit of phi and of tau, round that one.
-KERNEL_FN float node_density(const struct event *event, uint32_t node)
+// What tells how crowded a hit's surroundings are.
+struct surroundings {
+    float r, z, others, bins_per_eta;
+};
+
+KERNEL_FN struct surroundings surroundings_of(const struct event *event, uint32_t node)
 {
     const struct node_edges at = event->buffers.node_edges[node];
     const struct bin *bin = &event->buffers.bins[event->buffers.node_bin[node]];
-    const struct hit hit = event->buffers.hits[node];
-    float secant = length_of(at.r, hit.z) / at.r, others = (float)(bin->end_node - bin->first_node - 1);
-    if (event->cuts.region_count > 0)
-        others /= regions_share_of_turn(&event->cuts, azimuth_of(hit.x, hit.y), at.r, hit.z);
-    return (others + 1) * event->detector.layers[at.layer].bins_per_eta / (2 * PI_F * secant);
+    struct surroundings round = {at.r, event->buffers.hits[node].z, (float)(bin->end_node - bin->first_node - 1),
+                                 event->detector.layers[at.layer].bins_per_eta};
+    return round;
+}
+
+// Nodes for each unit of phi and of tau, round that one.
+KERNEL_FN float node_density(const struct event *event, uint32_t node, struct surroundings round)
+{
+    float secant = length_of(round.r, round.z) / round.r, others = round.others;
+    if (event->cuts.region_count > 0) {
+        const struct hit hit = event->buffers.hits[node];
+        others /= regions_share_of_turn(&event->cuts, azimuth_of(hit.x, hit.y), round.r, round.z);
+    }
+    return (others + 1) * round.bins_per_eta / (2 * PI_F * secant);
 }
 
 // Twice the logarithm of the odds that chance, and not a track, would give such a fit at a chi2 of 0. Tracks are taken
@@ -111,10 +124,16 @@ KERNEL_FN float chance_chi2(const struct event *event, const struct track *track
 {
     const struct cuts *cuts = &event->cuts;
     double curvatures = event->detector.field != 0 ? 2 * cuts->max_curvature : 2.5 * FIELDLESS_CURVATURE_ERROR;
-    double odds = origin.z0_range * curvatures / node_density(event, track->node[0]);
-    for (uint32_t i = 0; i < track->hit_count; i++) {
-        float per_area = node_density(event, track->node[i]) / square(event->buffers.node_edges[track->node[i]].r);
-        odds *= per_area * (i < 2 ? 1 : 2 * PI_F);
+    struct surroundings round[MAX_SHORT_HITS];
+    for (uint32_t i = 0; i < MAX_SHORT_HITS; i++)
+        round[i] = surroundings_of(event, track->node[min_u32(i, track->hit_count - 1)]);
+    double odds = origin.z0_range * curvatures;
+    for (uint32_t i = 0; i < MAX_SHORT_HITS; i++) {
+        if (i >= min_u32(track->hit_count, most_short_hits(event)))
+            break;
+        float density = node_density(event, track->node[i], round[i]);
+        odds /= i == 0 ? density : 1;
+        odds *= density / square(round[i].r) * (i < 2 ? 1 : 2 * PI_F);
     }
     return log_of_ratio(odds * odds * volume * origin.d0_variance);
 }

@@ -6,27 +6,28 @@
 #include "kernels/seed/shape.h"
 #include "kernels/verdict.h"
 
-// Thousands of lanes want the same word, and the later each looks, the fewer need change it.
-KERNEL_FN void raise_to(uint32_t *most, float size)
+// Thousands of lanes want the same word, and few need change it. A look that was taken early costs no wait, and a
+// second one spares an atomic.
+KERNEL_FN void raise_to(uint32_t *most, uint32_t seen, float size)
 {
-    if (float_bits(size) > atomic_read_u32(most))
+    if (float_bits(size) > seen && float_bits(size) > atomic_read_u32(most))
         atomic_max_u32(most, float_bits(size));
 }
 
 // Returns its tau.
-KERNEL_FN float edge_store(const struct buffers *buffers, uint32_t index, struct node inner, uint32_t inner_index,
-                           uint32_t outer_index)
+KERNEL_FN float edge_store(const struct buffers *buffers, uint32_t index, struct node inner, uint32_t inner_bin,
+                           struct node outer, uint32_t outer_index)
 {
-    const struct node outer = buffers->nodes[outer_index];
+    struct edge_bounds *most = &buffers->bins[inner_bin].most;
+    const struct edge_bounds seen = {atomic_read_u32(&most->k), atomic_read_u32(&most->per_dr)};
     float dr = outer.r - inner.r, per_dr = 1 / dr, k = azimuth_radians(outer.phi - inner.phi) * per_dr;
     // The slope is taken along the chord, which for a slow track is longer than dr.
     float per_chord = per_dr / sqrtf(1 + k * k * inner.r * outer.r);
     struct edge edge = {(outer.z - inner.z) * per_chord, k, per_dr, outer_index};
     buffers->edges[index] = edge;
-    buffers->edge_taus[index / TAU_GROUP].tau[index % TAU_GROUP] = edge.tau;
-    struct bin *bin = &buffers->bins[buffers->node_bin[inner_index]];
-    raise_to(&bin->most_k, fabsf(k));
-    raise_to(&bin->most_per_dr, per_dr);
+    buffers->edge_taus[index / TAU_GROUP].code[index % TAU_GROUP] = (uint16_t)tau_code(edge.tau);
+    raise_to(&most->k, seen.k, fabsf(k));
+    raise_to(&most->per_dr, seen.per_dr, per_dr);
     return edge.tau;
 }
 
@@ -42,22 +43,23 @@ KERNEL_FN bool slope_suits_shape(const struct event *event, float slope, uint32_
     return is_open || ((shape.min == 0 || slope >= shape.min + rim) && slope <= shape.max - rim);
 }
 
-KERNEL_FN struct span bridge_links_of(const struct event *event, uint32_t end, bool inward)
+KERNEL_FN struct span bridge_links_of(const struct event *event, uint32_t bin, bool inward)
 {
-    return event->detector.bridge_links[2 * (size_t)event->buffers.node_bin[end] + inward];
+    return event->detector.bridge_links[2 * (size_t)bin + inward];
 }
 
 KERNEL_FN void edge_measure(const struct event *event, uint32_t edge)
 {
     const struct buffers *buffers = &event->buffers;
     uint32_t inner = buffers->edge_inner[edge], outer = buffers->edge_outer[edge];
-    const struct span outward = bridge_links_of(event, outer, false), inward = bridge_links_of(event, inner, true);
+    uint32_t inner_bin = buffers->node_bin[inner], outer_bin = buffers->node_bin[outer];
+    const struct node start = buffers->nodes[inner], end = buffers->nodes[outer];
+    const struct span outward = bridge_links_of(event, outer_bin, false),
+                      inward = bridge_links_of(event, inner_bin, true);
+    float slope = fabsf(edge_store(buffers, edge, start, inner_bin, end, outer));
     uint32_t ways = (uint32_t)(outward.begin < outward.end) + 2 * (inward.begin < inward.end);
-    const struct node start = buffers->nodes[inner];
-    uint32_t outer_range = buffers->nodes[outer].tau_range;
-    float slope = fabsf(edge_store(buffers, edge, start, inner, outer));
     if (ways && event->round == ENGINE_ROUND_FIRST && slope_suits_shape(event, slope, start.tau_range) &&
-        slope_suits_shape(event, slope, outer_range))
+        slope_suits_shape(event, slope, end.tau_range))
         buffers->extensions[atomic_next(&event->tally->extensions)] = 4 * edge + ways;
 }
 

@@ -67,14 +67,14 @@ KERNEL_FN void track_make(const struct event *event, uint32_t index)
     uint64_t rank = quality > 0 ? rank_of(quality_steps(quality), rank_node(chain_rank), rank_ordinal(chain_rank)) : 0;
     track->rank = rank;
     track->lost_hits = rank ? 0 : TRACK_REFUSED;
-    for (uint32_t i = 0; rank && i < hit_count; i++)
-        atomic_max_u64(&buffers->bid[track->node[i]], bid_of(rank, 0));
+    if (rank)
+        nodes_bid(buffers, track_nodes(track), low_bits(hit_count), bid_of(rank, 0));
 }
 
 KERNEL_FN void make_tracks(const struct event *event, NO_SCRATCH)
 {
     uint32_t first = event->tally->earlier_tracks, count = event->tally->tracks - first;
-    FOR_EACH_GRID_ITEM(track, count)
+    FOR_EACH_UNEVEN_GRID_ITEM(track, count)
         if (!stop_is_asked(event->stop))
             track_make(event, first + track);
 }

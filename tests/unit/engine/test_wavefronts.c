@@ -6,12 +6,11 @@
 #include "tests/unit/engine/engine_fixture.h"
 
 enum {
-    BLOCKS = 2,
-    KINDS = 5
+    BLOCKS = 2
 };
 
 static struct {
-    uint32_t wrong, sum, most, next, taken[BLOCKS * GRID_MAX_LANES], counts[KINDS];
+    uint32_t wrong, sum, most, next, taken[BLOCKS * GRID_MAX_LANES];
     uint64_t wide_sum;
 } seen;
 
@@ -29,7 +28,6 @@ static void combine(const void *argument, void *scratch)
     lanes_max_u32(&seen.most, lane);
     uint32_t place = atomic_next(&seen.next);
     seen.taken[place % COUNT_OF(seen.taken)]++;
-    atomic_count(seen.counts, lane % KINDS);
 }
 
 START_TEST(every_lane_of_a_wavefront_counts)
@@ -43,8 +41,6 @@ START_TEST(every_lane_of_a_wavefront_counts)
         ck_assert(seen.most == lanes - 1 && seen.next == BLOCKS * lanes);
         for (uint32_t place = 0; place < BLOCKS * lanes; place++)
             EXPECT(seen.taken[place] == 1, "place %u was given out %u times", place, seen.taken[place]);
-        for (uint32_t kind = 0; kind < KINDS; kind++)
-            ck_assert_uint_eq(seen.counts[kind], (uint64_t)BLOCKS * divide_up(lanes - kind, KINDS));
     }
 }
 END_TEST

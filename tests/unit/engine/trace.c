@@ -48,7 +48,7 @@ static void read_edges(const struct event *event)
     traced->edges = zeroed(traced->edge_count, sizeof *traced->edges);
     for (uint32_t i = 0; i < traced->edge_count; i++) {
         struct edge edge = buffers->edges[i];
-        struct chain chain = chain_unpack(event_has_stage(event, STAGE_CHAINS) ? buffers->chain[i] : CHAIN_END);
+        struct chain chain = chain_unpack(event_has_stage(event, STAGE_CHAINS) ? buffers->chain[i] : CHAIN_END, i);
         struct node_edges outgoing = buffers->node_edges[buffers->edge_inner[i]];
         traced->edges[i] = (struct traced_edge){
             .inner = buffers->edge_inner[i],
@@ -57,7 +57,7 @@ static void read_edges(const struct event *event)
             .tau = edge.tau,
             .k = edge.k,
             .is_cut_off = chain.length == 0,
-            .next = chain.next == NONE ? TRACE_NO_EDGE : chain.next,
+            .next = chain.length > 1 ? buffers->next_edge[i] : TRACE_NO_EDGE,
         };
     }
     for (uint32_t i = 0; event_has_stage(event, STAGE_CHAINS) && i < event->tally->neighbour_lists; i++) {
