@@ -25,7 +25,7 @@
     X(CHAINS, choose_chains, no_scratch, seeds && !displaced, "choosing chains", 20, 20, 83, 64, 24, 64) \
     X(THIRD_HITS, find_third_hits, no_scratch, displaced, "finding third hits", 200, 100, 300, 128, 8, 128) \
     X(FOLLOW, follow_edges, no_scratch, displaced, "following tracks inward", 80, 20, 80, 32, 20, 32) \
-    X(TRACKS, make_tracks, no_scratch, seeds, "fitting tracks", 16, 20, 50, 32, 16, 32) \
+    X(TRACKS, make_tracks, no_scratch, seeds, "fitting tracks", 16, 75, 150, 128, 4, 128) \
     X(AWARD, award_hits, award_scratch, seeds, "awarding hits", 3, 3, 12, 128, 5, 512) \
     X(MERGE, merge_duplicates, no_scratch, !counting, "merging duplicates", 4, 2, 24, 128, 8, 512) \
     X(VERTICES, find_vertices, vertex_scratch, vertices, "finding vertices", 0, 0, 0, 1024, 1, 1024) \

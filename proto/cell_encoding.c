@@ -169,7 +169,7 @@ struct run_outcome compact_encode_run(const struct compact_format *format, size_
 {
 #ifdef WITH_VECTORS
     size_t saturated;
-    if (count >= VECTOR_CELLS && format->max_code < INT32_MAX && vectors_are_usable() &&
+    if (count >= VECTOR_CELLS && format->max_code < INT32_MAX && vectors_usable() >= VECTORS_AVX2 &&
         encode_with_vectors(format, count, channel0, channel1, activation, out, &saturated))
         return (struct run_outcome){count, saturated, CELL_FITS};
 #endif

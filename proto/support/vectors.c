@@ -2,19 +2,25 @@
 
 #include <stdatomic.h>
 
-static atomic_bool are_forbidden;
+static _Atomic enum vectors limit = VECTORS_WIDE;
 
-bool vectors_are_usable(void)
+static enum vectors vectors_of_processor(void)
 {
 #ifdef WITH_VECTORS
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
-           !atomic_load_explicit(&are_forbidden, memory_order_relaxed);
-#else
-    return false;
+    // Processors with AVX-512 but no VBMI2 lower their clock for it, which would slow the caller's own work.
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))
+        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vbmi2") ? VECTORS_WIDE : VECTORS_AVX2;
 #endif
+    return VECTORS_NONE;
 }
 
-void vectors_forbid(bool forbidden)
+enum vectors vectors_usable(void)
 {
-    are_forbidden = forbidden;
+    enum vectors present = vectors_of_processor(), widest = atomic_load_explicit(&limit, memory_order_relaxed);
+    return present < widest ? present : widest;
+}
+
+void vectors_limit(enum vectors widest)
+{
+    limit = widest;
 }

@@ -58,15 +58,17 @@ static bool measure_form(gbts_request *request, const struct cells *cells, const
 {
     struct buffer *first = NULL;
     bool are_same = true;
-    for (int plain = 0; plain < 2; plain++) {
-        vectors_forbid(plain);
+    static const char *const names[] = {"no", "avx2", "avx512"};
+    vectors_limit(VECTORS_WIDE);
+    for (int widest = vectors_usable(); widest >= VECTORS_NONE; widest--) {
+        vectors_limit(widest);
         double from_cells = time_packing(request, cells, NULL);
         first = first ? first : buffer_retain(request->body);
         are_same &= have_same_bytes(first, request->body);
         double from_words = time_packing(request, cells, words);
         are_same &= have_same_bytes(first, request->body);
         printf("form=%s vectors=%s cells=%zu bytes=%zu from_cells_ms=%.3f from_words_ms=%.3f\n",
-               *request->servers_take_dense ? "dense" : "compact", vectors_are_usable() ? "yes" : "no", cells->count,
+               *request->servers_take_dense ? "dense" : "compact", names[widest], cells->count,
                buffer_size(request->body), from_cells, from_words);
     }
     buffer_release(first);

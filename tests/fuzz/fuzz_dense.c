@@ -46,7 +46,7 @@ static void write_as_words(const uint32_t *words, uint32_t count, uint8_t mode)
 {
     uint32_t cuts[] = {words[0] % 33, words[0] / 256 % 33}, *column = allocate(dense_most_bytes(count));
     const struct compact_format format = {.shift0 = MIN(cuts[0], cuts[1]), .shift1 = MAX(cuts[0], cuts[1])};
-    vectors_forbid(mode / 4 % 2);
+    vectors_limit(mode / 4 % VECTOR_KINDS);
     struct dense_writer writer = dense_begin(count, (uint8_t *)column);
     for (uint32_t first = 0; first < count; first += DENSE_BLOCK_CELLS)
         dense_add_block(&writer, &format, words + 1 + first, MIN(count - first, DENSE_BLOCK_CELLS));

@@ -58,7 +58,7 @@ WITH_VECTORS static uint64_t run_starts_with_vectors(const uint64_t *module, siz
 static bool find_runs_until(struct cells *cells, Gbts__Event *event, size_t end)
 {
     uint64_t (*find_starts)(const uint64_t *, size_t, size_t) =
-        vectors_are_usable() ? run_starts_with_vectors : run_starts;
+        vectors_usable() >= VECTORS_AVX2 ? run_starts_with_vectors : run_starts;
     size_t runs = event->n_run_module, start = runs ? cells->scanned - event->run_length[runs - 1] : 0;
     size_t first = cells->scanned;
     for (; first < end; first = MIN(first + SCAN_CELLS, end)) {
@@ -134,7 +134,7 @@ static bool encode_next(struct cursor *cursor, size_t count, uint8_t *out, struc
 {
     struct cells *cells = cursor->cells;
     // Without vectors, one saturated charge slows all the cells that are encoded with it.
-    size_t most = vectors_are_usable() ? count : SCAN_CELLS;
+    size_t most = vectors_usable() >= VECTORS_AVX2 ? count : SCAN_CELLS;
     for (size_t first = cells->encoded, i = first; i < first + count; i = cells->encoded) {
         size_t end = end_of_design(cursor, MIN(first + count, i + most));
         if (end == 0) {

@@ -59,7 +59,7 @@ static Gbts__Event make_event(const Gbts__ModuleTable *table, size_t count, stru
 
 START_TEST(cells_give_the_runs_and_columns_of_their_words_or_stop_at_the_bad_one)
 {
-    vectors_forbid(_i);
+    vectors_limit(_i);
     const Gbts__ModuleTable *table = make_table();
     struct random random = {1};
     uint8_t *out = malloc(dense_most_bytes(MOST_CELLS)), *expected = malloc(dense_most_bytes(MOST_CELLS));
@@ -96,6 +96,6 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("cell column");
     tcase_add_loop_test(test_case(suite, "one pass"),
-                        cells_give_the_runs_and_columns_of_their_words_or_stop_at_the_bad_one, 0, 2);
+                        cells_give_the_runs_and_columns_of_their_words_or_stop_at_the_bad_one, 0, VECTOR_KINDS);
     return suite;
 }

@@ -48,7 +48,7 @@ static uint32_t expected_word(const struct compact_format *format, struct cell c
 START_TEST(a_run_is_encoded_as_its_cells_are_up_to_the_first_fault)
 {
     const struct compact_format *format = &formats[_i / 2];
-    vectors_forbid(_i % 2);
+    vectors_limit(_i % 2 ? VECTORS_NONE : VECTORS_WIDE);
     struct random random = {1};
     size_t whole_runs = 0, all_saturated = 0;
     for (size_t run = 0; run < RUNS; run++) {

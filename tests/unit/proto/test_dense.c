@@ -77,11 +77,13 @@ START_TEST(what_is_written_follows_the_text_with_vectors_or_without)
         static uint32_t plain[MOST_WORDS];
         struct compact_format format;
         size_t count = make_words(&random, &format);
-        vectors_forbid(false);
+        vectors_limit(VECTORS_WIDE);
         size_t length = encode(&format, count, round % 4, column);
-        vectors_forbid(true);
-        EXPECT(encode(&format, count, 0, plain) == length && memcmp(plain, column, length * sizeof *column) == 0,
-               "round %zu differs without vectors", round);
+        for (enum vectors widest = VECTORS_NONE; widest < VECTORS_WIDE; widest++) {
+            vectors_limit(widest);
+            EXPECT(encode(&format, count, 0, plain) == length && memcmp(plain, column, length * sizeof *column) == 0,
+                   "round %zu differs with vectors of kind %d", round, widest);
+        }
         EXPECT(column[0] == count && naive_dense_decode(column, length, decoded) &&
                    memcmp(decoded, words, count * sizeof *words) == 0,
                "round %zu does not follow the text", round);
@@ -148,7 +150,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("dense form");
     TCase *group = test_case(suite, "dense form");
-    if (!vectors_are_usable())
+    if (vectors_usable() == VECTORS_NONE)
         test_skip("the encoder with vectors", "this processor has none that it uses");
     tcase_add_test(group, what_is_written_follows_the_text_with_vectors_or_without);
     tcase_add_test(group, all_that_the_text_allows_is_read_and_nothing_else);
