@@ -12,11 +12,11 @@
     X(LARGE_TILES, cluster_large_tiles, large_tile_scratch, cells, "clustering crowded modules", 3, 2, 50, 512, 2, 1024) \
     X(JOIN, join_clusters, no_scratch, cells && (seeds || counting), "joining clusters", 64, 17, 62, 64, 16, 256) \
     X(POINTS, take_points, no_scratch, first && !cells, "reading space points", 48, 50, 50, 256, 4, 256) \
-    X(NODES, order_nodes, node_scratch, first && (seeds || counting), "ordering nodes", 40, 17, 17, 128, 12, 256) \
+    X(NODES, order_nodes, node_scratch, first && (seeds || counting), "ordering nodes", 48, 21, 21, 128, 10, 256) \
     X(COUNT_PAIRS, count_pairs, no_scratch, counting, "counting pairs of nodes", 100, 50, 100, 128, 8, 128) \
     X(COUNT_CONNECTIONS, count_connections, no_scratch, counting, "counting pairs of edges", 250, 125, 250, 128, 8, 128) \
     X(LEFTOVERS, keep_leftovers, no_scratch, !first, "beginning a further round", 12, 6, 25, 256, 8, 256) \
-    X(EDGES, find_edges, chunk, seeds, "finding edges", 320, 60, 240, 128, 9, 256) \
+    X(EDGES, find_edges, chunk, seeds, "finding edges", 360, 60, 240, 128, 8, 256) \
     X(SLOPES, find_slopes, no_scratch, seeds, "measuring edges", 15, 30, 100, 128, 16, 128) \
     X(OFFERS, offer_bridges, no_scratch, seeds && first, "extending edges", 40, 50, 200, 64, 16, 64) \
     X(BRIDGES, build_bridges, no_scratch, seeds && first, "building bridges", 8, 12, 50, 64, 16, 64) \
@@ -25,7 +25,7 @@
     X(CHAINS, choose_chains, no_scratch, seeds && !displaced, "choosing chains", 20, 20, 83, 64, 24, 64) \
     X(THIRD_HITS, find_third_hits, no_scratch, displaced, "finding third hits", 200, 100, 300, 128, 8, 128) \
     X(FOLLOW, follow_edges, no_scratch, displaced, "following tracks inward", 80, 20, 80, 32, 20, 32) \
-    X(TRACKS, make_tracks, no_scratch, seeds, "fitting tracks", 16, 75, 150, 128, 4, 128) \
+    X(TRACKS, make_tracks, no_scratch, seeds, "fitting tracks", 16, 50, 150, 128, 4, 128) \
     X(AWARD, award_hits, award_scratch, seeds, "awarding hits", 3, 3, 12, 128, 5, 512) \
     X(MERGE, merge_duplicates, no_scratch, !counting, "merging duplicates", 4, 2, 24, 128, 8, 512) \
     X(VERTICES, find_vertices, vertex_scratch, vertices, "finding vertices", 0, 0, 0, 1024, 1, 1024) \

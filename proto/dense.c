@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "proto/dense_fields.h"
 #include "proto/module_table.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are copied as they lie in memory");

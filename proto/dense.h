@@ -2,14 +2,9 @@
 #ifndef GBTS_PROTO_DENSE_H
 #define GBTS_PROTO_DENSE_H
 
-#include "proto/cell_encoding.h"
+#include "proto/dense_fields.h"
 #include "proto/service.pb-c.h"
-#include "proto/support/dense_block.h"
 #include "proto/support/failure.h"
-
-enum {
-    DENSE_STREAMS_AHEAD = 4
-};
 
 struct dense_writer {
     uint8_t *column, *next;

@@ -2,10 +2,12 @@
 #ifndef GBTS_PROTO_DENSE_FIELDS_H
 #define GBTS_PROTO_DENSE_FIELDS_H
 
-#include "proto/dense.h"
+#include "proto/cell_encoding.h"
+#include "proto/support/dense_block.h"
 
 enum {
-    DENSE_OVERRUN_BYTES = 8 // that may be written past a block's end
+    DENSE_STREAMS_AHEAD = 4,
+    DENSE_OVERRUN_BYTES = 8, // that may be written past a block's end
 };
 
 // How a block's words become values, and what their steps are held against.

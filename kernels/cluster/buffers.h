@@ -47,9 +47,9 @@ struct point {
     union {
         struct cell_box box; // until the pieces of broken clusters are joined
         struct {
-            uint32_t tau_range; // see tau_range_pack
             uint32_t phi;       // an azimuth, seen from the beam
             uint32_t next;      // in its bucket's list, or NONE
+            uint32_t tau_range; // see tau_range_pack
             float length;       // mm, along the axis of its traits
         } node;
     };

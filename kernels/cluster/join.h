@@ -106,7 +106,7 @@ KERNEL_FN uint32_t next_piece_near(const struct point *points, const struct poin
 KERNEL_FN uint8_t join_later_pieces(const struct event *event, const struct point *points, uint32_t cluster,
                                     uint32_t cluster_count, uint32_t *earlier)
 {
-    const struct point point = points[cluster];
+    const struct point point = READ_WHOLE(&points[cluster]);
     const struct module *module = &event->detector.modules[point.traits.module];
     if (module->layer == NONE)
         return 0;
@@ -198,7 +198,7 @@ KERNEL_FN void join_clusters(const struct event *event, NO_SCRATCH)
         FOR_EACH_UNEVEN_LANE_ITEM(cluster, cluster_count)
         {
             bool is_first_piece = to_last_piece[cluster];
-            struct point point = points[cluster];
+            struct point point = READ_WHOLE(&points[cluster]);
             if (atomic_read_u32(&earlier[cluster]) < cluster)
                 continue;
             uint32_t named =

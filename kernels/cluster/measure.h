@@ -148,7 +148,7 @@ KERNEL_FN void measure_store(const struct event *event, const struct tile *tile,
         {tile_group_of(tile, root)->module, 0, 0, 0, 0},
         {{{(uint16_t)outline.low0, (uint16_t)low1}, {(uint16_t)outline.high0, (uint16_t)high1}, outline.cells}},
     };
-    event->buffers.points[id] = point;
+    WRITE_WHOLE(&event->buffers.points[id], point);
     event->buffers.earlier_piece[id] = NONE;
     if (event->wants.measurements) {
         struct measurement *measurement = &event->buffers.measurements[id];

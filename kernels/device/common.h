@@ -37,7 +37,8 @@ template <typename T> struct global_pointer {
 #define NONE UINT32_MAX
 
 struct span {
-    uint32_t begin, end;
+    alignas(8) uint32_t begin;
+    uint32_t end;
 };
 
 // For a flag that another thread of the host may set. NULL is never set.

@@ -12,6 +12,7 @@
 //   atomic_*                          on a word of one event; those that change it return the old value
 //   lanes_add_*, lanes_max_*          the same with no result, for every lane to call; it costs fewer atomics
 //   atomic_next                       adds 1, for a counter that many lanes want; not for block-shared memory
+//   READ_WHOLE, WRITE_WHOLE           move a struct in global memory 16 bytes at a time
 //   NOT_UNROLLED                      a hint that keeps the lanes of a warp on the same instructions
 //   lanes_rejoin                      a hint, for every lane to call, that lanes which have parted go on together
 //   batch_atomic_add                  on a word that several events share
@@ -32,6 +33,11 @@
 
 #ifndef NOT_UNROLLED
 #define NOT_UNROLLED
+#endif
+
+#ifndef READ_WHOLE
+#define READ_WHOLE(place) (*(place))
+#define WRITE_WHOLE(place, value) (*(place) = (value))
 #endif
 
 #ifndef GRID_HAS_ONE_EVENT

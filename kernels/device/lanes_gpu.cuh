@@ -86,6 +86,34 @@ KERNEL_FN void atomic_write_u64(uint64_t *word, uint64_t value)
     *static_cast<volatile uint64_t *>(word) = value;
 }
 
+// The compiler would move a struct with narrow fields piece by piece, and each piece costs the caches what 16 bytes do.
+struct __attribute__((may_alias, aligned(16))) quad {
+    uint32_t a, b, c, d;
+};
+
+template <typename T> KERNEL_FN T read_whole(const T *place)
+{
+    static_assert(alignof(T) >= alignof(quad));
+    quad quads[sizeof(T) / sizeof(quad)];
+    for (size_t i = 0; i < sizeof(T) / sizeof(quad); i++)
+        quads[i] = reinterpret_cast<const quad *>(place)[i];
+    T value;
+    memcpy(&value, quads, sizeof value);
+    return value;
+}
+
+template <typename T> KERNEL_FN void write_whole(T *place, const T &value)
+{
+    static_assert(alignof(T) >= alignof(quad));
+    quad quads[sizeof(T) / sizeof(quad)];
+    memcpy(quads, &value, sizeof value);
+    for (size_t i = 0; i < sizeof(T) / sizeof(quad); i++)
+        reinterpret_cast<quad *>(place)[i] = quads[i];
+}
+
+#define READ_WHOLE read_whole
+#define WRITE_WHOLE write_whole
+
 // A pass is short, and the flag is far away.
 KERNEL_FN bool stop_is_asked(const bool *)
 {

@@ -33,7 +33,7 @@ KERNEL_FN struct extension extension_of(const struct event *event, struct edge e
 {
     const struct cuts *cuts = &event->cuts;
     const struct node node = event->buffers.nodes[end];
-    const struct kink_model model = kink_model_at(event, edge, event->buffers.node_edges[end]);
+    const struct kink_model model = kink_model_at(event, edge, READ_WHOLE(&event->buffers.node_edges[end]));
     float scattering = model.scattering * square(edge.k) + model.fieldless_scattering;
     float leverage = 3 * square(edge.per_dr), length = 1 / edge.per_dr, per_r = 1 / model.r;
     float limit = BRIDGE_KINK_SHARE * cuts->physics.max_kink_chi2;

@@ -163,8 +163,8 @@ struct covariance {
 struct track {
     uint64_t rank; // see rank_of; 0 if the fit has refused it
     uint32_t hit_count;
-    uint32_t lost_hits;      // a bit for each hit that a better track has taken, or TRACK_REFUSED by the fit
-    uint32_t node[MAX_HITS]; // from the inside out
+    uint32_t lost_hits; // a bit for each hit that a better track has taken, or TRACK_REFUSED by the fit
+    alignas(16) uint32_t node[MAX_HITS]; // from the inside out
     struct parameters parameters;
     float d0, chi2;
     uint16_t seed_hits[2]; // a bit for each hit of the seeds that it would give; 0 for no seed

@@ -106,25 +106,22 @@ KERNEL_FN void choose_chains(const struct event *event, NO_SCRATCH)
 {
     const struct buffers *buffers = &event->buffers;
     uint32_t count = event->tally->neighbour_lists, max_level = (uint32_t)event->cuts.physics.max_level;
-    uint32_t connections = 0, roots = 0;
+    uint32_t roots = 0;
     FOR_EACH_UNEVEN_GRID_ITEM(index, count) {
         if (stop_is_asked(event->stop))
             continue;
-        const struct neighbour_list list = buffers->neighbour_lists[index];
-        const struct node_edges start = buffers->node_edges[list.inner];
-        for (uint32_t i = 0; i < MAX_NEIGHBOURS; i++)
-            connections += list.neighbour[i] != NONE;
         struct chain chain = chain_resolve(buffers, index, max_level);
         if (chain.level > max_level)
             atomic_next(&event->tally->counts.level_cap_hits);
         if (!chain_is_wanted(&event->cuts, chain))
             continue;
+        const struct neighbour_list list = buffers->neighbour_lists[index];
+        const struct node_edges start = READ_WHOLE(&buffers->node_edges[list.inner]);
         chain_offer(
             event, chain.last,
             rank_of(chain.quality + start_bonus(event, start), list.inner, node_edge_ordinal(start, list.edge)));
         roots++;
     }
-    lanes_add_u32(&event->tally->counts.connections, connections);
     lanes_add_u32(&event->tally->counts.roots, roots);
 }
 
@@ -135,7 +132,7 @@ KERNEL_FN struct chain chain_of_edge(const struct buffers *buffers, uint32_t edg
 
 KERNEL_FN uint32_t chain_first_edge(const struct buffers *buffers, uint64_t rank)
 {
-    return node_edge_at(buffers->node_edges[rank_node(rank)], rank_ordinal(rank));
+    return node_edge_at(READ_WHOLE(&buffers->node_edges[rank_node(rank)]), rank_ordinal(rank));
 }
 
 // In steps of quality.

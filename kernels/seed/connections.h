@@ -188,7 +188,7 @@ KERNEL_FN uint64_t neighbours_store(const struct event *event, uint32_t edge, st
 
 KERNEL_FN bool edge_is_hopeful(const struct event *event, struct edge edge, uint32_t *debt)
 {
-    const struct node_edges outgoing = event->buffers.node_edges[edge.outer];
+    const struct node_edges outgoing = READ_WHOLE(&event->buffers.node_edges[edge.outer]);
     const struct edge_bounds most = bounds_after(event, edge);
     const struct kink_model model = kink_model_at(event, edge, outgoing);
     const struct tau_window window = tau_window_of(event, &model, most);
@@ -214,11 +214,12 @@ KERNEL_FN void sieve_edges(const struct event *event, NO_SCRATCH)
     work_settle(event, STAGE_SIEVE, debt);
 }
 
-KERNEL_FN void connect_edge(const struct event *event, uint32_t index)
+// Returns the number of neighbours that are kept.
+KERNEL_FN uint32_t connect_edge(const struct event *event, uint32_t index)
 {
     const struct physics *physics = &event->cuts.physics;
     const struct edge *edges = event->buffers.edges;
-    const struct node_edges outgoing = event->buffers.node_edges[edges[index].outer];
+    const struct node_edges outgoing = READ_WHOLE(&event->buffers.node_edges[edges[index].outer]);
     const struct edge_bounds most = bounds_after(event, edges[index]);
     const struct kink_model model = kink_model_at(event, edges[index], outgoing);
     const struct tau_window window = tau_window_of(event, &model, most);
@@ -245,15 +246,17 @@ KERNEL_FN void connect_edge(const struct event *event, uint32_t index)
         event->buffers.chain[index] = neighbours_store(event, index, outgoing, best);
     if (found > MAX_NEIGHBOURS)
         atomic_next(&event->tally->counts.neighbour_cap_hits);
+    return min_u32(found, MAX_NEIGHBOURS);
 }
 
 // The sieve has charged the work.
 KERNEL_FN void connect_edges(const struct event *event, NO_SCRATCH)
 {
-    uint32_t count = event->tally->hopeful_edges;
+    uint32_t count = event->tally->hopeful_edges, connections = 0;
     FOR_EACH_UNEVEN_GRID_ITEM(entry, count)
         if (!stop_is_asked(event->stop))
-            connect_edge(event, event->buffers.hopeful_edges[entry]);
+            connections += connect_edge(event, event->buffers.hopeful_edges[entry]);
+    lanes_add_u32(&event->tally->counts.connections, connections);
 }
 
 #endif

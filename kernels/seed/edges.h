@@ -94,7 +94,7 @@ KERNEL_FN void chunk_store_node_edges(const struct event *event, const struct ch
         const struct node_edges outgoing = {chunk->first_edge + first, 0, (uint16_t)count, (uint16_t)layer,
                                             chunk->inner[nodes.begin + i].node.r};
         const struct bridge_offers none = {{NONE, NONE, NONE, NONE}};
-        event->buffers.node_edges[node] = outgoing;
+        WRITE_WHOLE(&event->buffers.node_edges[node], outgoing);
         event->buffers.bridge_offers[node] = none;
         if (count > 1U << ORDINAL_BITS)
             event_fail(event, STAGE_EDGES, 0, FAILURE_EDGES_OF_NODE);

@@ -245,7 +245,7 @@ KERNEL_FN struct fit_outcome fit_with_scattering(const struct event *event, cons
     struct hit next_hit = event->buffers.hits[track->node[track->hit_count - 1]];
     for (uint32_t i = track->hit_count; i-- > 0;) {
         struct hit_view view = fit_view_hit(event, track->node[i], next_hit, helix);
-        next_hit = event->buffers.hits[track->node[i - (i > 0)]]; // it arrives during the sums below
+        next_hit = READ_WHOLE(&event->buffers.hits[track->node[i - (i > 0)]]); // it arrives during the sums below
         struct deflection deflection = {0, 0};
         if (has_map) {
             deflection = view_in_map(event, helix, field, track->node[i], &view);

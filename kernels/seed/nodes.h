@@ -42,8 +42,9 @@ KERNEL_FN void nodes_list_buckets(const struct event *event, uint32_t bin, uint3
         uint32_t *head = &event->buffers.bucket[bin * PHI_BUCKETS + bucket];
         uint32_t place = first_node + bucket_first[bucket], id = *head;
         *head = place;
-        for (; id != NONE; id = points[id].node.next) {
+        while (id != NONE) {
             const struct listed_point entry = {id, points[id].node.phi};
+            id = points[id].node.next;
             listed[place++] = entry;
         }
     }
@@ -57,7 +58,7 @@ KERNEL_FN struct node node_store(const struct event *event, uint32_t index, uint
     struct hit hit = {point.x - event->cuts.beam_x, point.y - event->cuts.beam_y, point.z, point.traits};
     struct node node = {point.node.phi, length_of(hit.x, hit.y), point.z, point.node.tau_range};
     buffers->nodes[index] = node;
-    buffers->hits[index] = hit;
+    WRITE_WHOLE(&buffers->hits[index], hit);
     buffers->hit_length[index] = point.node.length;
     buffers->node_point[index] = id;
     buffers->node_bin[index] = (uint16_t)bin;
@@ -79,7 +80,7 @@ KERNEL_FN void nodes_rank(const struct event *event, uint32_t bin, uint32_t firs
     float side[BOX_SIDES] = {-FAR, -FAR, -FAR, -FAR};
     FOR_EACH_LANE_ITEM(entry, size) {
         uint32_t id = listed[entry].id, phi = listed[entry].phi, bucket = phi >> PHI_BUCKET_SHIFT;
-        const struct point point = points[id];
+        const struct point point = READ_WHOLE(&points[id]);
         uint32_t begin = bucket_first[bucket], end = bucket + 1 < PHI_BUCKETS ? bucket_first[bucket + 1] : size;
         // Counting needs no order within a bucket.
         if (event_only_counts(event) || stop_is_asked(event->stop))

@@ -37,7 +37,7 @@ KERNEL_FN void point_enlist(const struct event *event, uint32_t id, struct point
     point.node.phi = frame->phi;
     point.node.length = length;
     point.node.next = atomic_swap_u32(&event->buffers.bucket[bin * PHI_BUCKETS + (frame->phi >> PHI_BUCKET_SHIFT)], id);
-    event->buffers.points[id] = point;
+    WRITE_WHOLE(&event->buffers.points[id], point);
 }
 
 // A caller's width is taken by the layer's rule, which for some modules may name the axis round the beam.

@@ -100,7 +100,7 @@ struct surroundings {
 
 KERNEL_FN struct surroundings surroundings_of(const struct event *event, uint32_t node)
 {
-    const struct node_edges at = event->buffers.node_edges[node];
+    const struct node_edges at = READ_WHOLE(&event->buffers.node_edges[node]);
     const struct bin *bin = &event->buffers.bins[event->buffers.node_bin[node]];
     struct surroundings round = {at.r, event->buffers.hits[node].z, (float)(bin->end_node - bin->first_node - 1),
                                  event->detector.layers[at.layer].bins_per_eta};

@@ -48,27 +48,29 @@ KERNEL_FN float track_judge(const struct event *event, struct track *track)
 KERNEL_FN void track_make(const struct event *event, uint32_t index)
 {
     const struct buffers *buffers = &event->buffers;
-    struct track *track = &buffers->tracks[index];
     bool is_listed = event->round == ENGINE_ROUND_DISPLACED;
-    uint64_t chain_rank = is_listed ? track->rank : buffers->chain[buffers->track_edge[index]] & ~CHAIN_END;
-    uint32_t hit_count = track->hit_count =
-        is_listed ? track->hit_count : chain_list_nodes(buffers, chain_rank, track->node);
-    track->vertex = NONE;
-    track->round = event->round;
+    struct track track; // the lane's own memory is cheaper to fill field by field
+    if (is_listed)
+        track = READ_WHOLE(&buffers->tracks[index]);
+    uint64_t chain_rank = is_listed ? track.rank : buffers->chain[buffers->track_edge[index]] & ~CHAIN_END;
+    uint32_t hit_count = track.hit_count =
+        is_listed ? track.hit_count : chain_list_nodes(buffers, chain_rank, track.node);
+    track.vertex = NONE;
+    track.round = event->round;
     float quality;
     for (bool may_retry = event->cuts.min_hits == 3 && !is_listed;; may_retry = false) {
-        quality = track_judge(event, track);
+        quality = track_judge(event, &track);
         if (quality > 0 || !may_retry || !chain_starts_badly(buffers, chain_rank))
             break;
-        track->hit_count = --hit_count;
+        track.hit_count = --hit_count;
         for (uint32_t i = 0; i < hit_count; i++)
-            track->node[i] = track->node[i + 1];
+            track.node[i] = track.node[i + 1];
     }
-    uint64_t rank = quality > 0 ? rank_of(quality_steps(quality), rank_node(chain_rank), rank_ordinal(chain_rank)) : 0;
-    track->rank = rank;
-    track->lost_hits = rank ? 0 : TRACK_REFUSED;
-    if (rank)
-        nodes_bid(buffers, track_nodes(track), low_bits(hit_count), bid_of(rank, 0));
+    track.rank = quality > 0 ? rank_of(quality_steps(quality), rank_node(chain_rank), rank_ordinal(chain_rank)) : 0;
+    track.lost_hits = track.rank ? 0 : TRACK_REFUSED;
+    WRITE_WHOLE(&buffers->tracks[index], track);
+    if (track.rank)
+        nodes_bid(buffers, track_nodes(&track), low_bits(hit_count), bid_of(track.rank, 0));
 }
 
 KERNEL_FN void make_tracks(const struct event *event, NO_SCRATCH)

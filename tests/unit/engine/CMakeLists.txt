@@ -3,7 +3,7 @@ add_library(gbts_test_engine_fixture STATIC lanes/backend.c lanes/coroutines.c s
 target_link_libraries(gbts_test_engine_fixture PUBLIC gbts_feed gbts_test_support)
 
 foreach(name bad_events buffers calibrations clusters coroutines dead_regions dense detector jets joins limits no_field
-        options proof reference regions rounds same_bytes seeds trackml wavefronts work)
+        options proof reference regions rounds same_bytes seeds sieve trackml wavefronts work)
     gbts_add_test(test_engine_${name} SOURCES test_${name}.c LIBRARIES gbts_test_engine_fixture)
     set_tests_properties(test_engine_${name} PROPERTIES LABELS engine)
 endforeach()
