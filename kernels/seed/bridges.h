@@ -81,8 +81,12 @@ KERNEL_FN uint32_t extension_reaches(const struct event *event, const struct ext
 // A node keeps the least offers that it gets, each once. Their order of arrival does not matter.
 KERNEL_FN void bridge_offer(const struct event *event, uint32_t node, uint32_t offer)
 {
+    uint32_t *least = event->buffers.bridge_offers[node].least;
+    // Among heavy ions a node gets hundreds, nearly all in vain.
+    if (offer >= atomic_read_u32(&least[MAX_BRIDGES - 1]))
+        return;
     for (uint32_t place = 0; place < MAX_BRIDGES && offer != NONE; place++) {
-        uint32_t held = atomic_min_u32(&event->buffers.bridge_offers[node].least[place], offer);
+        uint32_t held = atomic_min_u32(&least[place], offer);
         if (held == NONE && place == 0)
             event->buffers.offered_nodes[atomic_next(&event->tally->offered_nodes)] = node;
         offer = held == offer ? NONE : max_u32(held, offer);
