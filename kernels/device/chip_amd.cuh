@@ -28,11 +28,6 @@ KERNEL_FN uint32_t warp_shuffle(lane_set, uint32_t value, uint32_t lane)
     return __shfl(value, static_cast<int>(lane));
 }
 
-KERNEL_FN lane_set warp_vote(lane_set, bool value)
-{
-    return __ballot(value);
-}
-
 KERNEL_FN void lanes_rejoin()
 {
 }

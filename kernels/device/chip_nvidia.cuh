@@ -35,11 +35,6 @@ KERNEL_FN uint32_t warp_shuffle(lane_set set, uint32_t value, uint32_t lane)
     return __shfl_sync(set, value, lane);
 }
 
-KERNEL_FN lane_set warp_vote(lane_set set, bool value)
-{
-    return __ballot_sync(set, value);
-}
-
 KERNEL_FN void lanes_rejoin()
 {
     __syncwarp();

@@ -19,8 +19,9 @@ static void gpu_launch(stage_kernel kernel, dim3 grid, uint32_t lanes, cudaStrea
     kernel<<<grid, lanes, 0, stream>>>(first);
 }
 #else
-// A multiprocessor must run empty before it can divide its memory anew between scratch and cache. So all kernels ask
-// for this much scratch, on the chips where that leaves a good cache.
+// A multiprocessor must run empty before it can divide its memory anew between scratch and cache. So the kernels that
+// share the device all ask for this much scratch, on the chips where that leaves a good cache. A lone event's are
+// faster without.
 constexpr size_t COMMON_SCRATCH_KB = 164, LEAST_ROOM_KB = 228;
 
 static cudaError_t gpu_share_multiprocessors(stage_kernel kernel, const cudaDeviceProp &device)

@@ -3,8 +3,7 @@
 //
 //   WARP_LANES, lane_set, WHOLE_WARP    a set has a bit for each lane of a warp
 //   lanes_together(word)                the lanes of this warp that come here at once, to change that word
-//   warp_shuffle(set, value, lane)      that lane's value. All of the set must call it, like the next
-//   warp_vote(set, value)               the set of those that say true
+//   warp_shuffle(set, value, lane)      that lane's value. All of the set must call it
 //   warp_scan                           the sum up to and with this lane. For the whole warp, like the next
 //   warp_sum_*, warp_or, warp_max       the result is in the first lane
 //   warp_slots                          a word for each warp, in the block's memory

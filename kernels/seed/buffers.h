@@ -294,6 +294,8 @@ struct peak {
 #define TRACKS_BUFFERS(MAKES, WRITES, READS) \
     READS(bins) READS(node_bin) READS(hits) READS(hit_length) READS(node_edges) READS(edges) READS(chain) \
     READS(next_edge) READS(track_edge) READS(vertices) WRITES(bid) \
+    /* Not read. Living as long as next_edge puts it underneath, so that next_edge can share the sieve's memory. */ \
+    READS(neighbour_lists) \
     MAKES(tracks, struct track, most->tracks)
 
 // Each survivor has won a hit that no other has.

@@ -19,15 +19,9 @@ KERNEL_FN uint32_t warp_shuffle(lane_set set, uint32_t value, uint32_t lane)
     return (uint32_t)grid_meet_in_warp(set, value, lane).sum;
 }
 
-KERNEL_FN lane_set warp_vote(lane_set set, bool value)
-{
-    uint32_t lane = lane_index() % WARP_LANES;
-    return grid_meet_in_warp(set, (lane_set)value << lane, lane).bits;
-}
-
 KERNEL_FN void lanes_rejoin(void)
 {
-    warp_vote(WHOLE_WARP, true);
+    warp_shuffle(WHOLE_WARP, 0, 0);
 }
 
 KERNEL_FN uint64_t *warp_slots(void)
