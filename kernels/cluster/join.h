@@ -195,8 +195,7 @@ KERNEL_FN void join_clusters(const struct event *event, NO_SCRATCH)
         FOR_EACH_LANE_ITEM(cluster, cluster_count)
             to_last_piece[cluster] = join_later_pieces(event, points, cluster, cluster_count, earlier);
         block_barrier(); // every piece knows the one before it
-        FOR_EACH_UNEVEN_LANE_ITEM(cluster, cluster_count)
-        {
+        FOR_EACH_UNEVEN_LANE_ITEM(cluster, cluster_count) {
             bool is_first_piece = to_last_piece[cluster];
             struct point point = READ_WHOLE(&points[cluster]);
             if (atomic_read_u32(&earlier[cluster]) < cluster)

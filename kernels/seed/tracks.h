@@ -35,7 +35,7 @@ KERNEL_FN float track_judge(const struct event *event, struct track *track)
         (track->hit_count <= most_short_hits(event) ? short_track_chi2(event, track, fit, origin, limit - chi2) : 0);
     if (!(total_chi2 <= limit))
         return 0;
-    track->seed_hits[0] = (uint16_t)((1U << track->hit_count) - 1);
+    track->seed_hits[0] = (uint16_t)low_bits(track->hit_count);
     track->seed_hits[1] = 0;
     if (event->wants.triplets)
         triplets_choose(event, track, chi2);

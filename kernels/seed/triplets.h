@@ -42,7 +42,7 @@ KERNEL_FN uint16_t triplet_of(uint32_t hits)
 // each.
 KERNEL_FN void triplets_choose(const struct event *event, struct track *track, float chi2)
 {
-    uint32_t hits = without_merged(event, track, (1U << track->hit_count) - 1, 3);
+    uint32_t hits = without_merged(event, track, low_bits(track->hit_count), 3);
     bool poor = chi2 > event->cuts.physics.triplet_chi2 * (float)(2 * track->hit_count - 4);
     bool two = poor && count_bits(hits) == 4;
     if (poor && count_bits(hits) > 4)

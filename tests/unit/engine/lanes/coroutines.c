@@ -176,15 +176,15 @@ struct meeting grid_meet(const char *site, uint64_t value)
     return self->meeting;
 }
 
-// Gives each lane of the set those bits and its source's value, and lets those that wait go on.
-static void release_set(uint64_t set, uint64_t bits)
+// Gives each lane of the set that set and its source's value, and lets those that wait go on.
+static void release_set(uint64_t set)
 {
     struct block *block = &run.blocks[grid_place.block];
     uint32_t first = grid_place.lane - grid_place.lane % GRID_WARP_LANES;
-    for (; set; set &= set - 1) {
-        uint32_t lane = first + (uint32_t)__builtin_ctzll(set);
+    for (uint64_t left = set; left; left &= left - 1) {
+        uint32_t lane = first + (uint32_t)__builtin_ctzll(left);
         struct coroutine *each = &block->lanes[lane];
-        each->meeting = (struct meeting){.sum = block->lanes[first + each->source].value, .bits = bits};
+        each->meeting = (struct meeting){.sum = block->lanes[first + each->source].value, .bits = set};
         if (lane != grid_place.lane)
             block->ready[block->ready_count++] = lane;
     }
@@ -202,7 +202,7 @@ struct meeting grid_meet_in_warp(uint64_t set, uint64_t value, uint32_t source)
     struct block *block = &run.blocks[grid_place.block];
     struct warp *warp = &block->warps[grid_place.lane / GRID_WARP_LANES];
     uint32_t lane = grid_place.lane % GRID_WARP_LANES;
-    struct coroutine *self = run.running, *first = self - lane;
+    struct coroutine *self = run.running;
     if (source >= GRID_WARP_LANES || !(set >> source & set >> lane & 1)) {
         snprintf(run.fault, sizeof run.fault, "lane %u, or its source %u, is not in its set", lane, source);
         switch_to(&run.caller, true);
@@ -214,11 +214,8 @@ struct meeting grid_meet_in_warp(uint64_t set, uint64_t value, uint32_t source)
         wait_for_warp();
         return self->meeting;
     }
-    uint64_t bits = 0;
-    for (uint64_t left = set; left; left &= left - 1)
-        bits |= first[__builtin_ctzll(left)].value;
     warp->meeting &= ~set;
-    release_set(set, bits);
+    release_set(set);
     return self->meeting;
 }
 
@@ -239,7 +236,7 @@ uint64_t grid_gather_in_warp(const void *key)
         grid_yield();
     uint64_t set = warp->gathering;
     warp->gathering = 0;
-    release_set(set, set);
+    release_set(set);
     return set;
 }
 

@@ -43,7 +43,7 @@ struct meeting grid_meet(const char *site, uint64_t value);
 
 // What follows is for the lanes of one warp, with a bit for each in a set.
 
-// Waits for the others of the set. `bits` has all their values, and `sum` that of the source.
+// Waits for the others of the set. `sum` has the value of the source.
 struct meeting grid_meet_in_warp(uint64_t set, uint64_t value, uint32_t source);
 // The set of those that happen to come with the same key at about the same time.
 uint64_t grid_gather_in_warp(const void *key);
