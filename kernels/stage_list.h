@@ -6,7 +6,7 @@
 // X(ID, function, its scratch struct, when it runs, what it does, its grid on a GPU). Its buffers are ID_BUFFERS.
 // The grid is the six numbers of struct stage_grid. Any other gives the same result.
 #define STAGE_LIST(X) \
-    X(RUNS, group_runs, no_scratch, first, "grouping runs", 2, 2, 8, 512, 3, 1024) \
+    X(RUNS, group_runs, no_scratch, first, "grouping runs", 2, 8, 8, 512, 3, 1024) \
     X(DECODE, decode_cells, no_scratch, dense, "decoding cells", 32, 17, 62, 64, 16, 64) \
     X(TILES, cluster_small_tiles, small_tile_scratch, cells, "clustering", 48, 54, 200, 256, 5, 512) \
     X(LARGE_TILES, cluster_large_tiles, large_tile_scratch, cells, "clustering crowded modules", 3, 2, 50, 512, 2, 1024) \
@@ -17,10 +17,10 @@
     X(COUNT_CONNECTIONS, count_connections, no_scratch, counting, "counting pairs of edges", 250, 125, 250, 128, 8, 128) \
     X(LEFTOVERS, keep_leftovers, no_scratch, !first, "beginning a further round", 12, 6, 25, 256, 8, 256) \
     X(EDGES, find_edges, chunk, seeds, "finding edges", 360, 60, 240, 128, 8, 256) \
-    X(SLOPES, find_slopes, no_scratch, seeds, "measuring edges", 15, 30, 100, 128, 16, 128) \
+    X(SLOPES, find_slopes, listing, seeds, "measuring edges", 15, 30, 100, 128, 16, 128) \
     X(OFFERS, offer_bridges, no_scratch, seeds && first, "extending edges", 40, 50, 200, 64, 16, 64) \
     X(BRIDGES, build_bridges, no_scratch, seeds && first, "building bridges", 8, 12, 50, 64, 16, 64) \
-    X(SIEVE, sieve_edges, no_scratch, seeds && !displaced, "sieving edges", 22, 60, 100, 128, 16, 128) \
+    X(SIEVE, sieve_edges, listing, seeds && !displaced, "sieving edges", 22, 30, 100, 128, 16, 128) \
     X(CONNECTIONS, connect_edges, no_scratch, seeds && !displaced, "connecting edges", 36, 40, 120, 64, 20, 64) \
     X(CHAINS, choose_chains, no_scratch, seeds && !displaced, "choosing chains", 20, 20, 83, 64, 24, 64) \
     X(THIRD_HITS, find_third_hits, no_scratch, displaced, "finding third hits", 200, 100, 300, 128, 8, 128) \
@@ -29,7 +29,7 @@
     X(AWARD, award_hits, award_scratch, seeds, "awarding hits", 3, 3, 12, 128, 5, 512) \
     X(MERGE, merge_duplicates, no_scratch, !counting, "merging duplicates", 4, 2, 24, 128, 8, 512) \
     X(VERTICES, find_vertices, vertex_scratch, vertices, "finding vertices", 0, 0, 0, 1024, 1, 1024) \
-    X(OUTPUT, write_output, no_scratch, last, "writing the output", 3, 12, 25, 256, 4, 256)
+    X(OUTPUT, write_output, no_scratch, last, "writing the output", 3, 16, 25, 256, 4, 256)
 // clang-format on
 
 #define STAGE_ENUMERATOR(id, ...) STAGE_##id,

@@ -60,9 +60,9 @@ struct measurement {
     uint32_t cells;
 };
 
-// Atomics on neighbouring words would wait for each other.
+// Atomics on one cache line would wait for each other.
 struct bin_size {
-    alignas(32) uint32_t nodes;
+    alignas(128) uint32_t nodes;
 };
 
 // One value a cell. Shared memory holds these for most tiles, and the arena for the crowded ones.

@@ -28,24 +28,6 @@ KERNEL_FN void runs_start_group(const struct buffers *buffers, uint32_t group, u
     }
 }
 
-// The usual case: modules rise and none is empty, so each run is a group as it stands. `place` is that of the lane's
-// first run.
-KERNEL_FN void runs_take_as_groups(const struct event *event, struct span runs, uint32_t place)
-{
-    const uint32_t *length = event->input.run_length;
-    uint32_t previous_place = runs.begin > 0 && runs.begin < runs.end ? place - length[runs.begin - 1] : 0;
-    for (uint32_t run = runs.begin; run < runs.end; run++) {
-        runs_start_group(&event->buffers, run, previous_place, place, false);
-        previous_place = place;
-        place += length[run];
-    }
-    if (lane_index() > 0)
-        return;
-    uint32_t count = event->input.run_count, cells = event->input.cell_count;
-    runs_start_group(&event->buffers, count, count ? cells - length[count - 1] : 0, cells, true);
-    event->tally->tiles = tile_count_for(cells, count);
-}
-
 // What runs_find_modules writes may not be there yet. NONE for an unknown module, for an empty run, and outside the
 // regions.
 KERNEL_FN uint32_t runs_wanted_module(const struct event *event, uint32_t run)
@@ -120,27 +102,35 @@ KERNEL_FN void runs_regroup(const struct event *event)
 KERNEL_FN void runs_group(const struct event *event)
 {
     const struct event_input *input = &event->input;
-    const struct span runs = lane_span(input->run_count);
+    const uint32_t *length = input->run_length;
+    uint32_t count = input->run_count;
     uint64_t cells = 0;
-    // More runs than modules can rise only if some are unknown, and the buffers do not hold their tiles.
-    bool irregular = event->cuts.region_count > 0 || input->run_count > event->detector.module_count;
-    for (uint32_t run = runs.begin; run < runs.end; run++) {
-        cells += input->run_length[run];
-        irregular |= input->run_length[run] == 0;
-        irregular |= run > 0 && input->run_module[run - 1] >= input->run_module[run];
+    // Usually modules rise and none is empty, so each run is a group as it stands. More runs than modules can rise only
+    // if some are unknown, and the buffers do not hold their tiles.
+    bool irregular = event->cuts.region_count > 0 || count > event->detector.module_count;
+    FOR_EACH_LANE_ITEM(run, count) {
+        uint64_t module = input->run_module[run], before = input->run_module[run - (run > 0)];
+        cells += length[run];
+        irregular |= length[run] == 0;
+        irregular |= run > 0 && before >= module;
     }
     if (block_sum(cells) != input->cell_count) {
         event_fail(event, STAGE_RUNS, 0, FAILURE_RUN_LENGTHS);
         return;
     }
-    uint32_t total, first_cell = block_scan((uint32_t)cells, &total);
-    if (!block_any(irregular)) {
-        runs_take_as_groups(event, runs, first_cell);
-        return;
+    irregular = block_any(irregular);
+    for (uint32_t run = lane_index(), earlier = 0, total; run - lane_index() <= count; run += lane_count()) {
+        uint32_t source = earlier + block_scan(run < count ? length[run] : 0, &total);
+        earlier += total;
+        if (irregular && run < count)
+            event->buffers.run_source[run] = source;
+        if (!irregular && run <= count)
+            runs_start_group(&event->buffers, run, run > 0 ? source - length[run - 1] : 0, source, run == count);
     }
-    for (uint32_t run = runs.begin; run < runs.end; first_cell += input->run_length[run++])
-        event->buffers.run_source[run] = first_cell;
-    runs_regroup(event);
+    if (irregular)
+        runs_regroup(event);
+    else if (lane_index() == 0)
+        event->tally->tiles = tile_count_for(input->cell_count, count);
 }
 
 #endif

@@ -48,6 +48,34 @@ KERNEL_FN uint32_t atomic_read_u32(const uint32_t *word)
     return *static_cast<const volatile uint32_t *>(word);
 }
 
+#if __CUDA_ARCH__ >= 800
+// A warp's lanes that want the same word share one atomic. The low bits of its address tell it from their others.
+KERNEL_FN bool lane_speaks_for(const uint32_t *word, lane_set *set)
+{
+    *set = __match_any_sync(__activemask(), static_cast<uint32_t>(reinterpret_cast<uintptr_t>(word)));
+    return threadIdx.x % WARP_LANES + 1 == __ffs(*set);
+}
+
+KERNEL_FN void crowded_count(uint32_t *word)
+{
+    lane_set set;
+    if (lane_speaks_for(word, &set))
+        atomicAdd(word, __popc(set));
+}
+
+KERNEL_FN void crowded_max(uint32_t *word, uint32_t value)
+{
+    lane_set set;
+    bool speaks = lane_speaks_for(word, &set);
+    value = __reduce_max_sync(set, value);
+    if (speaks)
+        atomicMax(word, value);
+}
+
+#define CROWDED_COUNT crowded_count
+#define CROWDED_MAX crowded_max
+#endif
+
 // On Hopper, nvcc would else work a shared address out again in every loop, from a special register that is slow to
 // read.
 template <typename T> KERNEL_FN T *scratch_address(T *shared)

@@ -153,13 +153,17 @@ static bool run_alone(struct run *run, struct job *job)
     struct engine_slot *slot = run->slot;
     struct engine *engine = slot->engine;
     while (is_awaited(job)) {
-        bool is_large = engine->large_arena && bytes_at(job, LIKELY_CAPACITY_FACTOR) > engine->arena_bytes;
-        size_t arena_bytes = is_large ? engine->large_arena_bytes : engine->arena_bytes;
         double factor = MAX_CAPACITY_FACTOR;
-        while (factor > 0 && bytes_at(job, factor) > arena_bytes)
+        size_t bytes = bytes_at(job, factor);
+        bool is_large = engine->large_arena && bytes > engine->arena_bytes &&
+                        bytes_at(job, LIKELY_CAPACITY_FACTOR) > engine->arena_bytes;
+        size_t arena_bytes = is_large ? engine->large_arena_bytes : engine->arena_bytes;
+        while (factor > 0 && bytes > arena_bytes) {
             factor = factor > MIN_CAPACITY_FACTOR ? factor * 0.8 : 0;
-        if (bytes_at(job, factor) > arena_bytes) {
-            fail_for_arena(job, engine, (double)bytes_at(job, 0));
+            bytes = bytes_at(job, factor);
+        }
+        if (bytes > arena_bytes) {
+            fail_for_arena(job, engine, (double)bytes);
             break;
         }
         if (verdict_failure(job->tally.verdict) == FAILURE_OUTPUT_CAPACITY && !empty_output_buffer(run)) {

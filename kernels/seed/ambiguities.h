@@ -45,12 +45,9 @@ KERNEL_FN void nodes_bid(const struct buffers *buffers, struct hit_nodes nodes, 
 KERNEL_FN bool track_may_share(const struct event *event, const struct track *track, uint32_t lost)
 {
     const struct physics *physics = &event->cuts.physics;
-    uint32_t counted = count_bits(lost);
-    float most = physics->shared_hits * (float)track->hit_count;
-    if ((float)counted > most && counted + 2 <= track->hit_count && !PHYSICS_IS_GIVEN(physics, shared_hits))
-        for (; lost; lost &= lost - 1)
-            counted -= event->buffers.hits[track->node[nth_bit(lost, 0)]].traits.merged;
-    return (float)counted <= most;
+    bool may_discount = count_bits(lost) + 2 <= track->hit_count && !PHYSICS_IS_GIVEN(physics, shared_hits);
+    uint32_t counted = count_bits(may_discount ? lost & ~track->merged_hits : lost);
+    return (float)counted <= physics->shared_hits * (float)track->hit_count;
 }
 
 // False if the track is rejected instead.
@@ -77,11 +74,7 @@ KERNEL_FN bool track_award(const struct event *event, uint32_t index, uint32_t r
     uint32_t lost = track->lost_hits, won = 0, hit_count = track->hit_count;
     uint64_t bid = bid_of(track->rank, round);
     const struct hit_nodes nodes = track_nodes(track);
-    // In merging, a track of an earlier round of seeding beats any of a later one.
-    const struct survivor survivor = {track->parameters,
-                                      bid_of(track->rank, ENGINE_ROUND_DISPLACED - event->round),
-                                      index,
-                                      {track->seed_hits[0], track->seed_hits[1]}};
+    const struct survivor survivor = {track->parameters.phi + HALF_TURN, track->parameters.eta, index, 0};
     for (uint32_t i = 0; i < MAX_HITS; i++)
         won |= (uint32_t)((i < hit_count ? buffers->bid[nodes.node[i]] : 0) == bid) << i;
     if (lost == TRACK_REFUSED || (won | lost) != low_bits(hit_count))

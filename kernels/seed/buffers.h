@@ -170,6 +170,7 @@ struct track {
     uint16_t seed_hits[2]; // a bit for each hit of the seeds that it would give; 0 for no seed
     struct covariance covariance;
     uint32_t vertex, round; // an index into the vertices, or NONE; an enum engine_round
+    uint32_t merged_hits;   // a bit for each whose cluster looks merged
 };
 
 #define TRACK_REFUSED UINT32_MAX
@@ -181,10 +182,9 @@ struct vertex {
 
 // A track that has won its hits.
 struct survivor {
-    struct parameters parameters;
-    uint64_t rank;
-    uint32_t track;
-    uint16_t seed_hits[2];
+    alignas(16) uint32_t angle; // its phi, from -pi up, as the output is ordered
+    float eta;
+    uint32_t track, unused;
 };
 
 // One that is merged away gives no seed.

@@ -4,6 +4,7 @@
 #define GBTS_KERNELS_SEED_CONNECTIONS_H
 
 #include "kernels/seed/chain_word.h"
+#include "kernels/seed/listing.h"
 #include "kernels/seed/origins.h"
 #include "kernels/seed/uneven_kinks.h"
 #include "kernels/verdict.h"
@@ -203,13 +204,17 @@ KERNEL_FN bool edge_is_hopeful(const struct event *event, struct edge edge, uint
 }
 
 // Most edges have no neighbour. Listing the others first keeps all lanes busy while the kinks are worked out.
-KERNEL_FN void sieve_edges(const struct event *event, NO_SCRATCH)
+KERNEL_FN void sieve_edges(const struct event *event, struct listing *hopeful)
 {
     uint32_t debt = 0, edge_count = (uint32_t)event->tally->edges;
-    FOR_EACH_UNEVEN_GRID_ITEM(edge, edge_count) {
-        event->buffers.chain[edge] = CHAIN_END;
-        if (edge_is_hopeful(event, event->buffers.edges[edge], &debt))
-            event->buffers.hopeful_edges[atomic_next(&event->tally->hopeful_edges)] = edge;
+    FOR_EACH_BATCH(batch, edge_count) {
+        listing_begin(hopeful);
+        FOR_EACH_UNEVEN_LANE_ITEM(i, batch_size) {
+            event->buffers.chain[batch + i] = CHAIN_END;
+            if (edge_is_hopeful(event, event->buffers.edges[batch + i], &debt))
+                listing_add(hopeful, batch + i);
+        }
+        listing_append_to(hopeful, event->buffers.hopeful_edges, &event->tally->hopeful_edges);
     }
     work_settle(event, STAGE_SIEVE, debt);
 }

@@ -150,8 +150,9 @@ KERNEL_FN void chunk_find_edges(const struct event *event, struct chunk *chunk, 
 KERNEL_FN void find_edges(const struct event *event, struct chunk *chunk)
 {
     uint32_t node_count = event->tally->nodes, debt = 0;
-    FOR_EACH_BLOCK_ITEM(index, divide_up(node_count, NODE_CHUNK)) {
-        uint32_t first_node = index * NODE_CHUNK, size = min_u32(node_count - first_node, NODE_CHUNK);
+    uint32_t usual_size = GRID_HAS_ONE_EVENT ? min_u32(node_count / block_count() + 1, NODE_CHUNK) : NODE_CHUNK;
+    FOR_EACH_BLOCK_ITEM(index, divide_up(node_count, usual_size)) {
+        uint32_t first_node = index * usual_size, size = min_u32(node_count - first_node, usual_size);
         chunk_count_searches(event, chunk, first_node, size);
         for (struct span nodes = {0, 0}; nodes.end < size; nodes.begin = nodes.end) {
             uint32_t limit = chunk->first_search[nodes.begin] + MAX_SEARCHES;

@@ -243,7 +243,9 @@ KERNEL_FN struct fit_outcome fit_with_scattering(const struct event *event, cons
     float field = has_map ? field_of_helix(event, helix, track->node, track->hit_count) : 1;
     float path = 0, secant_squared = 1 + helix->tau * helix->tau;
     struct hit next_hit = event->buffers.hits[track->node[track->hit_count - 1]];
+    track->merged_hits = 0;
     for (uint32_t i = track->hit_count; i-- > 0;) {
+        track->merged_hits |= (uint32_t)next_hit.traits.merged << i;
         struct hit_view view = fit_view_hit(event, track->node[i], next_hit, helix);
         next_hit = READ_WHOLE(&event->buffers.hits[track->node[i - (i > 0)]]); // it arrives during the sums below
         struct deflection deflection = {0, 0};

@@ -76,26 +76,33 @@ KERNEL_FN float output_covariance(const struct covariance *covariance, const str
     return triangle[entry];
 }
 
+KERNEL_FN void output_seed(const struct event *event, const struct engine_seeds *out, uint32_t seed)
+{
+    const struct track *track = &event->buffers.tracks[event->buffers.seeds[seed].track];
+    const struct parameters parameters = track->parameters;
+    float quality = rank_quality(track->rank), d0 = track->d0, chi2 = track->chi2;
+    uint32_t vertex = track->vertex, round = track->round;
+    OUTPUT_PUT(out->quality, seed, quality);
+    OUTPUT_PUT(out->q_over_pt, seed, parameters.curvature * event->cuts.q_over_pt_per_curvature);
+    OUTPUT_PUT(out->phi, seed, azimuth_radians(parameters.phi));
+    OUTPUT_PUT(out->eta, seed, parameters.eta);
+    OUTPUT_PUT(out->z0, seed, parameters.z0);
+    OUTPUT_PUT(out->d0, seed, d0);
+    OUTPUT_PUT(out->chi2, seed, chi2);
+    OUTPUT_PUT(out->vertex, seed, vertex);
+    OUTPUT_PUT(out->round, seed, round);
+}
+
 KERNEL_FN void output_seeds(const struct event *event, const struct engine_seeds *out)
 {
     const struct buffers *buffers = &event->buffers;
-    float scale = event->cuts.q_over_pt_per_curvature;
-    FOR_EACH_GRID_ITEM(seed, out->count) {
-        const struct track *track = &buffers->tracks[buffers->seeds[seed].track];
-        const struct parameters parameters = track->parameters;
-        float quality = rank_quality(track->rank), d0 = track->d0, chi2 = track->chi2;
-        OUTPUT_PUT(out->quality, seed, quality);
-        OUTPUT_PUT(out->q_over_pt, seed, parameters.curvature * scale);
-        OUTPUT_PUT(out->phi, seed, azimuth_radians(parameters.phi));
-        OUTPUT_PUT(out->eta, seed, parameters.eta);
-        OUTPUT_PUT(out->z0, seed, parameters.z0);
-        OUTPUT_PUT(out->d0, seed, d0);
-        OUTPUT_PUT(out->chi2, seed, chi2);
-        OUTPUT_PUT(out->vertex, seed, track->vertex);
-        OUTPUT_PUT(out->round, seed, track->round);
-    }
-    FOR_EACH_GRID_ITEM(seed, out->count + 1)
+    // The grid's last blocks are the likeliest to have no hits to write.
+    for (uint32_t seed = (block_count() - 1 - block_index()) * lane_count() + lane_index(); seed <= out->count;
+         seed += block_count() * lane_count()) {
         OUTPUT_PUT(out->hit_start, seed, buffers->hit_start[seed]);
+        if (seed < out->count)
+            output_seed(event, out, seed);
+    }
     if (out->covariance)
         FOR_EACH_GRID_ITEM(value, out->count * ENGINE_COVARIANCE_VALUES) {
             const struct track *track = &buffers->tracks[buffers->seeds[value / ENGINE_COVARIANCE_VALUES].track];

@@ -31,7 +31,7 @@ KERNEL_FN void point_enlist(const struct event *event, uint32_t id, struct point
         return;
     const struct layer *layer = &event->detector.layers[event->detector.modules[point.traits.module].layer];
     uint32_t bin = layer_bin_at(layer, eta_of(point.z / frame->r));
-    atomic_add_u32(&event->buffers.bin_size[bin].nodes, 1);
+    CROWDED_COUNT(&event->buffers.bin_size[bin].nodes);
     point.traits.axis = (uint32_t)frame->axis;
     point.node.tau_range = tau_range_pack(range);
     point.node.phi = frame->phi;

@@ -3,15 +3,15 @@
 #ifndef GBTS_KERNELS_SEED_SLOPES_H
 #define GBTS_KERNELS_SEED_SLOPES_H
 
+#include "kernels/seed/listing.h"
 #include "kernels/seed/shape.h"
 #include "kernels/verdict.h"
 
-// Thousands of lanes want the same word, and few need change it. A look that was taken early costs no wait, and a
-// second one spares an atomic.
+// Thousands of lanes want the same word, and few need change it. A look that was taken early costs no wait.
 KERNEL_FN void raise_to(uint32_t *most, uint32_t seen, float size)
 {
-    if (float_bits(size) > seen && float_bits(size) > atomic_read_u32(most))
-        atomic_max_u32(most, float_bits(size));
+    if (float_bits(size) > seen)
+        CROWDED_MAX(most, float_bits(size));
 }
 
 // Returns its tau.
@@ -48,7 +48,7 @@ KERNEL_FN struct span bridge_links_of(const struct event *event, uint32_t bin, b
     return event->detector.bridge_links[2 * (size_t)bin + inward];
 }
 
-KERNEL_FN void edge_measure(const struct event *event, uint32_t edge)
+KERNEL_FN void edge_measure(const struct event *event, uint32_t edge, struct listing *extensions)
 {
     const struct buffers *buffers = &event->buffers;
     uint32_t inner = buffers->edge_inner[edge], outer = buffers->edge_outer[edge];
@@ -60,14 +60,18 @@ KERNEL_FN void edge_measure(const struct event *event, uint32_t edge)
     uint32_t ways = (uint32_t)(outward.begin < outward.end) + 2 * (inward.begin < inward.end);
     if (ways && event->round == ENGINE_ROUND_FIRST && slope_suits_shape(event, slope, start.tau_range) &&
         slope_suits_shape(event, slope, end.tau_range))
-        buffers->extensions[atomic_next(&event->tally->extensions)] = 4 * edge + ways;
+        listing_add(extensions, 4 * edge + ways);
 }
 
-KERNEL_FN void find_slopes(const struct event *event, NO_SCRATCH)
+KERNEL_FN void find_slopes(const struct event *event, struct listing *extensions)
 {
     uint32_t edge_count = (uint32_t)event->tally->edges;
-    FOR_EACH_UNEVEN_GRID_ITEM(edge, edge_count)
-        edge_measure(event, edge);
+    FOR_EACH_BATCH(batch, edge_count) {
+        listing_begin(extensions);
+        FOR_EACH_UNEVEN_LANE_ITEM(i, batch_size)
+            edge_measure(event, batch + i, extensions);
+        listing_append_to(extensions, event->buffers.extensions, &event->tally->extensions);
+    }
 }
 
 #endif

@@ -73,12 +73,29 @@ KERNEL_FN void track_make(const struct event *event, uint32_t index)
         nodes_bid(buffers, track_nodes(&track), low_bits(hit_count), bid_of(track.rank, 0));
 }
 
+KERNEL_FN bool track_is_short(const struct event *event, uint32_t index)
+{
+    const struct buffers *buffers = &event->buffers;
+    if (event->round == ENGINE_ROUND_DISPLACED)
+        return buffers->tracks[index].hit_count <= most_short_hits(event);
+    uint64_t rank = buffers->chain[buffers->track_edge[index]] & ~CHAIN_END;
+    return chain_of_edge(buffers, chain_first_edge(buffers, rank)).length < most_short_hits(event);
+}
+
+// A long track takes long to fit, and a short one to judge. Lanes that run in step would take the sum of the two. So in
+// a block with lanes to spare, two lanes look at each track: one at the front takes it if it is short, and else one at
+// the back.
 KERNEL_FN void make_tracks(const struct event *event, NO_SCRATCH)
 {
-    uint32_t first = event->tally->earlier_tracks, count = event->tally->tracks - first;
-    FOR_EACH_UNEVEN_GRID_ITEM(track, count)
-        if (!stop_is_asked(event->stop))
+    uint32_t first = event->tally->earlier_tracks, count = event->tally->tracks - first, at_once = items_at_once(count);
+    bool is_paired = 2 * at_once <= lane_count(), is_at_back = is_paired && lane_index() >= at_once;
+    uint32_t own = is_at_back ? lane_count() - 1 - lane_index() : lane_index();
+    for (uint32_t track = block_index() * at_once + own; track - own < count; track += block_count() * lane_count()) {
+        if (own < at_once && track < count && !stop_is_asked(event->stop) &&
+            (!is_paired || track_is_short(event, first + track) != is_at_back))
             track_make(event, first + track);
+        lanes_rejoin();
+    }
 }
 
 #endif

@@ -19,11 +19,10 @@ KERNEL_FN uint32_t without_last(uint32_t hits)
 }
 
 // From the inside out, as long as that many remain.
-KERNEL_FN uint32_t without_merged(const struct event *event, const struct track *track, uint32_t hits, uint32_t least)
+KERNEL_FN uint32_t without_merged(const struct track *track, uint32_t hits, uint32_t least)
 {
-    for (uint32_t i = 0; i < track->hit_count; i++)
-        if (event->buffers.hits[track->node[i]].traits.merged && count_bits(hits) > least)
-            hits &= ~(1U << i);
+    for (uint32_t merged = hits & track->merged_hits; merged && count_bits(hits) > least; merged = without_first(merged))
+        hits -= merged - without_first(merged);
     return hits;
 }
 
@@ -42,7 +41,7 @@ KERNEL_FN uint16_t triplet_of(uint32_t hits)
 // each.
 KERNEL_FN void triplets_choose(const struct event *event, struct track *track, float chi2)
 {
-    uint32_t hits = without_merged(event, track, low_bits(track->hit_count), 3);
+    uint32_t hits = without_merged(track, low_bits(track->hit_count), 3);
     bool poor = chi2 > event->cuts.physics.triplet_chi2 * (float)(2 * track->hit_count - 4);
     bool two = poor && count_bits(hits) == 4;
     if (poor && count_bits(hits) > 4)
