@@ -16,7 +16,7 @@
     X(COUNT_PAIRS, count_pairs, no_scratch, counting, "counting pairs of nodes", 100, 50, 100, 128, 8, 128) \
     X(COUNT_CONNECTIONS, count_connections, no_scratch, counting, "counting pairs of edges", 250, 125, 250, 128, 8, 128) \
     X(LEFTOVERS, keep_leftovers, no_scratch, !first, "beginning a further round", 12, 6, 25, 256, 8, 256) \
-    X(EDGES, find_edges, chunk, seeds, "finding edges", 360, 60, 240, 128, 8, 256) \
+    X(EDGES, find_edges, chunk, seeds, "finding edges", 360, 100, 240, 128, 8, 128) \
     X(SLOPES, find_slopes, listing, seeds, "measuring edges", 15, 30, 100, 128, 16, 128) \
     X(OFFERS, offer_bridges, no_scratch, seeds && first, "extending edges", 40, 50, 200, 64, 16, 64) \
     X(BRIDGES, build_bridges, no_scratch, seeds && first, "building bridges", 8, 12, 50, 64, 16, 64) \
@@ -25,9 +25,9 @@
     X(CHAINS, choose_chains, no_scratch, seeds && !displaced, "choosing chains", 20, 20, 83, 64, 24, 64) \
     X(THIRD_HITS, find_third_hits, no_scratch, displaced, "finding third hits", 200, 100, 300, 128, 8, 128) \
     X(FOLLOW, follow_edges, no_scratch, displaced, "following tracks inward", 80, 20, 80, 32, 20, 32) \
-    X(TRACKS, make_tracks, no_scratch, seeds, "fitting tracks", 16, 50, 150, 128, 4, 128) \
+    X(TRACKS, make_tracks, no_scratch, seeds, "fitting tracks", 16, 50, 100, 128, 4, 128) \
     X(AWARD, award_hits, award_scratch, seeds, "awarding hits", 3, 3, 12, 128, 5, 512) \
-    X(MERGE, merge_duplicates, no_scratch, !counting, "merging duplicates", 4, 2, 24, 128, 8, 512) \
+    X(MERGE, merge_duplicates, no_scratch, !counting, "merging duplicates", 8, 4, 48, 128, 4, 512) \
     X(VERTICES, find_vertices, vertex_scratch, vertices, "finding vertices", 0, 0, 0, 1024, 1, 1024) \
     X(OUTPUT, write_output, no_scratch, last, "writing the output", 3, 16, 25, 256, 4, 256)
 // clang-format on

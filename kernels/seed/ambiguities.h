@@ -19,7 +19,8 @@ KERNEL_FN uint64_t bid_of(uint64_t rank, uint32_t round)
     return (uint64_t)round << ROUND_SHIFT | rank;
 }
 
-// Loops over these have a fixed length, so that their loads overlap. Those past the track's last hit are rubbish.
+// Loops over these have a fixed length, so that their loads overlap. For that, a buffer's address must be read before
+// the loop. Those past the track's last hit are rubbish.
 struct hit_nodes {
     uint32_t node[MAX_HITS];
 };
@@ -33,11 +34,11 @@ KERNEL_FN struct hit_nodes track_nodes(const struct track *track)
 }
 
 // For those that have a bit in `chosen`.
-KERNEL_FN void nodes_bid(const struct buffers *buffers, struct hit_nodes nodes, uint32_t chosen, uint64_t bid)
+KERNEL_FN void nodes_bid(uint64_t *bids, struct hit_nodes nodes, uint32_t chosen, uint64_t bid)
 {
     for (uint32_t i = 0; i < MAX_HITS; i++)
         if (chosen >> i & 1)
-            atomic_max_u64(&buffers->bid[nodes.node[i]], bid);
+            atomic_max_u64(&bids[nodes.node[i]], bid);
 }
 
 // A cluster that looks merged is likely to be two tracks' anyway, so a track with two hits of its own need not count
@@ -53,16 +54,16 @@ KERNEL_FN bool track_may_share(const struct event *event, const struct track *tr
 // False if the track is rejected instead.
 KERNEL_FN bool track_bid_again(const struct event *event, struct track *track, uint32_t round)
 {
-    const struct buffers *buffers = &event->buffers;
+    const uint8_t *taken = event->buffers.taken;
     uint32_t lost = 0, hit_count = track->hit_count;
     uint64_t bid = bid_of(track->rank, round);
     const struct hit_nodes nodes = track_nodes(track);
     for (uint32_t i = 0; i < MAX_HITS; i++)
-        lost |= (i < hit_count ? (uint32_t)buffers->taken[nodes.node[i]] : 0) << i;
+        lost |= (i < hit_count ? (uint32_t)taken[nodes.node[i]] : 0) << i;
     if (!track_may_share(event, track, lost))
         return false;
     track->lost_hits = lost;
-    nodes_bid(buffers, nodes, low_bits(hit_count) & ~lost, bid);
+    nodes_bid(event->buffers.bid, nodes, low_bits(hit_count) & ~lost, bid);
     return true;
 }
 
@@ -70,18 +71,20 @@ KERNEL_FN bool track_bid_again(const struct event *event, struct track *track, u
 KERNEL_FN bool track_award(const struct event *event, uint32_t index, uint32_t round)
 {
     const struct buffers *buffers = &event->buffers;
-    struct track *track = &buffers->tracks[index];
+    const struct track *track = &buffers->tracks[index];
+    const uint64_t *bids = buffers->bid;
+    uint8_t *taken = buffers->taken;
     uint32_t lost = track->lost_hits, won = 0, hit_count = track->hit_count;
     uint64_t bid = bid_of(track->rank, round);
     const struct hit_nodes nodes = track_nodes(track);
     const struct survivor survivor = {track->parameters.phi + HALF_TURN, track->parameters.eta, index, 0};
     for (uint32_t i = 0; i < MAX_HITS; i++)
-        won |= (uint32_t)((i < hit_count ? buffers->bid[nodes.node[i]] : 0) == bid) << i;
+        won |= (uint32_t)((i < hit_count ? bids[nodes.node[i]] : 0) == bid) << i;
     if (lost == TRACK_REFUSED || (won | lost) != low_bits(hit_count))
         return lost == TRACK_REFUSED;
     for (uint32_t i = 0; i < MAX_HITS; i++)
         if (won >> i & 1)
-            buffers->taken[nodes.node[i]] = 1;
+            taken[nodes.node[i]] = 1;
     buffers->survivors[atomic_next(&event->tally->accepted)] = survivor;
     return true;
 }
@@ -104,7 +107,7 @@ KERNEL_FN bool ambiguities_finish(const struct event *event, uint32_t still_unde
     for (uint32_t round = 1; count > 0; round++) {
         steps += (uint64_t)count * LONE_BLOCK_STEPS;
         if (lane_index() == 0)
-            event->tally->work[STAGE_AWARD] += (uint64_t)count * LONE_BLOCK_STEPS;
+            atomic_add_u64(&event->tally->work[STAGE_AWARD], (uint64_t)count * LONE_BLOCK_STEPS);
         if (round == MAX_BIDDING_ROUNDS || steps > event->max_work) {
             event_fail(event, STAGE_AWARD, 0, steps > event->max_work ? FAILURE_WORK : FAILURE_ROUNDS);
             return false;

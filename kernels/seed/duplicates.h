@@ -33,27 +33,21 @@ KERNEL_FN uint32_t bucket_begin(const uint32_t *bucket_end, uint32_t angle)
     return bucket ? bucket_end[bucket - 1] : 0;
 }
 
-// NONE past the track's last hit.
-KERNEL_FN void track_modules(const struct buffers *buffers, const struct track *track, uint32_t module[MAX_HITS])
-{
-    const struct hit_nodes nodes = track_nodes(track);
-    for (uint32_t i = 0; i < MAX_HITS; i++)
-        module[i] = i < track->hit_count ? buffers->hits[nodes.node[i]].traits.module : NONE;
-}
-
 // One particle leaves one hit in a module. Its cluster may break in two, but hardly in two modules.
-KERNEL_FN bool tracks_run_side_by_side(const struct buffers *buffers, const struct track *a, const struct track *b)
+KERNEL_FN bool tracks_run_side_by_side(const struct hit *hits, const struct track *a, const struct track *b)
 {
-    const struct hit_nodes of_b = track_nodes(b);
-    uint32_t module_of_a[MAX_HITS], module_of_b[MAX_HITS], shared = 0;
-    track_modules(buffers, a, module_of_a);
-    track_modules(buffers, b, module_of_b);
+    const struct hit_nodes of_a = track_nodes(a), of_b = track_nodes(b);
+    uint32_t module_of_a[MAX_HITS], module_of_b[MAX_HITS], count_a = a->hit_count, count_b = b->hit_count, shared = 0;
+    for (uint32_t i = 0; i < MAX_HITS; i++) {
+        module_of_a[i] = hits[i < count_a ? of_a.node[i] : 0].traits.module;
+        module_of_b[i] = hits[i < count_b ? of_b.node[i] : 0].traits.module;
+    }
     NOT_UNROLLED
-    for (uint32_t i = 0; i < a->hit_count; i++) {
-        bool has_other = false;
+    for (uint32_t i = 0; i < count_a; i++) {
+        uint32_t node = a->node[i], module = module_of_a[i], others = 0;
         for (uint32_t j = 0; j < MAX_HITS; j++)
-            has_other |= module_of_b[j] == module_of_a[i] && of_b.node[j] != a->node[i];
-        shared += has_other;
+            others |= (uint32_t)(module_of_b[j] == module && of_b.node[j] != node) << j;
+        shared += (others & low_bits(count_b)) != 0;
     }
     return shared >= 2;
 }
@@ -75,13 +69,13 @@ KERNEL_FN enum kinship tracks_kinship(const struct event *event, const struct tr
 {
     const struct physics *physics = &event->cuts.physics;
     float phi = azimuth_radians(a->parameters.phi - b->parameters.phi), eta = a->parameters.eta - b->parameters.eta;
-    const struct covariance *first = &a->covariance, *second = &b->covariance;
-    float z0_chi2 = square(a->parameters.z0 - b->parameters.z0) / (first->z0 + second->z0);
+    const struct covariance first = a->covariance, second = b->covariance;
+    float z0_chi2 = square(a->parameters.z0 - b->parameters.z0) / (first.z0 + second.z0);
     if (z0_chi2 > physics->merge_chi2)
         return STRANGERS;
-    float chi2 = phi * phi / (first->phi + second->phi) + eta * eta / (first->eta + second->eta) + z0_chi2 +
-                 square(a->parameters.curvature - b->parameters.curvature) / (first->curvature + second->curvature);
-    return chi2 <= physics->merge_chi2 && !tracks_run_side_by_side(&event->buffers, a, b) ? TWINS : NEIGHBOURS;
+    float chi2 = phi * phi / (first.phi + second.phi) + eta * eta / (first.eta + second.eta) + z0_chi2 +
+                 square(a->parameters.curvature - b->parameters.curvature) / (first.curvature + second.curvature);
+    return chi2 <= physics->merge_chi2 && !tracks_run_side_by_side(event->buffers.hits, a, b) ? TWINS : NEIGHBOURS;
 }
 
 // A track of an earlier round of seeding beats any of a later one.
@@ -150,15 +144,21 @@ KERNEL_FN void survivors_place(const struct event *event)
     work_settle(event, STAGE_MERGE, debt);
 }
 
+KERNEL_FN struct placed_survivor placed_at(const struct placed_survivor *placed, uint32_t place, uint32_t count)
+{
+    const struct placed_survivor none = {0, {0, 0}};
+    return place < count ? placed[place] : none;
+}
+
 // For one block, once all survivors have their places.
 KERNEL_FN void seeds_list(const struct event *event)
 {
     const struct buffers *buffers = &event->buffers;
     uint32_t count = event->tally->accepted, seed_count = 0, hit_count = 0;
+    struct placed_survivor next = placed_at(buffers->placed, lane_index(), count);
     for (uint32_t place = lane_index(); place - lane_index() < count; place += lane_count()) {
-        struct placed_survivor placed = {0, {0, 0}};
-        if (place < count)
-            placed = buffers->placed[place];
+        const struct placed_survivor placed = next;
+        next = placed_at(buffers->placed, place + lane_count(), count); // it arrives during the scan
         const struct seed first = {placed.track, placed.seed_hits[0]}, second = {placed.track, placed.seed_hits[1]};
         // One scan serves both counts, as a block's hits fit 16 bits.
         uint32_t own = ((uint32_t)(first.hits != 0) + (second.hits != 0)) << 16, total;

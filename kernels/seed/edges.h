@@ -8,6 +8,20 @@
 
 #include "kernels/seed/search.h"
 
+// A chunk's nodes are stretches of this many.
+enum {
+    STRETCH = 16
+};
+
+struct share {
+    uint32_t first_node, stride; // from one stretch to the next
+};
+
+KERNEL_FN uint32_t share_node(struct share share, uint32_t i)
+{
+    return share.first_node + i / STRETCH * share.stride + i % STRETCH;
+}
+
 // A block's scratch.
 struct chunk {
     struct inner_node inner[NODE_CHUNK];
@@ -20,10 +34,10 @@ struct chunk {
     uint32_t first_edge;
 };
 
-KERNEL_FN void chunk_count_searches(const struct event *event, struct chunk *chunk, uint32_t first_node, uint32_t size)
+KERNEL_FN void chunk_count_searches(const struct event *event, struct chunk *chunk, struct share share, uint32_t size)
 {
     FOR_EACH_LANE_ITEM(i, size) {
-        uint32_t node = first_node + i;
+        uint32_t node = share_node(share, i);
         const struct inner_node inner = inner_node_of(event, node);
         struct span links = links_of(event, &inner, node);
         uint32_t reached = links_reached(event, &inner, links), count = count_bits(reached);
@@ -36,12 +50,12 @@ KERNEL_FN void chunk_count_searches(const struct event *event, struct chunk *chu
     block_scan_counts(chunk->first_search, size);
 }
 
-KERNEL_FN void chunk_list_searches(const struct event *event, struct chunk *chunk, uint32_t first_node,
+KERNEL_FN void chunk_list_searches(const struct event *event, struct chunk *chunk, struct share share,
                                    struct span nodes)
 {
     FOR_EACH_LANE_ITEM(offset, nodes.end - nodes.begin) {
         uint32_t i = nodes.begin + offset, search = chunk->first_search[i] - chunk->first_search[nodes.begin];
-        struct span links = links_of(event, &chunk->inner[i], first_node + i);
+        struct span links = links_of(event, &chunk->inner[i], share_node(share, i));
         for (uint32_t reached = chunk->reached[i];; reached = links_reached(event, &chunk->inner[i], links)) {
             for (; reached; reached &= reached - 1)
                 chunk->target[search++] =
@@ -54,10 +68,10 @@ KERNEL_FN void chunk_list_searches(const struct event *event, struct chunk *chun
 }
 
 // Returns the number of pairs.
-KERNEL_FN uint32_t chunk_search(const struct event *event, struct chunk *chunk, uint32_t first_node, uint32_t search,
+KERNEL_FN uint32_t chunk_search(const struct event *event, struct chunk *chunk, struct share share, uint32_t search,
                                 uint32_t *debt)
 {
-    uint32_t target = chunk->target[search], node = first_node + (target >> NODE_BITS), count = 0;
+    uint32_t target = chunk->target[search], node = share_node(share, target >> NODE_BITS), count = 0;
     const struct inner_node inner = chunk->inner[target >> NODE_BITS];
     struct window window = window_in_bin(event, &inner, target & NODE_MASK);
     chunk->passed[search] = 0;
@@ -83,12 +97,12 @@ KERNEL_FN uint32_t edges_claim(const struct event *event, enum stage stage, uint
     return NONE;
 }
 
-KERNEL_FN void chunk_store_node_edges(const struct event *event, const struct chunk *chunk, uint32_t first_node,
+KERNEL_FN void chunk_store_node_edges(const struct event *event, const struct chunk *chunk, struct share share,
                                       struct span nodes)
 {
     const uint32_t *first_search = chunk->first_search + nodes.begin;
     FOR_EACH_LANE_ITEM(i, nodes.end - nodes.begin) {
-        uint32_t node = first_node + nodes.begin + i, first = chunk->first_pair[first_search[i] - first_search[0]];
+        uint32_t node = share_node(share, nodes.begin + i), first = chunk->first_pair[first_search[i] - first_search[0]];
         uint32_t count = chunk->first_pair[first_search[i + 1] - first_search[0]] - first;
         uint32_t layer = event->detector.bin_layer[event->buffers.node_bin[node]];
         const struct node_edges outgoing = {chunk->first_edge + first, 0, (uint16_t)count, (uint16_t)layer,
@@ -113,51 +127,55 @@ KERNEL_FN uint32_t partners_store(const struct buffers *buffers, uint32_t edge, 
     return edge;
 }
 
-KERNEL_FN void chunk_store_edges(const struct event *event, const struct chunk *chunk, uint32_t first_node,
+KERNEL_FN void chunk_store_edges(const struct event *event, const struct chunk *chunk, struct share share,
                                  uint32_t search_count)
 {
     FOR_EACH_LANE_ITEM(search, search_count) {
         uint32_t i = chunk->target[search] >> NODE_BITS, edge = chunk->first_edge + chunk->first_pair[search];
         const struct partners noted = {chunk->target[search] & NODE_MASK, chunk->passed[search]};
-        partners_store(&event->buffers, edge, first_node + i, noted);
+        partners_store(&event->buffers, edge, share_node(share, i), noted);
         if (noted.bits != 0 || chunk->first_pair[search + 1] == chunk->first_pair[search])
             continue;
         const struct inner_node *inner = &chunk->inner[i];
         for (struct window window = window_in_bin(event, inner, noted.first); window.begin < window.end;)
-            edge = partners_store(&event->buffers, edge, first_node + i,
-                                  window_take_partners(event, inner, first_node + i, &window));
+            edge = partners_store(&event->buffers, edge, share_node(share, i),
+                                  window_take_partners(event, inner, share_node(share, i), &window));
     }
 }
 
 // For some of the chunk's nodes, whose searches fit its scratch.
-KERNEL_FN void chunk_find_edges(const struct event *event, struct chunk *chunk, uint32_t first_node, struct span nodes,
+KERNEL_FN void chunk_find_edges(const struct event *event, struct chunk *chunk, struct share share, struct span nodes,
                                 uint32_t *debt)
 {
     uint32_t search_count = chunk->first_search[nodes.end] - chunk->first_search[nodes.begin];
-    chunk_list_searches(event, chunk, first_node, nodes);
+    chunk_list_searches(event, chunk, share, nodes);
     FOR_EACH_LANE_ITEM(search, search_count)
-        chunk->first_pair[search] = chunk_search(event, chunk, first_node, search, debt);
+        chunk->first_pair[search] = chunk_search(event, chunk, share, search, debt);
     uint32_t pair_count = block_scan_counts(chunk->first_pair, search_count);
     if (lane_index() == 0)
         chunk->first_edge = edges_claim(event, STAGE_EDGES, pair_count);
     block_barrier(); // the edges have their places
-    chunk_store_node_edges(event, chunk, first_node, nodes);
+    chunk_store_node_edges(event, chunk, share, nodes);
     if (chunk->first_edge != NONE)
-        chunk_store_edges(event, chunk, first_node, search_count);
+        chunk_store_edges(event, chunk, share, search_count);
     block_barrier(); // the scratch may be overwritten
 }
 
 KERNEL_FN void find_edges(const struct event *event, struct chunk *chunk)
 {
     uint32_t node_count = event->tally->nodes, debt = 0;
-    uint32_t usual_size = GRID_HAS_ONE_EVENT ? min_u32(node_count / block_count() + 1, NODE_CHUNK) : NODE_CHUNK;
-    FOR_EACH_BLOCK_ITEM(index, divide_up(node_count, usual_size)) {
-        uint32_t first_node = index * usual_size, size = min_u32(node_count - first_node, usual_size);
-        chunk_count_searches(event, chunk, first_node, size);
+    // Inner nodes have the most to try. With a block for every chunk, all are done soonest if each has some of those.
+    bool is_spread = GRID_HAS_ONE_EVENT && node_count <= block_count() * NODE_CHUNK;
+    uint32_t spacing = is_spread ? STRETCH : NODE_CHUNK, stride = is_spread ? block_count() * STRETCH : STRETCH;
+    FOR_EACH_BLOCK_ITEM(index, min_u32(divide_up(node_count, spacing), is_spread ? block_count() : NONE)) {
+        const struct share share = {index * spacing, stride};
+        uint32_t left = node_count - share.first_node;
+        uint32_t size = min_u32(left / stride * STRETCH + min_u32(left % stride, STRETCH), NODE_CHUNK);
+        chunk_count_searches(event, chunk, share, size);
         for (struct span nodes = {0, 0}; nodes.end < size; nodes.begin = nodes.end) {
             uint32_t limit = chunk->first_search[nodes.begin] + MAX_SEARCHES;
             nodes.end = chunk->first_search[size] <= limit ? size : last_at_or_under(chunk->first_search, size, limit);
-            chunk_find_edges(event, chunk, first_node, nodes, &debt);
+            chunk_find_edges(event, chunk, share, nodes, &debt);
         }
     }
     work_settle(event, STAGE_EDGES, debt);

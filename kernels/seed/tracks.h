@@ -70,7 +70,7 @@ KERNEL_FN void track_make(const struct event *event, uint32_t index)
     track.lost_hits = track.rank ? 0 : TRACK_REFUSED;
     WRITE_WHOLE(&buffers->tracks[index], track);
     if (track.rank)
-        nodes_bid(buffers, track_nodes(&track), low_bits(hit_count), bid_of(track.rank, 0));
+        nodes_bid(buffers->bid, track_nodes(&track), low_bits(hit_count), bid_of(track.rank, 0));
 }
 
 KERNEL_FN bool track_is_short(const struct event *event, uint32_t index)
