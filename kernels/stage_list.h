@@ -27,7 +27,7 @@
     X(FOLLOW, follow_edges, no_scratch, displaced, "following tracks inward", 80, 20, 80, 32, 20, 32) \
     X(TRACKS, make_tracks, no_scratch, seeds, "fitting tracks", 16, 50, 100, 128, 4, 128) \
     X(AWARD, award_hits, award_scratch, seeds, "awarding hits", 3, 3, 12, 128, 5, 512) \
-    X(MERGE, merge_duplicates, no_scratch, !counting, "merging duplicates", 8, 4, 48, 128, 4, 512) \
+    X(MERGE, merge_duplicates, no_scratch, !counting, "merging duplicates", 8, 4, 24, 128, 4, 512) \
     X(VERTICES, find_vertices, vertex_scratch, vertices, "finding vertices", 0, 0, 0, 1024, 1, 1024) \
     X(OUTPUT, write_output, no_scratch, last, "writing the output", 3, 16, 25, 256, 4, 256)
 // clang-format on

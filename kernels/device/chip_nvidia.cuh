@@ -49,11 +49,11 @@ KERNEL_FN uint32_t atomic_read_u32(const uint32_t *word)
 }
 
 #if __CUDA_ARCH__ >= 800
-// A warp's lanes that want the same word share one atomic. The low bits of its address tell it from their others.
+// A warp's lanes that want the same word share one atomic. The low 32 bits of its address tell it from the others.
 KERNEL_FN bool lane_speaks_for(const uint32_t *word, lane_set *set)
 {
     *set = __match_any_sync(__activemask(), static_cast<uint32_t>(reinterpret_cast<uintptr_t>(word)));
-    return threadIdx.x % WARP_LANES + 1 == __ffs(*set);
+    return static_cast<int>(threadIdx.x % WARP_LANES) + 1 == __ffs(*set);
 }
 
 KERNEL_FN void crowded_count(uint32_t *word)

@@ -12,7 +12,7 @@
 //   atomic_*                          on a word of one event; those that change it return the old value
 //   lanes_add_*, lanes_max_*          the same with no result, for every lane to call; it costs fewer atomics
 //   atomic_next                       adds 1, for a counter that many lanes want; not for block-shared memory
-//   CROWDED_COUNT, CROWDED_MAX        atomics with no result, on one of a buffer's words that neighbouring lanes often share
+//   CROWDED_COUNT, CROWDED_MAX        atomics with no result, on a word that neighbours often share, in a small buffer
 //   READ_WHOLE, WRITE_WHOLE           move a struct in global memory 16 bytes at a time
 //   NOT_UNROLLED                      a hint that keeps the lanes of a warp on the same instructions
 //   lanes_rejoin                      a hint, for every lane to call, that lanes which have parted go on together

@@ -184,7 +184,7 @@ struct vertex {
 struct survivor {
     alignas(16) uint32_t angle; // its phi, from -pi up, as the output is ordered
     float eta;
-    uint32_t track, unused;
+    uint32_t track, unused; // with no padding, it moves in one piece
 };
 
 // One that is merged away gives no seed.

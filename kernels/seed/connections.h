@@ -207,12 +207,13 @@ KERNEL_FN bool edge_is_hopeful(const struct event *event, struct edge edge, uint
 KERNEL_FN void sieve_edges(const struct event *event, struct listing *hopeful)
 {
     uint32_t debt = 0, edge_count = (uint32_t)event->tally->edges;
-    FOR_EACH_BATCH(batch, edge_count) {
+    FOR_EACH_PORTION(portion, edge_count)
+    {
         listing_begin(hopeful);
-        FOR_EACH_UNEVEN_LANE_ITEM(i, batch_size) {
-            event->buffers.chain[batch + i] = CHAIN_END;
-            if (edge_is_hopeful(event, event->buffers.edges[batch + i], &debt))
-                listing_add(hopeful, batch + i);
+        FOR_EACH_UNEVEN_LANE_ITEM(i, portion_size) {
+            event->buffers.chain[portion + i] = CHAIN_END;
+            if (edge_is_hopeful(event, event->buffers.edges[portion + i], &debt))
+                listing_add(hopeful, portion + i);
         }
         listing_append_to(hopeful, event->buffers.hopeful_edges, &event->tally->hopeful_edges);
     }

@@ -122,7 +122,8 @@ KERNEL_FN void survivor_place(const struct event *event, uint32_t index, uint32_
             const struct survivor near = buffers->bucketed[step < count ? step : step - count];
             const struct track *other = &buffers->tracks[near.track];
             bool is_beaten = track_beats(other, own);
-            enum kinship kinship = survivors_are_close(event, self, near) ? tracks_kinship(event, own, other) : STRANGERS;
+            enum kinship kinship =
+                survivors_are_close(event, self, near) ? tracks_kinship(event, own, other) : STRANGERS;
             place += is_beaten && near.angle == self.angle;
             stays &= !(is_beaten && kinship == TWINS);
             // A later round leaves the seeds of an earlier one as they are.

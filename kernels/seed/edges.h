@@ -8,18 +8,24 @@
 
 #include "kernels/seed/search.h"
 
-// A chunk's nodes are stretches of this many.
 enum {
     STRETCH = 16
 };
 
+// A chunk's nodes: stretches of neighbours, whose starts are `stride` apart.
 struct share {
-    uint32_t first_node, stride; // from one stretch to the next
+    uint32_t first_node, stride;
 };
 
 KERNEL_FN uint32_t share_node(struct share share, uint32_t i)
 {
     return share.first_node + i / STRETCH * share.stride + i % STRETCH;
+}
+
+KERNEL_FN uint32_t share_size(struct share share, uint32_t node_count)
+{
+    uint32_t left = node_count - share.first_node;
+    return min_u32(left / share.stride * STRETCH + min_u32(left % share.stride, STRETCH), NODE_CHUNK);
 }
 
 // A block's scratch.
@@ -102,7 +108,8 @@ KERNEL_FN void chunk_store_node_edges(const struct event *event, const struct ch
 {
     const uint32_t *first_search = chunk->first_search + nodes.begin;
     FOR_EACH_LANE_ITEM(i, nodes.end - nodes.begin) {
-        uint32_t node = share_node(share, nodes.begin + i), first = chunk->first_pair[first_search[i] - first_search[0]];
+        uint32_t node = share_node(share, nodes.begin + i);
+        uint32_t first = chunk->first_pair[first_search[i] - first_search[0]];
         uint32_t count = chunk->first_pair[first_search[i + 1] - first_search[0]] - first;
         uint32_t layer = event->detector.bin_layer[event->buffers.node_bin[node]];
         const struct node_edges outgoing = {chunk->first_edge + first, 0, (uint16_t)count, (uint16_t)layer,
@@ -164,13 +171,13 @@ KERNEL_FN void chunk_find_edges(const struct event *event, struct chunk *chunk, 
 KERNEL_FN void find_edges(const struct event *event, struct chunk *chunk)
 {
     uint32_t node_count = event->tally->nodes, debt = 0;
-    // Inner nodes have the most to try. With a block for every chunk, all are done soonest if each has some of those.
+    // The inner layers' nodes have the most to try. Where one chunk for each block is enough, each gets some of those.
     bool is_spread = GRID_HAS_ONE_EVENT && node_count <= block_count() * NODE_CHUNK;
-    uint32_t spacing = is_spread ? STRETCH : NODE_CHUNK, stride = is_spread ? block_count() * STRETCH : STRETCH;
-    FOR_EACH_BLOCK_ITEM(index, min_u32(divide_up(node_count, spacing), is_spread ? block_count() : NONE)) {
-        const struct share share = {index * spacing, stride};
-        uint32_t left = node_count - share.first_node;
-        uint32_t size = min_u32(left / stride * STRETCH + min_u32(left % stride, STRETCH), NODE_CHUNK);
+    uint32_t chunks =
+        is_spread ? min_u32(divide_up(node_count, STRETCH), block_count()) : divide_up(node_count, NODE_CHUNK);
+    FOR_EACH_BLOCK_ITEM(index, chunks) {
+        const struct share share = {index * (is_spread ? STRETCH : NODE_CHUNK), is_spread ? chunks * STRETCH : STRETCH};
+        uint32_t size = share_size(share, node_count);
         chunk_count_searches(event, chunk, share, size);
         for (struct span nodes = {0, 0}; nodes.end < size; nodes.begin = nodes.end) {
             uint32_t limit = chunk->first_search[nodes.begin] + MAX_SEARCHES;

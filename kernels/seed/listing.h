@@ -1,30 +1,30 @@
 // Lists some of a stage's items, in no fixed order. A counter that all warps want serves only one in a nanosecond, and
-// each must wait for it. So a block takes a batch of items, gathers its entries in its scratch, and asks once.
+// each must wait for it. So a block takes a portion of items, gathers its entries in its scratch, and asks once.
 #ifndef GBTS_KERNELS_SEED_LISTING_H
 #define GBTS_KERNELS_SEED_LISTING_H
 
 #include "kernels/device/lanes.h"
 
 enum {
-    MAX_BATCH = 1024
+    MAX_PORTION = 1024
 };
 
 struct listing {
-    uint32_t count, first, entry[MAX_BATCH];
+    uint32_t count, first, entry[MAX_PORTION];
 };
 
-// Of the batches that give all blocks about the same share of that many items. It is never 0.
-KERNEL_FN uint32_t batch_size_for(uint32_t count)
+// Of the portions that give all blocks about the same share of that many items. It is never 0.
+KERNEL_FN uint32_t portion_size_for(uint32_t count)
 {
-    uint32_t batches = block_count() * (count / (block_count() * MAX_BATCH) + 1);
-    return min_u32((count / (batches * lane_count()) + 1) * lane_count(), MAX_BATCH);
+    uint32_t portions = block_count() * (count / (block_count() * MAX_PORTION) + 1);
+    return min_u32((count / (portions * lane_count()) + 1) * lane_count(), MAX_PORTION);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name being declared.
-// The grid's blocks share the items. Each batch has those from `batch` on, and `batch_size` of them.
-#define FOR_EACH_BATCH(batch, count)                                                          \
-    for (uint32_t usual = batch_size_for(count), batch = block_index() * usual, batch##_size; \
-         batch < (count) && (batch##_size = min_u32(usual, (count) - batch)); batch += block_count() * usual)
+// The grid's blocks share the items. A portion has `portion_size` of them, from `portion` on.
+#define FOR_EACH_PORTION(portion, count)                                                            \
+    for (uint32_t usual = portion_size_for(count), portion = block_index() * usual, portion##_size; \
+         portion < (count) && (portion##_size = min_u32(usual, (count)-portion)); portion += block_count() * usual)
 // NOLINTEND(bugprone-macro-parentheses)
 
 KERNEL_FN void listing_begin(struct listing *listing)
@@ -34,7 +34,7 @@ KERNEL_FN void listing_begin(struct listing *listing)
     block_barrier(); // the listing is empty, and the last one has been read
 }
 
-// At most once for each item of the batch.
+// At most once for each item of the portion.
 KERNEL_FN void listing_add(struct listing *listing, uint32_t entry)
 {
     listing->entry[atomic_add_u32(&listing->count, 1)] = entry;

@@ -73,11 +73,10 @@ KERNEL_FN void track_make(const struct event *event, uint32_t index)
         nodes_bid(buffers->bid, track_nodes(&track), low_bits(hit_count), bid_of(track.rank, 0));
 }
 
+// For one that comes of a chain.
 KERNEL_FN bool track_is_short(const struct event *event, uint32_t index)
 {
     const struct buffers *buffers = &event->buffers;
-    if (event->round == ENGINE_ROUND_DISPLACED)
-        return buffers->tracks[index].hit_count <= most_short_hits(event);
     uint64_t rank = buffers->chain[buffers->track_edge[index]] & ~CHAIN_END;
     return chain_of_edge(buffers, chain_first_edge(buffers, rank)).length < most_short_hits(event);
 }
@@ -88,7 +87,8 @@ KERNEL_FN bool track_is_short(const struct event *event, uint32_t index)
 KERNEL_FN void make_tracks(const struct event *event, NO_SCRATCH)
 {
     uint32_t first = event->tally->earlier_tracks, count = event->tally->tracks - first, at_once = items_at_once(count);
-    bool is_paired = 2 * at_once <= lane_count(), is_at_back = is_paired && lane_index() >= at_once;
+    bool is_paired = 2 * at_once <= lane_count() && event->round != ENGINE_ROUND_DISPLACED;
+    bool is_at_back = is_paired && lane_index() >= at_once;
     uint32_t own = is_at_back ? lane_count() - 1 - lane_index() : lane_index();
     for (uint32_t track = block_index() * at_once + own; track - own < count; track += block_count() * lane_count()) {
         if (own < at_once && track < count && !stop_is_asked(event->stop) &&

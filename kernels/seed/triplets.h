@@ -21,7 +21,8 @@ KERNEL_FN uint32_t without_last(uint32_t hits)
 // From the inside out, as long as that many remain.
 KERNEL_FN uint32_t without_merged(const struct track *track, uint32_t hits, uint32_t least)
 {
-    for (uint32_t merged = hits & track->merged_hits; merged && count_bits(hits) > least; merged = without_first(merged))
+    for (uint32_t merged = hits & track->merged_hits; merged && count_bits(hits) > least;
+         merged = without_first(merged))
         hits -= merged - without_first(merged);
     return hits;
 }
