@@ -23,13 +23,14 @@ static bool hit_is_of(const struct simulated_event *event, const struct engine_r
     return has_cell;
 }
 
-static struct harvest harvest_of(int back_end, const char *settings, uint32_t min_hits,
-                                 const struct shot_particle *particles, uint32_t count)
+static struct harvest harvest_with(int back_end, const char *settings, struct engine_options options,
+                                   const struct shot_particle *particles, uint32_t count)
 {
+    options.with_cells = true;
     struct engine_fixture fixture = engine_fixture_open(back_end, (struct setup){.settings = settings});
     struct simulated_event event = sample_shots(particles, count);
-    const struct engine_result result = engine_fixture_result(
-        &fixture, (struct input){&event.cells, .options = {.min_hits = min_hits, .with_cells = true}});
+    const struct engine_result result =
+        engine_fixture_result(&fixture, (struct input){&event.cells, .options = options});
     const struct engine_seeds *seeds = &result.seeds;
     struct harvest harvest = {.seeds = seeds->count, .fewest_hits = UINT32_MAX};
     bool is_found[JETS * JET_TRACKS] = {0};
@@ -54,6 +55,12 @@ static struct harvest harvest_of(int back_end, const char *settings, uint32_t mi
     return harvest;
 }
 
+static struct harvest harvest_of(int back_end, const char *settings, uint32_t min_hits,
+                                 const struct shot_particle *particles, uint32_t count)
+{
+    return harvest_with(back_end, settings, (struct engine_options){.min_hits = min_hits}, particles, count);
+}
+
 START_TEST(only_a_close_neighbour_from_its_own_collision_costs_a_seed_its_first_hit)
 {
     static const struct {
@@ -67,6 +74,21 @@ START_TEST(only_a_close_neighbour_from_its_own_collision_costs_a_seed_its_first_
         EXPECT(harvest.seeds == 2 && harvest.found == 2 && harvest.from_first_layer == seconds[i].from_first_layer,
                "pair %zu: of %u seeds, %u start in the first layer", i, harvest.seeds, harvest.from_first_layer);
     }
+}
+END_TEST
+
+// The first two are neighbours. The others make the vertex.
+START_TEST(a_neighbour_from_a_later_round_loses_its_own_first_hit_alone)
+{
+    const struct shot_particle particles[] = {{1, 30000, 0.3, 1, {0, 0, 10}},
+                                              {-1, 600, 0.3, 1.012, {0, 0, 10}},
+                                              {1, 5000, 0.1, 2, {0, 0, 10}},
+                                              {1, 5000, -0.2, 3, {0, 0, 10}},
+                                              {-1, 5000, 0.5, -1, {0, 0, 10}}};
+    const struct engine_options options = {.min_pt = 400, .near_vertices = 1};
+    struct harvest harvest = harvest_with(_i, NULL, options, particles, COUNT_OF(particles));
+    ck_assert_uint_eq(harvest.found, COUNT_OF(particles));
+    ck_assert_uint_eq(harvest.from_first_layer, COUNT_OF(particles) - 1);
 }
 END_TEST
 
@@ -139,6 +161,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("jets");
     TCase *group = test_case(suite, "jets");
     add_on_back_ends(group, only_a_close_neighbour_from_its_own_collision_costs_a_seed_its_first_hit);
+    add_on_back_ends(group, a_neighbour_from_a_later_round_loses_its_own_first_hit_alone);
     add_on_back_ends(group, two_tracks_share_two_merged_clusters_unless_the_share_is_given);
     add_on_back_ends(group, a_wrong_first_hit_does_not_cost_the_track_where_three_hits_suffice);
     add_on_back_ends(group, most_tracks_of_narrow_jets_get_a_pure_seed);
