@@ -223,7 +223,6 @@ void slot_forget_results(struct engine_slot *slot)
         free(slot->kept);
         slot->kept = next;
     }
-    slot->output_used = 0;
 }
 
 void engine_slot_reset(struct engine_slot *slot)

@@ -16,6 +16,13 @@
 // With less than this, an event would most likely run out.
 #define LIKELY_CAPACITY_FACTOR 0.8
 
+// On some hosts a card is slow to write where a processor has just read, and its copies wait behind that. So results go
+// on after the last ones, until they have outgrown a processor's cache or taken this share of the buffer.
+enum {
+    OUTPUT_CYCLE_BYTES = 8 << 20,
+    OUTPUT_CYCLE_SHARE = 8
+};
+
 struct run {
     struct engine_slot *slot;
     size_t count;
@@ -229,6 +236,8 @@ bool engine_run(struct engine_slot *slot, const struct engine_event *events, siz
 {
     struct run run = {.slot = slot, .count = count, .error = error};
     slot_forget_results(slot);
+    if (slot->output_used >= OUTPUT_CYCLE_BYTES || slot->output_used >= slot->engine->output_bytes / OUTPUT_CYCLE_SHARE)
+        slot->output_used = 0;
     if (!reserve_jobs(slot, count)) {
         run.count = 0;
         for (size_t i = 0; i < count; i++)

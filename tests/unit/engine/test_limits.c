@@ -109,6 +109,35 @@ START_TEST(results_that_fill_the_output_buffer_together)
 }
 END_TEST
 
+START_TEST(results_move_on_through_the_output_buffer_and_leave_all_of_it_to_a_large_one)
+{
+    enum {
+        PIXELS = 1000,
+        BUFFER_BYTES = 1 << 20
+    };
+    struct engine_fixture fixture = engine_fixture_open(_i, (struct setup){.settings = "output-mb=1"});
+    struct event_cells few = lone_pixels(PIXELS);
+    const struct input small = {&few, .options.clusters_only = true};
+    const char *first = (const char *)engine_fixture_result(&fixture, small).measurements.u;
+    ptrdiff_t step = (const char *)engine_fixture_result(&fixture, small).measurements.u - first;
+    ck_assert_int_gt(step, PIXELS);
+    for (int turn = 0; engine_fixture_result(&fixture, small).measurements.u != (const float *)first; turn++)
+        ck_assert_int_lt(turn * step, BUFFER_BYTES / 8);
+    ck_assert_uint_eq(engine_fixture_reruns(&fixture), 0);
+
+    struct event_cells many = lone_pixels((uint32_t)((ptrdiff_t)PIXELS * BUFFER_BYTES / step));
+    const struct input large = {&many, .options = small.options};
+    struct snapshot *expected = unconstrained(large);
+    const struct engine_result result = engine_fixture_result(&fixture, large);
+    ck_assert(snapshot_matches(expected, &result));
+    ck_assert_uint_eq(engine_fixture_reruns(&fixture), 1);
+    free(expected);
+    event_cells_free(&few);
+    event_cells_free(&many);
+    engine_fixture_close(&fixture);
+}
+END_TEST
+
 static bool fits_arena(int back_end, struct input input, enum engine_effort effort, uint32_t arena_mb)
 {
     char setting[64];
@@ -276,6 +305,7 @@ Suite *test_suite(void)
     add_on_back_ends(group, each_stage_keeps_to_the_work_limit);
     add_on_back_ends(group, a_result_larger_than_the_output_buffer);
     add_on_back_ends(group, results_that_fill_the_output_buffer_together);
+    add_on_back_ends(group, results_move_on_through_the_output_buffer_and_leave_all_of_it_to_a_large_one);
     add_on_back_ends(group, max_cells_is_exact);
     add_on_back_ends(group, the_input_buffer_is_a_stack_with_an_end);
     add_on_back_ends(group, a_node_may_start_8192_edges);
