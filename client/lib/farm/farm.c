@@ -13,7 +13,7 @@ enum {
     FIRST_REOPEN_MS = 25,
     REPLIES_PER_TURN = 64, // so that one busy connection cannot keep the lock
     PING_BYTES = 32,
-    SOCKETS_PER_CONNECTION = 12, // it takes three, and closed ones linger for a moment
+    SOCKETS_PER_CONNECTION = 18, // it takes three, or six after a failed handshake, and closed ones linger for a moment
 };
 
 static void send_ping(struct farm *farm, struct server *server, struct link *link, int64_t now)

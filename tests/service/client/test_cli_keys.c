@@ -1,4 +1,6 @@
 // Every command that talks to a server takes keys, and says what is wrong with them.
+#include <netinet/in.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -69,15 +71,43 @@ END_TEST
 
 START_TEST(missing_and_wrong_keys_are_explained)
 {
-    ASSERT_CONTAINS(GBTSCTL(1, "ping", "--server", endpoint, "--timeout", "300").err, "needs keys");
-    ASSERT_CONTAINS(GBTSCTL(1, "ping", "--server", fixture.endpoint, "--timeout", "300", KEYS(node, server)).err,
-                    "uses no keys");
+    // It is a race whether libzmq itself tells.
+    for (int turn = 0; turn < 10; turn++) {
+        ASSERT_CONTAINS(GBTSCTL(1, "ping", "--server", endpoint, "--timeout", "20").err, "needs keys");
+        ASSERT_CONTAINS(GBTSCTL(1, "ping", "--server", fixture.endpoint, "--timeout", "20", KEYS(node, server)).err,
+                        "uses no keys");
+    }
     ASSERT_CONTAINS(GBTSCTL(3, "ping", "--server", endpoint, "--timeout", "2", KEYS(node, stranger)).err,
                     "may be wrong");
     ASSERT_CONTAINS(GBTSCTL(2, "ping", "--server", endpoint, "--key", node.secret).err, "go together");
     ASSERT_CONTAINS(
         GBTSCTL(1, "ping", "--server", endpoint, "--key", node.public_key, "--server-key", server.public_key).err,
         "a secret key is needed");
+}
+END_TEST
+
+static void *hang_up_and_vanish(void *listener)
+{
+    int peer = accept(*(int *)listener, NULL, NULL);
+    close(*(int *)listener);
+    close(peer);
+    return NULL;
+}
+
+// Asking for its greeting must not hold up the next try.
+START_TEST(a_server_that_vanishes_in_the_handshake_is_tried_again)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    ck_assert_int_ge(listener, 0);
+    ck_assert(bind(listener, (struct sockaddr *)&address, sizeof address) == 0 && listen(listener, 1) == 0 &&
+              getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0);
+    char vanishing[64];
+    snprintf(vanishing, sizeof vanishing, "tcp://127.0.0.1:%d", ntohs(address.sin_port));
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, hang_up_and_vanish, &listener), 0);
+    ASSERT_CONTAINS(GBTSCTL(3, "ping", "--server", vanishing, "--timeout", "3").err, "takes no connection");
+    pthread_join(thread, NULL);
 }
 END_TEST
 
@@ -89,5 +119,6 @@ Suite *test_suite(void)
     tcase_add_test(group, a_listed_key_is_served);
     tcase_add_test(group, an_unlisted_key_is_named);
     tcase_add_test(group, missing_and_wrong_keys_are_explained);
+    tcase_add_test(group, a_server_that_vanishes_in_the_handshake_is_tried_again);
     return suite;
 }
