@@ -16,13 +16,6 @@
 // With less than this, an event would most likely run out.
 #define LIKELY_CAPACITY_FACTOR 0.8
 
-// On some hosts a card is slow to write where a processor has just read, and its copies wait behind that. So results go
-// on after the last ones, until they have outgrown a processor's cache or taken this share of the buffer.
-enum {
-    OUTPUT_CYCLE_BYTES = 8 << 20,
-    OUTPUT_CYCLE_SHARE = 8
-};
-
 struct run {
     struct engine_slot *slot;
     size_t count;
@@ -231,12 +224,25 @@ static bool reserve_jobs(struct engine_slot *slot, size_t count)
     return true;
 }
 
+enum {
+    OUTPUT_CYCLE_BYTES = 8 << 20,
+    OUTPUT_CYCLE_SHARE = 8
+};
+
+// On some hosts a card is slow to write where a processor has just read, and its copies wait behind that. So its
+// results go on after the last ones, until they have outgrown a processor's cache or taken a share of the buffer.
+static bool output_starts_afresh(const struct engine_slot *slot)
+{
+    return slot->engine->backend->shares_host_memory || slot->output_used >= OUTPUT_CYCLE_BYTES ||
+           slot->output_used >= slot->engine->output_bytes / OUTPUT_CYCLE_SHARE;
+}
+
 bool engine_run(struct engine_slot *slot, const struct engine_event *events, size_t count,
                 struct engine_result *results, struct engine_timing *timing, struct engine_error *error)
 {
     struct run run = {.slot = slot, .count = count, .error = error};
     slot_forget_results(slot);
-    if (slot->output_used >= OUTPUT_CYCLE_BYTES || slot->output_used >= slot->engine->output_bytes / OUTPUT_CYCLE_SHARE)
+    if (output_starts_afresh(slot))
         slot->output_used = 0;
     if (!reserve_jobs(slot, count)) {
         run.count = 0;

@@ -302,7 +302,7 @@ struct peak {
 #define MOST_SURVIVORS min_u32(most->tracks, most->nodes)
 
 #define AWARD_BUFFERS(MAKES, WRITES, READS) \
-    READS(hits) WRITES(tracks) WRITES(bid) WRITES(taken) \
+    WRITES(tracks) WRITES(bid) WRITES(taken) \
     /* The tracks that bid in the odd and in the even rounds. */ \
     MAKES(undecided_odd, uint32_t, most->tracks) \
     MAKES(undecided_even, uint32_t, most->tracks) \

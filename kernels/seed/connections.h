@@ -207,8 +207,7 @@ KERNEL_FN bool edge_is_hopeful(const struct event *event, struct edge edge, uint
 KERNEL_FN void sieve_edges(const struct event *event, struct listing *hopeful)
 {
     uint32_t debt = 0, edge_count = (uint32_t)event->tally->edges;
-    FOR_EACH_PORTION(portion, edge_count)
-    {
+    FOR_EACH_PORTION(portion, edge_count) {
         listing_begin(hopeful);
         FOR_EACH_UNEVEN_LANE_ITEM(i, portion_size) {
             event->buffers.chain[portion + i] = CHAIN_END;

@@ -66,8 +66,7 @@ KERNEL_FN void edge_measure(const struct event *event, uint32_t edge, struct lis
 KERNEL_FN void find_slopes(const struct event *event, struct listing *extensions)
 {
     uint32_t edge_count = (uint32_t)event->tally->edges;
-    FOR_EACH_PORTION(portion, edge_count)
-    {
+    FOR_EACH_PORTION(portion, edge_count) {
         listing_begin(extensions);
         FOR_EACH_UNEVEN_LANE_ITEM(i, portion_size)
             edge_measure(event, portion + i, extensions);

@@ -1,6 +1,7 @@
 // At any limit an event is finished in full, or fails by name. Its neighbours never notice.
 #include <stdio.h>
 
+#include "kernels/host/state.h"
 #include "tests/unit/engine/mixed_batch.h"
 
 static struct snapshot *unconstrained(struct input input)
@@ -119,6 +120,9 @@ START_TEST(results_move_on_through_the_output_buffer_and_leave_all_of_it_to_a_la
     struct event_cells few = lone_pixels(PIXELS);
     const struct input small = {&few, .options.clusters_only = true};
     const char *first = (const char *)engine_fixture_result(&fixture, small).measurements.u;
+    if (fixture.engine->backend->shares_host_memory)
+        ck_assert_ptr_eq(engine_fixture_result(&fixture, small).measurements.u, first);
+    fixture.engine->backend->shares_host_memory = false; // as on a card
     ptrdiff_t step = (const char *)engine_fixture_result(&fixture, small).measurements.u - first;
     ck_assert_int_gt(step, PIXELS);
     for (int turn = 0; engine_fixture_result(&fixture, small).measurements.u != (const float *)first; turn++)
