@@ -13,7 +13,7 @@ enum {
     FIRST_REOPEN_MS = 25,
     REPLIES_PER_TURN = 64, // so that one busy connection cannot keep the lock
     PING_BYTES = 32,
-    SOCKETS_PER_CONNECTION = 18, // it takes three, or six after a failed handshake, and closed ones linger for a moment
+    SOCKETS_PER_CONNECTION = 12, // it takes three, and closed ones linger for a moment
 };
 
 static void send_ping(struct farm *farm, struct server *server, struct link *link, int64_t now)
@@ -41,7 +41,8 @@ static struct connection_target target_of(const struct farm *farm, const struct 
     return (struct connection_target){.watches = farm->dispatcher.watches,
                                       .endpoint = server->endpoint,
                                       .keys = farm->has_keys ? &farm->keys : NULL,
-                                      .ipv6 = server->ipv6};
+                                      .ipv6 = server->ipv6,
+                                      .only_asks = server->asks_greeting};
 }
 
 // NULL, with errno set, if it cannot be made.
@@ -245,6 +246,10 @@ static bool read_and_check(struct farm *farm, struct server *server, int64_t now
                     farm->settings.silence_ms);
     else
         return true;
+    // The next try looks into a first failed handshake, and so do all while only one side has keys.
+    server->asks_greeting =
+        end == CONNECTION_OTHER_SECURITY || (end == CONNECTION_NO_HANDSHAKE && !server->failed_handshake);
+    server->failed_handshake = end == CONNECTION_OTHER_SECURITY || end == CONNECTION_NO_HANDSHAKE;
     *is_absent = end == CONNECTION_UNREACHABLE || (!end && !server->answered);
     return false;
 }

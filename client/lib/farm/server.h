@@ -32,8 +32,9 @@ struct server {
     unsigned link_count, next_link; // of those in use
     // Unless the caller has set their number, links are added under load, one at a time. They last until it is closed.
     unsigned link_capacity, offered_links;
-    bool is_adding_link;  // the next one, which is used once it has answered
-    bool lost_added_link; // before it answered, so no other is tried
+    bool is_adding_link;                  // the next one, which is used once it has answered
+    bool lost_added_link;                 // before it answered, so no other is tried
+    bool failed_handshake, asks_greeting; // of the last try, and of the next or present one
     bool open;
     bool ipv6;            // the family in which its name is looked up
     bool answered;        // on every link, since it was opened

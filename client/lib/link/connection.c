@@ -42,33 +42,38 @@ static bool set_keys(void *socket, const struct connection_keys *keys)
            zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, keys->own.secret.bytes, KEY_BYTES) == 0;
 }
 
-static bool start_monitor(struct connection *connection, void *socket)
+static bool start_monitor(struct connection *connection, void *context, uint64_t serial)
 {
-    char name[64];
-    snprintf(name, sizeof name, "inproc://monitor-%" PRIu64 "-%d", connection->serial, socket == connection->stream);
-    connection->monitor = zmq_socket(connection->target.context, ZMQ_PAIR);
+    char name[48];
+    snprintf(name, sizeof name, "inproc://monitor-%" PRIu64, serial);
+    connection->monitor = zmq_socket(context, ZMQ_PAIR);
     return connection->monitor && set_option(connection->monitor, ZMQ_LINGER, 0) &&
-           zmq_socket_monitor(socket, name, END_EVENTS) == 0 && zmq_connect(connection->monitor, name) == 0 &&
+           zmq_socket_monitor(connection->socket, name, END_EVENTS) == 0 &&
+           zmq_connect(connection->monitor, name) == 0 &&
            get_option(connection->monitor, ZMQ_FD, &connection->monitor_fd);
 }
 
 static bool start_watching(struct connection *connection, const struct watch *watches)
 {
     connection->watches = watches;
-    for (int watcher = 0; watcher < WATCHERS; watcher++)
-        if (!watch_add(&watches[watcher], connection->socket_fd, &connection->socket_readable))
+    // A greeting is news for connection_check.
+    bool *flag = connection->only_asks ? &connection->monitor_readable : &connection->socket_readable;
+    for (int watcher = connection->only_asks ? WATCHER_THREAD : 0; watcher < WATCHERS; watcher++)
+        if (!watch_add(&watches[watcher], connection->socket_fd, flag))
             return false;
     return watch_add(&watches[WATCHER_THREAD], connection->monitor_fd, &connection->monitor_readable);
 }
 
 int connection_open(struct connection *connection, const struct connection_target *target, uint64_t serial)
 {
-    *connection =
-        (struct connection){.target = *target, .serial = serial, .socket_readable = true, .monitor_readable = true};
-    connection->socket = zmq_socket(target->context, ZMQ_DEALER);
+    *connection = (struct connection){.socket_readable = true,
+                                      .monitor_readable = true,
+                                      .only_asks = target->only_asks,
+                                      .has_keys = target->keys != NULL};
+    connection->socket = zmq_socket(target->context, target->only_asks ? ZMQ_STREAM : ZMQ_DEALER);
     if (connection->socket && configure(connection->socket, target) &&
         (!target->keys || set_keys(connection->socket, target->keys)) &&
-        start_monitor(connection, connection->socket) &&
+        start_monitor(connection, target->context, serial) &&
         get_option(connection->socket, ZMQ_FD, &connection->socket_fd) && start_watching(connection, target->watches) &&
         zmq_connect(connection->socket, target->endpoint) == 0)
         return 0;
@@ -77,25 +82,17 @@ int connection_open(struct connection *connection, const struct connection_targe
     return error;
 }
 
-// Its monitor stops first: an I/O thread that reports to one without a reader would block.
-static void close_monitored(void *socket)
-{
-    if (!socket)
-        return;
-    zmq_socket_monitor(socket, NULL, 0);
-    zmq_close(socket);
-}
-
 void connection_close(struct connection *connection)
 {
     for (int watcher = 0; connection->watches && watcher < WATCHERS; watcher++) {
         watch_remove(&connection->watches[watcher], connection->socket_fd);
         watch_remove(&connection->watches[watcher], connection->monitor_fd);
     }
-    if (connection->stream)
-        watch_remove(&connection->watches[WATCHER_THREAD], connection->stream_fd);
-    close_monitored(connection->stream);
-    close_monitored(connection->socket);
+    if (connection->socket) {
+        // The monitor stops first: an I/O thread that reports to one without a reader would block.
+        zmq_socket_monitor(connection->socket, NULL, 0);
+        zmq_close(connection->socket);
+    }
     if (connection->monitor)
         zmq_close(connection->monitor);
     *connection = (struct connection){0};
@@ -128,6 +125,8 @@ static bool send_frame(void *socket, zmq_msg_t *frame, int flags)
 
 int connection_send(struct connection *connection, const void *header, size_t header_size, struct slice body)
 {
+    if (connection->only_asks)
+        return 0;
     struct frames frames;
     if (zmq_msg_init_size(&frames.header, header_size) != 0)
         return ENOMEM;
@@ -150,6 +149,10 @@ int connection_send(struct connection *connection, const void *header, size_t he
 
 bool connection_receive(struct connection *connection, struct frames *frames)
 {
+    if (connection->only_asks) {
+        connection->socket_readable = false;
+        return false;
+    }
     zmq_msg_init(&frames->header);
     zmq_msg_init(&frames->body);
     if (zmq_msg_recv(&frames->header, connection->socket, ZMQ_DONTWAIT) < 0) {
@@ -184,8 +187,16 @@ static enum connection_end end_of(uint16_t event, uint32_t detail)
     }
 }
 
-static enum connection_end end_by_monitor(struct connection *connection)
+enum connection_end connection_check(struct connection *connection)
 {
+    if (!connection->monitor_readable)
+        return CONNECTION_ALIVE;
+    enum greeting_answer answer =
+        connection->only_asks ? greeting_follow(&connection->greeting, connection->socket) : GREETING_AWAITED;
+    if (answer == (connection->has_keys ? GREETING_WITHOUT_KEYS : GREETING_WITH_KEYS))
+        return CONNECTION_OTHER_SECURITY;
+    if (answer != GREETING_AWAITED)
+        return CONNECTION_NO_HANDSHAKE;
     // The monitor reports nothing but ends, the most specific first.
     uint16_t event;
     uint32_t detail;
@@ -197,45 +208,6 @@ static enum connection_end end_by_monitor(struct connection *connection)
     memcpy(&event, report, sizeof event);
     memcpy(&detail, report + sizeof event, sizeof detail);
     return end_of(event, detail);
-}
-
-static bool ask_greeting(struct connection *connection)
-{
-    const struct connection_target *target = &connection->target;
-    const struct watch *watch = &connection->watches[WATCHER_THREAD];
-    watch_remove(watch, connection->monitor_fd);
-    zmq_socket_monitor(connection->socket, NULL, 0);
-    zmq_close(connection->monitor);
-    connection->monitor = NULL;
-    connection->monitor_fd = connection->stream_fd = -1;
-    connection->stream = zmq_socket(target->context, ZMQ_STREAM);
-    return connection->stream && configure(connection->stream, target) &&
-           get_option(connection->stream, ZMQ_FD, &connection->stream_fd) &&
-           start_monitor(connection, connection->stream) &&
-           watch_add(watch, connection->stream_fd, &connection->monitor_readable) &&
-           watch_add(watch, connection->monitor_fd, &connection->monitor_readable) &&
-           zmq_connect(connection->stream, target->endpoint) == 0;
-}
-
-static enum connection_end end_by_greeting(struct connection *connection)
-{
-    enum greeting_answer answer = greeting_follow(&connection->greeting, connection->stream);
-    if (answer == GREETING_AWAITED && end_by_monitor(connection) == CONNECTION_ALIVE)
-        return CONNECTION_ALIVE;
-    return answer == (connection->target.keys ? GREETING_WITHOUT_KEYS : GREETING_WITH_KEYS) ? CONNECTION_OTHER_SECURITY
-                                                                                            : CONNECTION_NO_HANDSHAKE;
-}
-
-enum connection_end connection_check(struct connection *connection)
-{
-    if (!connection->monitor_readable)
-        return CONNECTION_ALIVE;
-    if (!connection->stream) {
-        enum connection_end end = end_by_monitor(connection);
-        if (end != CONNECTION_NO_HANDSHAKE || !ask_greeting(connection))
-            return end;
-    }
-    return end_by_greeting(connection);
 }
 
 void connection_explain(const struct connection_target *target, enum connection_end end, struct outcome *fault)

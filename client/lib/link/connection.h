@@ -16,6 +16,16 @@ enum {
     CONNECTION_DESCRIPTORS = 2
 };
 
+struct connection {
+    void *socket, *monitor;
+    int socket_fd, monitor_fd;
+    const struct watch *watches; // by watcher; NULL until they have the descriptors
+    // ZeroMQ's descriptors only signal a change, so each flag stays set until a read finds nothing.
+    bool socket_readable, monitor_readable;
+    bool only_asks, has_keys; // as its target has them
+    struct greeting greeting;
+};
+
 struct connection_keys {
     struct key_pair own;
     struct key server;
@@ -29,20 +39,8 @@ struct connection_target {
     const struct connection_keys *keys; // or NULL
     unsigned io_thread;
     bool ipv6; // for a host name. ZeroMQ tries only one of its addresses, and this says of which family
-};
-
-struct connection {
-    struct connection_target target;
-    void *socket, *monitor;
-    int socket_fd, monitor_fd;
-    uint64_t serial;
-    const struct watch *watches; // by watcher; NULL until they have the descriptors
-    // ZeroMQ's descriptors only signal a change, so each flag stays set until a read finds nothing.
-    bool socket_readable, monitor_readable;
-    // After a failed handshake, this socket asks for the greeting. The monitor, and its flag, then serve that.
-    void *stream;
-    int stream_fd;
-    struct greeting greeting;
+    // It carries nothing, and asks for the greeting. Unless only one side has keys, it ends as a failed handshake.
+    bool only_asks;
 };
 
 enum connection_end {
@@ -65,7 +63,6 @@ int connection_send(struct connection *connection, const void *header, size_t he
 // False when nothing waits. Otherwise the caller closes the frames.
 bool connection_receive(struct connection *connection, struct frames *frames);
 // Tells once that the peer has gone, and why. What it sent before that can still be received.
-// It first looks into why a handshake has failed, and counts as alive meanwhile.
 enum connection_end connection_check(struct connection *connection);
 // Puts an end into words.
 void connection_explain(const struct connection_target *target, enum connection_end end, struct outcome *fault);

@@ -94,7 +94,7 @@ static void *hang_up_and_vanish(void *listener)
     return NULL;
 }
 
-// Asking for its greeting must not hold up the next try.
+// Asking for its greeting must not hold up the tries after that.
 START_TEST(a_server_that_vanishes_in_the_handshake_is_tried_again)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
