@@ -1,4 +1,4 @@
-// One DEALER socket to a server. It is used under the client's lock, and only the client's thread opens or closes it.
+// One socket to a server. It is used under the client's lock, and only the client's thread opens or closes it.
 #ifndef GBTS_CLIENT_LIB_LINK_CONNECTION_H
 #define GBTS_CLIENT_LIB_LINK_CONNECTION_H
 

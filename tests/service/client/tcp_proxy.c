@@ -93,6 +93,18 @@ static void *run(void *argument)
     return NULL;
 }
 
+int tcp_listen_on_any_port(int socket_flags, char *endpoint, size_t size)
+{
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | socket_flags, 0);
+    ck_assert_int_ge(listener, 0);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    ck_assert_int_eq(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
+    ck_assert_int_eq(listen(listener, ENDS), 0);
+    ck_assert_int_eq(getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}), 0);
+    snprintf(endpoint, size, "tcp://127.0.0.1:%d", ntohs(address.sin_port));
+    return listener;
+}
+
 struct tcp_proxy *tcp_proxy_start(const char *daemon_endpoint)
 {
     struct tcp_proxy *proxy = calloc(1, sizeof *proxy);
@@ -100,12 +112,7 @@ struct tcp_proxy *tcp_proxy_start(const char *daemon_endpoint)
     proxy->target = daemon_endpoint;
     for (int end = 0; end <= ENDS; end++)
         proxy->ends[end] = (struct pollfd){.fd = -1, .events = POLLIN};
-    int listener = proxy->ends[ENDS].fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    ck_assert_int_eq(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
-    ck_assert_int_eq(listen(listener, ENDS), 0);
-    ck_assert_int_eq(getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}), 0);
-    snprintf(proxy->endpoint, sizeof proxy->endpoint, "tcp://127.0.0.1:%d", ntohs(address.sin_port));
+    proxy->ends[ENDS].fd = tcp_listen_on_any_port(SOCK_NONBLOCK, proxy->endpoint, sizeof proxy->endpoint);
     ck_assert_int_eq(pthread_create(&proxy->thread, NULL, run, proxy), 0);
     return proxy;
 }

@@ -3,6 +3,10 @@
 #define GBTS_TESTS_SERVICE_CLIENT_TCP_PROXY_H
 
 #include <stdbool.h>
+#include <stddef.h>
+
+// On the loopback. Returns the descriptor, and fills in its endpoint.
+int tcp_listen_on_any_port(int socket_flags, char *endpoint, size_t size);
 
 struct tcp_proxy;
 

@@ -1,11 +1,12 @@
 // Every command that talks to a server takes keys, and says what is wrong with them.
-#include <netinet/in.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "proto/keys.h"
 #include "tests/service/client/fixture.h"
+#include "tests/service/client/tcp_proxy.h"
 #include "tests/support/command.h"
 
 static struct key_files {
@@ -97,13 +98,8 @@ static void *hang_up_and_vanish(void *listener)
 // Asking for its greeting must not hold up the tries after that.
 START_TEST(a_server_that_vanishes_in_the_handshake_is_tried_again)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    ck_assert_int_ge(listener, 0);
-    ck_assert(bind(listener, (struct sockaddr *)&address, sizeof address) == 0 && listen(listener, 1) == 0 &&
-              getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0);
     char vanishing[64];
-    snprintf(vanishing, sizeof vanishing, "tcp://127.0.0.1:%d", ntohs(address.sin_port));
+    int listener = tcp_listen_on_any_port(0, vanishing, sizeof vanishing);
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, hang_up_and_vanish, &listener), 0);
     ASSERT_CONTAINS(GBTSCTL(3, "ping", "--server", vanishing, "--timeout", "3").err, "takes no connection");
